@@ -1,0 +1,44 @@
+// The settings that `resil run` and the runtime share. Each stands once, in options.def.
+#ifndef RESIL_OPTIONS_H
+#define RESIL_OPTIONS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum interval_kind { INTERVAL_UNSET, INTERVAL_AUTO, INTERVAL_ITERATIONS, INTERVAL_SECONDS };
+
+struct interval {
+    enum interval_kind kind;
+    uint64_t iterations;
+    double seconds;
+};
+
+enum { MAX_KILLS = 256 };
+
+struct kill_list {
+    size_t count;
+    struct kill_order {
+        int rank;
+        uint64_t iteration;
+    } orders[MAX_KILLS];
+};
+
+struct options {
+    int spares;
+    struct interval every;
+    double mtbf;      // seconds
+    size_t log_limit; // bytes
+    struct kill_list kill;
+    const char *events; // NULL when unset
+    const char *trust;  // comma-separated names; NULL when unset
+};
+
+// Fills `options` from the defaults and the RESIL_ variables. On a bad value, returns false and
+// writes a message that names the variable and the cure, without the `resil:` prefix.
+bool options_from_environment(struct options *options, char *error, size_t error_size);
+
+// Parses `20`, `30s`, `1.5m`, `2h` or `auto`.
+bool options_parse_interval(const char *text, struct interval *interval);
+
+#endif
