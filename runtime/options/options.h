@@ -41,4 +41,33 @@ bool options_from_environment(struct options *options, char *error, size_t error
 // Parses `20`, `30s`, `1.5m`, `2h` or `auto`.
 bool options_parse_interval(const char *text, struct interval *interval);
 
+// Parses a whole number from 0 to INT_MAX.
+bool options_parse_count(const char *text, int *count);
+
+// The syntax that several options may share.
+struct option_kind {
+    const char *placeholder; // stands for the value in `--help`
+    const char *expected;    // completes "expected ..."
+    bool is_list;            // comma-separated; the flag may be repeated
+    bool (*parse)(const char *text, void *field);
+};
+
+// One row of options.def.
+struct option_spec {
+    const char *flag; // without the dashes
+    const char *variable;
+    const struct option_kind *kind;
+    const char *fallback; // NULL when unset by default
+    const char *help;
+    size_t offset; // in `struct options`
+};
+
+extern const struct option_spec option_specs[];
+extern const size_t option_spec_count;
+
+// Stores `text`, which must outlive `options`, in the option's field. On a bad value, returns false
+// and writes a message that blames `origin`, the flag or variable that gave it.
+bool options_set(struct options *options, const struct option_spec *spec, const char *text,
+                 const char *origin, char *error, size_t error_size);
+
 #endif

@@ -1,0 +1,177 @@
+#include "options/options.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+// Each scanner returns the text after what it read, or NULL.
+static const char *scan_whole(const char *text, uint64_t limit, uint64_t *value) {
+    if (!is_digit(*text))
+        return NULL;
+    for (*value = 0; is_digit(*text); text++) {
+        uint64_t digit = (uint64_t)(*text - '0');
+        if (*value > (limit - digit) / 10)
+            return NULL;
+        *value = *value * 10 + digit;
+    }
+    return text;
+}
+
+// Not strtod: the runtime lives in the user's program, whose locale may want a decimal comma.
+static const char *scan_decimal(const char *text, double *value) {
+    uint64_t whole;
+    text = scan_whole(text, UINT64_MAX, &whole);
+    if (!text)
+        return NULL;
+    *value = (double)whole;
+    if (*text != '.')
+        return text;
+    if (!is_digit(*++text))
+        return NULL;
+    for (double scale = 10; is_digit(*text); text++) {
+        *value += (*text - '0') / scale;
+        scale *= 10;
+    }
+    return text;
+}
+
+bool options_parse_count(const char *text, int *count) {
+    uint64_t value;
+    const char *rest = scan_whole(text, INT_MAX, &value);
+    if (!rest || *rest)
+        return false;
+    *count = (int)value;
+    return true;
+}
+
+static bool parse_count(const char *text, void *field) {
+    return options_parse_count(text, field);
+}
+
+static bool parse_duration(const char *text, void *field) {
+    double amount;
+    const char *unit = scan_decimal(text, &amount);
+    if (!unit || amount <= 0)
+        return false;
+    double *seconds = field;
+    if (strcmp(unit, "s") == 0)
+        *seconds = amount;
+    else if (strcmp(unit, "m") == 0)
+        *seconds = amount * 60;
+    else if (strcmp(unit, "h") == 0)
+        *seconds = amount * 3600;
+    else
+        return false;
+    return true;
+}
+
+bool options_parse_interval(const char *text, struct interval *interval) {
+    uint64_t iterations;
+    double seconds;
+    const char *rest = scan_whole(text, UINT64_MAX, &iterations);
+    if (rest && !*rest && iterations > 0)
+        *interval = (struct interval){.kind = INTERVAL_ITERATIONS, .iterations = iterations};
+    else if (parse_duration(text, &seconds))
+        *interval = (struct interval){.kind = INTERVAL_SECONDS, .seconds = seconds};
+    else if (strcmp(text, "auto") == 0)
+        *interval = (struct interval){.kind = INTERVAL_AUTO};
+    else
+        return false;
+    return true;
+}
+
+static bool parse_interval(const char *text, void *field) {
+    return options_parse_interval(text, field);
+}
+
+static bool parse_size(const char *text, void *field) {
+    static const char units[] = "KMGT";
+    double bytes;
+    const char *suffix = scan_decimal(text, &bytes);
+    if (!suffix)
+        return false;
+    if (*suffix) {
+        const char *unit = strchr(units, *suffix);
+        if (!unit || suffix[1])
+            return false;
+        bytes *= (double)(UINT64_C(1024) << (10 * (unit - units)));
+    }
+    if (bytes >= (double)SIZE_MAX)
+        return false;
+    *(size_t *)field = (size_t)bytes;
+    return true;
+}
+
+static bool parse_kills(const char *text, void *field) {
+    struct kill_list *list = field;
+    for (list->count = 0; list->count < MAX_KILLS; text++) {
+        uint64_t rank, iteration;
+        text = scan_whole(text, INT_MAX, &rank);
+        if (!text || *text != '@')
+            return false;
+        text = scan_whole(text + 1, UINT64_MAX, &iteration);
+        if (!text)
+            return false;
+        list->orders[list->count++] = (struct kill_order){(int)rank, iteration};
+        if (*text != ',')
+            return *text == '\0';
+    }
+    return false;
+}
+
+static bool parse_text(const char *text, void *field) {
+    *(const char **)field = text;
+    return *text != '\0';
+}
+
+_Static_assert(MAX_KILLS == 256, "kills_kind states the limit");
+
+static const struct option_kind count_kind = {"N", "a whole number, such as 2", false, parse_count};
+static const struct option_kind interval_kind = {
+    "X", "iterations (20), a time (30s, 5m, 2h) or auto", false, parse_interval};
+static const struct option_kind duration_kind = {"TIME", "a time, such as 30s, 5m or 2h", false,
+                                                 parse_duration};
+static const struct option_kind size_kind = {"SIZE", "bytes, such as 4096, 64K, 512M or 2G", false,
+                                             parse_size};
+static const struct option_kind kills_kind = {
+    "RANK@ITERATION", "RANK@ITERATION, such as 2@50, or up to 256 of them with commas between",
+    true, parse_kills};
+static const struct option_kind file_kind = {"FILE", "a file name", false, parse_text};
+static const struct option_kind names_kind = {"NAMES", "names with commas between", true,
+                                              parse_text};
+
+const struct option_spec option_specs[] = {
+#define OPTION(field, flag, variable, kind, fallback, help)                                        \
+    {flag, variable, &kind##_kind, fallback, help, offsetof(struct options, field)},
+#include "options/options.def"
+#undef OPTION
+};
+
+const size_t option_spec_count = sizeof option_specs / sizeof *option_specs;
+
+bool options_set(struct options *options, const struct option_spec *spec, const char *text,
+                 const char *origin, char *error, size_t error_size) {
+    if (spec->kind->parse(text, (char *)options + spec->offset))
+        return true;
+    snprintf(error, error_size, "%s: bad value '%.80s'; expected %s", origin, text,
+             spec->kind->expected);
+    return false;
+}
+
+bool options_from_environment(struct options *options, char *error, size_t error_size) {
+    *options = (struct options){0};
+    for (size_t i = 0; i < option_spec_count; i++) {
+        const struct option_spec *spec = &option_specs[i];
+        const char *text = getenv(spec->variable);
+        if (!text || !*text)
+            text = spec->fallback;
+        if (text && !options_set(options, spec, text, spec->variable, error, error_size))
+            return false;
+    }
+    return true;
+}
