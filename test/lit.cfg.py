@@ -1,0 +1,42 @@
+# ruff: noqa: F821 (lit defines `config` and `lit_config`)
+import os
+import site
+
+support_dir = os.path.join(config.resil_source_dir, "test", "support")
+site.addsitedir(support_dir)
+
+from confined_test import ConfinedTest  # noqa: E402
+
+config.name = "Resil"
+config.test_format = ConfinedTest(seconds=int(lit_config.params.get("seconds", 240)))
+config.suffixes = [".c", ".cpp", ".test"]
+config.excludes = ["Inputs", "unit", "bench", "support"]
+config.test_source_root = os.path.join(config.resil_source_dir, "test")
+config.test_exec_root = os.path.join(config.resil_build_dir, "test")
+
+config.substitutions += [
+    ("%gcc", config.gcc),
+    ("%gxx", config.gxx),
+    ("%clangxx", os.path.join(config.llvm_bin_dir, "clang++")),
+    ("%clang", os.path.join(config.llvm_bin_dir, "clang")),
+    ("%examples", os.path.join(config.resil_source_dir, "examples")),
+    ("%build", config.resil_build_dir),
+]
+
+config.environment["PATH"] = os.pathsep.join(
+    [
+        os.path.join(config.resil_build_dir, "bin"),
+        support_dir,
+        config.llvm_bin_dir,
+        config.mpi_bin_dir,
+        os.environ["PATH"],
+    ]
+)
+config.environment["HOME"] = config.test_exec_root
+config.environment["LC_ALL"] = "C"
+
+with open(os.path.join(config.resil_source_dir, "scripts", "one-host.env")) as settings:
+    for line in settings:
+        if "=" in line and not line.startswith("#"):
+            name, value = line.strip().split("=", 1)
+            config.environment[name] = value
