@@ -1,0 +1,93 @@
+#include "base/buffer.h"
+
+#include "base/context.h"
+#include "base/report.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+__attribute__((noreturn)) static void out_of_memory(size_t size) {
+    report_fatal("no memory for %zu more bytes of checkpoint data; run fewer ranks on each node, "
+                 "or leave scratch arrays out with skip()",
+                 size);
+}
+
+void *buffer_extend(struct buffer *buffer, size_t size) {
+    if (!buffer->data || size > buffer->capacity - buffer->size) {
+        IN_RUNTIME;
+        size_t needed = buffer->size + size;
+        size_t capacity = needed + needed / 2 + 64;
+        char *data = realloc(buffer->data, capacity);
+        if (!data)
+            out_of_memory(size);
+        buffer->data = data;
+        buffer->capacity = capacity;
+    }
+    buffer->size += size;
+    return buffer->data + buffer->size - size;
+}
+
+void buffer_append(struct buffer *buffer, const void *bytes, size_t size) {
+    if (size)
+        memcpy(buffer_extend(buffer, size), bytes, size);
+}
+
+void buffer_release(struct buffer *buffer) {
+    IN_RUNTIME;
+    free(buffer->data);
+    *buffer = (struct buffer){0};
+}
+
+void buffer_swap(struct buffer *a, struct buffer *b) {
+    struct buffer first = *a;
+    *a = *b;
+    *b = first;
+}
+
+static size_t padded(size_t size) {
+    return (size + 7) & ~(size_t)7;
+}
+
+void *buffer_extend_sized(struct buffer *buffer, size_t size) {
+    BUFFER_PUSH(buffer, uint64_t, size);
+    char *bytes = buffer_extend(buffer, padded(size));
+    memset(bytes + size, 0, padded(size) - size);
+    return bytes;
+}
+
+void buffer_append_sized(struct buffer *buffer, const void *bytes, size_t size) {
+    void *place = buffer_extend_sized(buffer, size);
+    if (size)
+        memcpy(place, bytes, size);
+}
+
+void buffer_sort(struct buffer *buffer, size_t item_size,
+                 int (*compare)(const void *, const void *)) {
+    if (buffer->size > item_size)
+        qsort(buffer->data, buffer->size / item_size, item_size, compare);
+}
+
+const void *reader_take(struct reader *reader, size_t size) {
+    if (size > reader->left)
+        report_fatal("a checkpoint is damaged; look for a write out of bounds in the program");
+    const char *bytes = reader->at;
+    if (size)
+        reader->at += size;
+    reader->left -= size;
+    return bytes;
+}
+
+struct reader reader_take_sized(struct reader *reader) {
+    uint64_t size = *READER_TAKE(reader, uint64_t);
+    struct reader part = {reader_take(reader, size), size};
+    reader_take(reader, padded(size) - size);
+    return part;
+}
+
+void *checked_calloc(size_t count, size_t size) {
+    IN_RUNTIME;
+    void *memory = calloc(count ? count : 1, size);
+    if (!memory)
+        out_of_memory(count * size);
+    return memory;
+}

@@ -1,0 +1,29 @@
+#include "base/context.h"
+
+#include "base/report.h"
+
+#include <dlfcn.h>
+#include <time.h>
+
+FAST_THREAD_LOCAL struct context context;
+
+// Null in a program without OpenMP.
+extern int omp_get_level(void) __attribute__((weak));
+
+void *context_next_symbol(const char *name, void **cache) {
+    IN_RUNTIME;
+    *cache = dlsym(RTLD_NEXT, name);
+    if (!*cache)
+        report_fatal("%s is in no library after libresil; link -lresil first", name);
+    return *cache;
+}
+
+bool context_in_openmp(void) {
+    return omp_get_level && omp_get_level() > 0;
+}
+
+double context_now(void) {
+    struct timespec now;
+    NEXT(clock_gettime)(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}

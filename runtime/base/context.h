@@ -1,0 +1,47 @@
+// Who is running: the program or the runtime, the main thread or another. The interposed functions
+// ask this to tell the program's calls from those of MPI and of Resil itself.
+#ifndef RESIL_BASE_CONTEXT_H
+#define RESIL_BASE_CONTEXT_H
+
+#include <stdbool.h>
+
+#define RESIL_EXPORT __attribute__((visibility("default")))
+#define FAST_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+#define CALLER __builtin_return_address(0)
+
+struct context {
+    int runtime_depth; // above 0 inside the runtime or MPI
+    bool main_thread;
+};
+
+extern FAST_THREAD_LOCAL struct context context;
+
+static inline int context_enter(void) {
+    return context.runtime_depth++;
+}
+
+static inline void context_leave(const int *depth) {
+    context.runtime_depth = *depth;
+}
+
+// Marks the rest of the block as the runtime's, however the block is left.
+#define IN_RUNTIME                                                                                 \
+    const int outer_depth __attribute__((cleanup(context_leave), unused)) = context_enter()
+
+// The definition of `name` that this library's own hides.
+void *context_next_symbol(const char *name, void **cache);
+
+#define NEXT(name)                                                                                 \
+    (__extension__({                                                                               \
+        static void *next_symbol;                                                                  \
+        (__typeof__(&(name)))(next_symbol ? next_symbol                                            \
+                                          : context_next_symbol(#name, &next_symbol));             \
+    }))
+
+// Whether this thread is inside an OpenMP parallel region.
+bool context_in_openmp(void);
+
+// Seconds on a clock that the set-up log never touches.
+double context_now(void);
+
+#endif

@@ -1,0 +1,121 @@
+#include "base/report.h"
+
+#include "base/context.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { LINE_LIMIT = 4096 }; // a pipe takes this much in one piece
+
+static int message_fd = STDERR_FILENO;
+static int events_fd = -1;
+static int own_rank = -1;
+static double start_time;
+static void (*end_job_hook)(const char *message);
+
+bool problem_set(struct problem *problem, const char *format, ...) {
+    if (!problem_found(problem)) {
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(problem->text, sizeof problem->text, format, arguments);
+        va_end(arguments);
+    }
+    return false;
+}
+
+void report_open(const char *events_path, void (*end_job)(const char *message)) {
+    end_job_hook = end_job;
+    start_time = context_now();
+    int copy = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3);
+    if (copy >= 0)
+        message_fd = copy;
+    if (!events_path)
+        return;
+    events_fd = open(events_path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+    if (events_fd < 0)
+        report_fatal("cannot write events to %s: %s; name another file in RESIL_EVENTS",
+                     events_path, strerror(errno));
+}
+
+void report_set_rank(int rank) {
+    own_rank = rank;
+}
+
+// One write for each line, so that the lines of different ranks do not mix.
+static void write_line(int fd, const char *line) {
+    while (write(fd, line, strlen(line)) < 0 && errno == EINTR)
+        continue;
+}
+
+void report_say(const char *format, ...) {
+    char text[LINE_LIMIT - 16];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    char line[LINE_LIMIT];
+    snprintf(line, sizeof line, "resil: %s\n", text);
+    write_line(message_fd, line);
+}
+
+void report_fatal(const char *format, ...) {
+    char text[LINE_LIMIT - 16];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (end_job_hook)
+        end_job_hook(text);
+    report_say("%s", text);
+    _exit(1);
+}
+
+void report_event(const char *name, const char *format, ...) {
+    if (events_fd < 0)
+        return;
+    IN_RUNTIME;
+    char members[LINE_LIMIT - 256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(members, sizeof members, format, arguments);
+    va_end(arguments);
+    // Whole numbers only: the program's locale may write a decimal comma.
+    long long microseconds = (long long)((context_now() - start_time) * 1e6);
+    char line[LINE_LIMIT];
+    snprintf(line, sizeof line,
+             "{\"event\":\"%s\",\"time\":%lld.%06lld,\"rank\":%d,\"pid\":%d,%s}\n", name,
+             microseconds / 1000000, microseconds % 1000000, own_rank, (int)getpid(), members);
+    write_line(events_fd, line);
+}
+
+// The length of the UTF-8 sequence at `text`, or 0 if the bytes are in another encoding.
+static size_t utf8_length(const unsigned char *text) {
+    size_t length = text[0] >= 0xf0 ? 4 : text[0] >= 0xe0 ? 3 : 2;
+    if (text[0] < 0xc2 || text[0] > 0xf4)
+        return 0;
+    for (size_t i = 1; i < length; i++)
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+    return length;
+}
+
+void report_text_event(const char *name, const char *text) {
+    char escaped[LINE_LIMIT - 512];
+    size_t used = 0;
+    for (const unsigned char *at = (const unsigned char *)text; *at && used + 8 < sizeof escaped;) {
+        bool plain = *at >= 0x20 && *at < 0x80 && *at != '"' && *at != '\\';
+        size_t length = plain ? 1 : utf8_length(at);
+        if (length) {
+            memcpy(escaped + used, at, length);
+            used += length;
+            at += length;
+        } else {
+            used += (size_t)snprintf(escaped + used, 8, "\\u%04x", *at++);
+        }
+    }
+    report_event(name, "\"text\":\"%.*s\"", (int)used, escaped);
+}

@@ -1,0 +1,35 @@
+// Messages for the user and events for tools.
+#ifndef RESIL_BASE_REPORT_H
+#define RESIL_BASE_REPORT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define PRINTF_LIKE(format) __attribute__((__format__(__printf__, format, (format) + 1)))
+
+// Why something cannot be done, and the cure. The first cause is the one that is kept.
+struct problem {
+    char text[768];
+};
+
+// Always returns false, so that a check can end with `return problem_set(...)`.
+bool problem_set(struct problem *problem, const char *format, ...) PRINTF_LIKE(2);
+
+static inline bool problem_found(const struct problem *problem) {
+    return problem->text[0] != '\0';
+}
+
+// `end_job` must not return. Messages go to the standard error of this moment, even if the program
+// redirects it. `events_path` may be null.
+void report_open(const char *events_path, void (*end_job)(const char *message));
+void report_set_rank(int rank);
+
+void report_say(const char *format, ...) PRINTF_LIKE(1);
+__attribute__((noreturn)) void report_fatal(const char *format, ...) PRINTF_LIKE(1);
+
+// Appends one JSON line. `format` gives the members that follow event, time, rank and pid.
+void report_event(const char *name, const char *format, ...) PRINTF_LIKE(2);
+// The same, with the one member "text", escaped.
+void report_text_event(const char *name, const char *text);
+
+#endif
