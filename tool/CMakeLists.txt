@@ -1,1 +1,5 @@
+add_subdirectory(common)
 add_subdirectory(instrumenter)
+add_subdirectory(wrapper)
+add_subdirectory(cli)
+add_subdirectory(cmake)

@@ -1,0 +1,28 @@
+#include "cli/flags.h"
+
+#include "common/fail.h"
+#include "common/text.h"
+
+#include <string.h>
+
+bool flags_is_help(const char *word) {
+    return text_equal(word, "--help") || text_equal(word, "-h");
+}
+
+const char *flags_take(char ***cursor, const char *flag) {
+    char **words = *cursor;
+    if (!text_starts_with(words[0], flag))
+        return NULL;
+    const char *rest = words[0] + strlen(flag);
+    if (!*rest) {
+        if (!words[1])
+            fail_usage("%s needs a value after it", flag);
+        *cursor += 2;
+        return words[1];
+    }
+    bool is_long = text_starts_with(flag, "--");
+    if (is_long && *rest != '=')
+        return NULL;
+    *cursor += 1;
+    return is_long ? rest + 1 : rest;
+}

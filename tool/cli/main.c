@@ -1,0 +1,42 @@
+#include "cli/commands.h"
+#include "cli/flags.h"
+#include "common/fail.h"
+#include "common/text.h"
+
+static const struct command {
+    const char *name;
+    int (*run)(char **arguments);
+    const char *summary;
+} commands[] = {
+    {"run", command_run, "launch a program, with spares to replace lost ranks"},
+    {"instrument", command_instrument, "write the instrumented text of one source file"},
+    {"compile", command_compile, "run a compiler's command, instrumenting its sources"},
+};
+
+enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
+
+static void print_usage(FILE *stream) {
+    fputs("usage: resil COMMAND [ARGUMENT]...\n\n", stream);
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        fprintf(stream, "  %-12s%s\n", commands[i].name, commands[i].summary);
+    fputs("\n`resil COMMAND --help` describes each.\n", stream);
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_USAGE;
+    }
+    if (flags_is_help(argv[1]) || text_equal(argv[1], "help")) {
+        print_usage(stdout);
+        return 0;
+    }
+    if (text_equal(argv[1], "--version")) {
+        puts("resil " RESIL_VERSION);
+        return 0;
+    }
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        if (text_equal(argv[1], commands[i].name))
+            return commands[i].run(argv + 2);
+    fail_usage("unknown command '%s'; `resil --help` lists the commands", argv[1]);
+}

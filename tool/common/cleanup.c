@@ -1,0 +1,144 @@
+#include "common/cleanup.h"
+
+#include "common/fail.h"
+#include "common/paths.h"
+#include "common/text.h"
+#include "common/words.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <ftw.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { POLL_NANOSECONDS = 10 * 1000 * 1000, POLLS_BEFORE_SIGKILL = 200, POLLS_IN_ALL = 1000 };
+
+static bool begun;
+static sigset_t held_signals, original_mask;
+static char *scratch_directory;
+static struct words doomed_files; // a kept file's name is emptied
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+    (void)status, (void)kind, (void)walk;
+    remove(path);
+    return 0;
+}
+
+static void remove_files(void) {
+    for (size_t i = 0; i < doomed_files.count; i++)
+        if (path_is_regular_file(doomed_files.items[i]))
+            unlink(doomed_files.items[i]);
+    if (scratch_directory)
+        nftw(scratch_directory, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+static void clean_up_at_exit(void) {
+    remove_files();
+    cleanup_release_signals();
+}
+
+void cleanup_begin(void) {
+    static const int fatal_signals[] = {SIGINT,  SIGTERM, SIGHUP, SIGQUIT,
+                                        SIGPIPE, SIGUSR1, SIGUSR2};
+    if (begun)
+        return;
+    begun = true;
+    sigemptyset(&held_signals);
+    for (size_t i = 0; i < sizeof fatal_signals / sizeof *fatal_signals; i++) {
+        struct sigaction action;
+        sigaction(fatal_signals[i], NULL, &action);
+        if (action.sa_handler != SIG_IGN) // as under nohup
+            sigaddset(&held_signals, fatal_signals[i]);
+    }
+    signal(SIGCHLD, SIG_DFL);
+    sigaddset(&held_signals, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &held_signals, &original_mask);
+    // mpicc and mpirun do not take their children with them, so adopt the orphans.
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    atexit(clean_up_at_exit);
+}
+
+void cleanup_release_signals(void) {
+    if (begun)
+        sigprocmask(SIG_SETMASK, &original_mask, NULL);
+}
+
+int cleanup_await_signal(double seconds, siginfo_t *details) {
+    struct timespec limit = {.tv_sec = (time_t)seconds};
+    limit.tv_nsec = (long)((seconds - (double)limit.tv_sec) * 1e9);
+    int signal_number = sigtimedwait(&held_signals, details, &limit);
+    return signal_number < 0 ? 0 : signal_number;
+}
+
+char *cleanup_scratch_path(const char *name) {
+    if (!scratch_directory) {
+        cleanup_begin();
+        const char *parent = text_from_environment("TMPDIR");
+        char *pattern = text_format("%s/resil-XXXXXX", parent ? parent : "/tmp");
+        if (!mkdtemp(pattern))
+            fail("cannot make a directory in %s: %s; set TMPDIR to a writable one",
+                 parent ? parent : "/tmp", strerror(errno));
+        scratch_directory = path_absolute(pattern);
+        free(pattern);
+    }
+    return text_format("%s/%s", scratch_directory, name);
+}
+
+void cleanup_remove_later(const char *path) {
+    cleanup_begin();
+    words_add(&doomed_files, path);
+}
+
+void cleanup_keep(const char *path) {
+    for (size_t i = 0; i < doomed_files.count; i++)
+        if (text_equal(doomed_files.items[i], path))
+            doomed_files.items[i][0] = '\0';
+}
+
+static bool is_child(const char *process) {
+    char *path = text_format("/proc/%s/stat", process);
+    char *fields = text_read_file(path, NULL);
+    // "PID (NAME) STATE PARENT ...", where the name may hold anything.
+    const char *name_end = fields ? strrchr(fields, ')') : NULL;
+    bool found = name_end && strtol(name_end + strlen(") S"), NULL, 10) == getpid();
+    free(fields);
+    free(path);
+    return found;
+}
+
+static void signal_children(int signal_number) {
+    DIR *processes = opendir("/proc");
+    if (!processes)
+        return;
+    for (const struct dirent *entry; (entry = readdir(processes));) {
+        pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (process > 0 && is_child(entry->d_name))
+            kill(process, signal_number);
+    }
+    closedir(processes);
+}
+
+void cleanup_end_descendants(void) {
+    for (int polls = 0; polls < POLLS_IN_ALL; polls++) {
+        pid_t ended;
+        while ((ended = waitpid(-1, NULL, WNOHANG)) > 0)
+            continue;
+        if (ended < 0)
+            return;
+        // SIGTERM first: it lets a compiler remove its own temporary files.
+        signal_children(polls < POLLS_BEFORE_SIGKILL ? SIGTERM : SIGKILL);
+        nanosleep(&(struct timespec){.tv_nsec = POLL_NANOSECONDS}, NULL);
+    }
+}
+
+void cleanup_die_of(int signal_number) {
+    cleanup_end_descendants();
+    remove_files();
+    raise(signal_number);
+    cleanup_release_signals();
+    _exit(128 + signal_number);
+}

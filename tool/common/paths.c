@@ -1,0 +1,77 @@
+#include "common/paths.h"
+
+#include "common/fail.h"
+#include "common/text.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+const char *path_base(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_suffix(const char *path) {
+    const char *dot = strrchr(path_base(path), '.');
+    return dot ? dot : path + strlen(path);
+}
+
+char *path_with_suffix(const char *path, const char *suffix) {
+    return text_format("%.*s%s", (int)(path_suffix(path) - path), path, suffix);
+}
+
+char *path_absolute(const char *path) {
+    if (*path == '/')
+        return text_format("%s", path);
+    char *directory = getcwd(NULL, 0);
+    if (!directory)
+        fail("cannot name the current directory: %s", strerror(errno));
+    char *absolute = text_format("%s/%s", directory, path);
+    free(directory);
+    return absolute;
+}
+
+bool path_is_regular_file(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+bool path_same_file(const char *left, const char *right) {
+    struct stat left_status, right_status;
+    return stat(left, &left_status) == 0 && stat(right, &right_status) == 0 &&
+           left_status.st_dev == right_status.st_dev && left_status.st_ino == right_status.st_ino;
+}
+
+static bool is_executable(const char *path) {
+    return path_is_regular_file(path) && access(path, X_OK) == 0;
+}
+
+bool path_names_program(const char *name) {
+    if (strchr(name, '/'))
+        return is_executable(name);
+    const char *directory = getenv("PATH");
+    if (!directory)
+        directory = "/bin:/usr/bin";
+    for (;;) {
+        int length = (int)strcspn(directory, ":");
+        char *candidate = text_format("%.*s%s%s", length, directory, length ? "/" : "", name);
+        bool found = is_executable(candidate);
+        free(candidate);
+        if (found || !directory[length])
+            return found;
+        directory += length + 1;
+    }
+}
+
+char *path_in_installation(const char *relative) {
+    char *program = realpath("/proc/self/exe", NULL);
+    if (!program)
+        fail("cannot find Resil's own directory: /proc/self/exe: %s", strerror(errno));
+    char *path = text_format("%s/%s", dirname(dirname(program)), relative);
+    free(program);
+    return path;
+}

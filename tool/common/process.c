@@ -1,0 +1,85 @@
+#include "common/process.h"
+
+#include "common/cleanup.h"
+#include "common/fail.h"
+#include "common/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { EXIT_CANNOT_RUN = 127 };
+
+static void redirect(int stream, const char *path, int flags) {
+    if (!path)
+        return;
+    int file = open(path, flags, 0666);
+    if (file < 0 || dup2(file, stream) < 0) {
+        say("cannot open %s: %s", path, strerror(errno));
+        _exit(EXIT_CANNOT_RUN);
+    }
+    if (file != stream)
+        close(file);
+}
+
+static void trace(const struct words *command) {
+    if (!text_from_environment("RESIL_VERBOSE"))
+        return;
+    fputs("resil: ", stderr);
+    words_print(command, stderr);
+    fputc('\n', stderr);
+}
+
+static _Noreturn void execute(const struct words *command) {
+    cleanup_release_signals();
+    execvp(command->items[0], command->items);
+    say("cannot run %s: %s", command->items[0], strerror(errno));
+    _exit(EXIT_CANNOT_RUN);
+}
+
+pid_t process_start(const struct words *command, struct redirection files) {
+    cleanup_begin();
+    trace(command);
+    fflush(stdout);
+    pid_t child = fork();
+    if (child < 0)
+        fail("cannot start %s: %s", command->items[0], strerror(errno));
+    if (child > 0)
+        return child;
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    redirect(STDIN_FILENO, files.input, O_RDONLY);
+    redirect(STDOUT_FILENO, files.output, O_WRONLY | O_CREAT | O_TRUNC);
+    redirect(STDERR_FILENO, files.errors, O_WRONLY | O_CREAT | O_TRUNC);
+    execute(command);
+}
+
+bool process_poll(pid_t child, int *status) {
+    int outcome;
+    pid_t ended = waitpid(child, &outcome, WNOHANG);
+    if (ended < 0)
+        fail("lost track of process %d: %s", (int)child, strerror(errno));
+    if (ended == 0)
+        return false;
+    *status = WIFEXITED(outcome) ? WEXITSTATUS(outcome) : 128 + WTERMSIG(outcome);
+    return true;
+}
+
+int process_wait(pid_t child) {
+    for (;;) {
+        int status;
+        bool ended = process_poll(child, &status);
+        // Ctrl-C ends the child too; that must not pass for a failure of its own.
+        int signal_number = cleanup_await_signal(ended ? 0 : 60, NULL);
+        if (signal_number != 0 && signal_number != SIGCHLD)
+            cleanup_die_of(signal_number);
+        if (ended)
+            return status;
+    }
+}
+
+int process_run(const struct words *command, struct redirection files) {
+    return process_wait(process_start(command, files));
+}

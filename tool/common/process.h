@@ -1,0 +1,28 @@
+// Runs other programs. A status is as a shell gives it: the exit code, or 128 plus the signal.
+#ifndef RESIL_TOOL_PROCESS_H
+#define RESIL_TOOL_PROCESS_H
+
+#include "common/words.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+// Files for the standard streams; NULL inherits the stream.
+struct redirection {
+    const char *input;
+    const char *output;
+    const char *errors;
+};
+
+// The child gets SIGTERM if this process dies. With RESIL_VERBOSE set, the command is printed.
+pid_t process_start(const struct words *command, struct redirection files);
+
+// Whether the child has ended, and if so with what status.
+bool process_poll(pid_t child, int *status);
+
+// Returns the child's status. An interruption ends this program, after cleaning up.
+int process_wait(pid_t child);
+
+int process_run(const struct words *command, struct redirection files);
+
+#endif

@@ -1,0 +1,16 @@
+add_library(resil_wrapper STATIC
+  backend.c command_line.c compiler_options.c directives.c driver.c invocation.c language.c link.c
+  showme.c unit.c)
+target_link_libraries(resil_wrapper PUBLIC resil_tool_common)
+target_compile_definitions(resil_wrapper PRIVATE
+  RESIL_MPICC="${MPI_C_COMPILER}" RESIL_MPICXX="${MPI_CXX_COMPILER}")
+
+add_executable(resilcc main.c)
+target_compile_definitions(resilcc PRIVATE RESIL_WRAPS_CXX=false)
+target_link_libraries(resilcc PRIVATE resil_wrapper)
+
+add_executable(resilcxx main.c)
+target_compile_definitions(resilcxx PRIVATE RESIL_WRAPS_CXX=true)
+target_link_libraries(resilcxx PRIVATE resil_wrapper)
+
+install(TARGETS resilcc resilcxx DESTINATION bin)

@@ -1,0 +1,129 @@
+#include "wrapper/backend.h"
+
+#include "common/cleanup.h"
+#include "common/fail.h"
+#include "common/paths.h"
+#include "common/process.h"
+#include "common/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct mpi_wrapper {
+    const char *variable;
+    const char *built_with;
+    const char *compiler_variable;
+    const char *open_mpi_variable;
+    const char *mpich_variable;
+    const char *system_compiler;
+};
+
+static const struct mpi_wrapper c_wrapper = {"RESIL_MPICC", RESIL_MPICC, "RESIL_CC",
+                                             "OMPI_CC",     "MPICH_CC",  "cc"};
+static const struct mpi_wrapper cxx_wrapper = {"RESIL_MPICXX", RESIL_MPICXX, "RESIL_CXX",
+                                               "OMPI_CXX",     "MPICH_CXX",  "c++"};
+
+// Set for every command that the wrapper runs, to catch a compiler that leads back to it.
+static const char nesting_variable[] = "RESIL_IN_WRAPPER";
+
+static bool command_exists(const char *command) {
+    struct words words = {0};
+    words_split(&words, command);
+    bool exists = words.count > 0 && path_names_program(words.items[0]);
+    words_free(&words);
+    return exists;
+}
+
+// conda-forge's mpicc names a compiler that its package does not install.
+static bool own_compiler_is_missing(const struct words *mpi_wrapper) {
+    struct words question = {0};
+    words_extend(&question, mpi_wrapper);
+    words_add(&question, "--showme:command");
+    char *answer_file = cleanup_scratch_path("compiler");
+    int status =
+        process_run(&question, (struct redirection){.output = answer_file, .errors = "/dev/null"});
+    char *answer = text_must_read(answer_file, NULL);
+    bool missing = status == 0 && !command_exists(answer);
+    free(answer);
+    free(answer_file);
+    words_free(&question);
+    return missing;
+}
+
+// Open MPI splits its variable at spaces, so a compiler whose path has one is reached by a link.
+static char *without_spaces(const char *compiler) {
+    if (!strchr(compiler, ' ') || !path_names_program(compiler))
+        return text_format("%s", compiler);
+    char *target = path_absolute(compiler);
+    char *link = cleanup_scratch_path(path_base(compiler));
+    if (strchr(link, ' ') || symlink(target, link) != 0)
+        fail("mpicc cannot call '%s', whose path has a space; put its directory on PATH", compiler);
+    free(target);
+    return link;
+}
+
+static void choose_compiler(const struct mpi_wrapper *wrapper, const struct words *command) {
+    const char *chosen = text_from_environment(wrapper->compiler_variable);
+    if (chosen) {
+        char *compiler = without_spaces(chosen);
+        if (!command_exists(compiler))
+            fail("%s is '%s', which is not a program; set it to a gcc or a clang",
+                 wrapper->compiler_variable, chosen);
+        setenv(wrapper->open_mpi_variable, compiler, 1);
+        setenv(wrapper->mpich_variable, compiler, 1);
+        free(compiler);
+    } else if (!text_from_environment(wrapper->open_mpi_variable) &&
+               own_compiler_is_missing(command)) {
+        setenv(wrapper->open_mpi_variable, wrapper->system_compiler, 1);
+    }
+}
+
+struct backend backend_from_mpi(bool cxx) {
+    const struct mpi_wrapper *wrapper = cxx ? &cxx_wrapper : &c_wrapper;
+    if (getenv(nesting_variable))
+        fail("the compiler behind the wrapper is the wrapper itself; %s, %s and %s must name the "
+             "real ones",
+             wrapper->variable, wrapper->compiler_variable, wrapper->open_mpi_variable);
+    setenv(nesting_variable, "1", 1);
+
+    struct backend backend = {.is_cxx_driver = cxx};
+    const char *chosen = text_from_environment(wrapper->variable);
+    words_add_command(&backend.command, chosen ? chosen : wrapper->built_with);
+    if (!path_names_program(backend.command.items[0]))
+        fail("cannot find MPI's compiler wrapper '%s'; set %s to it",
+             chosen ? chosen : wrapper->built_with, wrapper->variable);
+    choose_compiler(wrapper, &backend.command);
+    return backend;
+}
+
+struct backend backend_from_command(const struct words *launchers, const char *compiler) {
+    const char *name = path_base(compiler);
+    bool cxx = strstr(name, "++") || strstr(name, "cxx") || strstr(name, "CC");
+    if (text_equal(name, "resilcc") || text_equal(name, "resilcxx"))
+        return backend_from_mpi(cxx);
+    if (!path_names_program(compiler))
+        fail("cannot find the compiler '%s'; install it or put it on PATH", compiler);
+    struct backend backend = {.is_cxx_driver = cxx};
+    words_extend(&backend.command, launchers);
+    words_add(&backend.command, compiler);
+    return backend;
+}
+
+void backend_add_header_flags(struct words *command) {
+    char *headers = path_in_installation("include");
+    char *flag = text_format("-I%s", headers);
+    WORDS_ADD(command, "-D_RESIL", flag);
+    free(flag);
+    free(headers);
+}
+
+void backend_add_runtime_flags(struct words *command) {
+    char *directory = path_in_installation("lib");
+    char *runtime = path_in_installation("lib/libresil.so");
+    // -Xlinker, since -Wl would split a path at its commas.
+    WORDS_ADD(command, "-Wl,--push-state,--no-as-needed", "-Xlinker", runtime, "-Wl,--pop-state",
+              "-Xlinker", "-rpath", "-Xlinker", directory);
+    free(runtime);
+    free(directory);
+}

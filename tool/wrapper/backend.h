@@ -1,0 +1,25 @@
+// The user's compiler, and the flags that bring Resil's headers and runtime to it.
+#ifndef RESIL_WRAPPER_BACKEND_H
+#define RESIL_WRAPPER_BACKEND_H
+
+#include "common/words.h"
+
+#include <stdbool.h>
+
+struct backend {
+    struct words command;
+    bool is_cxx_driver;
+};
+
+// mpicc or mpicxx, with the environment set so that it calls the compiler that the user chose.
+struct backend backend_from_mpi(bool cxx);
+
+// The compiler that a build system named, behind its launchers. resilcc stands for its back end.
+struct backend backend_from_command(const struct words *launchers, const char *compiler);
+
+void backend_add_header_flags(struct words *command);
+
+// These must come before any other library, for the runtime interposes MPI and the allocators.
+void backend_add_runtime_flags(struct words *command);
+
+#endif

@@ -1,0 +1,100 @@
+#include "wrapper/link.h"
+
+#include "common/cleanup.h"
+#include "common/fail.h"
+#include "common/paths.h"
+#include "common/text.h"
+#include "wrapper/unit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// Linux allows a command at least 128 KiB, which the environment shares.
+enum { LONGEST_DIRECT_COMMAND = 64 * 1024 };
+
+// Build systems use response files for commands that are too long to execute.
+static void add_arguments(struct words *command, const struct words *arguments) {
+    size_t length = 0;
+    for (size_t i = 0; i < arguments->count; i++)
+        length += strlen(arguments->items[i]) + 1;
+    if (length <= LONGEST_DIRECT_COMMAND) {
+        words_extend(command, arguments);
+        return;
+    }
+    char *path = cleanup_scratch_path("link.rsp");
+    FILE *file = text_create(path);
+    words_print(arguments, file);
+    text_close(file, path);
+    char *reference = text_format("@%s", path);
+    words_add(command, reference);
+    free(reference);
+    free(path);
+}
+
+static int add_compiled(const struct invocation *invocation, const struct argument *source,
+                        struct words *arguments) {
+    const char *program = invocation->line.given[MEANS_OUTPUT];
+    if (program && path_is_regular_file(program) && path_same_file(source->words[0], program))
+        fail("the output %s is the source file itself; give -o another name", program);
+    char *object = unit_scratch_path(invocation, source, ".o");
+    int status = unit_compile(invocation, source, PRODUCT_OBJECT_TO_LINK, object);
+    words_add(arguments, object);
+    free(object);
+    return status;
+}
+
+// The user's arguments in their order, each source replaced by its object.
+static int add_user_arguments(const struct invocation *invocation, struct words *arguments) {
+    int status = 0;
+    bool language_is_forced = false;
+    for (size_t i = 0; i < invocation->line.argument_count; i++) {
+        const struct argument *argument = &invocation->line.arguments[i];
+        if (argument->option) {
+            if (argument->option->steps & STEP_LINK)
+                argument_add(argument, arguments);
+            continue;
+        }
+        if (language_is_forced)
+            WORDS_ADD(arguments, "-x", "none");
+        language_is_forced = !argument->language && argument->forced_language;
+        if (!argument->language) {
+            argument_add(argument, arguments);
+            continue;
+        }
+        int source_status = add_compiled(invocation, argument, arguments);
+        if (status == 0)
+            status = source_status;
+    }
+    return status;
+}
+
+// Clang calls an option such as -nostdinc unused once the sources have become objects, and gcc
+// ignores a -Wno- option that it does not know.
+static void add_leniency(struct words *arguments) {
+    words_add(arguments, "-Wno-unused-command-line-argument");
+}
+
+int link_program(const struct invocation *invocation) {
+    const struct command_line *line = &invocation->line;
+    bool takes_runtime = !line->given[MEANS_PARTIAL_LINK];
+    if (takes_runtime && line->given[MEANS_STATIC])
+        fail("cannot link with -static: the runtime stands in for MPI and malloc through the "
+             "dynamic linker; drop -static, and name any static library by its .a file");
+
+    struct words arguments = {0};
+    if (takes_runtime)
+        backend_add_runtime_flags(&arguments);
+    int status = add_user_arguments(invocation, &arguments);
+    if (status == 0) {
+        if (line->source_count > 0)
+            add_leniency(&arguments);
+        if (line->given[MEANS_OUTPUT])
+            WORDS_ADD(&arguments, "-o", line->given[MEANS_OUTPUT]);
+        struct words command = invocation_command(invocation, 0);
+        backend_add_header_flags(&command);
+        add_arguments(&command, &arguments);
+        status = invocation_run(invocation, &command, NULL, NULL);
+    }
+    words_free(&arguments);
+    return status;
+}
