@@ -1,0 +1,30 @@
+# A thin front to CMake. Each target first installs what it needs, and says what that is.
+PRESET = default
+BUILD = $(if $(filter debug,$(PRESET)),build-debug,build)
+
+all:
+	@scripts/install-dependencies build
+	@scripts/build $(PRESET) $(if $(wildcard $(BUILD)/CMakeCache.txt),,-DRESIL_TESTS=OFF)
+
+demo: all
+	@scripts/demo $(BUILD)
+
+test:
+	@scripts/install-dependencies build test
+	@scripts/build $(PRESET) -DRESIL_TESTS=ON
+	ctest --preset $(PRESET)
+
+bench: all
+	test/bench/overhead.py --build $(BUILD)
+	test/bench/build_time.py --build $(BUILD)
+
+lint:
+	@scripts/install-dependencies build test lint
+	@scripts/build $(PRESET) -DRESIL_TESTS=ON
+	@scripts/lint $(BUILD)
+
+clean:
+	$(RM) -r $(BUILD)
+
+.PHONY: all demo test bench lint clean
+.NOTPARALLEL:
