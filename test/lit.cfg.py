@@ -9,7 +9,7 @@ from confined_test import ConfinedTest  # noqa: E402
 
 config.name = "Resil"
 config.test_format = ConfinedTest(seconds=int(lit_config.params.get("seconds", 240)))
-config.suffixes = [".c", ".cpp", ".test"]
+config.suffixes = [".c", ".cpp", ".sh", ".test"]
 config.excludes = ["Inputs", "unit", "bench", "support"]
 config.test_source_root = os.path.join(config.resil_source_dir, "test")
 config.test_exec_root = os.path.join(config.resil_build_dir, "test")
@@ -32,6 +32,8 @@ config.environment["PATH"] = os.pathsep.join(
         os.environ["PATH"],
     ]
 )
+config.environment["SOURCE_DIR"] = config.resil_source_dir
+config.environment["BUILD_DIR"] = config.resil_build_dir
 config.environment["HOME"] = config.test_exec_root
 config.environment["LC_ALL"] = "C"
 

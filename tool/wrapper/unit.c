@@ -120,8 +120,8 @@ static int preprocess(struct unit *unit) {
         WORDS_ADD(&command, "-w", "-E", "-dD");
         argument_add(unit->source, &command);
     }
-    WORDS_ADD(&command, "-o", unit->preprocessed);
-    int status = invocation_run(unit->invocation, &command, NULL, unit->messages);
+    // Not -o: with -Wp,-MD clang would take that name for the rule's target.
+    int status = invocation_run(unit->invocation, &command, unit->preprocessed, unit->messages);
     if (status != 0)
         return status;
     if (language->is_preprocessed)
