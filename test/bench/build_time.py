@@ -1,0 +1,59 @@
+#!/usr/bin/env python3
+"""The time to build through the wrapper, over the plain build's. By default, of the examples.
+
+Given a directory, it times `make` in a copy of it, with CC and CXX set to the wrappers. In an
+argument for make, {cc} and {cxx} stand for them: `'MPICXX={cxx} -DUSE_MPI=1'`.
+"""
+
+import argparse
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import measure
+
+TARGET = 1.5
+
+
+def build(directory, command, cc, cxx):
+    with tempfile.TemporaryDirectory() as work:
+        copy = Path(work) / "copy"
+        shutil.copytree(directory, copy, ignore=shutil.ignore_patterns(".git", "*.o"))
+        words = [word.replace("{cc}", cc).replace("{cxx}", cxx) for word in command]
+        return measure.run(words, copy)
+
+
+def compare(directory, command, options):
+    pairs = measure.interleave(
+        lambda: build(directory, command, "mpicc", "mpicxx"),
+        lambda: build(directory, command, "resilcc", "resilcxx"),
+        options.pairs,
+    )
+    print(f"{directory.name}, {options.cc}: {' '.join(command)}; medians of {options.pairs} pairs")
+    measure.report("wall", pairs, lambda run: run.wall, TARGET)
+    measure.report("CPU", pairs, lambda run: run.cpu)
+
+
+def main():
+    parser = measure.make_parser(__doc__, pairs=5)
+    parser.add_argument("directory", nargs="?", type=Path)
+    parser.add_argument("make_arguments", nargs=argparse.REMAINDER)
+    options = parser.parse_args()
+    measure.set_up_environment(options)
+
+    make = ["make", "CC={cc}", "CXX={cxx}"]
+    if options.directory:
+        if not options.directory.is_dir():
+            sys.exit(f"{options.directory} is not a directory; name the one to run make in")
+        compare(options.directory.resolve(), make + options.make_arguments, options)
+        return
+    examples = measure.SOURCE_DIR / "examples"
+    compare(examples / "heat", [*make, "--always-make"], options)
+    compare(examples / "particles", [*make, "--always-make"], options)
+    md_sources = sorted(source.name for source in (examples / "md").glob("*.cpp"))
+    compare(examples / "md", ["{cxx}", "-O2", "-g", "-std=c++17", *md_sources], options)
+
+
+if __name__ == "__main__":
+    main()
