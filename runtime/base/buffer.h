@@ -34,7 +34,8 @@ void *buffer_extend_sized(struct buffer *buffer, size_t size);
          item && (const char *)item < (buffer)->data + (buffer)->size; item++)
 // NOLINTEND(bugprone-macro-parentheses)
 
-void buffer_sort(struct buffer *buffer, size_t item_size, int (*compare)(const void *, const void *));
+void buffer_sort(struct buffer *buffer, size_t item_size,
+                 int (*compare)(const void *, const void *));
 
 struct reader {
     const char *at;

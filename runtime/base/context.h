@@ -28,6 +28,16 @@ static inline void context_leave(const int *depth) {
 #define IN_RUNTIME                                                                                 \
     const int outer_depth __attribute__((cleanup(context_leave), unused)) = context_enter()
 
+static inline int context_suspend(void) {
+    int depth = context.runtime_depth;
+    context.runtime_depth = 0;
+    return depth;
+}
+
+// The reverse, for calls back into the program.
+#define IN_PROGRAM                                                                                 \
+    const int runtime_depth __attribute__((cleanup(context_leave), unused)) = context_suspend()
+
 // The definition of `name` that this library's own hides.
 void *context_next_symbol(const char *name, void **cache);
 

@@ -36,9 +36,11 @@ void resil_iterate(int (*step)(void *context), void *context);
 
 /* Tells the runtime at start-up that the program has a loop; including this header does so. */
 void resil_expect_loops(void);
+#ifndef RESIL_RUNTIME
 static __attribute__((__constructor__, __used__)) void resil_announce(void) {
     resil_expect_loops();
 }
+#endif
 
 #ifdef __cplusplus
 }

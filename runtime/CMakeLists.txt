@@ -1,0 +1,40 @@
+add_subdirectory(options)
+include(mpi/functions.cmake)
+
+# These know nothing of MPI, and the unit tests build them again under the sanitizers.
+set(core_sources
+  base/buffer.c base/context.c base/map.c base/report.c
+  cxx/streams.cpp
+  recover/plan.c
+  state/files.c state/foreign.c state/globals.c state/heap.c state/hidden.c state/image.c
+  state/input.c state/location.c state/modules.c state/obstacles.c state/pointers.c
+  state/ranges.c state/scan.c state/serializers.c state/types.c state/zone.c
+  store/journal.c store/shelf.c)
+list(TRANSFORM core_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+
+add_library(resil SHARED ${core_sources}
+  cxx/new.cpp cxx/unwinding.cpp
+  libc/allocation.c libc/answers.c libc/chance.c libc/exit_handlers.c libc/open.c
+  libc/program_heap.c
+  mpi/call.c mpi/collectives.c mpi/comms.c mpi/completion.c mpi/datatypes.c mpi/derive.c
+  mpi/grids.c mpi/local.c mpi/messages.c mpi/recipes.c mpi/requests.c mpi/session.c
+  mpi/unprotected.c
+  recover/callbacks.c recover/checkpoint.c recover/ending.c recover/entry.c recover/frames.c
+  recover/iterate.c recover/job.c recover/kills.c recover/loop.c recover/mute.c
+  recover/protect.c recover/recovery.c recover/repair.c recover/routes.c recover/schedule.c
+  recover/team.c recover/units.c)
+set_target_properties(resil PROPERTIES
+  C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
+  RESIL_CORE_SOURCES "${core_sources}")
+target_include_directories(resil PRIVATE . include ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_definitions(resil PRIVATE RESIL_RUNTIME)
+# A failure unwinds through the wrappers. The library defines malloc and its kin, so the compiler
+# must not turn one into another.
+target_compile_options(resil PRIVATE -fexceptions -fno-builtin-malloc -fno-builtin-calloc)
+target_link_libraries(resil PRIVATE
+  resil_options MPI::MPI_C Threads::Threads xxHash::xxhash ${CMAKE_DL_LIBS} m)
+target_link_options(resil PRIVATE LINKER:--as-needed LINKER:--no-undefined LINKER:-z,now)
+
+foreach(header resil.h resil.hpp)
+  configure_file(include/${header} ${PROJECT_BINARY_DIR}/include/${header} COPYONLY)
+endforeach()

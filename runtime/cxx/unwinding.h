@@ -1,0 +1,16 @@
+// The exception that carries a failure to a loop's head; resil_abi.h declares the rest.
+#ifndef RESIL_CXX_UNWINDING_H
+#define RESIL_CXX_UNWINDING_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Tells that the exception has come to one of Resil's handlers.
+void unwinding_caught(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,29 @@
+#include "libc/answers.h"
+
+#include "base/map.h"
+#include "libc/callers.h"
+#include "store/journal.h"
+
+#include <string.h>
+
+bool answer_is_logged(const void *caller) {
+    return journal_mode != JOURNAL_OFF && context.main_thread &&
+           (!caller || called_by_program(caller)) && !context_in_openmp();
+}
+
+bool answer_replay(const char *call, void *answer, size_t size) {
+    struct reader logged;
+    if (journal_mode != JOURNAL_REPLAYING ||
+        !journal_read(JOURNAL_SYSTEM, hash_mix(hash_text(call), size), &logged))
+        return false;
+    memcpy(answer, reader_take(&logged, size), size);
+    return true;
+}
+
+void answer_record(const char *call, const void *answer, size_t size) {
+    void *room = journal_mode == JOURNAL_RECORDING
+                     ? journal_write(JOURNAL_SYSTEM, hash_mix(hash_text(call), size), size)
+                     : NULL;
+    if (room)
+        memcpy(room, answer, size);
+}

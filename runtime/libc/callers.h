@@ -1,0 +1,18 @@
+// Tells the program's calls of interposed functions from those of libraries and of the runtime.
+#ifndef RESIL_LIBC_CALLERS_H
+#define RESIL_LIBC_CALLERS_H
+
+#include "base/context.h"
+#include "recover/job.h"
+#include "state/modules.h"
+
+// The C++ library counts as the program: it opens files and reads clocks on the program's behalf.
+static inline bool called_by_program(const void *caller) {
+    if (context.runtime_depth || !job_is_protected())
+        return false;
+    const struct module *module = module_of(caller);
+    return module && (module_is_saved(module) || module->class == MODULE_CXX ||
+                      (!job.has_units && module->class == MODULE_WATCHED));
+}
+
+#endif

@@ -1,0 +1,98 @@
+#include "mpi/call.h"
+
+#include "recover/recovery.h"
+#include "recover/repair.h"
+#include "recover/team.h"
+
+#include <limits.h>
+#include <string.h>
+
+int call_fail(int error, const struct comm *comm, const char *call) {
+    if (call_is_live() && team_blames_failure(error)) {
+        repair();
+        recovery_unwind();
+    }
+    if (comm && comm->returns_errors)
+        return error;
+    char text[MPI_MAX_ERROR_STRING];
+    int length;
+    PMPI_Error_string(error, text, &length);
+    report_fatal("%s failed on rank %d: %s", call, job.rank, text);
+}
+
+// Returns where to write `size` bytes when recording, and where to read them when replaying.
+static void *logged_bytes(const char *call, uint64_t detail, size_t size) {
+    uint64_t signature = hash_mix(hash_mix(hash_text(call), detail), size);
+    if (journal_mode == JOURNAL_RECORDING)
+        return journal_write(JOURNAL_MPI, signature, size);
+    struct reader result;
+    if (!journal_read(JOURNAL_MPI, signature, &result))
+        recovery_diverge("a call of %s", call);
+    return (void *)result.at;
+}
+
+void call_log_bytes(const char *call, uint64_t detail, void *bytes, size_t size) {
+    void *logged = call_is_logged() ? logged_bytes(call, detail, size) : NULL;
+    if (logged && size && journal_mode == JOURNAL_RECORDING)
+        memcpy(logged, bytes, size);
+    else if (logged && size)
+        memcpy(bytes, logged, size);
+}
+
+static size_t size_of(MPI_Datatype type) {
+    MPI_Count size;
+    PMPI_Type_size_x(type, &size);
+    return (size_t)size;
+}
+
+static MPI_Aint extent_of(MPI_Datatype type) {
+    MPI_Aint lower, extent;
+    PMPI_Type_get_extent(type, &lower, &extent);
+    return extent;
+}
+
+static void log_elements(const char *call, uint64_t detail, char *start, int count,
+                         MPI_Datatype type) {
+    size_t element = count > 0 ? size_of(type) : 0;
+    // MPI_Pack counts bytes in an int.
+    int most = element && element <= INT_MAX ? (int)(INT_MAX / element) : 1;
+    do {
+        int now = count < most || !element ? count : most, position = 0;
+        size_t size = element * (size_t)now;
+        void *logged = logged_bytes(call, detail, size > INT_MAX ? SIZE_MAX : size);
+        if (logged && size && journal_mode == JOURNAL_RECORDING)
+            PMPI_Pack(start, now, type, logged, (int)size, &position, MPI_COMM_SELF);
+        else if (logged && size)
+            PMPI_Unpack(logged, (int)size, &position, start, now, type, MPI_COMM_SELF);
+        count -= now;
+        if (count > 0)
+            start += now * extent_of(type);
+    } while (count > 0);
+}
+
+void call_log_output(const char *call, uint64_t detail, struct output output) {
+    if (!call_is_logged())
+        return;
+    if (!output.counts) {
+        log_elements(call, detail, output.buffer, output.count, output.type);
+        return;
+    }
+    for (int i = 0; i < output.count; i++) {
+        MPI_Aint offset = output.offsets[i] * (output.types ? 1 : extent_of(output.type));
+        log_elements(call, detail, (char *)output.buffer + offset, output.counts[i],
+                     output.types ? output.types[i] : output.type);
+    }
+}
+
+void call_log_message(const char *call, uint64_t detail, struct output output, MPI_Status *status) {
+    if (!call_is_logged())
+        return;
+    call_log_bytes(call, detail, status, sizeof *status);
+    MPI_Count bytes;
+    PMPI_Get_elements_x(status, MPI_BYTE, &bytes);
+    size_t element = size_of(output.type);
+    size_t filled = element ? ((size_t)bytes + element - 1) / element : 0;
+    if (filled < (size_t)output.count)
+        output.count = (int)filled;
+    call_log_output(call, detail, output);
+}

@@ -1,0 +1,27 @@
+// The program's datatypes and reduction operations. As with communicators, a handle points to a
+// recipe in the saved heap; the real object is made from it when it is first needed.
+#ifndef RESIL_MPI_DATATYPES_H
+#define RESIL_MPI_DATATYPES_H
+
+#include "state/heap.h"
+
+#include <mpi.h>
+
+MPI_Datatype datatypes_realize(MPI_Datatype handle);
+MPI_Op datatypes_realize_op(MPI_Op handle);
+
+static inline MPI_Datatype real_type(MPI_Datatype handle) {
+    return heap_contains(handle) ? datatypes_realize(handle) : handle;
+}
+
+static inline MPI_Op real_op(MPI_Op handle) {
+    return heap_contains(handle) ? datatypes_realize_op(handle) : handle;
+}
+
+// Returns the real types in memory that the caller frees.
+MPI_Datatype *real_types(const MPI_Datatype *handles, int count);
+
+// Before a restore, which may put other recipes at the same addresses.
+void datatypes_forget_real(void);
+
+#endif

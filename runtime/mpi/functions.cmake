@@ -1,0 +1,24 @@
+# Lists the functions of the MPI headers for unprotected.c.
+
+# These take no communicator, datatype, operation or request, so MPI answers them itself.
+set(harmless Aint_.* Add_error_.* Dims_create Error_class Error_string Finalized Get_address
+  Get_library_version Get_version Info_.* Is_thread_main Pcontrol Query_thread
+  Status_set_cancelled T_.* Test_cancelled Wtick)
+list(JOIN harmless "|" harmless)
+
+find_file(RESIL_MPI_HEADER mpi.h HINTS ${MPI_C_INCLUDE_DIRS} ${MPI_C_HEADER_DIR} REQUIRED)
+cmake_path(GET RESIL_MPI_HEADER PARENT_PATH mpi_include_dir)
+set(ulfm_header ${mpi_include_dir}/openmpi/mpiext/mpiext_ftmpi_c.h)
+if(NOT EXISTS ${ulfm_header})
+  message(FATAL_ERROR "The MPI in ${mpi_include_dir} has no ULFM; use Open MPI 5 "
+                      "(set MPI_C_COMPILER to its mpicc)")
+endif()
+
+file(READ ${RESIL_MPI_HEADER} standard_text)
+file(READ ${ulfm_header} ulfm_text)
+string(REGEX MATCHALL "PMPIX?_[A-Z][a-z0-9_]*\\(" names "${standard_text}${ulfm_text}")
+list(REMOVE_DUPLICATES names)
+list(FILTER names EXCLUDE REGEX "^PMPI_(${harmless})\\($")
+list(TRANSFORM names REPLACE "^P(.*)\\($" "UNPROTECTED(\\1)\n")
+list(JOIN names "" rows)
+file(CONFIGURE OUTPUT mpi_functions.inc CONTENT "${rows}")

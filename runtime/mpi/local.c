@@ -1,0 +1,39 @@
+// Calls that involve no other process, and need only their handles translated.
+#include "mpi/call.h"
+#include "mpi/datatypes.h"
+
+#define LOCAL(name, parameters, arguments)                                                         \
+    int MPI_##name parameters {                                                                    \
+        IN_RUNTIME;                                                                                \
+        return call_check(PMPI_##name arguments, NULL, __func__);                                  \
+    }
+
+// Packing is the same for every communicator of a job.
+#define ANY(comm) ((void)(comm), MPI_COMM_SELF)
+
+LOCAL(Type_size, (MPI_Datatype type, int *size), (real_type(type), size))
+LOCAL(Type_size_x, (MPI_Datatype type, MPI_Count *size), (real_type(type), size))
+LOCAL(Type_get_extent, (MPI_Datatype type, MPI_Aint *lower, MPI_Aint *extent),
+      (real_type(type), lower, extent))
+LOCAL(Type_get_true_extent, (MPI_Datatype type, MPI_Aint *lower, MPI_Aint *extent),
+      (real_type(type), lower, extent))
+LOCAL(Type_get_name, (MPI_Datatype type, char *name, int *length), (real_type(type), name, length))
+LOCAL(Get_count, (const MPI_Status *status, MPI_Datatype type, int *count),
+      (status, real_type(type), count))
+LOCAL(Get_elements, (const MPI_Status *status, MPI_Datatype type, int *count),
+      (status, real_type(type), count))
+LOCAL(Get_elements_x, (const MPI_Status *status, MPI_Datatype type, MPI_Count *count),
+      (status, real_type(type), count))
+LOCAL(Pack_size, (int count, MPI_Datatype type, MPI_Comm comm, int *size),
+      (count, real_type(type), ANY(comm), size))
+LOCAL(Pack,
+      (const void *in, int count, MPI_Datatype type, void *out, int size, int *position,
+       MPI_Comm comm),
+      (in, count, real_type(type), out, size, position, ANY(comm)))
+LOCAL(Unpack,
+      (const void *in, int size, int *position, void *out, int count, MPI_Datatype type,
+       MPI_Comm comm),
+      (in, size, position, out, count, real_type(type), ANY(comm)))
+LOCAL(Reduce_local, (const void *in, void *out, int count, MPI_Datatype type, MPI_Op op),
+      (in, out, count, real_type(type), real_op(op)))
+LOCAL(Op_commutative, (MPI_Op op, int *commutes), (real_op(op), commutes))

@@ -1,0 +1,90 @@
+#include "mpi/session.h"
+
+#include "base/report.h"
+#include "libc/answers.h"
+#include "mpi/call.h"
+#include "recover/ending.h"
+#include "recover/recovery.h"
+#include "state/globals.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+static bool initialized;
+
+void session_start(void) {
+    GLOBALS_ADD_OWN(initialized);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the standard's signature
+int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
+    IN_RUNTIME;
+    if (initialized)
+        report_fatal("MPI_Init was called twice");
+    // The wrappers' own tables have no locks.
+    int level = required < MPI_THREAD_SERIALIZED ? required : MPI_THREAD_SERIALIZED;
+    if (!job.started)
+        job_start(argc, argv, level);
+    initialized = true;
+    if (!comms_open())
+        call_check(MPI_ERR_PROC_FAILED, NULL, __func__);
+    return PMPI_Query_thread(provided);
+}
+
+int MPI_Init(int *argc, char ***argv) {
+    int provided;
+    return MPI_Init_thread(argc, argv, MPI_THREAD_SINGLE, &provided);
+}
+
+int MPI_Initialized(int *flag) {
+    *flag = initialized;
+    return MPI_SUCCESS;
+}
+
+int MPI_Finalize(void) {
+    IN_RUNTIME;
+    if (job.phase == PHASE_UNWINDING)
+        return MPI_SUCCESS;
+    comm_of(MPI_COMM_WORLD, __func__);
+    if (job.phase == PHASE_REPLAYING)
+        recovery_diverge("MPI_Finalize");
+    journal_mode = JOURNAL_OFF;
+    job_finish();
+    return MPI_SUCCESS;
+}
+
+int MPI_Abort(MPI_Comm comm, int code) {
+    (void)comm;
+    char message[96];
+    snprintf(message, sizeof message, "rank %d called MPI_Abort with code %d", job.rank, code);
+    ending_abort(code & UCHAR_MAX, message);
+}
+
+double MPI_Wtime(void) {
+    double now = context_now() - job.start_time;
+    answer_pass(NULL, __func__, &now, sizeof now);
+    return now;
+}
+
+int MPI_Get_processor_name(char *name, int *length) {
+    IN_RUNTIME;
+    char own[MPI_MAX_PROCESSOR_NAME] = "";
+    int error = PMPI_Get_processor_name(own, length);
+    answer_pass(NULL, __func__, own, sizeof own);
+    *length = (int)strlen(own);
+    memcpy(name, own, (size_t)*length + 1);
+    return error;
+}
+
+int MPI_Alloc_mem(MPI_Aint size, MPI_Info info, void *out) {
+    (void)info;
+    void *block = resil_malloc((size_t)size);
+    memcpy(out, (void *)&block, sizeof block);
+    return call_check(block ? MPI_SUCCESS : MPI_ERR_NO_MEM, NULL, __func__);
+}
+
+int MPI_Free_mem(void *block) {
+    resil_free(block);
+    return MPI_SUCCESS;
+}

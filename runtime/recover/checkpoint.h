@@ -1,0 +1,22 @@
+// Takes a checkpoint: meet, vote, save, send to the partner, commit.
+#ifndef RESIL_RECOVER_CHECKPOINT_H
+#define RESIL_RECOVER_CHECKPOINT_H
+
+#include "recover/routes.h"
+
+// What a checkpoint holds ahead of the image.
+struct checkpoint_header {
+    uint64_t iteration;
+    int64_t leg;
+};
+
+// Scans the state at a loop's head. The result lasts until the next call, and its problem says why
+// the state cannot be saved, if so.
+const struct findings *checkpoint_examine(const struct resil_loop *loop,
+                                          const struct buffer *roots);
+
+// Returns false if a process has died. What cannot be saved ends the job at the first checkpoint;
+// later it costs that checkpoint, with a warning.
+bool checkpoint_take(const struct resil_loop *loop, const struct buffer *roots);
+
+#endif

@@ -1,0 +1,99 @@
+#include "recover/entry.h"
+
+#include "base/context.h"
+#include "mpi/comms.h"
+#include "mpi/messages.h"
+#include "mpi/session.h"
+#include "recover/callbacks.h"
+#include "recover/ending.h"
+#include "recover/job.h"
+#include "recover/recovery.h"
+#include "state/input.h"
+#include "state/obstacles.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef int main_function(int argc, char **argv, char **environment);
+
+struct main_call {
+    int argc;
+    char **argv;
+    char **environment;
+    int status;
+};
+
+static main_function *program_main;
+
+// This runs before the C++ library of the program makes `cin` from `stdin`.
+__attribute__((constructor(101))) void entry_prepare(void) {
+    static bool done;
+    if (done)
+        return;
+    done = true;
+    IN_RUNTIME;
+    context.main_thread = true;
+    job_configure();
+    modules_start();
+    ending_watch_exit();
+    input_start();
+    callbacks_start();
+    comms_start();
+    messages_start();
+    session_start();
+}
+
+// A sanitizer or a preloaded allocator would take blocks out of the program's heap.
+static void check_interposition(void) {
+    static struct resil_site site = {.kind = RESIL_OBSTACLE,
+                                     .detail = "an allocator that comes before Resil's"};
+    const char *symbols[] = {"free", "_Znwm"};
+    for (size_t i = 0; job.has_units && i < sizeof symbols / sizeof *symbols; i++) {
+        const struct module *owner = module_of(dlsym(RTLD_DEFAULT, symbols[i]));
+        if (owner && owner != module_of(&site) && owner->class != MODULE_PROGRAM) {
+            site.file = site.name = owner->name;
+            obstacles_add(&site);
+        }
+    }
+}
+
+static void call_main(void *argument) {
+    struct main_call *call = argument;
+    call->status = program_main(call->argc, call->argv, call->environment);
+}
+
+static int run_main(int argc, char **argv, char **environment) {
+    if (!job_is_protected())
+        return program_main(argc, argv, environment);
+    // getopt reorders the arguments, and strtok cuts them up.
+    struct buffer order = {0}, text = {0};
+    {
+        IN_RUNTIME;
+        buffer_append(&order, argv, (size_t)argc * sizeof *argv);
+        for (int i = 0; i < argc; i++)
+            buffer_append(&text, argv[i], strlen(argv[i]) + 1);
+        location_start(__builtin_frame_address(0), argc, argv);
+        check_interposition();
+        recovery_note_main_entry();
+    }
+    resil_frames_wanted = true;
+    struct main_call call = {argc, argv, environment, 0};
+    while (resil_guard(call_main, &call)) {
+        IN_RUNTIME;
+        memcpy((void *)argv, order.data, order.size);
+        for (size_t i = 0, at = 0; at < text.size; at += strlen(text.data + at) + 1)
+            memcpy(argv[i++], text.data + at, strlen(text.data + at) + 1);
+        optind = 1;
+        recovery_return_to_main_entry();
+    }
+    return call.status;
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the C library's name
+RESIL_EXPORT int __libc_start_main(main_function *main, int argc, char **argv, void (*init)(void),
+                                   void (*fini)(void), void (*loader_fini)(void), void *stack_end) {
+    program_main = main;
+    return NEXT(__libc_start_main)(run_main, argc, argv, init, fini, loader_fini, stack_end);
+}
+// NOLINTEND(bugprone-reserved-identifier)

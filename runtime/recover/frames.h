@@ -1,0 +1,32 @@
+// The calls that lead from main to a loop, and their variables.
+#ifndef RESIL_RECOVER_FRAMES_H
+#define RESIL_RECOVER_FRAMES_H
+
+#include "base/report.h"
+#include "state/location.h"
+
+struct path {
+    // Equal for two entries in one process if restoring the variables turns one into the other.
+    uint64_t key;
+    // The sites alone, which are the same in every process.
+    uint64_t signature;
+    const struct resil_site *site;
+    // Why this entry may be unlike any other.
+    const struct resil_site *unclear;
+};
+
+static inline const struct resil_site *frames_site_of(const struct resil_loop *loop) {
+    return &loop->unit->sites[loop->site];
+}
+
+struct resil_frame *frames_innermost(void);
+// Fills `roots`, outermost frame first.
+void frames_collect_roots(const struct resil_loop *loop, const struct resil_place *places,
+                          struct buffer *roots);
+struct path frames_describe_path(const struct resil_loop *loop, const struct buffer *roots);
+// Names a site on the way that no checkpoint may lie below.
+bool frames_check(const struct resil_loop *loop, struct problem *problem);
+// Makes the callers take their variables back from the copies.
+void frames_mark_restored(const struct resil_loop *loop);
+
+#endif

@@ -1,0 +1,17 @@
+// Carries out --kill. Each order is obeyed once, though a rollback passes its iteration again.
+#ifndef RESIL_RECOVER_KILLS_H
+#define RESIL_RECOVER_KILLS_H
+
+#include "options/options.h"
+
+// The iteration of this rank's next order, or UINT64_MAX.
+uint64_t kills_next(void);
+// Does not return if an order is due.
+void kills_obey(uint64_t iteration);
+
+// The dead cannot tell which order they obeyed; it was their rank's earliest.
+void kills_note_death(int rank);
+void kills_get_done(uint64_t done[MAX_KILLS / 64]);
+void kills_add_done(const uint64_t done[MAX_KILLS / 64]);
+
+#endif

@@ -1,0 +1,210 @@
+// What generated code calls at the head and the exits of a loop or a region.
+#include "base/context.h"
+#include "cxx/unwinding.h"
+#include "recover/callbacks.h"
+#include "recover/checkpoint.h"
+#include "recover/kills.h"
+#include "recover/protect.h"
+#include "recover/recovery.h"
+#include "recover/repair.h"
+#include "recover/schedule.h"
+#include "state/heap.h"
+#include "store/journal.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+static struct resil_loop *innermost;
+// The loop whose body is running. Loops and regions inside it are plain code.
+static struct resil_loop *running;
+static uint64_t first_iteration;
+
+static bool is_region(const struct resil_loop *loop) {
+    return frames_site_of(loop)->kind == RESIL_REGION;
+}
+
+static void set_running(struct resil_loop *loop) {
+    running = loop;
+    resil_frames_wanted = !loop;
+    heap_settle_eagerly(loop != NULL);
+}
+
+static void refuse_thread(const struct resil_site *site) {
+    report_fatal("%s:%d: this loop runs in %s, where it cannot be restarted; put the directive on "
+                 "a loop of the main thread, outside parallel regions",
+                 site->file, site->line, context_in_openmp() ? "an OpenMP region" : "a thread");
+}
+
+void resil_loop_open(struct resil_loop *loop, struct resil_unit *unit, int site) {
+    *loop = (struct resil_loop){.countdown = LONG_MAX, .site = site, .unit = unit};
+    if (running || !job.started || job.finished || job.phase == PHASE_UNWINDING)
+        return;
+    if (!context.main_thread || context_in_openmp())
+        refuse_thread(frames_site_of(loop));
+    loop->countdown = 0;
+    loop->active = true;
+    loop->route = ROUTE_PENDING;
+    loop->caller = frames_innermost();
+    loop->enclosing = innermost;
+    innermost = loop;
+}
+
+// With one loop, in main, no other route can follow.
+static bool needs_departure(const struct resil_loop *loop) {
+    return job.loop_sites > 1 || loop->caller || !job.has_units ||
+           strcmp(frames_site_of(loop)->function, "main") != 0;
+}
+
+static void depart(const struct resil_loop *loop, const struct buffer *roots) {
+    if (!needs_departure(loop)) {
+        routes_depart(loop->route, loop->exit, roots, NULL, "the loop is entered in a second way");
+        return;
+    }
+    const struct findings *findings = checkpoint_examine(loop, roots);
+    routes_depart(loop->route, loop->exit, roots, findings,
+                  problem_found(&findings->problem) ? findings->problem.text : NULL);
+}
+
+// Some state shows that it is out of sight only once an iteration has changed it. The user should
+// hear of that now, not when the next checkpoint is due.
+static void try_route(const struct resil_loop *loop, const struct buffer *roots) {
+    const struct problem *problem = &checkpoint_examine(loop, roots)->problem;
+    if (problem_found(problem))
+        report_fatal("%s", problem->text);
+}
+
+static void arrive(struct resil_loop *loop, const struct buffer *roots) {
+    struct path path = frames_describe_path(loop, roots);
+    path.key = hash_mix(path.key, protect_digest());
+    bool is_new = false;
+    loop->route = job.phase == PHASE_REPLAYING ? routes_arrive_again(&path, roots)
+                                               : routes_arrive(&path, roots, &is_new);
+    first_iteration = schedule_iteration();
+    if (is_new)
+        try_route(loop, roots);
+}
+
+// Returns false if a process has died.
+static bool begin_iteration(struct resil_loop *loop, const struct buffer *roots) {
+    struct route *route = loop->route == ROUTE_NONE ? NULL : route_at(loop->route);
+    if (route && !route->tried && schedule_iteration() > first_iteration) {
+        route->tried = true;
+        try_route(loop, roots);
+    }
+    enum due due = schedule_check(frames_site_of(loop));
+    return due == NOT_DUE || (due == DUE && checkpoint_take(loop, roots));
+}
+
+// Entries of regions count as iterations only where there is no loop to count.
+static bool counts(const struct resil_loop *loop) {
+    return !is_region(loop) || !job.has_loops;
+}
+
+static void run_body(struct resil_loop *loop, const struct buffer *roots) {
+    if (counts(loop))
+        kills_obey(schedule_iteration());
+    if (is_region(loop)) {
+        loop->countdown = LONG_MAX;
+        depart(loop, roots);
+        return;
+    }
+    bool untried = loop->route != ROUTE_NONE && !route_at(loop->route)->tried;
+    schedule_run(loop, untried ? 0 : kills_next());
+    set_running(loop);
+}
+
+static void leave(struct resil_loop *loop, const struct buffer *roots) {
+    // A loop that ends at its condition has not run the iteration that it stands in.
+    if (counts(loop) && (is_region(loop) || loop->exit != RESIL_EXIT_END ||
+                         schedule_iteration() == first_iteration))
+        schedule_advance();
+    depart(loop, roots);
+}
+
+int resil_loop_head(struct resil_loop *loop, const struct resil_place *places) {
+    static struct buffer roots;
+    if (!loop->active) {
+        loop->countdown = LONG_MAX;
+        return false;
+    }
+    IN_RUNTIME;
+    schedule_pause();
+    set_running(NULL);
+    journal_mode = JOURNAL_OFF;
+    frames_collect_roots(loop, places, &roots);
+    protect_add_roots(&roots);
+    if (loop->route == ROUTE_PENDING && job.phase != PHASE_UNWINDING)
+        arrive(loop, &roots);
+    else if (job.phase == PHASE_REPLAYING)
+        recovery_diverge("the end of the region at %s:%d", frames_site_of(loop)->file,
+                         frames_site_of(loop)->line);
+    if (job.finished)
+        return false;
+    if (job.phase == PHASE_LIVE && loop->exit) {
+        leave(loop, &roots);
+        return false;
+    }
+    if (job.phase == PHASE_LIVE && !begin_iteration(loop, &roots)) {
+        repair();
+        recovery_begin();
+    }
+    bool changed = job.phase != PHASE_LIVE && recovery_at_head(loop, &roots);
+    if (job.phase == PHASE_LIVE)
+        run_body(loop, &roots);
+    else
+        loop->countdown = LONG_MAX;
+    return changed;
+}
+
+int resil_loop_resume(struct resil_loop *loop, void (*on_survivor)(void),
+                      void (*on_replacement)(void)) {
+    struct callback_run run = {loop->recovered, on_survivor, on_replacement};
+    loop->recovered = RESIL_NOT_RECOVERED;
+    // A replay runs no callbacks, so the log of a region must not hold their calls.
+    enum journal_mode mode = journal_mode;
+    journal_mode = JOURNAL_OFF;
+    if (resil_guard(callbacks_run, &run)) {
+        resil_loop_interrupted(loop);
+        return true;
+    }
+    journal_mode = mode;
+    return false;
+}
+
+static void return_to_head(struct resil_loop *loop, int exit) {
+    if (loop->active)
+        schedule_pause();
+    loop->exit = exit;
+    loop->countdown = 0;
+}
+
+void resil_loop_leave(struct resil_loop *loop, int exit) {
+    return_to_head(loop, exit);
+}
+
+void resil_loop_interrupted(struct resil_loop *loop) {
+    unwinding_caught();
+    return_to_head(loop, loop->active ? RESIL_EXIT_NONE : RESIL_EXIT_OUTWARD);
+}
+
+void resil_loop_close(struct resil_loop *loop) {
+    if (!loop->active)
+        return;
+    loop->active = false;
+    innermost = loop->enclosing;
+    if (running != loop)
+        return;
+    schedule_pause();
+    set_running(NULL);
+    if (job.phase != PHASE_LIVE)
+        return;
+    IN_RUNTIME;
+    char why_not[512];
+    snprintf(why_not, sizeof why_not,
+             "%s:%d: an exception left this loop, so no later loop can be checkpointed; catch it "
+             "inside the loop and leave with `break`",
+             frames_site_of(loop)->file, frames_site_of(loop)->line);
+    schedule_advance();
+    routes_depart(loop->route, loop->exit, NULL, NULL, why_not);
+}

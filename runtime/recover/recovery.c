@@ -1,0 +1,161 @@
+#include "recover/recovery.h"
+
+#include "base/context.h"
+#include "libc/exit_handlers.h"
+#include "mpi/comms.h"
+#include "mpi/datatypes.h"
+#include "mpi/requests.h"
+#include "recover/checkpoint.h"
+#include "recover/ending.h"
+#include "recover/mute.h"
+#include "recover/protect.h"
+#include "recover/repair.h"
+#include "recover/schedule.h"
+#include "state/files.h"
+#include "store/journal.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static const struct buffer no_roots;
+static struct buffer main_entry;
+
+static const struct checkpoint_header *open_checkpoint(struct reader *image) {
+    *image = reader_of(&shelf_find(&job.own, job.epoch)->image);
+    return READER_TAKE(image, struct checkpoint_header);
+}
+
+void recovery_begin(void) {
+    struct reader image;
+    schedule_pause();
+    routes_aim(open_checkpoint(&image)->leg);
+    journal_mode = JOURNAL_OFF;
+    job.phase = PHASE_UNWINDING;
+}
+
+void recovery_unwind(void) {
+    if (!context.main_thread || context_in_openmp())
+        report_fatal("a failure met an MPI call in %s, which cannot be unwound; make MPI calls "
+                     "from the main thread, outside parallel regions",
+                     context_in_openmp() ? "an OpenMP region" : "a thread");
+    recovery_begin();
+    resil_unwind();
+}
+
+static void begin_replay(struct reader journal) {
+    mute_begin();
+    journal_replay(journal);
+    job.phase = PHASE_REPLAYING;
+}
+
+void recovery_take_over(void) {
+    struct leg leg;
+    recovery_begin();
+    routes_next_leg(ROUTE_FROM_MAIN, &leg);
+    mute_begin();
+    // Before MPI_Init this process read its own clock, say, where the lost rank read another.
+    if (!journal_continue_as_replay(leg.journal)) {
+        journal_mode = JOURNAL_OFF;
+        resil_unwind();
+    }
+    files_stand_in_for_all();
+    job.phase = PHASE_REPLAYING;
+}
+
+void recovery_note_main_entry(void) {
+    static struct findings findings;
+    struct route *route = route_at(ROUTE_FROM_MAIN);
+    protect_get(&route->protected_ranges);
+    scan_for_anchors(&no_roots, &route->anchors);
+    scan_for_fixups(&no_roots, &route->anchors, &findings);
+    image_save(&main_entry, &no_roots, &route->anchors, &findings);
+    journal_record(job.options.log_limit);
+}
+
+static void check_libraries(const struct route *route) {
+    struct problem problem = {0};
+    if (job.has_units && job.phase == PHASE_UNWINDING && !job.is_replacement &&
+        !foreign_check_after_unwinding(&route->anchors.audit, &problem))
+        report_fatal("cannot roll back: %s", problem.text);
+}
+
+static void restore(int index, struct reader image, const struct buffer *roots, bool replaying) {
+    const struct route *route = route_at(index);
+    check_libraries(route);
+    if (replaying)
+        mute_begin();
+    else
+        mute_end();
+    datatypes_forget_real();
+    exit_handlers_expect_repeats();
+    protect_set(&route->protected_ranges);
+    image_restore(image, roots, &route->anchors, replaying);
+}
+
+void recovery_return_to_main_entry(void) {
+    if (!job.has_units && !job.is_replacement)
+        report_fatal("a failure came outside resil_iterate, and only a program built with resilcc "
+                     "can go back from there; start the job again");
+    struct leg leg;
+    routes_next_leg(ROUTE_FROM_MAIN, &leg);
+    restore(ROUTE_FROM_MAIN, reader_of(&main_entry), &no_roots, true);
+    begin_replay(leg.journal);
+}
+
+static void announce(struct resil_loop *loop) {
+    unsigned long long iteration = schedule_iteration();
+    loop->recovered = job.is_replacement ? RESIL_AS_REPLACEMENT : RESIL_AS_SURVIVOR;
+    report_event("recovery", "\"iteration\":%llu,\"role\":\"%s\"", iteration,
+                 job.is_replacement ? "replacement" : "survivor");
+    if (job.is_replacement) {
+        ending_start();
+        report_say("rank %d died; a spare has taken over, and the job goes on from iteration %llu",
+                   job.rank, iteration);
+    }
+    job.is_replacement = false;
+}
+
+static bool resume(struct resil_loop *loop, const struct buffer *roots) {
+    struct reader image;
+    const struct checkpoint_header *header = open_checkpoint(&image);
+    restore(loop->route, image, roots, false);
+    job.phase = PHASE_LIVE;
+    requests_message_balance = 0;
+    if (!comms_rebuild())
+        return false;
+    schedule_resume(header->iteration, frames_site_of(loop));
+    announce(loop);
+    return true;
+}
+
+bool recovery_at_head(struct resil_loop *loop, const struct buffer *roots) {
+    bool changed = false;
+    for (struct leg leg; routes_on_the_way(loop->route); repair(), recovery_begin()) {
+        changed = true;
+        frames_mark_restored(loop);
+        if (routes_next_leg(loop->route, &leg)) {
+            restore(loop->route, leg.departure, roots, true);
+            begin_replay(leg.journal);
+            loop->exit = leg.exit;
+            return true;
+        }
+        loop->exit = RESIL_EXIT_NONE;
+        if (resume(loop, roots))
+            return true;
+    }
+    loop->exit = RESIL_EXIT_OUTWARD;
+    return changed;
+}
+
+void recovery_diverge(const char *format, ...) {
+    char place[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(place, sizeof place, format, arguments);
+    va_end(arguments);
+    report_fatal(
+        "rank %d cannot be restored: when its set-up ran again it came to %s, which it did "
+        "not the first time; set-up may depend only on arguments, unchanged files, MPI "
+        "results, clocks and entropy",
+        job.rank, place);
+}

@@ -1,0 +1,199 @@
+#include "recover/routes.h"
+
+#include "recover/job.h"
+#include "recover/protect.h"
+#include "recover/recovery.h"
+#include "state/input.h"
+#include "store/journal.h"
+
+enum entry_kind { ENTRY_LEG, ENTRY_INPUT, ENTRY_LAST_INPUT };
+enum { LEG_OF_MAIN = -1 };
+
+// In the log, each is followed by two sized parts: a leg's departure and journal, or input and
+// none.
+struct entry {
+    uint32_t kind;
+    int32_t exit;
+    int64_t previous; // the leg to the loop that this one starts from
+    uint64_t signature;
+};
+
+static struct route routes[1 + ROUTE_LIMIT] = {{.in_use = true, .leg = LEG_OF_MAIN}};
+static struct problem problem;
+
+static struct {
+    int route;
+    int exit;
+    struct buffer image;
+    struct problem problem;
+} departure;
+
+static struct buffer way; // the legs from the goal back to main, as int64_t
+static int64_t leg_in_replay;
+static size_t input_logged;
+static bool input_end_logged;
+
+struct route *route_at(int index) {
+    return &routes[index];
+}
+
+const struct problem *routes_problem(void) {
+    return &problem;
+}
+
+static int open_route(const struct path *path, const struct buffer *roots, int64_t leg) {
+    for (int index = 1; index <= ROUTE_LIMIT; index++) {
+        struct route *route = &routes[index];
+        if (route->in_use)
+            continue;
+        route->in_use = true;
+        route->tried = false;
+        route->key = path->key;
+        route->leg = leg;
+        protect_get(&route->protected_ranges);
+        scan_for_anchors(roots, &route->anchors);
+        return index;
+    }
+    const struct resil_site *site = path->unclear ? path->unclear : path->site;
+    problem_set(&problem,
+                "%s:%d: loops have been entered in more than %d ways that cannot share a "
+                "checkpoint, %s; put `#pragma resil loop` on the outer loop instead",
+                site->file, site->line, ROUTE_LIMIT,
+                path->unclear ? "since a call here holds values that have no name"
+                              : "each with other references or array sizes");
+    return ROUTE_NONE;
+}
+
+static bool leg_is_known(const struct resil_site *site) {
+    if (problem_found(&departure.problem))
+        return problem_set(&problem, "%s", departure.problem.text);
+    if (!journal_is_complete())
+        return problem_set(&problem,
+                           "%s:%d: the MPI results before this loop do not fit the set-up log; "
+                           "raise --log-limit, or add `#pragma resil loop` to the earlier loop "
+                           "that communicates",
+                           site->file, site->line);
+    return true;
+}
+
+int routes_arrive(const struct path *path, const struct buffer *roots, bool *is_new) {
+    journal_mode = JOURNAL_OFF;
+    problem.text[0] = '\0';
+    *is_new = false;
+    for (int index = 1; index <= ROUTE_LIMIT; index++)
+        if (routes[index].in_use && routes[index].key == path->key)
+            return index;
+    struct buffer *log = &job.own.log;
+    int index = leg_is_known(path->site) ? open_route(path, roots, (int64_t)log->size) : ROUTE_NONE;
+    if (index == ROUTE_NONE)
+        return index;
+    *is_new = true;
+    BUFFER_PUSH(log, struct entry, ENTRY_LEG, departure.exit, routes[departure.route].leg,
+                path->signature);
+    buffer_append_sized(log, departure.image.data, departure.image.size);
+    struct buffer journal = {0};
+    journal_save(&journal);
+    buffer_append_sized(log, journal.data, journal.size);
+    buffer_release(&journal);
+    return index;
+}
+
+void routes_depart(int route, int exit, const struct buffer *roots, const struct findings *findings,
+                   const char *why_not) {
+    departure.route = route;
+    departure.exit = exit;
+    departure.image.size = 0;
+    departure.problem.text[0] = '\0';
+    if (why_not)
+        problem_set(&departure.problem, "%s", why_not);
+    else if (findings)
+        image_save(&departure.image, roots, &routes[route].anchors, findings);
+    journal_record(why_not ? 0 : job.options.log_limit);
+}
+
+void routes_log_input(void) {
+    struct input_part part = input_collect(input_logged, job.options.log_limit);
+    if (!part.bytes.left && part.is_last == input_end_logged)
+        return;
+    BUFFER_PUSH(&job.own.log, struct entry, .kind = part.is_last ? ENTRY_LAST_INPUT : ENTRY_INPUT);
+    buffer_append_sized(&job.own.log, part.bytes.at, part.bytes.left);
+    buffer_append_sized(&job.own.log, NULL, 0);
+    input_logged += part.bytes.left;
+    input_end_logged = part.is_last;
+}
+
+static const struct entry *take_entry(struct reader *log, struct leg *parts) {
+    const struct entry *entry = READER_TAKE(log, struct entry);
+    parts->exit = entry->exit;
+    parts->departure = reader_take_sized(log);
+    parts->journal = reader_take_sized(log);
+    return entry;
+}
+
+static const struct entry *entry_at(int64_t offset, struct leg *parts) {
+    struct reader log = reader_of(&job.own.log);
+    reader_take(&log, (size_t)offset);
+    return take_entry(&log, parts);
+}
+
+static void review_input(void) {
+    if (job.is_replacement)
+        input_inherit();
+    input_logged = 0;
+    input_end_logged = false;
+    for (struct reader log = reader_of(&job.own.log); log.left;) {
+        struct leg parts;
+        const struct entry *entry = take_entry(&log, &parts);
+        if (entry->kind == ENTRY_LEG)
+            continue;
+        input_logged += parts.departure.left;
+        input_end_logged = entry->kind == ENTRY_LAST_INPUT;
+        if (job.is_replacement)
+            input_append((struct input_part){parts.departure, input_end_logged});
+    }
+}
+
+static const int64_t *find_on_way(int64_t leg) {
+    BUFFER_EACH(&way, const int64_t, step)
+        if (*step == leg)
+            return step;
+    return NULL;
+}
+
+void routes_aim(int64_t leg) {
+    way.size = 0;
+    for (struct leg parts; leg != LEG_OF_MAIN; leg = entry_at(leg, &parts)->previous)
+        BUFFER_PUSH(&way, int64_t, leg);
+    BUFFER_PUSH(&way, int64_t, LEG_OF_MAIN);
+    for (int index = 1; index <= ROUTE_LIMIT; index++)
+        routes[index].in_use &= find_on_way(routes[index].leg) != NULL;
+    review_input();
+}
+
+bool routes_on_the_way(int route) {
+    return route >= 0 && routes[route].in_use;
+}
+
+bool routes_next_leg(int route, struct leg *leg) {
+    const int64_t *step = find_on_way(routes[route].leg);
+    if (step == BUFFER_AT(&way, int64_t, 0))
+        return false;
+    leg_in_replay = step[-1];
+    entry_at(leg_in_replay, leg);
+    // The routes further on are made again as the replay reaches them.
+    for (int index = 1; index <= ROUTE_LIMIT; index++)
+        routes[index].in_use &= routes[index].leg < leg_in_replay;
+    return true;
+}
+
+int routes_arrive_again(const struct path *path, const struct buffer *roots) {
+    struct leg parts;
+    if (entry_at(leg_in_replay, &parts)->signature != path->signature ||
+        journal_has_unread(JOURNAL_MPI))
+        recovery_diverge("the loop in %s (%s:%d)", path->site->function, path->site->file,
+                         path->site->line);
+    journal_mode = JOURNAL_OFF;
+    int index = open_route(path, roots, leg_in_replay);
+    routes[index].tried = true;
+    return index;
+}

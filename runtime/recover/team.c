@@ -1,0 +1,192 @@
+#include "recover/team.h"
+
+#include "base/context.h"
+#include "base/report.h"
+
+#include <mpi-ext.h>
+#include <time.h>
+
+enum { CHUNK_BYTES = 1 << 30, SPARE_NAP_NANOSECONDS = 20 * 1000 * 1000 };
+
+static double patience = 20;
+// The ranks as processes, which a spare has no communicator for.
+static MPI_Group working;
+
+bool team_tolerates_faults(void) {
+    const int *enabled;
+    int known = 0;
+    PMPI_Comm_get_attr(MPI_COMM_WORLD, MPIX_FT, (void *)&enabled, &known);
+    return known && *(const bool *)enabled;
+}
+
+static bool duplicate(MPI_Comm *copy) {
+    if (PMPI_Comm_dup(job.ranks, copy) == MPI_SUCCESS)
+        return true;
+    *copy = MPI_COMM_NULL;
+    return false;
+}
+
+static void release(MPI_Comm *comm) {
+    if (*comm != MPI_COMM_NULL)
+        PMPI_Comm_free(comm);
+    *comm = MPI_COMM_NULL;
+}
+
+static bool find_working(void) {
+    int processes, count = 0;
+    PMPI_Comm_size(job.everyone, &processes);
+    struct buffer ranks = {0};
+    int *members = buffer_extend(&ranks, (size_t)processes * sizeof *members);
+    bool found =
+        PMPI_Allgather(&job.rank, 1, MPI_INT, members, 1, MPI_INT, job.everyone) == MPI_SUCCESS;
+    for (int i = 0; found && i < processes; i++)
+        if (members[i] != NO_RANK)
+            members[count++] = i;
+    MPI_Group all;
+    PMPI_Comm_group(job.everyone, &all);
+    PMPI_Group_incl(all, count, members, &working);
+    PMPI_Group_free(&all);
+    buffer_release(&ranks);
+    return found;
+}
+
+static bool split(void) {
+    int colour = job.rank == NO_RANK ? MPI_UNDEFINED : 0;
+    if (!find_working() ||
+        PMPI_Comm_split(job.everyone, colour, job.rank, &job.ranks) != MPI_SUCCESS) {
+        job.ranks = MPI_COMM_NULL;
+        return false;
+    }
+    return job.rank == NO_RANK || (duplicate(&job.meetings) && duplicate(&job.plans));
+}
+
+bool team_agree(bool succeeded) {
+    int all_succeeded = succeeded;
+    if (!succeeded)
+        team_revoke();
+    return PMPIX_Comm_agree(job.everyone, &all_succeeded) == MPI_SUCCESS && all_succeeded;
+}
+
+bool team_regroup(void) {
+    release(&job.ranks);
+    release(&job.meetings);
+    release(&job.plans);
+    // A rank that lacks a communicator could not revoke it, so none is used until all have it.
+    return team_agree(split());
+}
+
+bool team_start(void) {
+    job.ranks = job.meetings = job.plans = MPI_COMM_NULL;
+    PMPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    PMPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    if (PMPI_Comm_dup(MPI_COMM_WORLD, &job.everyone) != MPI_SUCCESS)
+        return false;
+    return team_tolerates_faults() ? team_regroup() : split();
+}
+
+static bool needs_repair(void) {
+    int revoked = 0, dead = 0;
+    MPI_Group failed, failed_ranks;
+    PMPIX_Comm_is_revoked(job.everyone, &revoked);
+    if (revoked || PMPIX_Comm_get_failed(job.everyone, &failed) != MPI_SUCCESS)
+        return true;
+    PMPI_Group_intersection(failed, working, &failed_ranks);
+    PMPI_Group_size(failed_ranks, &dead);
+    PMPI_Group_free(&failed_ranks);
+    PMPI_Group_free(&failed);
+    return dead > 0;
+}
+
+bool team_blames_failure(int error) {
+    int class;
+    PMPI_Error_class(error, &class);
+    return class == MPIX_ERR_PROC_FAILED || class == MPIX_ERR_PROC_FAILED_PENDING ||
+           class == MPIX_ERR_REVOKED || (team_tolerates_faults() && needs_repair());
+}
+
+void team_sleep_until_needed(void) {
+    // Open MPI looks at its sockets and events only once in several calls.
+    enum { PROBES = 16 };
+    while (!needs_repair()) {
+        nanosleep(&(struct timespec){.tv_nsec = SPARE_NAP_NANOSECONDS}, NULL);
+        for (int i = 0, found; i < PROBES; i++)
+            PMPI_Iprobe(0, 0, MPI_COMM_SELF, &found, MPI_STATUS_IGNORE);
+    }
+}
+
+void team_revoke(void) {
+    MPI_Comm comms[] = {job.ranks, job.meetings, job.plans, job.everyone};
+    for (size_t i = 0; i < sizeof comms / sizeof(MPI_Comm); i++)
+        if (comms[i] != MPI_COMM_NULL)
+            PMPIX_Comm_revoke(comms[i]);
+}
+
+void team_shrink(void) {
+    MPI_Comm living;
+    if (PMPIX_Comm_shrink(job.everyone, &living) != MPI_SUCCESS)
+        report_fatal("MPI could not drop the dead processes from the job; start it again");
+    release(&job.everyone);
+    job.everyone = living;
+    PMPI_Comm_set_errhandler(living, MPI_ERRORS_RETURN);
+}
+
+// Both requests are over when this returns, so nothing writes to the buffers later.
+static bool exchange_chunk(const void *out, size_t out_size, int to, void *in, size_t in_size,
+                           int from) {
+    MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+    bool done = PMPI_Irecv(in, (int)in_size, MPI_BYTE, in_size ? from : MPI_PROC_NULL, 0, job.ranks,
+                           &requests[0]) == MPI_SUCCESS &&
+                PMPI_Isend(out, (int)out_size, MPI_BYTE, out_size ? to : MPI_PROC_NULL, 0,
+                           job.ranks, &requests[1]) == MPI_SUCCESS &&
+                PMPI_Waitall(2, requests, MPI_STATUSES_IGNORE) == MPI_SUCCESS;
+    if (!done) {
+        team_revoke();
+        for (int i = 0; i < 2; i++)
+            PMPI_Wait(&requests[i], MPI_STATUS_IGNORE);
+    }
+    return done;
+}
+
+static size_t chunk_of(size_t size) {
+    return size < CHUNK_BYTES ? size : CHUNK_BYTES;
+}
+
+bool team_exchange(struct reader out, int to, struct buffer *in, int from) {
+    size_t coming = 0;
+    if (to == MPI_PROC_NULL)
+        out.left = 0;
+    if (!exchange_chunk(&out.left, sizeof out.left, to, &coming, sizeof coming, from))
+        return false;
+    char *place = coming ? buffer_extend(in, coming) : NULL;
+    for (size_t got = 0; out.left || got < coming;) {
+        size_t out_size = chunk_of(out.left), in_size = chunk_of(coming - got);
+        if (!exchange_chunk(reader_take(&out, out_size), out_size, to, place ? place + got : NULL,
+                            in_size, from))
+            return false;
+        got += in_size;
+    }
+    return true;
+}
+
+enum arrival team_await(MPI_Request *request, double seconds) {
+    double deadline = context_now() + seconds;
+    do {
+        int done;
+        if (PMPI_Test(request, &done, MPI_STATUS_IGNORE) != MPI_SUCCESS)
+            return FAILED;
+        if (done)
+            return ARRIVED;
+        // A test of a collective does not report every death that dooms it.
+        if (team_tolerates_faults() && needs_repair())
+            return FAILED;
+    } while (context_now() < deadline);
+    return LATE;
+}
+
+double team_patience(void) {
+    return patience;
+}
+
+void team_lose_patience(void) {
+    patience *= 2;
+}

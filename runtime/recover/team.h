@@ -1,0 +1,34 @@
+// The runtime's own communicators, and its use of ULFM. Functions that return bool give false when
+// a process has died or a communicator is revoked; a repair must follow.
+#ifndef RESIL_RECOVER_TEAM_H
+#define RESIL_RECOVER_TEAM_H
+
+#include "recover/job.h"
+
+bool team_tolerates_faults(void);
+bool team_start(void);
+// Whether an MPI error comes from a death rather than from the program.
+bool team_blames_failure(int error);
+
+// Returns once a rank has died or some process has called team_revoke.
+void team_sleep_until_needed(void);
+void team_revoke(void);
+// Drops the dead from job.everyone.
+void team_shrink(void);
+// These two give all living processes the same answer.
+bool team_agree(bool succeeded);
+// Makes the communicators of the ranks anew.
+bool team_regroup(void);
+
+// Sends `out` to rank `to` and appends what rank `from` sends to `in`. Either may be MPI_PROC_NULL.
+bool team_exchange(struct reader out, int to, struct buffer *in, int from);
+
+enum arrival { ARRIVED, LATE, FAILED };
+
+// Waits for a request for up to `seconds`.
+enum arrival team_await(MPI_Request *request, double seconds);
+// How long to wait for ranks that may never come. It doubles each time that they do not.
+double team_patience(void);
+void team_lose_patience(void);
+
+#endif

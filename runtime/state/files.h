@@ -1,0 +1,31 @@
+// The files that the program has open, and its position in each. While set-up is replayed, writes
+// go to a stand-in; a restore then puts the real file behind the same descriptor and FILE.
+#ifndef RESIL_STATE_FILES_H
+#define RESIL_STATE_FILES_H
+
+#include "base/buffer.h"
+
+#include <stdio.h>
+
+// Safe in any thread. `stream` may be null; `flags` are open's.
+void files_add(int fd, FILE *stream, const char *path, int flags, bool is_stand_in);
+void files_set_stream(int fd, FILE *stream);
+void files_remove(int fd);
+
+// Opens what takes the place of `path` in a replay. Returns the descriptor, or -1.
+int files_open_stand_in(const char *path, int flags);
+// Puts a stand-in behind every file that is open for writing.
+void files_stand_in_for_all(void);
+// Gives `fd` a number that is the same in every process, clear of those that MPI takes.
+int files_renumber(int fd);
+
+// Serial numbers start at 1; 0 and null stand for none.
+uint32_t files_serial_of(const void *stream);
+void *files_stream_of(uint32_t serial);
+
+void files_flush(void);
+void files_save(struct buffer *image);
+// Opens and closes files to match. Unless `replaying`, cuts written files to their saved size.
+void files_restore(struct reader saved, bool replaying);
+
+#endif

@@ -1,0 +1,207 @@
+#include "state/foreign.h"
+
+#include "base/context.h"
+#include "base/map.h"
+
+#include <pthread.h>
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+struct digest {
+    uint64_t data;
+    uint64_t heap;
+    uint64_t mappings;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+// The table's own growth comes back here through malloc and free.
+static FAST_THREAD_LOCAL bool holding_lock;
+static struct map blocks = MAP_OF(struct foreign_block);
+static uint64_t next_serial, surveyed_serial;
+static struct buffer stock; // the blocks, by address
+static const char *trusted_names;
+
+static void acquire(void) {
+    pthread_mutex_lock(&lock);
+    holding_lock = true;
+}
+
+static void release(void) {
+    holding_lock = false;
+    pthread_mutex_unlock(&lock);
+}
+
+__attribute__((constructor)) static void stay_usable_after_fork(void) {
+    pthread_atfork(acquire, release, release);
+}
+
+void foreign_add(struct range range, const struct module *owner, bool audited, bool is_mapping) {
+    if (holding_lock)
+        return;
+    acquire();
+    *(struct foreign_block *)map_insert(&blocks, (uintptr_t)range.start, NULL) =
+        (struct foreign_block){range, owner, next_serial++, audited, is_mapping, false};
+    release();
+}
+
+void foreign_remove(void *start) {
+    if (holding_lock)
+        return;
+    acquire();
+    map_remove(&blocks, (uintptr_t)start);
+    release();
+}
+
+void foreign_protect(struct range range) {
+    acquire();
+    size_t cursor = 0;
+    for (struct foreign_block *block; (block = map_next(&blocks, &cursor));)
+        if (range_holds(block->range, range.start) || range_holds(range, block->range.start))
+            block->audited = false;
+    release();
+}
+
+static int by_address(const void *a, const void *b) {
+    const char *left = ((const struct foreign_block *)a)->range.start;
+    const char *right = ((const struct foreign_block *)b)->range.start;
+    return (left > right) - (left < right);
+}
+
+void foreign_begin_survey(void) {
+    acquire();
+    stock.size = 0;
+    size_t cursor = 0;
+    for (struct foreign_block *block; (block = map_next(&blocks, &cursor));) {
+        block->exempt = false;
+        buffer_append(&stock, block, sizeof *block);
+    }
+    surveyed_serial = next_serial;
+    release();
+    buffer_sort(&stock, sizeof(struct foreign_block), by_address);
+}
+
+void foreign_end_survey(void) {
+    stock.size = 0;
+}
+
+struct foreign_block *foreign_find(const void *address) {
+    size_t low = 0, high = BUFFER_COUNT(&stock, struct foreign_block);
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        struct foreign_block *block = BUFFER_AT(&stock, struct foreign_block, middle);
+        if (range_holds(block->range, address))
+            return block;
+        if ((const char *)address < block->range.start)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return NULL;
+}
+
+void foreign_exempt(const void *address, bool deeply) {
+    struct buffer pending = {0};
+    BUFFER_PUSH(&pending, const void *, address);
+    acquire();
+    while (pending.size) {
+        pending.size -= sizeof address;
+        memcpy(&address, pending.data + pending.size, sizeof address);
+        const struct foreign_block *found = foreign_find(address);
+        struct foreign_block *block = found ? map_find(&blocks, (uintptr_t)found->range.start) : 0;
+        if (!block || !block->audited || block->exempt)
+            continue;
+        block->exempt = true;
+        if (deeply)
+            buffer_append(&pending, block->range.start,
+                          block->range.size / sizeof address * sizeof address);
+    }
+    release();
+    buffer_release(&pending);
+}
+
+void foreign_record_audit(struct audit *audit) {
+    size_t count = module_count();
+    audit->digests.size = 0;
+    struct digest *digests = buffer_extend(&audit->digests, count * sizeof *digests);
+    for (size_t i = 0; i < count; i++) {
+        const struct module *module = module_at(i);
+        digests[i] = (struct digest){0};
+        if (module->loaded && module->class == MODULE_WATCHED)
+            digests[i].data = XXH3_64bits(module->data.start, module->data.size);
+    }
+    acquire();
+    size_t cursor = 0;
+    for (const struct foreign_block *block; (block = map_next(&blocks, &cursor));) {
+        size_t owner = module_index(block->owner);
+        if (block->audited && !block->exempt && owner < count &&
+            !foreign_is_trusted(block->owner->name))
+            *(block->is_mapping ? &digests[owner].mappings : &digests[owner].heap) +=
+                XXH3_64bits(block->range.start, block->range.size);
+    }
+    release();
+}
+
+static bool check_module(const struct module *module, const struct digest *before,
+                         const struct digest *now, struct problem *problem) {
+    if (module->class == MODULE_PROGRAM && now->mappings != before->mappings)
+        return problem_set(problem,
+                           "memory that %s got from mmap changes in the loop; name it in a "
+                           "keep(p[0:n]) clause, or in skip(p[0:n]) if it is scratch",
+                           module->name);
+    if (now->data == before->data && now->heap == before->heap && now->mappings == before->mappings)
+        return true;
+    return problem_set(problem,
+                       "%s%s changes its %s in the loop, out of Resil's sight; build it with "
+                       "resilcc, name its memory in keep(p[0:n]), give its type a `#pragma resil "
+                       "serialize`, or run with --trust %s if no result depends on that state",
+                       module->class == MODULE_PROGRAM ? "code built without Resil in " : "",
+                       module->name, now->heap != before->heap ? "heap" : "variables",
+                       module->name);
+}
+
+bool foreign_check_audit(const struct audit *audit, struct problem *problem) {
+    struct audit now = {0};
+    foreign_record_audit(&now);
+    bool unchanged = true;
+    for (size_t i = 0; unchanged && i < BUFFER_COUNT(&now.digests, struct digest); i++) {
+        const struct digest *digest = BUFFER_AT(&now.digests, struct digest, i);
+        struct digest before = {.data = digest->data}; // for a library loaded since
+        if (i < BUFFER_COUNT(&audit->digests, struct digest))
+            before = *BUFFER_AT(&audit->digests, struct digest, i);
+        if (module_at(i)->loaded && !foreign_is_trusted(module_at(i)->name))
+            unchanged = check_module(module_at(i), &before, digest, problem);
+    }
+    buffer_release(&now.digests);
+    return unchanged;
+}
+
+bool foreign_check_after_unwinding(const struct audit *audit, struct problem *problem) {
+    acquire();
+    size_t cursor = 0;
+    for (struct foreign_block *block; (block = map_next(&blocks, &cursor));)
+        if (block->serial >= surveyed_serial)
+            block->audited = false;
+    release();
+    return foreign_check_audit(audit, problem);
+}
+
+void foreign_set_trusted(const char *names) {
+    trusted_names = names;
+}
+
+static bool begins_with_word(const char *name, const char *word, size_t length) {
+    return strncmp(name, word, length) == 0 && (name[length] == '\0' || name[length] == '.');
+}
+
+bool foreign_is_trusted(const char *name) {
+    for (const char *word = trusted_names; word && *word; word += *word == ',') {
+        size_t length = strcspn(word, ",");
+        if (begins_with_word(name, word, length) ||
+            (strncmp(name, "lib", 3) == 0 && begins_with_word(name + 3, word, length)))
+            return true;
+        word += length;
+    }
+    return false;
+}

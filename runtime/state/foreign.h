@@ -1,0 +1,49 @@
+// Memory that lies outside the program's heap: blocks that libraries allocate, and mappings. It
+// cannot be saved, so an audit proves that the part which matters has not changed.
+#ifndef RESIL_STATE_FOREIGN_H
+#define RESIL_STATE_FOREIGN_H
+
+#include "base/buffer.h"
+#include "base/report.h"
+#include "state/modules.h"
+
+struct foreign_block {
+    struct range range;
+    const struct module *owner;
+    uint64_t serial;
+    bool audited; // the owner may keep state in it
+    bool is_mapping;
+    bool exempt; // a clause or a serializer answers for it
+};
+
+// Safe in any thread and inside malloc.
+void foreign_add(struct range range, const struct module *owner, bool audited, bool is_mapping);
+void foreign_remove(void *start);
+// Stops auditing the mappings that overlap `range`, which may no longer be read.
+void foreign_protect(struct range range);
+
+// Takes stock of the blocks; what follows, up to foreign_end_survey, refers to that stock.
+void foreign_begin_survey(void);
+struct foreign_block *foreign_find(const void *address);
+// Exempts the block at `address` from the audit, and if `deeply` all that it seems to point to.
+void foreign_exempt(const void *address, bool deeply);
+
+struct audit {
+    struct buffer digests; // one for each module
+};
+
+// Records the audited blocks and the data of watched libraries.
+void foreign_record_audit(struct audit *audit);
+// Names a library that has changed since then, unless it is trusted.
+bool foreign_check_audit(const struct audit *audit, struct problem *problem);
+void foreign_end_survey(void);
+
+// The same check between surveys, with the last one's exemptions. It first forgets newer blocks:
+// they are the temporaries of calls that a failure has cut short.
+bool foreign_check_after_unwinding(const struct audit *audit, struct problem *problem);
+
+// `names` is separated by commas, and may be null. A library's name needs no "lib" or ".so".
+void foreign_set_trusted(const char *names);
+bool foreign_is_trusted(const char *name);
+
+#endif

@@ -1,0 +1,142 @@
+#include "state/globals.h"
+
+#include "base/context.h"
+#include "base/map.h"
+#include "state/location.h"
+
+#include <pthread.h>
+#include <string.h>
+
+struct function_static {
+    struct global global;
+    char *guard;
+    char *pristine; // its bytes before the program touched it; null for zeros
+};
+
+struct guard {
+    char *address;
+    bool paired;
+    bool in_image;
+};
+
+struct saved_static {
+    struct location place;
+    struct location guard; // nowhere if it has none; `place` is nowhere for a guard alone
+    uint64_t size;
+    uint64_t type;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct buffer globals, statics;
+static struct map addresses = MAP_OF(bool);
+static struct map guards = MAP_OF(struct guard);
+static FAST_THREAD_LOCAL char *last_guard_here;
+static char *last_guard_anywhere;
+
+static bool is_new_address(const void *address) {
+    bool is_new;
+    map_insert(&addresses, (uintptr_t)address, &is_new);
+    return is_new;
+}
+
+void globals_add(struct global global) {
+    if (global.range.start && global.range.size && is_new_address(global.range.start))
+        *(struct global *)buffer_extend(&globals, sizeof global) = global;
+}
+
+static struct guard *note_guard(char *address) {
+    struct guard *guard = map_insert(&guards, (uintptr_t)address, NULL);
+    guard->address = address;
+    return guard;
+}
+
+static void add_static(struct global global, char *guard) {
+    if (!is_new_address(global.range.start))
+        return;
+    char *pristine = NULL;
+    if (guard)
+        note_guard(guard)->paired = true;
+    else
+        pristine =
+            memcpy(checked_calloc(1, global.range.size), global.range.start, global.range.size);
+    BUFFER_PUSH(&statics, struct function_static, global, guard, pristine);
+}
+
+// Another thread may have run the initializer, and the compiler may have needed no guard at all.
+static char *unpaired_guard(void) {
+    char *candidates[] = {last_guard_here, last_guard_anywhere};
+    for (size_t i = 0; i < 2; i++)
+        if (candidates[i] && !note_guard(candidates[i])->paired)
+            return candidates[i];
+    return NULL;
+}
+
+void globals_add_static(struct global global, bool guarded) {
+    pthread_mutex_lock(&lock);
+    add_static(global, guarded ? unpaired_guard() : NULL);
+    pthread_mutex_unlock(&lock);
+}
+
+void globals_guard_released(void *guard) {
+    pthread_mutex_lock(&lock);
+    last_guard_here = last_guard_anywhere = note_guard(guard)->address;
+    pthread_mutex_unlock(&lock);
+}
+
+void globals_each(void (*visit)(const struct global *global, void *argument), void *argument) {
+    BUFFER_EACH(&globals, const struct global, global)
+        if (module_among_known(global->range.start))
+            visit(global, argument);
+    BUFFER_EACH(&statics, const struct function_static, entry)
+        if (module_among_known(entry->global.range.start))
+            visit(&entry->global, argument);
+}
+
+void globals_save_statics(struct buffer *image) {
+    BUFFER_EACH(&statics, const struct function_static, entry) {
+        const struct global *global = &entry->global;
+        if (module_among_known(global->range.start))
+            BUFFER_PUSH(image, struct saved_static, location_in_module(global->range.start),
+                        location_in_module(entry->guard && *entry->guard ? entry->guard : NULL),
+                        global->range.size, global->type ? global->type->number : 0);
+    }
+    size_t cursor = 0;
+    for (const struct guard *guard; (guard = map_next(&guards, &cursor));)
+        if (!guard->paired && module_among_known(guard->address) && *guard->address)
+            BUFFER_PUSH(image, struct saved_static, .guard = location_in_module(guard->address));
+}
+
+static void reset_statics(void) {
+    BUFFER_EACH(&statics, const struct function_static, entry) {
+        struct range range = entry->global.range;
+        if (!module_among_known(range.start))
+            continue;
+        if (entry->pristine)
+            memcpy(range.start, entry->pristine, range.size);
+        else
+            memset(range.start, 0, range.size);
+    }
+}
+
+void globals_restore_statics(struct reader saved) {
+    reset_statics();
+    while (saved.left) {
+        const struct saved_static *entry = READER_TAKE(&saved, struct saved_static);
+        char *place = location_module_address(entry->place);
+        char *guard = location_module_address(entry->guard);
+        if (place)
+            add_static((struct global){"a function static",
+                                       {place, entry->size},
+                                       type_by_number((unsigned)entry->type)},
+                       guard);
+        if (guard)
+            note_guard(guard)->in_image = true;
+        // A guard alone stands for a static that is not saved. If unset here, it stays so.
+        if (place && guard)
+            *guard = 1;
+    }
+    size_t cursor = 0;
+    for (struct guard *guard; (guard = map_next(&guards, &cursor)); guard->in_image = false)
+        if (!guard->in_image && module_among_known(guard->address))
+            *guard->address = 0;
+}

@@ -1,0 +1,87 @@
+#include "state/hidden.h"
+
+#include "base/context.h"
+#include "base/report.h"
+#include "cxx/streams.h"
+#include "state/input.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct saved_hidden {
+    struct location random_table;
+    int32_t random_words[64];
+    unsigned short rand48[7]; // lcong48's argument; a multiplier of 0 stands for the usual one
+    int64_t input_position;
+    struct stream_formats formats;
+};
+
+static unsigned short rand48_parameters[7];
+
+void hidden_note_lcong48(const unsigned short parameters[7]) {
+    memcpy(rand48_parameters, parameters, sizeof rand48_parameters);
+}
+
+// Switching tables makes the C library write its position into the old one, which it returns.
+static char *leave_random_table(void) {
+    static int32_t spare_table[2];
+    return initstate(1, (char *)spare_table, sizeof spare_table);
+}
+
+// The first word, modulo 5, tells the generator's type and so the table's size.
+static size_t table_bytes(const void *table) {
+    static const size_t sizes[] = {8, 32, 64, 128, 256};
+    uint32_t first;
+    memcpy(&first, table, sizeof first);
+    return sizes[first % 5];
+}
+
+static void set_rand48(unsigned short state[7]) {
+    IN_RUNTIME;
+    seed48(state);
+    if (state[3] || state[4] || state[5])
+        lcong48(state);
+}
+
+void hidden_save(struct buffer *image, const struct landmarks *landmarks) {
+    IN_RUNTIME;
+    struct saved_hidden *saved = memset(buffer_extend(image, sizeof *saved), 0, sizeof *saved);
+    char *table = leave_random_table();
+    saved->random_table = location_of(landmarks, table);
+    memcpy(saved->random_words, table, table_bytes(table));
+    setstate(table);
+
+    memcpy(saved->rand48, rand48_parameters, sizeof saved->rand48);
+    memcpy(saved->rand48, seed48((unsigned short[3]){0}), 3 * sizeof(unsigned short));
+    set_rand48(saved->rand48);
+
+    saved->input_position = input_position();
+    streams_get_formats(&saved->formats);
+    char directory[PATH_MAX];
+    if (!getcwd(directory, sizeof directory))
+        strcpy(directory, ".");
+    buffer_append_sized(image, directory, strlen(directory) + 1);
+}
+
+void hidden_prepare_restore(void) {
+    leave_random_table();
+}
+
+void hidden_restore(struct reader reader, const struct landmarks *landmarks) {
+    struct saved_hidden saved = *READER_TAKE(&reader, struct saved_hidden);
+    static int32_t own_table[64]; // if the program's lay out of sight
+    char *table = location_address(landmarks, saved.random_table);
+    setstate(memcpy(table ? table : (char *)own_table, saved.random_words,
+                    table_bytes(saved.random_words)));
+    hidden_note_lcong48(saved.rand48);
+    set_rand48(saved.rand48);
+    input_set_position(saved.input_position);
+    streams_set_formats(&saved.formats);
+    const char *directory = reader_take_sized(&reader).at;
+    if (chdir(directory) != 0)
+        report_fatal("cannot go back to the directory %s after a failure: %s", directory,
+                     strerror(errno));
+}

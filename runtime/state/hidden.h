@@ -1,0 +1,17 @@
+// What the C and C++ libraries hold for the program: the random generators, the working directory,
+// the position in standard input and the formatting of the standard streams.
+#ifndef RESIL_STATE_HIDDEN_H
+#define RESIL_STATE_HIDDEN_H
+
+#include "state/location.h"
+
+// Both come before the program's memory is copied, which may hold the table of random().
+void hidden_save(struct buffer *image, const struct landmarks *landmarks);
+void hidden_prepare_restore(void);
+// Comes after the program's memory is back.
+void hidden_restore(struct reader saved, const struct landmarks *landmarks);
+
+// The C library has no way to read these back.
+void hidden_note_lcong48(const unsigned short parameters[7]);
+
+#endif

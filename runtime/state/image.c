@@ -1,0 +1,193 @@
+#include "state/image.h"
+
+#include "base/context.h"
+#include "state/files.h"
+#include "state/globals.h"
+#include "state/heap.h"
+#include "state/hidden.h"
+#include "state/ranges.h"
+#include "state/serializers.h"
+
+#include <string.h>
+
+// An image is a header, then these sections, each after its length.
+enum section { FILES, HIDDEN, STATICS, SERIALIZED, FIXUPS, PIECES, SECTIONS };
+
+struct header {
+    struct heap_outline outline;
+    uint64_t heap_layout; // on arrival
+};
+
+// The bytes follow, unless all are zero, as large static arrays are at the start.
+struct piece {
+    struct location place;
+    uint64_t size;
+};
+
+struct writer {
+    struct buffer *image;
+    const struct landmarks *landmarks;
+    const struct buffer *skipped;
+};
+
+static bool is_zero(struct range range) {
+    return !range.size || (!*range.start && !memcmp(range.start, range.start + 1, range.size - 1));
+}
+
+static void save_range(const struct writer *writer, struct range rest) {
+    for (struct range part; ranges_next_outside(writer->skipped, &rest, &part);) {
+        BUFFER_PUSH(writer->image, struct piece, location_of(writer->landmarks, part.start),
+                    part.size);
+        buffer_append_sized(writer->image, part.start, is_zero(part) ? 0 : part.size);
+    }
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the heap's visitor has this type
+static void save_extent(char *start, size_t size, void *writer) {
+    save_range(writer, (struct range){start, size});
+}
+
+static void save_global(const struct global *global, void *writer) {
+    save_range(writer, global->range);
+}
+
+static void save_pieces(struct writer *writer) {
+    BUFFER_EACH(writer->landmarks->roots, const struct root, root)
+        if (location_on_stack(root->range.start))
+            save_range(writer, root->range);
+    BUFFER_EACH(writer->landmarks->kept, const struct range, kept)
+        save_range(writer, *kept);
+    globals_each(save_global, writer);
+    for (size_t i = 0; i < module_count(); i++)
+        if (module_at(i)->loaded && module_at(i)->class == MODULE_ADOPTED)
+            save_range(writer, module_at(i)->data);
+    heap_each_extent(save_extent, writer);
+}
+
+void image_save(struct buffer *image, const struct buffer *roots, const struct anchors *anchors,
+                const struct findings *findings) {
+    struct landmarks landmarks = {roots, &anchors->kept};
+    size_t header_at = image->size;
+    buffer_extend(image, sizeof(struct header));
+    for (enum section section = 0; section < SECTIONS; section++) {
+        BUFFER_PUSH(image, uint64_t, 0);
+        size_t start = image->size;
+        if (section == FILES)
+            files_save(image);
+        else if (section == HIDDEN)
+            hidden_save(image, &landmarks);
+        else if (section == STATICS)
+            globals_save_statics(image);
+        else if (section == SERIALIZED)
+            serializers_save(image, &findings->serialized, &landmarks);
+        else if (section == FIXUPS)
+            buffer_append(image, findings->fixups.data, findings->fixups.size);
+        else
+            save_pieces(&(struct writer){image, &landmarks, &findings->skipped});
+        uint64_t length = image->size - start;
+        memcpy(image->data + start - sizeof length, &length, sizeof length);
+    }
+    // Serializers may have allocated.
+    struct header header = {.heap_layout = anchors->heap_layout};
+    heap_get_outline(&header.outline);
+    memcpy(image->data + header_at, &header, sizeof header);
+}
+
+struct restorer {
+    struct landmarks landmarks;
+    const struct anchors *anchors;
+    bool same_heap_layout;
+    struct buffer untouched; // struct range
+};
+
+// The pointer that this process had in `slot` on arrival, if it had one.
+static void *const *anchor_at(const struct restorer *restorer, struct location slot) {
+    if (slot.kind == LOCATION_HEAP && !restorer->same_heap_layout)
+        return NULL;
+    return map_find(&restorer->anchors->values, location_hash(slot));
+}
+
+// Whether the object that the image has at `slot` is one that this process has there too.
+static bool is_own_object(const struct restorer *restorer, struct location slot) {
+    struct block block;
+    return anchor_at(restorer, slot) &&
+           (slot.kind != LOCATION_HEAP || heap_find((void *)slot.offset, &block));
+}
+
+static void find_untouched(struct restorer *restorer, struct reader fixups) {
+    while (fixups.left) {
+        const struct fixup *fixup = READER_TAKE(&fixups, struct fixup);
+        if ((fixup->kind == FIXUP_RESOURCE || fixup->kind == FIXUP_OWN) &&
+            is_own_object(restorer, fixup->slot))
+            BUFFER_PUSH(&restorer->untouched, struct range,
+                        location_address(&restorer->landmarks, fixup->slot),
+                        fixup->kind == FIXUP_OWN ? sizeof(void *) : fixup->size);
+    }
+    ranges_normalize(&restorer->untouched);
+}
+
+static void check_fit(const struct restorer *restorer, const struct piece *piece) {
+    if (piece->place.kind == LOCATION_KEPT && !piece->place.offset &&
+        piece->size > BUFFER_AT(restorer->landmarks.kept, struct range, piece->place.key)->size)
+        report_fatal("kept memory is smaller in this process than in the checkpoint; set-up must "
+                     "do the same each time that it runs");
+}
+
+static void restore_pieces(const struct restorer *restorer, struct reader pieces) {
+    while (pieces.left) {
+        const struct piece *piece = READER_TAKE(&pieces, struct piece);
+        struct reader bytes = reader_take_sized(&pieces);
+        char *start = location_address(&restorer->landmarks, piece->place);
+        check_fit(restorer, piece);
+        struct range rest = {start, piece->size};
+        for (struct range part; ranges_next_outside(&restorer->untouched, &rest, &part);)
+            if (bytes.left)
+                memcpy(part.start, bytes.at + (part.start - start), part.size);
+            else if (!is_zero(part))
+                memset(part.start, 0, part.size);
+    }
+}
+
+static void apply_fixup(const struct restorer *restorer, const struct fixup *fixup) {
+    char *slot = location_address(&restorer->landmarks, fixup->slot);
+    void *value = NULL;
+    if (fixup->kind == FIXUP_RESOURCE || ranges_hold(&restorer->untouched, slot))
+        return;
+    if (fixup->kind == FIXUP_RELOCATE) {
+        value = location_address(&restorer->landmarks, fixup->value);
+    } else if (fixup->kind != FIXUP_OWN) {
+        void *const *anchor = anchor_at(restorer, fixup->value);
+        if (!anchor && fixup->kind == FIXUP_LEFTOVER)
+            return;
+        if (!anchor)
+            report_fatal("a pointer to a library's memory cannot be restored, since set-up "
+                         "allocated differently in this process; it must do the same each time");
+        value = *anchor;
+    }
+    memcpy(slot, &value, sizeof value);
+}
+
+void image_restore(struct reader image, const struct buffer *roots, const struct anchors *anchors,
+                   bool replaying) {
+    const struct header *header = READER_TAKE(&image, struct header);
+    struct reader sections[SECTIONS];
+    for (enum section section = 0; section < SECTIONS; section++)
+        sections[section] = reader_take_sized(&image);
+    struct restorer restorer = {.landmarks = {roots, &anchors->kept},
+                                .anchors = anchors,
+                                .same_heap_layout = header->heap_layout == anchors->heap_layout};
+    modules_refresh(false);
+    find_untouched(&restorer, sections[FIXUPS]);
+    files_restore(sections[FILES], replaying);
+    hidden_prepare_restore();
+    globals_restore_statics(sections[STATICS]);
+    if (!heap_prepare_restore(&header->outline))
+        report_fatal("no memory to restore the heap; run fewer ranks and spares on each node");
+    restore_pieces(&restorer, sections[PIECES]);
+    heap_finish_restore();
+    while (sections[FIXUPS].left)
+        apply_fixup(&restorer, READER_TAKE(&sections[FIXUPS], struct fixup));
+    hidden_restore(sections[HIDDEN], &restorer.landmarks);
+    serializers_load(sections[SERIALIZED], &restorer.landmarks);
+    buffer_release(&restorer.untouched);
+}

@@ -1,0 +1,136 @@
+#include "state/location.h"
+
+#include "base/report.h"
+#include "state/files.h"
+#include "state/heap.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+static struct range stack;
+// Each argument as the program got it, then argv itself.
+static struct buffer arguments;
+
+void location_start(char *main_frame, int argc, char **argv) {
+    const rlim_t largest = (rlim_t)64 << 30;
+    struct rlimit limit = {.rlim_cur = largest};
+    getrlimit(RLIMIT_STACK, &limit);
+    size_t size = limit.rlim_cur < largest ? limit.rlim_cur : largest;
+    stack = (struct range){(char *)((uintptr_t)main_frame - size), size};
+    arguments.size = 0;
+    for (int i = 0; i < argc; i++)
+        BUFFER_PUSH(&arguments, struct range, argv[i], strlen(argv[i]) + 1);
+    BUFFER_PUSH(&arguments, struct range, (char *)argv, ((size_t)argc + 1) * sizeof *argv);
+}
+
+bool location_on_stack(const volatile void *address) {
+    return range_holds(stack, address);
+}
+
+static struct location from(enum location_kind kind, size_t key, const void *start,
+                            const void *address) {
+    return (struct location){kind, (uint32_t)key, (int64_t)((uintptr_t)address - (uintptr_t)start)};
+}
+
+struct location location_in_module(const void *address) {
+    const struct module *module = module_among_known(address);
+    if (!module && address) // one past the last variable
+        module = module_among_known((const char *)address - 1);
+    if (!module)
+        return (struct location){0};
+    return from(LOCATION_MODULE, module->identity, module->image.start, address);
+}
+
+char *location_module_address(struct location location) {
+    if (location.kind == LOCATION_NOWHERE)
+        return NULL;
+    const struct module *module = module_by_identity(location.key);
+    if (!module)
+        report_fatal("the checkpoint points into a library that set-up does not load; load every "
+                     "library before the loop");
+    return module->image.start + location.offset;
+}
+
+static struct location in_ranges(enum location_kind kind, const struct buffer *ranges,
+                                 const void *address) {
+    struct location found = {0};
+    BUFFER_EACH(ranges, const struct range, range) {
+        size_t index = (size_t)(range - BUFFER_AT(ranges, struct range, 0));
+        if (range_holds(*range, address))
+            return from(kind, index, range->start, address);
+        if (address == range->start + range->size)
+            found = from(kind, index, range->start, address);
+    }
+    return found;
+}
+
+// Of the roots on the stack, the nearest within `reach` bytes.
+static struct location nearest_root(const struct buffer *roots, const char *address, size_t reach) {
+    struct location found = {0};
+    BUFFER_EACH(roots, const struct root, root) {
+        struct range range = root->range;
+        if (!location_on_stack(range.start))
+            continue;
+        size_t distance = range_holds(range, address) ? 0
+                          : address < range.start
+                              ? (size_t)(range.start - address)
+                              : (size_t)(address - range.start) - range.size + 1;
+        if (distance > reach)
+            continue;
+        found = from(LOCATION_ROOT, (size_t)(root - BUFFER_AT(roots, struct root, 0)), range.start,
+                     address);
+        if (!distance)
+            break;
+        reach = distance - 1;
+    }
+    return found;
+}
+
+struct location location_near_root(const struct landmarks *landmarks, const void *address) {
+    return nearest_root(landmarks->roots, address, SIZE_MAX);
+}
+
+struct location location_of(const struct landmarks *landmarks, const void *address) {
+    if (heap_contains(address))
+        return from(LOCATION_HEAP, 0, NULL, address);
+    struct location location = location_in_module(address);
+    if (!location.kind && location_on_stack(address))
+        location = nearest_root(landmarks->roots, address, 1);
+    if (!location.kind)
+        location = in_ranges(LOCATION_KEPT, landmarks->kept, address);
+    if (!location.kind)
+        location = in_ranges(LOCATION_ARGUMENT, &arguments, address);
+    uint32_t serial = location.kind ? 0 : files_serial_of(address);
+    return serial ? (struct location){LOCATION_FILE, serial, 0} : location;
+}
+
+static const void *item(const struct buffer *items, size_t size, size_t index) {
+    if (index >= items->size / size)
+        report_fatal("the checkpoint has variables that this process lacks; set-up must do the "
+                     "same each time that it runs");
+    return items->data + index * size;
+}
+
+char *location_address(const struct landmarks *landmarks, struct location location) {
+    const struct range *range;
+    switch ((enum location_kind)location.kind) {
+    case LOCATION_HEAP:
+        return (char *)location.offset;
+    case LOCATION_FILE:
+        return files_stream_of(location.key);
+    case LOCATION_ROOT:
+        range = &((const struct root *)item(landmarks->roots, sizeof(struct root), location.key))
+                     ->range;
+        break;
+    case LOCATION_KEPT:
+        range = item(landmarks->kept, sizeof *range, location.key);
+        break;
+    case LOCATION_ARGUMENT:
+        range = item(&arguments, sizeof *range, location.key);
+        break;
+    default:
+        return location_module_address(location);
+    }
+    return range->start + location.offset;
+}

@@ -1,0 +1,61 @@
+// Addresses in a form that means the same in another process.
+#ifndef RESIL_STATE_LOCATION_H
+#define RESIL_STATE_LOCATION_H
+
+#include "base/buffer.h"
+#include "base/map.h"
+#include "state/modules.h"
+#include "state/types.h"
+
+enum location_kind {
+    LOCATION_NOWHERE,
+    LOCATION_HEAP,     // `offset` is the address
+    LOCATION_MODULE,   // `key` is the module's identity
+    LOCATION_ROOT,     // `key` is the index of a variable on the stack
+    LOCATION_KEPT,     // `key` is the index of a kept range
+    LOCATION_FILE,     // `key` is the serial number of an open file
+    LOCATION_ARGUMENT, // `key` is an index in argv, or argc for argv itself
+};
+
+struct location {
+    uint32_t kind;
+    uint32_t key;
+    int64_t offset;
+};
+
+static inline uint64_t location_hash(struct location location) {
+    return hash_mix(hash_mix(location.kind, location.key), (uint64_t)location.offset) | 1;
+}
+
+// A variable of a function on the way to a loop, or a range that a clause names.
+struct root {
+    const char *name;
+    struct range range;
+    const struct type *type;
+    enum resil_storage storage;
+    const struct resil_site *site;
+};
+
+// What addresses are measured from, at one loop head of one process.
+struct landmarks {
+    const struct buffer *roots; // struct root
+    const struct buffer *kept;  // struct range
+};
+
+// `main_frame` lies above every frame of the program.
+void location_start(char *main_frame, int argc, char **argv);
+// Whether `address` is in the main thread's stack, below main's caller.
+bool location_on_stack(const volatile void *address);
+
+// Both give nowhere for an address in no module, null included.
+struct location location_in_module(const void *address);
+char *location_module_address(struct location location);
+
+// Gives nowhere unless `address` lies in or at the end of something that has a location.
+struct location location_of(const struct landmarks *landmarks, const void *address);
+// For a stack address outside every variable, as the base of a one-based array is.
+struct location location_near_root(const struct landmarks *landmarks, const void *address);
+// Ends the job if this process has no such place.
+char *location_address(const struct landmarks *landmarks, struct location location);
+
+#endif

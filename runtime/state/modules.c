@@ -1,0 +1,164 @@
+#include "state/modules.h"
+
+#include "base/map.h"
+
+#include <errno.h>
+#include <link.h>
+#include <stdatomic.h>
+#include <string.h>
+
+// Only callbacks of dl_iterate_phdr add rows, so the loader's lock serves as this table's.
+static struct module modules[MODULE_LIMIT];
+static atomic_size_t count;
+
+static enum module_class class_by_name(const char *name) {
+    static const struct {
+        const char *prefix;
+        enum module_class class;
+    } rows[] = {
+#define LIBRARY(prefix, class) {prefix, class},
+#include "state/libraries.def"
+    };
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
+        if (strncmp(name, rows[i].prefix, strlen(rows[i].prefix)) == 0)
+            return rows[i].class;
+    return MODULE_WATCHED;
+}
+
+static uintptr_t dynamic_value(const struct module *module, long tag) {
+    for (const ElfW(Dyn) *entry = module->dynamic; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return entry->d_un.d_val;
+    return 0;
+}
+
+// The loader relocates these entries on some machines only.
+static uintptr_t dynamic_address(const struct module *module, long tag) {
+    uintptr_t value = dynamic_value(module, tag);
+    return value && value < module->bias ? value + module->bias : value;
+}
+
+static uintptr_t later(uintptr_t a, uintptr_t b) {
+    return a > b ? a : b;
+}
+
+static void measure(struct module *module, const struct dl_phdr_info *info) {
+    uintptr_t start = UINTPTR_MAX, end = 0, data_start = 0, data_end = 0, read_only_end = 0;
+    for (int i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+        uintptr_t from = info->dlpi_addr + segment->p_vaddr, to = from + segment->p_memsz;
+        if (segment->p_type == PT_DYNAMIC)
+            module->dynamic = (const void *)from;
+        if (segment->p_type == PT_GNU_RELRO)
+            read_only_end = to;
+        if (segment->p_type != PT_LOAD)
+            continue;
+        start = from < start ? from : start;
+        end = later(end, to);
+        // patchelf may add a writable segment for the dynamic section; it has no bss.
+        if ((segment->p_flags & PF_W) && (!data_end || segment->p_memsz > segment->p_filesz)) {
+            data_start = from;
+            data_end = to;
+        }
+    }
+    enum { RESERVED_GOT_ENTRIES = 3 };
+    uintptr_t got_entries =
+        RESERVED_GOT_ENTRIES + dynamic_value(module, DT_PLTRELSZ) / sizeof(ElfW(Rela));
+    uintptr_t got_end = dynamic_address(module, DT_PLTGOT) + got_entries * sizeof(void *);
+    data_start = later(data_start, later(read_only_end, got_end));
+    module->image = (struct range){(char *)start, end - start};
+    module->data = (struct range){(char *)data_start, later(data_end, data_start) - data_start};
+}
+
+struct refresh {
+    bool loaded_by_mpi;
+    bool seen[MODULE_LIMIT];
+};
+
+static int visit(struct dl_phdr_info *info, size_t size, void *argument) {
+    (void)size;
+    struct refresh *refresh = argument;
+    const char *slash = strrchr(info->dlpi_name, '/');
+    const char *name = slash ? slash + 1 : info->dlpi_name;
+    uint32_t identity = (uint32_t)hash_mix(0, hash_text(name));
+    size_t index = 0;
+    while (index < count &&
+           (modules[index].bias != info->dlpi_addr || modules[index].identity != identity))
+        index++;
+    if (index == MODULE_LIMIT)
+        return 0;
+    struct module *module = &modules[index];
+    refresh->seen[index] = module->loaded = true;
+    if (index < count)
+        return 0;
+    strncpy(module->name, *name ? name : program_invocation_short_name, sizeof module->name - 1);
+    module->identity = identity;
+    module->class = refresh->loaded_by_mpi ? MODULE_SYSTEM : class_by_name(name);
+    module->bias = info->dlpi_addr;
+    module->moves = info->dlpi_addr != 0;
+    measure(module, info);
+    count++;
+    return 0;
+}
+
+void modules_refresh(bool loaded_by_mpi) {
+    struct refresh refresh = {.loaded_by_mpi = loaded_by_mpi};
+    size_t known = count;
+    dl_iterate_phdr(visit, &refresh);
+    for (size_t i = 0; i < known; i++)
+        modules[i].loaded = refresh.seen[i];
+}
+
+struct module *module_among_known(const volatile void *address) {
+    for (size_t i = 0, known = count; i < known; i++)
+        if (range_holds(modules[i].image, address) && modules[i].loaded)
+            return &modules[i];
+    return NULL;
+}
+
+struct module *module_of(const volatile void *address) {
+    struct module *module = module_among_known(address);
+    if (module)
+        return module;
+    modules_refresh(false);
+    return module_among_known(address);
+}
+
+struct module *module_by_identity(uint32_t identity) {
+    for (size_t i = 0; i < count; i++)
+        if (modules[i].identity == identity && modules[i].loaded)
+            return &modules[i];
+    return NULL;
+}
+
+size_t module_count(void) {
+    return count;
+}
+
+struct module *module_at(size_t index) {
+    return &modules[index];
+}
+
+size_t module_index(const struct module *module) {
+    return (size_t)(module - modules);
+}
+
+static void mark_as_system(struct module *module, bool *visited) {
+    if (!module || visited[module_index(module)])
+        return;
+    visited[module_index(module)] = true;
+    if (module->class == MODULE_WATCHED)
+        module->class = MODULE_SYSTEM;
+    const char *strings = (const char *)dynamic_address(module, DT_STRTAB);
+    for (const ElfW(Dyn) *entry = module->dynamic; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_NEEDED) {
+            uint32_t identity = (uint32_t)hash_mix(0, hash_text(strings + entry->d_un.d_val));
+            mark_as_system(module_by_identity(identity), visited);
+        }
+}
+
+void modules_start(void) {
+    bool visited[MODULE_LIMIT] = {false};
+    modules_refresh(false);
+    mark_as_system(module_of(modules), visited);
+}

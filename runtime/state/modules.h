@@ -1,0 +1,59 @@
+// The executable and the shared libraries of this process, and whose side each is on.
+#ifndef RESIL_STATE_MODULES_H
+#define RESIL_STATE_MODULES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum module_class {
+    MODULE_WATCHED, // prebuilt: its state cannot be saved, so it must not change in a loop
+    MODULE_PROGRAM, // holds instrumented units
+    MODULE_ADOPTED, // prebuilt, but its heap and data are saved with the program's
+    MODULE_CXX,     // the C++ library, which allocates for the program
+    MODULE_SYSTEM   // holds nothing that a result depends on
+};
+
+enum { MODULE_LIMIT = 2048, MODULE_NAME_LIMIT = 96 };
+
+struct range {
+    char *start;
+    size_t size;
+};
+
+static inline bool range_holds(struct range range, const volatile void *address) {
+    return (uintptr_t)address - (uintptr_t)range.start < range.size;
+}
+
+struct module {
+    char name[MODULE_NAME_LIMIT];
+    uint32_t identity; // the same in every process
+    enum module_class class;
+    bool moves; // address randomisation applies to it
+    bool loaded;
+    struct range image;
+    struct range data; // its variables, without what the loader writes
+    const void *dynamic;
+    uintptr_t bias;
+};
+
+// Safe in any thread and inside malloc. Loaded modules keep their index and address.
+struct module *module_of(const volatile void *address);
+// Looks only among the modules seen so far.
+struct module *module_among_known(const volatile void *address);
+struct module *module_by_identity(uint32_t identity);
+size_t module_count(void);
+struct module *module_at(size_t index);
+size_t module_index(const struct module *module);
+
+// Looks for loaded and unloaded modules. New ones are the system's if `loaded_by_mpi`.
+void modules_refresh(bool loaded_by_mpi);
+// Classes libresil and all that it needs, such as MPI, as the system's.
+void modules_start(void);
+
+// Whether the module's state is saved; true of all the program's code.
+static inline bool module_is_saved(const struct module *module) {
+    return module && (module->class == MODULE_PROGRAM || module->class == MODULE_ADOPTED);
+}
+
+#endif

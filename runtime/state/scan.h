@@ -1,0 +1,46 @@
+// Walks the state by its types and finds all that a plain copy of the bytes would get wrong.
+#ifndef RESIL_STATE_SCAN_H
+#define RESIL_STATE_SCAN_H
+
+#include "state/anchors.h"
+
+enum fixup_kind {
+    FIXUP_RELOCATE, // the slot gets the address of `value`
+    FIXUP_ANCHOR,   // the slot gets what the slot `value` held on arrival
+    FIXUP_LEFTOVER, // the same if there is such an anchor; nothing live is known to be behind it
+    FIXUP_OWN,      // the slot keeps this process's pointer, for a serializer to work on
+    FIXUP_RESOURCE, // `size` bytes keep what this process has there
+};
+
+struct fixup {
+    struct location slot;
+    struct location value;
+    uint32_t kind;
+    uint32_t size;
+};
+
+// An object that its serializer saves. If `indirect`, `place` holds a pointer to it.
+struct serialized {
+    char *place;
+    const struct type *type;
+    bool indirect;
+};
+
+struct findings {
+    struct buffer fixups;
+    struct buffer serialized;
+    struct buffer skipped; // struct range, sorted
+    struct problem problem;
+    struct problem guess; // where the first pointer was guessed
+};
+
+// Fills `anchors`, on arrival.
+void scan_for_anchors(const struct buffer *roots, struct anchors *anchors);
+// Starts `findings` afresh. Returns false if the state cannot be saved.
+bool scan_for_fixups(const struct buffer *roots, const struct anchors *anchors,
+                     struct findings *findings);
+
+// Whether a root's bytes are left out.
+bool scan_skips(const struct root *root);
+
+#endif

@@ -1,0 +1,115 @@
+#include "state/types.h"
+
+#include "base/buffer.h"
+#include "base/map.h"
+#include "state/heap.h"
+
+#include <string.h>
+
+struct unit_types {
+    struct map by_identity; // to an index
+    struct type *types[];
+};
+
+enum { BYTES_NUMBER = 1, POINTER_NUMBER };
+
+static struct type builtin[] = {
+    {.name = "bytes", .size = 1, .kind = RESIL_NUMBER, .number = BYTES_NUMBER},
+    {.name = "void *", .size = sizeof(void *), .kind = RESIL_POINTER, .number = POINTER_NUMBER}};
+const struct type *const type_bytes = &builtin[0];
+const struct type *const type_pointer = &builtin[1];
+
+static struct type *numbered[HEAP_TYPE_LIMIT] = {NULL, &builtin[0], &builtin[1]};
+static unsigned next_number = POINTER_NUMBER + 1;
+static struct map shared_types = MAP_OF(struct type *);
+static struct map serializers = MAP_OF(struct serializer);
+
+static struct type *create(const struct resil_type *row) {
+    struct type *type = checked_calloc(1, sizeof *type);
+    *type = (struct type){.name = row->name,
+                          .identity = row->identity,
+                          .size = row->size,
+                          .alignment = (size_t)row->alignment,
+                          .kind = row->kind};
+    const struct serializer *serializer = map_find(&serializers, row->identity | 1);
+    if (serializer)
+        type->serializer = *serializer;
+    if (next_number < HEAP_TYPE_LIMIT) {
+        type->number = next_number++;
+        numbered[type->number] = type;
+    }
+    return type;
+}
+
+static struct type *intern(const struct resil_type *row) {
+    if (!row->shared)
+        return create(row);
+    // A unit may know less of a type than another does, so the shape is part of the key.
+    uint64_t shape = hash_mix(hash_mix(row->size, row->kind), (uint64_t)row->field_count);
+    struct type **known = map_insert(&shared_types, hash_mix(row->identity, shape) | 1, NULL);
+    if (!*known)
+        *known = create(row);
+    return *known;
+}
+
+static void link_type(struct type *type, const struct resil_type *row,
+                      const struct resil_unit *unit) {
+    if (!type->target && row->kind != RESIL_RECORD)
+        type->target = type_of_unit(unit, row->target);
+    if (type->fields || !row->field_count)
+        return;
+    type->field_count = (size_t)row->field_count;
+    type->fields = checked_calloc(type->field_count, sizeof *type->fields);
+    for (int i = 0; i < row->field_count; i++) {
+        const struct resil_field *field = &unit->fields[row->first_field + i];
+        type->fields[i] =
+            (struct field){field->name, field->offset, type_of_unit(unit, field->type)};
+    }
+}
+
+void types_add_unit(struct resil_unit *unit) {
+    struct unit_types *own =
+        checked_calloc(1, sizeof *own + (size_t)unit->type_count * sizeof(struct type *));
+    own->by_identity = (struct map)MAP_OF(int);
+    unit->runtime = own;
+    for (int i = 0; i < unit->type_count; i++) {
+        own->types[i] = intern(&unit->types[i]);
+        *(int *)map_insert(&own->by_identity, unit->types[i].identity | 1, NULL) = i;
+    }
+    for (int i = 0; i < unit->type_count; i++)
+        link_type(own->types[i], &unit->types[i], unit);
+}
+
+void types_add_serializer(const struct type *type, struct serializer serializer) {
+    *(struct serializer *)map_insert(&serializers, type->identity | 1, NULL) = serializer;
+    for (unsigned number = 1; number < next_number; number++)
+        if (numbered[number]->identity == type->identity)
+            numbered[number]->serializer = serializer;
+}
+
+const struct type *type_of_unit(const struct resil_unit *unit, int index) {
+    const struct unit_types *own = unit->runtime;
+    return own && index >= 0 && index < unit->type_count ? own->types[index] : NULL;
+}
+
+const struct type *type_by_number(unsigned number) {
+    return number < next_number ? numbered[number] : NULL;
+}
+
+int type_index_by_typeid(const struct resil_unit *unit, const char *pointer_typeid) {
+    const struct unit_types *own = unit->runtime;
+    if (!own || !pointer_typeid)
+        return -1;
+    const char *name = pointer_typeid + (*pointer_typeid == '*') + strlen("P");
+    name += strspn(name, "VK");
+    const int *index = map_find(&own->by_identity, hash_text(name) | 1);
+    return index ? *index : -1;
+}
+
+const struct type *type_of_variable(const struct resil_unit *unit,
+                                    const struct resil_variable *variable,
+                                    const struct resil_place *place) {
+    int index = variable->type;
+    return type_of_unit(unit,
+                        index >= 0 ? index : type_index_by_typeid(unit, place->pointer_typeid));
+}

@@ -1,0 +1,58 @@
+// The program's types, linked across units. Numbers follow the order in which units register, which
+// is the same in every process.
+#ifndef RESIL_STATE_TYPES_H
+#define RESIL_STATE_TYPES_H
+
+#include "resil_abi.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct serializer {
+    unsigned long (*save)(const void *object, void *bytes, unsigned long capacity);
+    void (*load)(void *object, const void *bytes, unsigned long size);
+};
+
+struct field {
+    const char *name;
+    size_t offset;
+    const struct type *type;
+};
+
+// Wherever a type is expected, null stands for untyped memory.
+struct type {
+    const char *name;
+    uint64_t identity;
+    size_t size;
+    size_t alignment;
+    enum resil_kind kind;
+    unsigned number; // 0 if there are too many types to tag a block with this one
+    const struct type *target;
+    struct field *fields;
+    size_t field_count;
+    struct serializer serializer;
+};
+
+// For the runtime's own state.
+extern const struct type *const type_bytes;
+extern const struct type *const type_pointer;
+
+void types_add_unit(struct resil_unit *unit);
+// Applies to every type with this one's name, in earlier and later units.
+void types_add_serializer(const struct type *type, struct serializer serializer);
+
+const struct type *type_of_unit(const struct resil_unit *unit, int index);
+const struct type *type_by_number(unsigned number);
+// Finds T from typeid(T *).name(). Returns its index in the unit, or -1.
+int type_index_by_typeid(const struct resil_unit *unit, const char *pointer_typeid);
+const struct type *type_of_variable(const struct resil_unit *unit,
+                                    const struct resil_variable *variable,
+                                    const struct resil_place *place);
+
+// Whether its bytes can be copied with no further look.
+static inline bool type_is_plain(const struct type *type) {
+    return type && type->kind == RESIL_NUMBER && !type->serializer.save;
+}
+
+#endif

@@ -1,0 +1,26 @@
+#include "store/shelf.h"
+
+struct copy *shelf_begin(struct shelf *shelf, uint64_t epoch) {
+    struct copy *copy = &shelf->copies[epoch % 2];
+    copy->epoch = 0;
+    copy->image.size = 0;
+    return copy;
+}
+
+void shelf_seal(const struct shelf *shelf, struct copy *copy, uint64_t epoch) {
+    copy->log_size = shelf->log.size;
+    copy->epoch = epoch;
+}
+
+struct copy *shelf_find(struct shelf *shelf, uint64_t epoch) {
+    struct copy *copy = &shelf->copies[epoch % 2];
+    return epoch && copy->epoch == epoch ? copy : NULL;
+}
+
+void shelf_keep_only(struct shelf *shelf, uint64_t epoch) {
+    const struct copy *kept = shelf_find(shelf, epoch);
+    for (int i = 0; i < 2; i++)
+        if (&shelf->copies[i] != kept)
+            shelf->copies[i].epoch = 0;
+    shelf->log.size = kept ? kept->log_size : 0;
+}
