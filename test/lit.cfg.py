@@ -1,5 +1,6 @@
 # ruff: noqa: F821 (lit defines `config` and `lit_config`)
 import os
+import platform
 import site
 
 support_dir = os.path.join(config.resil_source_dir, "test", "support")
@@ -22,6 +23,8 @@ config.substitutions += [
     ("%examples", os.path.join(config.resil_source_dir, "examples")),
     ("%build", config.resil_build_dir),
 ]
+
+config.available_features.add(platform.machine())
 
 config.environment["PATH"] = os.pathsep.join(
     [

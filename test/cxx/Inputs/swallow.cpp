@@ -1,0 +1,7 @@
+double swallowing(double (*function)(double), double value) {
+    try {
+        return function(value);
+    } catch (...) {
+        return 0;
+    }
+}

@@ -1,0 +1,85 @@
+// Whatever ends a job, it ends soon, with its status and one message.
+// RUN: resilcc %s -o %t
+// DEFINE: %{check} = 2>&1 | FileCheck %s --implicit-check-not=resil: --implicit-check-not=result
+// DEFINE: %{run} = timeout 30 resil run -n 3 --every 4
+//
+// RUN: (%{run} --kill 1@10 %t || echo status $?) %{check} --check-prefix=NO-SPARE
+// NO-SPARE: resil: rank 1 died near iteration {{9|10}} and no spare is left; run with --spares 1
+// NO-SPARE: status 1
+//
+// RUN: (%{run} --spares 1 --kill 1@5 --kill 0@10 %t || echo status $?) %{check} --check-prefix=SPENT
+// SPENT: resil: rank 1 died; a spare has taken over
+// SPENT: resil: rank 0 died near iteration {{9|10}} and no spare is left; run with --spares 2
+// SPENT: status 1
+//
+// RUN: (%{run} --spares 2 %t pair || echo status $?) %{check} --check-prefix=BOTH
+// BOTH: resil: rank 1 died, and so did rank 2, which held its checkpoint
+// BOTH: status 1
+//
+// RUN: (%{run} --spares 1 %t abort || echo status $?) %{check} --check-prefix=ABORT
+// ABORT: resil: rank 2 called MPI_Abort with code 7
+// ABORT: status 7
+//
+// RUN: (%{run} --spares 1 %t exit || echo status $?) %{check} --check-prefix=EXIT
+// EXIT: resil: rank 2 exited with status 3 before MPI_Finalize
+// EXIT: status 3
+//
+// RUN: (%{run} %t window || echo status $?) %{check} --check-prefix=WINDOW
+// WINDOW: resil: MPI_Win_create_dynamic is not yet protected
+// WINDOW: status 1
+//
+// RUN: (%{run} %t message || echo status $?) %{check} --check-prefix=MESSAGE
+// MESSAGE: resil: {{.*}}endings.c:{{[0-9]+}}: a message or a collective is under way across the
+// head MESSAGE: status 1
+//
+// RUN: (%{run} %t request || echo status $?) %{check} --check-prefix=REQUEST
+// REQUEST: resil: {{.*}}endings.c:{{[0-9]+}}: a request of MPI_Irecv is pending at the head
+// REQUEST: status 1
+//
+// RUN: (%{run} --spares 1 --kill 1@10 %t diverge || echo status $?) %{check} --check-prefix=DIVERGE
+// DIVERGE: resil: rank 1 cannot be restored: when its set-up ran again it came to a call of
+// MPI_Send DIVERGE: status 1
+//
+// RUN: (RESIL_EVERY=soon mpirun -n 3 %t || echo failed) %{check} --check-prefix=VARIABLE
+// VARIABLE: resil: {{.*}}RESIL_EVERY
+// VARIABLE: failed
+//
+// RUN: (RESIL_SPARES=1 mpirun -n 3 %t || echo failed) %{check} --check-prefix=NO-ULFM
+// NO-ULFM: resil: spares need MPI's fault tolerance
+// NO-ULFM: failed
+#include "../support/coupling.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+int main(int argc, char **argv) {
+    MPI_Init(&argc, &argv);
+    const char *mode = argc > 1 ? argv[1] : "";
+    double value = 0;
+    MPI_Win window;
+    MPI_Request request;
+    if (strcmp(mode, "window") == 0)
+        MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &window);
+    if (strcmp(mode, "message") == 0 && own_rank() == 0)
+        MPI_Send(&value, 1, MPI_DOUBLE, 1, 9, MPI_COMM_WORLD);
+    if (strcmp(mode, "request") == 0)
+        MPI_Irecv(&value, 1, MPI_DOUBLE, 1, 9, MPI_COMM_WORLD, &request);
+    // The launcher's number for the process is nothing that the set-up log holds.
+    if (strcmp(mode, "diverge") == 0 && atoi(getenv("OMPI_COMM_WORLD_RANK")) != own_rank())
+        MPI_Send(&value, 1, MPI_DOUBLE, 0, 9, MPI_COMM_WORLD);
+    int pids[3];
+    MPI_Allgather(&(int){getpid()}, 1, MPI_INT, pids, 1, MPI_INT, MPI_COMM_WORLD);
+#pragma resil loop
+    for (int step = 0; step < STEPS; step++) {
+        if (step == 5 && own_rank() == 2 && strcmp(mode, "abort") == 0)
+            MPI_Abort(MPI_COMM_WORLD, 7);
+        if (step == 5 && own_rank() == 2 && strcmp(mode, "exit") == 0)
+            exit(3);
+        if (step == 5 && own_rank() == 1 && strcmp(mode, "pair") == 0 && !kill(pids[2], SIGKILL))
+            raise(SIGKILL);
+        value = couple(value);
+    }
+    return finish(value);
+}

@@ -1,0 +1,20 @@
+# The parts of the runtime that need no MPI, under AddressSanitizer and UndefinedBehaviorSanitizer.
+get_target_property(core_sources resil RESIL_CORE_SOURCES)
+set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+
+add_library(resil_core_sanitized STATIC ${core_sources})
+target_include_directories(resil_core_sanitized PUBLIC
+  ${PROJECT_SOURCE_DIR}/runtime ${PROJECT_SOURCE_DIR}/runtime/include)
+target_compile_options(resil_core_sanitized PUBLIC ${sanitizers} -O1)
+target_link_options(resil_core_sanitized PUBLIC ${sanitizers})
+target_link_libraries(resil_core_sanitized PUBLIC Threads::Threads xxHash::xxhash ${CMAKE_DL_LIBS})
+# The linter would otherwise check each of these files twice.
+set_target_properties(resil_core_sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+foreach(unit containers heap image plan store)
+  add_executable(${unit}_test ${unit}_test.c)
+  target_link_libraries(${unit}_test PRIVATE resil_core_sanitized)
+  set_target_properties(${unit}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_test(NAME unit.${unit} COMMAND ${unit}_test)
+  set_tests_properties(unit.${unit} PROPERTIES TIMEOUT 60)
+endforeach()
