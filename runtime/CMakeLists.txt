@@ -19,7 +19,8 @@ add_library(resil SHARED ${core_sources}
   mpi/call.c mpi/collectives.c mpi/comms.c mpi/completion.c mpi/datatypes.c mpi/derive.c
   mpi/grids.c mpi/local.c mpi/messages.c mpi/recipes.c mpi/requests.c mpi/session.c
   mpi/unprotected.c
-  recover/callbacks.c recover/checkpoint.c recover/ending.c recover/entry.c recover/frames.c
+  recover/callbacks.c recover/checkpoint.c recover/cures.c recover/ending.c recover/entry.c
+  recover/frames.c
   recover/iterate.c recover/job.c recover/kills.c recover/loop.c recover/mute.c
   recover/protect.c recover/recovery.c recover/repair.c recover/routes.c recover/schedule.c
   recover/team.c recover/units.c)

@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "base/report.h"
+#include "recover/cures.h"
 #include "recover/ending.h"
 #include "recover/recovery.h"
 #include "recover/repair.h"
@@ -9,8 +10,6 @@
 #include "recover/team.h"
 #include "state/foreign.h"
 
-#include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -25,23 +24,6 @@ void job_configure(void) {
     done = true;
     options_from_environment(&job.options, bad_setting, sizeof bad_setting);
     foreign_set_trusted(job.options.trust);
-}
-
-static void ignore_signal(int number) {
-    (void)number;
-}
-
-// Open MPI 5 needs these to outlive a kill. The user's own settings win.
-static void apply_cures(void) {
-    // MPI_Finalize would wait for the dead.
-    setenv("OMPI_MCA_async_mpi_finalize", "1", 0);
-    // Emulated puts over TCP crash when their peer dies.
-    setenv("OMPI_MCA_btl_tcp_flags", "send,inplace,need-ack,need-csum,hetero-rdma", 0);
-    // A write to a dead peer must fail, not kill. Unlike SIG_IGN, a handler does not outlive exec.
-    struct sigaction action;
-    if (sigaction(SIGPIPE, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
-        sigaction(SIGPIPE, &(struct sigaction){.sa_handler = ignore_signal, .sa_flags = SA_RESTART},
-                  NULL);
 }
 
 static void check_fortran(void) {
@@ -94,7 +76,7 @@ static void wait_as_spare(void) {
 
 void job_start(int *argc, char ***argv, int thread_level) {
     job_configure();
-    apply_cures();
+    cures_apply();
     modules_refresh(false);
     int provided, processes, process;
     PMPI_Init_thread(argc, argv, thread_level, &provided);

@@ -29,16 +29,16 @@
 // WINDOW: status 1
 //
 // RUN: (%{run} %t message || echo status $?) %{check} --check-prefix=MESSAGE
-// MESSAGE: resil: {{.*}}endings.c:{{[0-9]+}}: a message or a collective is under way across the
-// head MESSAGE: status 1
+// MESSAGE: resil: {{.*}}endings.c:{{[0-9]+}}: a message or a collective is under way across the head
+// MESSAGE: status 1
 //
 // RUN: (%{run} %t request || echo status $?) %{check} --check-prefix=REQUEST
 // REQUEST: resil: {{.*}}endings.c:{{[0-9]+}}: a request of MPI_Irecv is pending at the head
 // REQUEST: status 1
 //
 // RUN: (%{run} --spares 1 --kill 1@10 %t diverge || echo status $?) %{check} --check-prefix=DIVERGE
-// DIVERGE: resil: rank 1 cannot be restored: when its set-up ran again it came to a call of
-// MPI_Send DIVERGE: status 1
+// DIVERGE: resil: rank 1 cannot be restored: when its set-up ran again it came to a call of MPI_Send
+// DIVERGE: status 1
 //
 // RUN: (RESIL_EVERY=soon mpirun -n 3 %t || echo failed) %{check} --check-prefix=VARIABLE
 // VARIABLE: resil: {{.*}}RESIL_EVERY

@@ -1,0 +1,38 @@
+#include "recover/cures.h"
+
+#include "base/context.h"
+#include "recover/team.h"
+
+#include <signal.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void ignore_signal(int number) {
+    (void)number;
+}
+
+void cures_apply(void) {
+    // MPI_Finalize would wait for the dead.
+    setenv("OMPI_MCA_async_mpi_finalize", "1", 0);
+    // Emulated puts over TCP crash when their peer dies.
+    setenv("OMPI_MCA_btl_tcp_flags", "send,inplace,need-ack,need-csum,hetero-rdma", 0);
+    // A write to a dead peer must fail, not kill. Unlike SIG_IGN, a handler does not outlive exec.
+    struct sigaction action;
+    if (sigaction(SIGPIPE, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+        sigaction(SIGPIPE, &(struct sigaction){.sa_handler = ignore_signal, .sa_flags = SA_RESTART},
+                  NULL);
+}
+
+// Open MPI ends and frees a request whose peer has died. If a last fragment of it then arrives, it
+// calls this handler, which ends the survivor. The failure has already been reported.
+// NOLINTNEXTLINE(readability-non-const-parameter): Open MPI's signature
+RESIL_EXPORT void ompi_mpi_errors_are_fatal_comm_handler(MPI_Comm *comm, int *error, ...) {
+    va_list arguments;
+    va_start(arguments, error);
+    const char *where = va_arg(arguments, const char *);
+    va_end(arguments);
+    if (comm || !where || !strstr(where, "error after request freed") || !job.started ||
+        !team_tolerates_faults())
+        NEXT(ompi_mpi_errors_are_fatal_comm_handler)(comm, error, where, NULL);
+}
