@@ -1,0 +1,39 @@
+// Which statements belong to OpenMP or OpenACC? Clang parses without either, so their pragmas stay
+// plain text, which must remain next to the statements that they govern.
+#ifndef RESIL_PASSES_ANALYSIS_CONSTRUCTS_H
+#define RESIL_PASSES_ANALYSIS_CONSTRUCTS_H
+
+#include "analysis/body.h"
+#include "plan.h"
+
+namespace resil {
+
+// Whether it is an OpenMP or OpenACC pragma that the back end will obey.
+bool is_obeyed(const Compilation &compilation, const Pragma &pragma);
+
+class Constructs {
+public:
+    Constructs(const Unit &unit, const Body &body);
+
+    // The pragma of a construct around `offset` that threads, tasks or a device execute.
+    const Pragma *parallel_at(unsigned offset) const { return find(offset, false); }
+    // The pragma of a construct around `offset` that keeps data on a device.
+    const Pragma *device_data_at(unsigned offset) const { return find(offset, true); }
+    // Refuses the loops below a site that lies in such a construct.
+    void refuse_in_device_data(Site &site) const;
+
+private:
+    struct Construct {
+        Span span;
+        const Pragma *pragma;
+        bool is_device_data;
+    };
+
+    const Pragma *find(unsigned offset, bool is_device_data) const;
+
+    std::vector<Construct> constructs_;
+};
+
+} // namespace resil
+
+#endif

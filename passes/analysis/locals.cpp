@@ -1,0 +1,339 @@
+#include "analysis/locals.h"
+
+#include "clang/AST/Attr.h"
+#include "clang/AST/DeclTemplate.h"
+#include "clang/Basic/Builtins.h"
+
+using namespace clang;
+
+namespace resil {
+namespace {
+
+// Whether the variable is an object, or keeps a temporary alive.
+bool holds_object(const VarDecl *variable) {
+    return !variable->getType()->isReferenceType() ||
+           any_node(variable->getInit(), [&](const Stmt *node) {
+               const auto *temporary = dyn_cast<MaterializeTemporaryExpr>(node);
+               return temporary && temporary->getExtendingDecl() == variable;
+           });
+}
+
+bool is_constant(const VarDecl *variable) {
+    ASTContext &ast = variable->getASTContext();
+    const Expr *initializer = isa<ParmVarDecl>(variable) ? nullptr : variable->getInit();
+    const CXXRecordDecl *record =
+        variable->getType()->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+    if (record && record->hasDefinition() && record->hasMutableFields())
+        return false;
+    return variable->isConstexpr() ||
+           (variable->getType().isConstant(ast) && initializer &&
+            !initializer->isValueDependent() && !variable->getType()->isDependentType() &&
+            initializer->isConstantInitializer(ast, false));
+}
+
+bool can_be_copied(const VarDecl *variable) {
+    QualType type = variable->getType();
+    return !type->isDependentType() && (type->isScalarType() || type->isVectorType()) &&
+           !type.isConstQualified() && !type.isVolatileQualified() &&
+           !variable->hasAttr<CleanupAttr>();
+}
+
+bool makes_hidden_object(const Stmt *node) {
+    if (const auto *literal = dyn_cast<CompoundLiteralExpr>(node))
+        return !literal->getType()->isVectorType() && !literal->getType()->isScalarType();
+    const auto *call = dyn_cast<CallExpr>(node);
+    unsigned builtin = call ? call->getBuiltinCallee() : 0;
+    return builtin == Builtin::BIalloca || builtin == Builtin::BI__builtin_alloca ||
+           builtin == Builtin::BI__builtin_alloca_with_align;
+}
+
+// In a template, a bound that is a variable may only become one when it is instantiated.
+bool has_variable_length(const ASTContext &ast, QualType type) {
+    const DependentSizedArrayType *array = ast.getAsDependentSizedArrayType(type);
+    return type->isVariablyModifiedType() ||
+           (array && any_node(array->getSizeExpr(), [&](const Stmt *node) {
+                const auto *use = dyn_cast<DeclRefExpr>(node);
+                return isa<CXXThisExpr, CallExpr, CXXDependentScopeMemberExpr>(node) ||
+                       (use && isa<VarDecl>(use->getDecl()));
+            }));
+}
+
+std::pair<std::string, unsigned> instance_key(const Unit &unit, const VarDecl *variable) {
+    return {variable->getNameAsString(),
+            isa<ParmVarDecl>(variable) ? 0 : unit.offset(variable->getLocation())};
+}
+
+void leave_out(Site &site, const std::string &description) {
+    site.flags |= RESIL_TEMPORARIES | RESIL_HIDDEN_STACK;
+    if (site.kind != RESIL_CALL) {
+        site.flags |= RESIL_REFUSED;
+        site.detail = description;
+    }
+}
+
+} // namespace
+
+const Uses &Locals::uses() {
+    if (!uses_) {
+        uses_.emplace(analysis_.unit, body_);
+        has_jumps_ = body_.has<LabelStmt, SwitchStmt>();
+        has_hidden_stack_ = llvm::any_of(body_.nodes(), makes_hidden_object);
+        study_instances();
+    }
+    return *uses_;
+}
+
+// Describes the types that a template's variables take, so that the runtime finds them by name.
+void Locals::study_instances() {
+    auto study = [&](const Decl *declaration) {
+        if (const auto *decomposition = dyn_cast<DecompositionDecl>(declaration))
+            for (const BindingDecl *binding : decomposition->bindings())
+                analysis_.types.describe(binding->getType());
+        if (const auto *variable = dyn_cast<VarDecl>(declaration)) {
+            analysis_.types.describe(variable->getType().getNonReferenceType());
+            owned_in_instances_[instance_key(analysis_.unit, variable)] |= holds_object(variable);
+        }
+    };
+    for (const Body *instance : analysis_.inventory.instances.lookup(body_.offset)) {
+        llvm::for_each(instance->function->parameters(), study);
+        const auto *method = dyn_cast<CXXMethodDecl>(instance->function);
+        if (instance->lambda) {
+            for (const FieldDecl *capture : instance->lambda->getLambdaClass()->fields())
+                analysis_.types.describe(capture->getType());
+        } else if (method && method->isImplicitObjectMemberFunction()) {
+            analysis_.types.describe(method->getFunctionObjectParameterType());
+        }
+        for (const Stmt *node : instance->nodes()) {
+            if (const auto *list = dyn_cast<DeclStmt>(node))
+                llvm::for_each(list->decls(), study);
+            if (const auto *loop = dyn_cast<CXXForRangeStmt>(node))
+                for (const DeclStmt *list : {loop->getRangeStmt(), loop->getBeginStmt(),
+                                             loop->getEndStmt(), loop->getLoopVarStmt()})
+                    study(list->getSingleDecl());
+        }
+    }
+}
+
+bool Locals::owns_object(const VarDecl *variable) {
+    auto known = owned_in_instances_.find(instance_key(analysis_.unit, variable));
+    return known != owned_in_instances_.end() ? known->second : holds_object(variable);
+}
+
+// Nothing if the declaration is not state.
+std::optional<resil_storage> Locals::storage_of(const Declared &declared) {
+    if (declared.capture)
+        return declared.capture == LCK_ByRef ? RESIL_REFERENT : RESIL_IN_PLACE;
+    if (const auto *binding = dyn_cast<BindingDecl>(declared.declaration)) {
+        const auto *whole = dyn_cast_or_null<VarDecl>(binding->getDecomposedDecl());
+        return whole && owns_object(whole) ? RESIL_IN_PLACE : RESIL_REFERENT;
+    }
+    const auto *variable = dyn_cast<VarDecl>(declared.declaration);
+    if (!variable || !variable->hasLocalStorage() || variable->hasAttr<AsmLabelAttr>())
+        return std::nullopt;
+    if (!owns_object(variable))
+        return RESIL_REFERENT;
+    if (is_constant(variable))
+        return uses().escapes(variable) ? std::optional(RESIL_REFERENT) : std::nullopt;
+    return can_be_copied(variable) && !uses().escapes(variable) ? RESIL_COPIED : RESIL_IN_PLACE;
+}
+
+Variable Locals::typed_variable(const std::string &name, QualType type, resil_storage storage) {
+    Variable variable;
+    variable.name = variable.object = name;
+    variable.storage = storage;
+    variable.type = analysis_.types.describe(type);
+    variable.copy_as_bytes = type->isBooleanType() || type->isEnumeralType();
+    if (!type->isDependentType() && !type->isUndeducedType())
+        return variable;
+    variable.typed_as = name;
+    const ASTContext &ast = analysis_.unit.ast;
+    if (has_variable_length(ast, type)) {
+        variable.size = "sizeof(" + name + ")";
+        for (; const ArrayType *array = ast.getAsArrayType(type); type = array->getElementType())
+            variable.typed_as += "[0]";
+        if (type->isVariablyModifiedType())
+            variable.typed_as.clear();
+    }
+    return variable;
+}
+
+// The elements of a std::initializer_list lie in the frame, under no name.
+void Locals::add_backing_array(Site &site, QualType type, const std::string &name) {
+    const auto *list = dyn_cast_or_null<ClassTemplateSpecializationDecl>(type->getAsRecordDecl());
+    if (!list || !list->isInStdNamespace() || list->getName() != "initializer_list")
+        return;
+    Variable elements;
+    elements.name = "the elements of " + name;
+    elements.type = analysis_.types.describe_elements(list->getTemplateArgs()[0].getAsType());
+    elements.storage = RESIL_REFERENT;
+    elements.object = "*" + name + ".begin()";
+    elements.size = name + ".size() * sizeof(" + elements.object + ")";
+    site.variables.push_back(elements);
+}
+
+void Locals::add_hidden(Site &site, const VarDecl *variable, const std::string &name) {
+    QualType type = variable ? variable->getType().getNonReferenceType()
+                             : QualType(analysis_.unit.ast.DependentTy);
+    bool is_owned = !variable || owns_object(variable);
+    site.variables.push_back(
+        typed_variable(name, type, is_owned ? RESIL_IN_PLACE : RESIL_REFERENT));
+    add_backing_array(site, type, name);
+}
+
+// Takes the place of a shadowed variable on the way into the scope that hides it.
+bool Locals::take_place_before(const Declared &declared, const Declared &shadow,
+                               Variable &variable) {
+    const Unit &unit = analysis_.unit;
+    auto can_wrap = [&](const Stmt *scope) {
+        Span span = unit.span(scope);
+        if (!body_.parent(scope))
+            return isa<CompoundStmt>(scope);
+        return body_.is_statement(scope) && !body_.side_entrance(scope) &&
+               unit.source.pragmas_before(span.begin).empty();
+    };
+    const Stmt *scope = shadow.scope;
+    while (scope && scope != declared.scope && !can_wrap(scope))
+        scope = body_.parent(scope);
+    if (!scope ||
+        unit.statement_span(scope).contains(unit.offset(declared.declaration->getLocation())))
+        return false;
+
+    if (variable.storage == RESIL_COPIED)
+        variable.storage = RESIL_IN_PLACE;
+    std::vector<Alias> &aliases = analysis_.plan.aliases;
+    auto [known, added] = aliases_.try_emplace({declared.declaration, scope}, aliases.size());
+    if (added)
+        aliases.push_back({unit.statement_span(scope), variable});
+    variable.alias = known->second;
+    return true;
+}
+
+// Lets generated code take the variable's address, and keeps garbage out of a saved pointer.
+void Locals::prepare_declaration(const VarDecl *variable) {
+    const Unit &unit = analysis_.unit;
+    if (variable->getStorageClass() == SC_Register) {
+        Span specifiers{unit.offset(variable->getBeginLoc()), unit.offset(variable->getLocation())};
+        for_each_word(unit.source.text(specifiers), [&](StringRef word, unsigned offset) {
+            if (word == "register")
+                analysis_.plan.register_keywords.insert(specifiers.begin + offset);
+        });
+    }
+    if (variable->getType()->isPointerType() && !variable->hasInit() && !variable->hasAttrs() &&
+        !isa<ParmVarDecl>(variable) && !variable->isCXXForRangeDecl() &&
+        !(unit.is_cxx() && has_jumps_)) {
+        unsigned end = unit.source.next_token(unit.end_offset(variable->getEndLoc()));
+        if (llvm::is_contained({',', ';'}, unit.source.text()[end]))
+            analysis_.plan.uninitialized_pointers.insert(end);
+    }
+}
+
+void Locals::add(Site &site, const Scope &scope, size_t index, Filter keep) {
+    const Declared &declared = scope.declarations[index];
+    std::optional<resil_storage> storage = declared.exists ? storage_of(declared) : std::nullopt;
+    if (!storage)
+        return;
+    const auto *value = cast<ValueDecl>(declared.declaration);
+    const auto *declaration = dyn_cast<VarDecl>(value);
+    std::string name = value->getNameAsString();
+    QualType type = value->getType().isNull() ? QualType(analysis_.unit.ast.DependentTy)
+                                              : value->getType().getNonReferenceType();
+    if (declaration && declaration->isParameterPack()) {
+        QualType each = type.getNonPackExpansionType();
+        if (each->isReferenceType() || each.isConstQualified() || declared.capture == LCK_ByRef)
+            site.flags |= RESIL_TEMPORARIES;
+        else
+            leave_out(site, "the parameter pack '" + name + "'");
+        return;
+    }
+    const auto *binding = dyn_cast<BindingDecl>(value);
+    if (binding && binding->getBinding() && binding->getBinding()->refersToBitField())
+        return leave_out(site, "'" + name + "', which is bound to a bit-field");
+
+    Variable variable = typed_variable(name, type, *storage);
+    if (name.empty()) {
+        // An anonymous union is reached through a member.
+        const RecordDecl *record = type->getAsRecordDecl();
+        const FieldDecl *member = record ? record->findFirstNamedDataMember() : nullptr;
+        if (!member || member->isBitField() || variable.type == no_type)
+            return leave_out(site, "an anonymous union");
+        variable.name = variable.object = member->getNameAsString();
+        variable.size = std::to_string(analysis_.plan.types[variable.type].size);
+    }
+    bool is_object = variable.type != no_type || type->isDependentType() || type->isUndeducedType();
+    if (!is_object || type->isIncompleteArrayType() || !keep(value, variable))
+        return;
+    const Declared *shadow = scope.shadow_of(index);
+    if (shadow && !take_place_before(declared, *shadow, variable))
+        return leave_out(site, "'" + name + "', which another declaration hides");
+    if (declaration && !declared.capture)
+        prepare_declaration(declaration);
+    site.variables.push_back(variable);
+    if (!shadow)
+        add_backing_array(site, type, name);
+}
+
+Site Locals::collect(resil_site_kind kind, const Stmt *node, Filter keep) {
+    uses();
+    Scope scope = scope_at(analysis_.unit, body_, node);
+    Site site;
+    site.kind = kind;
+    site.offset = analysis_.unit.offset(node->getBeginLoc());
+    site.function = plain_name(body_.function);
+    site.flags = (scope.has_temporaries ? RESIL_TEMPORARIES : 0) |
+                 (has_hidden_stack_ ? RESIL_HIDDEN_STACK : 0);
+    if (scope.has_this) {
+        const DeclContext *context = body_.function->getParent();
+        while (!isa<CXXRecordDecl>(context) || cast<CXXRecordDecl>(context)->isLambda())
+            context = context->getParent();
+        QualType type = analysis_.unit.ast.getTypeDeclType(cast<CXXRecordDecl>(context));
+        site.variables.push_back(typed_variable("*this", type, RESIL_REFERENT));
+    }
+    for (size_t index = 0; index < scope.declarations.size(); index++)
+        add(site, scope, index, keep);
+    return site;
+}
+
+Site Locals::at_loop(const IfStmt *injected, const Directive &directive) {
+    auto kind = directive.kind == Directive::Kind::Loop ? RESIL_LOOP : RESIL_REGION;
+    return collect(kind, injected, [&](const ValueDecl *, Variable &variable) {
+        // A clause stands for the variable's own bytes, not for a copy's.
+        if (variable.storage == RESIL_COPIED &&
+            llvm::any_of(directive.items,
+                         [&](const ClauseItem &item) { return item.expression == variable.name; }))
+            variable.storage = RESIL_IN_PLACE;
+        return true;
+    });
+}
+
+bool Locals::is_live(const ValueDecl *variable, const Stmt *holder, Span covered) {
+    const Unit &unit = analysis_.unit;
+    Span whole = unit.span(body_.function->getBody());
+    if (uses().is_mentioned_in(variable, {unit.span(holder).begin, covered.begin}) ||
+        uses().is_mentioned_in(variable, {covered.end, whole.end}))
+        return true;
+    if (has_jumps_ && body_.has<LabelStmt>())
+        return true;
+    for (const Stmt *above = holder; above; above = body_.parent(above)) {
+        if (!is_loop(above) && !unit.directive_of(above))
+            continue;
+        Span repeated = unit.span(above);
+        repeated.begin = std::max(repeated.begin, unit.span(init_statement(above)).end);
+        if (!repeated.contains(unit.offset(variable->getLocation())) &&
+            uses().is_mentioned_in(variable, repeated))
+            return true;
+    }
+    return false;
+}
+
+Site Locals::at_call(const Stmt *holder, const Stmt *node, Span covered) {
+    return collect(RESIL_CALL, node, [&](const ValueDecl *declaration, Variable &variable) {
+        if (variable.storage != RESIL_COPIED)
+            return true;
+        // A copy taken before would miss the write, and undo it when copied back.
+        if (uses().is_written_in(declaration, covered))
+            variable.storage = RESIL_IN_PLACE;
+        return is_live(declaration, holder, covered);
+    });
+}
+
+} // namespace resil

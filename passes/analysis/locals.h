@@ -1,0 +1,52 @@
+// Which of a function's variables are state at a site, and how is each reached?
+#ifndef RESIL_PASSES_ANALYSIS_LOCALS_H
+#define RESIL_PASSES_ANALYSIS_LOCALS_H
+
+#include "analysis/passes.h"
+#include "analysis/scope.h"
+#include "analysis/uses.h"
+
+#include <map>
+
+namespace resil {
+
+class Locals {
+public:
+    Locals(const Analysis &analysis, const Body &body) : analysis_(analysis), body_(body) {}
+
+    // The site of a directive, with all the variables in scope.
+    Site at_loop(const clang::IfStmt *injected, const Directive &directive);
+    // The site of a frame that is open during `covered`, a part of the statement `holder`.
+    Site at_call(const clang::Stmt *holder, const clang::Stmt *node, Span covered);
+    // Adds a variable that generated code declares under `name` in place of `variable`.
+    void add_hidden(Site &site, const clang::VarDecl *variable, const std::string &name);
+
+    const Uses &uses();
+
+private:
+    using Filter = llvm::function_ref<bool(const clang::ValueDecl *, Variable &)>;
+
+    Site collect(resil_site_kind kind, const clang::Stmt *node, Filter keep);
+    void add(Site &site, const Scope &scope, size_t index, Filter keep);
+    void add_backing_array(Site &site, clang::QualType type, const std::string &name);
+    std::optional<resil_storage> storage_of(const Declared &declared);
+    bool owns_object(const clang::VarDecl *variable);
+    Variable typed_variable(const std::string &name, clang::QualType type, resil_storage storage);
+    bool take_place_before(const Declared &declared, const Declared &shadow, Variable &variable);
+    bool is_live(const clang::ValueDecl *variable, const clang::Stmt *holder, Span covered);
+    void prepare_declaration(const clang::VarDecl *variable);
+    void study_instances();
+
+    const Analysis &analysis_;
+    const Body &body_;
+    std::optional<Uses> uses_;
+    bool has_jumps_ = false;
+    bool has_hidden_stack_ = false;
+    // Of a template's variables, by name and offset: whether the instances hold an object there.
+    std::map<std::pair<std::string, unsigned>, bool> owned_in_instances_;
+    std::map<std::pair<const clang::Decl *, const clang::Stmt *>, int> aliases_;
+};
+
+} // namespace resil
+
+#endif

@@ -1,0 +1,137 @@
+#include "emit/emitter.h"
+
+#include "input/directives.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
+namespace resil {
+namespace {
+
+using std::to_string;
+
+constexpr const char *shape_names[] = {"RESIL_ELEMENTS", "RESIL_NEW_ARRAY", "RESIL_HEADER"};
+
+void emit_aliases(const Emitter &emitter) {
+    for (const auto &[index, alias] : llvm::enumerate(emitter.plan.aliases)) {
+        Edit &edit = emitter.rewriter.replace(alias.scope).text("{").indent();
+        edit.line("const struct resil_place " + Emitter::name("shadowed", static_cast<int>(index)) +
+                  " = " + emitter.place_of(alias.variable, 0) + ";");
+        edit.source(alias.scope).close();
+    }
+}
+
+void emit_declaration_changes(const Emitter &emitter) {
+    constexpr llvm::StringRef keyword = "register";
+    for (unsigned offset : emitter.plan.register_keywords)
+        emitter.rewriter.replace({offset, offset + static_cast<unsigned>(keyword.size())});
+    for (unsigned offset : emitter.plan.uninitialized_pointers)
+        emitter.rewriter.wrap({offset, offset + 1}, " = 0", "");
+}
+
+// A function static of C is a row in a section, so it is known before its function has run.
+void emit_c_statics(const Emitter &emitter) {
+    size_t index = first_function_static(emitter.plan);
+    for (const FunctionStatic &entry : emitter.plan.statics) {
+        Edit &edit = emitter.rewriter.replace(entry.after).source(entry.after);
+        edit.line("static struct resil_global " + Emitter::name("static", static_cast<int>(index)));
+        edit.line("    __attribute__((__section__(\"resil_statics\"), __aligned__(8), __used__, "
+                  "__retain__)) =");
+        edit.line("    " + global_row(emitter, entry.variable, index++) + ";");
+    }
+}
+
+void emit_cxx_statics(const Emitter &emitter) {
+    // The later edit of a semicolon is the inner one, whose text comes first.
+    for (const FunctionStatic &entry : llvm::reverse(emitter.plan.statics)) {
+        bool is_last = emitter.source.text(entry.after) == ";";
+        std::string added = Emitter::name("added", entry.site);
+        Edit &edit = emitter.rewriter.replace(entry.after);
+        if (is_last)
+            edit.source(entry.after);
+        else
+            edit.text(";");
+        edit.line("static bool " + added + ";").open("if (__builtin_expect(!" + added + ", 0)) {");
+        edit.line("struct resil_place resil_static = " + emitter.place_of(entry.variable, 0) + ";");
+        edit.line("resil_add_static(&resil_this_unit, " + to_string(entry.site) +
+                  ", &resil_static);");
+        edit.line(added + " = true;").close();
+        if (!is_last)
+            edit.line_at(entry.after.begin, "static __typeof__(" + entry.variable.object + ")");
+    }
+}
+
+void emit_allocations(const Emitter &emitter) {
+    for (const Allocation &allocation : emitter.plan.allocations) {
+        std::string shape = std::string(", ") + shape_names[allocation.shape] + ")";
+        std::string type = ", " + to_string(allocation.type);
+        if (allocation.type == no_type)
+            emitter.rewriter.wrap(allocation.span, "resil_typed_by_name(", shape);
+        else if (allocation.returns_void_pointer)
+            emitter.rewriter.wrap(allocation.span, "resil_typed(",
+                                  ", &resil_this_unit" + type + shape);
+        else
+            emitter.rewriter.wrap(allocation.span, "resil_typed_as(", type + shape);
+    }
+    for (const Replacement &call : emitter.plan.redirected_calls)
+        emitter.rewriter.replace(call.span).text(call.text);
+}
+
+void emit_obstacles(const Emitter &emitter) {
+    for (const ExecutedObstacle &obstacle : emitter.plan.obstacles) {
+        std::string call =
+            "resil_pass_obstacle(&resil_this_unit, " + to_string(obstacle.site) + ")";
+        if (obstacle.is_pragma)
+            emitter.rewriter.replace(obstacle.span).line(call + ";").source(obstacle.span);
+        else
+            emitter.rewriter.wrap(obstacle.span, "(" + call + ", ", ")");
+    }
+}
+
+// Each registers itself where it stands, since its names may belong to a namespace.
+void emit_serializers(const Emitter &emitter) {
+    for (const Serializer &serializer : emitter.plan.serializers) {
+        std::string number = to_string(serializer.directive.begin);
+        std::string function = "static void resil_add_serializer_" + number + "(void)";
+        Edit &edit = emitter.rewriter.replace(serializer.directive);
+        for (llvm::StringRef line :
+             llvm::split(llvm::StringRef(serializer.declarations).rtrim(), '\n'))
+            edit.line(line);
+        edit.line(function + " __attribute__((__constructor__(102)));").open(function + " {");
+        edit.open("resil_add_serializer(&resil_this_unit, " + to_string(serializer.type) + ",");
+        edit.line("(unsigned long (*)(const void *, void *, unsigned long))" +
+                  save_function_prefix + number + ",");
+        edit.line("(void (*)(void *, const void *, unsigned long))" + load_function_prefix +
+                  number + ");");
+        edit.outdent().close();
+    }
+}
+
+} // namespace
+
+std::string emit(const Source &source, const Compilation &compilation, const Plan &plan) {
+    Rewriter rewriter(source);
+    Emitter emitter{source, compilation, plan, rewriter};
+
+    // From the outermost to the innermost, for the edits that have the same span.
+    for (Span span : source.scaffolding())
+        rewriter.replace(span);
+    emit_aliases(emitter);
+    emit_loops(emitter);
+    emit_exits(emitter);
+    emit_frames(emitter);
+    emit_allocations(emitter);
+    emit_obstacles(emitter);
+    std::string thunks = emit_guards(emitter);
+    emit_declaration_changes(emitter);
+    emit_serializers(emitter);
+    if (compilation.is_cxx())
+        emit_cxx_statics(emitter);
+    else
+        emit_c_statics(emitter);
+    for (Span handler : plan.catch_alls)
+        rewriter.wrap(handler, "catch (::resil::restart &) { throw; } ", "");
+    return rewriter.render(emit_prelude(emitter), thunks + emit_tables(emitter));
+}
+
+} // namespace resil
