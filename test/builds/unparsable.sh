@@ -11,7 +11,8 @@ int outer(int n) {
 END
 not resilcc -c nested.c 2>&1 | FileCheck "$0"
 # CHECK: nested.c:3:{{[0-9]+}}: error:
-# CHECK: mpicc
+# CHECK: Clang cannot parse {{.*}}nested.c
+# CHECK: plain compiler
 test ! -e nested.o
 
 mpicc -c nested.c

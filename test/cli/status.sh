@@ -26,5 +26,5 @@ grep '^resil: the job failed: 1 of 1 ranks did not finish' errors
 expect 1 -n 2 ./plain
 grep "^resil: ./plain never reached Resil's MPI_Init" errors
 
-expect 1 -n 2 --mpirun-args --no-such-option ./obey finish
+RESIL_MPIRUN=false expect 1 -n 2 ./obey finish
 grep '^resil: mpirun exited with status 1 before any rank' errors
