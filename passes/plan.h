@@ -124,7 +124,8 @@ struct Guard {
     int loop_site = 0;
     Span call;
     Span callee;
-    Span arguments;
+    std::vector<Span> arguments;
+    bool evaluates_backwards = false;
     std::string function;     // empty for a call through a pointer
     std::string pointer_type; // of the callee, for such a call
     std::vector<std::string> argument_types;

@@ -50,6 +50,13 @@ bool binds_temporary(const Stmt *call) {
     });
 }
 
+// Whether the call has no text of its own that could stand for its value.
+bool is_implicit(const CallExpr *call) {
+    const FunctionDecl *callee = call->getDirectCallee();
+    return callee &&
+           (isa<CXXConversionDecl>(callee) || callee->getOverloadedOperator() == OO_Arrow);
+}
+
 bool is_explicitly_constexpr(const Unit &unit, const Body &body) {
     if (!body.lambda)
         return body.function->isConstexpr();
@@ -151,7 +158,8 @@ private:
     }
 
     bool can_wrap_alone(const Call &call) const {
-        if (!isa_and_nonnull<CallExpr>(call.node) || any_node(call.node, is_temporary))
+        if (!isa_and_nonnull<CallExpr>(call.node) || any_node(call.node, is_temporary) ||
+            is_implicit(cast<CallExpr>(call.node)))
             return false;
         QualType type = call.node->getType();
         return !unit_.is_cxx() ||

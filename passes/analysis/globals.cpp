@@ -63,6 +63,25 @@ bool points_to_nameless_object(const VarDecl *variable) {
            });
 }
 
+bool is_guarded(const VarDecl *variable) {
+    return has_dynamic_initializer(variable) || variable->getType().isDestructedType() ||
+           variable->getType()->isDependentType();
+}
+
+// What a function static is in each instance of its template. Without any, the variable itself.
+std::vector<const VarDecl *> instances_of(const Analysis &analysis, const Body &body,
+                                          const VarDecl *variable) {
+    std::vector<const VarDecl *> found;
+    for (const Body *instance : analysis.inventory.instances.lookup(body.offset))
+        for (const Stmt *node : instance->nodes())
+            if (const auto *list = dyn_cast<DeclStmt>(node))
+                for (const Decl *declaration : list->decls())
+                    if (isa<VarDecl>(declaration) &&
+                        declaration->getLocation() == variable->getLocation())
+                        found.push_back(cast<VarDecl>(declaration));
+    return found.empty() ? std::vector{variable} : found;
+}
+
 // Whether the variable needs saving and can be saved. Records an obstacle if it cannot.
 bool admit(const Analysis &analysis, const VarDecl *variable) {
     if (variable->getTLSKind() != VarDecl::TLS_None) {
@@ -159,7 +178,7 @@ void add_function_static(const Analysis &analysis, const Body &body, const DeclS
         site.function = plain_name(body.function);
         site.name = entry.variable.name;
         site.variables = {entry.variable};
-        if (has_dynamic_initializer(declaration) || declaration->getType().isDestructedType())
+        if (llvm::any_of(instances_of(analysis, body, declaration), is_guarded))
             site.flags = RESIL_GUARDED;
         // The runtime takes the guard that was released last, so the next must not come between.
         if (site.flags && declaration != *std::prev(list->decl_end())) {
@@ -212,7 +231,8 @@ void find_function_statics(const Analysis &analysis, const Body &body) {
                 continue;
             if (body.is_instance)
                 analysis.types.describe(variable->getType().getNonReferenceType());
-            else if (admit(analysis, variable))
+            else if (llvm::any_of(instances_of(analysis, body, variable), is_state) &&
+                     admit(analysis, variable))
                 add_function_static(analysis, body, list, variable);
         }
     }

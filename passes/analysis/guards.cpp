@@ -3,6 +3,7 @@
 #include "analysis/scope.h"
 
 #include "clang/AST/Attr.h"
+#include "clang/Basic/TargetInfo.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace clang;
@@ -28,29 +29,19 @@ std::string portable_type(const Unit &unit, const Scope &scope, QualType type) {
     return canonical->isAtomicType() ? "" : unit.spell(canonical);
 }
 
-// Whether its value is the same whenever the other arguments are evaluated.
-bool is_order_free(const Unit &unit, const Expr *argument) {
-    if (argument->isEvaluatable(unit.ast))
-        return true;
-    const Expr *bare = argument->IgnoreParenCasts();
-    const auto *unary = dyn_cast<UnaryOperator>(bare);
-    if (unary && unary->getOpcode() == UO_AddrOf)
-        return isa<DeclRefExpr>(unary->getSubExpr()->IgnoreParens());
-    return isa<DeclRefExpr>(bare) && bare->getType()->isArrayType();
+// It would end with the guard's statement expression.
+bool has_compound_literal(const CallExpr *call) {
+    return any_node(call, [](const Stmt *node) {
+        return isa<CompoundLiteralExpr>(node) && !cast<Expr>(node)->getType()->isVectorType();
+    });
 }
 
-// The arguments become initializers, which gcc evaluates in the opposite order, and a compound
-// literal among them would end with the guard.
-bool keeps_its_meaning(const Unit &unit, const CallExpr *call) {
-    if (any_node(call, [](const Stmt *node) {
-            return isa<CompoundLiteralExpr>(node) && !cast<Expr>(node)->getType()->isVectorType();
-        }))
-        return false;
-    auto has_effects = [&](const Expr *argument) { return argument->HasSideEffects(unit.ast); };
-    auto is_ordered = [&](const Expr *argument) { return !is_order_free(unit, argument); };
-    return unit.compilation.backend == Backend::Clang ||
-           llvm::none_of(call->arguments(), has_effects) ||
-           llvm::count_if(call->arguments(), is_ordered) < 2;
+// The order is unspecified, but the program should do what its plain build does.
+bool evaluates_backwards(const Unit &unit, const CallExpr *call) {
+    return unit.compilation.backend == Backend::Gcc &&
+           unit.ast.getTargetInfo().getTriple().isX86() &&
+           llvm::any_of(call->arguments(),
+                        [&](const Expr *argument) { return argument->HasSideEffects(unit.ast); });
 }
 
 bool is_declared_in_file_scope(const FunctionDecl *function) {
@@ -73,15 +64,17 @@ std::string pointer_type(const CallExpr *call, const Guard &guard) {
 
 std::optional<Guard> plan_guard(const Unit &unit, const Body &body, const CallExpr *call) {
     const FunctionDecl *function = call->getDirectCallee();
-    if (!keeps_its_meaning(unit, call) || (function && function->hasAttr<ReturnsTwiceAttr>()))
+    if (has_compound_literal(call) || (function && function->hasAttr<ReturnsTwiceAttr>()))
         return std::nullopt;
     Scope scope = scope_at(unit, body, call);
     Guard guard;
     guard.call = unit.span(call);
     guard.callee = unit.span(call->getCallee());
-    guard.arguments = {unit.source.next_token(guard.callee.end) + 1, guard.call.end - 1};
-    for (const Expr *argument : call->arguments())
+    for (const Expr *argument : call->arguments()) {
+        guard.arguments.push_back(unit.span(argument));
         guard.argument_types.push_back(portable_type(unit, scope, argument->getType()));
+    }
+    guard.evaluates_backwards = evaluates_backwards(unit, call);
     bool has_result = !call->getType()->isVoidType();
     if (has_result)
         guard.result_type = portable_type(unit, scope, call->getType());

@@ -67,7 +67,7 @@ void leave_out(Site &site, const std::string &description) {
     site.flags |= RESIL_TEMPORARIES | RESIL_HIDDEN_STACK;
     if (site.kind != RESIL_CALL) {
         site.flags |= RESIL_REFUSED;
-        site.detail = description;
+        site.detail = "the scope of " + description;
     }
 }
 

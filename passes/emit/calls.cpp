@@ -4,6 +4,8 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
+#include <numeric>
+
 namespace resil {
 namespace {
 
@@ -63,11 +65,19 @@ std::string declaration(const std::string &type, const std::string &name) {
     return type + (llvm::StringRef(type).ends_with("*") ? "" : " ") + name + "; ";
 }
 
+std::vector<size_t> evaluation_order(const Guard &guard) {
+    std::vector<size_t> order(guard.arguments.size());
+    std::iota(order.begin(), order.end(), 0);
+    if (guard.evaluates_backwards)
+        std::reverse(order.begin(), order.end());
+    return order;
+}
+
 // The same members, declared at the call and in the thunk.
 std::string record_type(const Guard &guard) {
     std::string members = guard.function.empty() ? "void *callee; " : "";
-    for (const auto &[index, type] : llvm::enumerate(guard.argument_types))
-        members += declaration(type, "a" + std::to_string(index));
+    for (size_t index : evaluation_order(guard))
+        members += declaration(guard.argument_types[index], "a" + std::to_string(index));
     return "struct { " + members +
            declaration(guard.result_type.empty() ? "char" : guard.result_type, "result") + "}";
 }
@@ -88,7 +98,8 @@ void write_guard(const Emitter &emitter, const Guard &guard, const std::string &
         edit.text("__auto_type resil_callee = ").source(guard.callee).text("; ");
     edit.text(record_type(guard) + " resil_call = {" +
               (is_indirect ? "(void *)resil_callee, " : ""));
-    edit.source(guard.arguments);
+    for (size_t index : evaluation_order(guard))
+        edit.source(guard.arguments[index]).text(", ");
     edit.text("}; if (resil_guard(" + thunk + ", &resil_call)) { resil_loop_interrupted(&" +
               Emitter::name("loop", guard.loop_site) + "); goto " +
               Emitter::name("head", guard.loop_site) + "; } ");

@@ -53,7 +53,7 @@ void emit_cxx_statics(const Emitter &emitter) {
             edit.text(";");
         edit.line("static bool " + added + ";").open("if (__builtin_expect(!" + added + ", 0)) {");
         edit.line("struct resil_place resil_static = " + emitter.place_of(entry.variable, 0) + ";");
-        edit.line("resil_add_static(&resil_this_unit, " + to_string(entry.site) +
+        edit.line("resil_add_static(resil_own_unit(), " + to_string(entry.site) +
                   ", &resil_static);");
         edit.line(added + " = true;").close();
         if (!is_last)
@@ -69,7 +69,7 @@ void emit_allocations(const Emitter &emitter) {
             emitter.rewriter.wrap(allocation.span, "resil_typed_by_name(", shape);
         else if (allocation.returns_void_pointer)
             emitter.rewriter.wrap(allocation.span, "resil_typed(",
-                                  ", &resil_this_unit" + type + shape);
+                                  ", resil_own_unit()" + type + shape);
         else
             emitter.rewriter.wrap(allocation.span, "resil_typed_as(", type + shape);
     }
@@ -80,7 +80,7 @@ void emit_allocations(const Emitter &emitter) {
 void emit_obstacles(const Emitter &emitter) {
     for (const ExecutedObstacle &obstacle : emitter.plan.obstacles) {
         std::string call =
-            "resil_pass_obstacle(&resil_this_unit, " + to_string(obstacle.site) + ")";
+            "resil_pass_obstacle(resil_own_unit(), " + to_string(obstacle.site) + ")";
         if (obstacle.is_pragma)
             emitter.rewriter.replace(obstacle.span).line(call + ";").source(obstacle.span);
         else

@@ -62,6 +62,9 @@ std::string emit_prelude(const Emitter &emitter) {
     std::string text = "#pragma GCC visibility push(default)\n";
     text += is_cxx ? std::string("extern \"C\" {") + abi_text + "}" + cxx_abi_text : abi_text;
     text += "#pragma GCC visibility pop\n\nstatic struct resil_unit resil_this_unit;\n";
+    // An OpenMP construct with `default(none)` may call a function, but not name a variable.
+    text +=
+        "static __inline__ struct resil_unit *resil_own_unit(void) { return &resil_this_unit; }\n";
     for (size_t index = 0; index < plan.guards.size(); index++)
         text += "static void " + Emitter::name("thunk", static_cast<int>(index)) + "(void *);\n";
     for (const Redirection &redirection : plan.redirections)

@@ -87,6 +87,9 @@ void Rewriter::write_edited(Span span) {
 
 void Rewriter::write_edit(Edit &edit) {
     edit.applied_ = true;
+    if (!edit.pieces_.empty() && edit.pieces_.front().kind == Edit::Piece::Kind::Text &&
+        !(position_ == source_.position(edit.span_.begin)))
+        return_to(edit.span_.begin);
     for (const Edit::Piece &piece : edit.pieces_) {
         if (piece.kind == Edit::Piece::Kind::Source)
             write_edited(piece.span);
@@ -107,12 +110,15 @@ void Rewriter::write_source(Span span) {
         text = text.ltrim();
         if (text.empty())
             return;
-        span.begin = span.end - text.size();
-        begin_line(source_.position(span.begin));
-        output_.append(source_.column(span.begin), ' ');
+        return_to(span.end - text.size());
     }
     output_ += text;
     position_ = source_.position(span.end);
+}
+
+void Rewriter::return_to(unsigned offset) {
+    begin_line(source_.position(offset));
+    output_.append(source_.column(offset), ' ');
 }
 
 void Rewriter::begin_line(Position position) {

@@ -61,6 +61,7 @@ private:
     void write_edited(Span span);
     void write_edit(Edit &edit);
     void write_source(Span span);
+    void return_to(unsigned offset);
     void begin_line(Position position);
 
     const Source &source_;

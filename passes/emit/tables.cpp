@@ -28,8 +28,8 @@ constexpr std::pair<int, const char *> flag_names[] = {{RESIL_TEMPORARIES, "RESI
 constexpr const char *member_access = R"(namespace {
 template <int> struct resil_tag {};
 template <int Index, class Pointer, Pointer address> struct resil_member {
-    friend struct resil_global resil_row(resil_tag<Index>) {
-        struct resil_global row = {&resil_this_unit, Index, address, sizeof(*address)};
+    friend ::resil_global resil_row(resil_tag<Index>) {
+        ::resil_global row = {&resil_this_unit, Index, address, sizeof(*address)};
         return row;
     }
 };
@@ -113,7 +113,7 @@ std::string add_globals(const Emitter &emitter, Table &globals, Table &variables
         if (global.is_member) {
             std::string tag = "resil_tag<" + to_string(index) + ">";
             std::string address = "&" + global.variable.object;
-            accessors += "struct resil_global resil_row(" + tag + ");\n";
+            accessors += "::resil_global resil_row(" + tag + ");\n";
             accessors += "template struct resil_member<" + to_string(index) + ", __typeof__(";
             accessors += llvm::join_items("", address, "), ", address, ">;\n");
             globals.add_row("resil_row(" + tag + "())");
