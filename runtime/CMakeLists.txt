@@ -23,7 +23,7 @@ add_library(resil SHARED ${core_sources}
   recover/frames.c
   recover/iterate.c recover/job.c recover/kills.c recover/loop.c recover/mute.c
   recover/protect.c recover/recovery.c recover/repair.c recover/routes.c recover/schedule.c
-  recover/team.c recover/units.c)
+  recover/team.c recover/units.c recover/watchdog.c)
 set_target_properties(resil PROPERTIES
   C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
   RESIL_CORE_SOURCES "${core_sources}")

@@ -29,10 +29,11 @@ static void attach(const struct comm *comm, MPI_Comm real) {
     *(struct real_comm *)map_insert(&reals, comm->id, NULL) = (struct real_comm){real, 1};
 }
 
-static struct comm *create(uint64_t id, const int *members, int size) {
+static struct comm *create(uint64_t id, uint64_t round, const int *members, int size) {
     struct comm *comm =
         heap_allocate_for_runtime(sizeof *comm + (size_t)size * sizeof(int), type_bytes->number);
     comm->id = id | 1;
+    comm->round = round;
     comm->size = size;
     for (int i = 0; i < size; i++) {
         comm->members[i] = members ? members[i] : i;
@@ -40,21 +41,29 @@ static struct comm *create(uint64_t id, const int *members, int size) {
             comm->rank = i;
     }
     struct comm **place = &saved.first;
-    while (*place && (*place)->id < comm->id)
+    while (*place && (*place)->round < round)
         place = &(*place)->next;
     comm->next = *place;
     return *place = comm;
 }
 
 bool comms_open(void) {
-    saved.world = create(0, NULL, job.size);
-    saved.self = create(hash_mix(0, (uint64_t)job.rank), &job.rank, 1);
+    saved.world = create(0, 0, NULL, job.size);
+    saved.self = create(hash_mix(0, (uint64_t)job.rank), 1, &job.rank, 1);
     return job.phase != PHASE_LIVE || comms_rebuild();
 }
 
-struct comm *comms_add(struct comm *parent, const int *members, int size, MPI_Comm real) {
+uint64_t comms_free_round(void) {
+    const struct comm *last = saved.first;
+    while (last->next)
+        last = last->next;
+    return last->round + 1;
+}
+
+struct comm *comms_add(struct comm *parent, const int *members, int size, uint64_t round,
+                       MPI_Comm real) {
     uint64_t id = hash_mix(hash_mix(parent->id, parent->children), (uint64_t)members[0]);
-    struct comm *comm = create(id, members, size);
+    struct comm *comm = create(id, round, members, size);
     comm->returns_errors = parent->returns_errors;
     if (real != MPI_COMM_NULL)
         attach(comm, real);
@@ -118,19 +127,25 @@ void comms_revoke(void) {
         PMPIX_Comm_revoke(real->handle);
 }
 
-static bool build(const struct comm *comm, MPI_Group all) {
-    MPI_Group group;
-    MPI_Comm real;
-    PMPI_Group_incl(all, comm->size, comm->members, &group);
-    bool built =
-        (comm == saved.world ? PMPI_Comm_dup(job.ranks, &real)
-                             : PMPI_Comm_create_group(job.ranks, group, 1, &real)) == MPI_SUCCESS;
-    PMPI_Group_free(&group);
-    if (built) {
-        PMPI_Comm_set_errhandler(real, MPI_ERRORS_RETURN);
-        attach(comm, real);
+// Each round is one split of the whole job. MPI_Comm_create_group would need only the members, but
+// Open MPI's never returns if one of them dies.
+static bool build_all(void) {
+    for (const struct comm *next = saved.first;;) {
+        int64_t round = next ? (int64_t)next->round : INT64_MAX;
+        if (PMPI_Allreduce(MPI_IN_PLACE, &round, 1, MPI_INT64_T, MPI_MIN, job.ranks) != MPI_SUCCESS)
+            return false;
+        if (round == INT64_MAX)
+            return true;
+        bool takes_part = next && next->round == (uint64_t)round;
+        MPI_Comm real;
+        if (PMPI_Comm_split(job.ranks, takes_part ? next->members[0] : MPI_UNDEFINED,
+                            takes_part ? next->rank : 0, &real) != MPI_SUCCESS)
+            return false;
+        if (takes_part) {
+            attach(next, real);
+            next = next->next;
+        }
     }
-    return built;
 }
 
 bool comms_rebuild(void) {
@@ -138,14 +153,5 @@ bool comms_rebuild(void) {
     for (struct real_comm *real; (real = map_next(&reals, &cursor));)
         PMPI_Comm_free(&real->handle);
     map_release(&reals);
-    // Open MPI copes badly with a death while it builds a communicator, so the long wait for a
-    // replacement's replay happens here instead.
-    bool built = PMPI_Barrier(job.ranks) == MPI_SUCCESS;
-    MPI_Group all;
-    PMPI_Comm_group(job.ranks, &all);
-    // One order on all ranks, or two of them could wait for each other.
-    for (const struct comm *comm = saved.first; built && comm; comm = comm->next)
-        built = build(comm, all);
-    PMPI_Group_free(&all);
-    return built && PMPI_Barrier(job.ranks) == MPI_SUCCESS;
+    return build_all();
 }

@@ -17,8 +17,9 @@ struct grid {
 };
 
 struct comm {
-    struct comm *next; // by rising id
+    struct comm *next; // by rising round
     uint64_t id;       // the same on all members
+    uint64_t round;    // when it is rebuilt; no member has two communicators with the same
     uint64_t children;
     bool returns_errors;
     struct grid grid;
@@ -37,8 +38,10 @@ struct comm *comm_of(MPI_Comm handle, const char *call);
 MPI_Comm comm_real(const struct comm *comm);
 MPI_Comm comm_real_for_collective(const struct comm *comm);
 
-// `real` is null in a replay.
-struct comm *comms_add(struct comm *parent, const int *members, int size, MPI_Comm real);
+uint64_t comms_free_round(void);
+// `real` is null in a replay, and `round` is free on all members.
+struct comm *comms_add(struct comm *parent, const int *members, int size, uint64_t round,
+                       MPI_Comm real);
 void comms_remove(struct comm *comm);
 
 // Summed over all ranks, this is 0 if and only if all have made the same collective calls.

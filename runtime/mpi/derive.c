@@ -22,6 +22,13 @@ static int *members_of(MPI_Comm real, int size) {
 // `real` is what the real call made, if the process is live.
 static struct comm *adopt(const char *call, struct comm *parent, int error, MPI_Comm real) {
     call_check(error, NULL, call);
+    // This also makes sure that all members have the communicator before any uses it: one that
+    // lacks it could not revoke it.
+    uint64_t round = comms_free_round();
+    if (call_is_live())
+        call_check(PMPI_Allreduce(MPI_IN_PLACE, &round, 1, MPI_INT64_T, MPI_MAX, comm_real(parent)),
+                   NULL, call);
+    call_log_bytes(call, parent->id, &round, sizeof round);
     int size = 0;
     if (real != MPI_COMM_NULL)
         PMPI_Comm_size(real, &size);
@@ -29,12 +36,8 @@ static struct comm *adopt(const char *call, struct comm *parent, int error, MPI_
     parent->children++;
     int *members = members_of(real, size);
     call_log_bytes(call, parent->id, members, (size_t)size * sizeof *members);
-    struct comm *comm = size ? comms_add(parent, members, size, real) : NULL;
+    struct comm *comm = size ? comms_add(parent, members, size, round, real) : NULL;
     free(members);
-    // A member that failed to get the communicator could not revoke it, and others would wait on
-    // it.
-    if (call_is_live())
-        call_check(PMPI_Barrier(comm_real(parent)), NULL, call);
     return comm;
 }
 

@@ -27,8 +27,9 @@ struct kill_list {
 struct options {
     int spares;
     struct interval every;
-    double mtbf;      // seconds
-    size_t log_limit; // bytes
+    double mtbf;         // seconds
+    size_t log_limit;    // bytes
+    double repair_limit; // seconds
     struct kill_list kill;
     const char *events; // NULL when unset
     const char *trust;  // comma-separated names; NULL when unset

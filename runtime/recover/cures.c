@@ -1,6 +1,7 @@
 #include "recover/cures.h"
 
 #include "base/context.h"
+#include "base/map.h"
 #include "recover/team.h"
 
 #include <signal.h>
@@ -35,4 +36,27 @@ RESIL_EXPORT void ompi_mpi_errors_are_fatal_comm_handler(MPI_Comm *comm, int *er
     if (comm || !where || !strstr(where, "error after request freed") || !job.started ||
         !team_tolerates_faults())
         NEXT(ompi_mpi_errors_are_fatal_comm_handler)(comm, error, where, NULL);
+}
+
+// When a process dies, Open MPI revokes the collectives of every communicator that holds it, and
+// crashes on one that is still being made and has none yet. The making fails anyway.
+static struct map comms_with_collectives = MAP_OF(bool);
+
+RESIL_EXPORT int mca_coll_base_comm_select(MPI_Comm comm) {
+    int error = NEXT(mca_coll_base_comm_select)(comm);
+    if (!error)
+        map_insert(&comms_with_collectives, (uintptr_t)comm, NULL);
+    return error;
+}
+
+RESIL_EXPORT int mca_coll_base_comm_unselect(MPI_Comm comm) {
+    map_remove(&comms_with_collectives, (uintptr_t)comm);
+    return NEXT(mca_coll_base_comm_unselect)(comm);
+}
+
+RESIL_EXPORT bool ompi_comm_revoke_local(MPI_Comm comm, bool collectives_only) {
+    // The table stays empty with a build of Open MPI that binds the two calls above itself.
+    if (comms_with_collectives.count && !map_find(&comms_with_collectives, (uintptr_t)comm))
+        return false;
+    return NEXT(ompi_comm_revoke_local)(comm, collectives_only);
 }

@@ -7,6 +7,7 @@
 #include "recover/plan.h"
 #include "recover/schedule.h"
 #include "recover/team.h"
+#include "recover/watchdog.h"
 
 static bool take_inventory(struct buffer *inventories, int *count) {
     struct inventory own = {.rank = job.rank,
@@ -113,7 +114,9 @@ static bool try_repair(struct buffer *inventories) {
 
 void repair(void) {
     struct buffer inventories = {0};
+    watchdog_start();
     while (!try_repair(&inventories))
         continue;
+    watchdog_stop();
     buffer_release(&inventories);
 }

@@ -121,9 +121,11 @@ void team_revoke(void) {
             PMPIX_Comm_revoke(comms[i]);
 }
 
+// When a death interrupts the making of a communicator, Open MPI goes on waiting for it: from then
+// on only a parent with a number as low can have children. No number is lower than the world's.
 void team_shrink(void) {
     MPI_Comm living;
-    if (PMPIX_Comm_shrink(job.everyone, &living) != MPI_SUCCESS)
+    if (PMPIX_Comm_shrink(MPI_COMM_WORLD, &living) != MPI_SUCCESS)
         report_fatal("MPI could not drop the dead processes from the job; start it again");
     release(&job.everyone);
     job.everyone = living;
