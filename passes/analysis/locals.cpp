@@ -157,6 +157,19 @@ Variable Locals::typed_variable(const std::string &name, QualType type, resil_st
     return variable;
 }
 
+// What a reference is bound to may be incomplete where `sizeof` would stand. Even without a size,
+// its address tells the runtime whether two entries of a loop have the same bindings.
+void Locals::size_referent(Variable &variable, QualType type) const {
+    if (!variable.typed_as.empty() || type->isVariablyModifiedType())
+        return;
+    if (type->isFunctionType())
+        variable.typed_as = variable.object;
+    else if (variable.type == no_type || type->isIncompleteArrayType())
+        variable.size = "0";
+    else if (type->isRecordType() && !type->getAsRecordDecl()->isLambda())
+        variable.size = std::to_string(analysis_.plan.types[variable.type].size);
+}
+
 // The elements of a std::initializer_list lie in the frame, under no name.
 void Locals::add_backing_array(Site &site, QualType type, const std::string &name) {
     const auto *list = dyn_cast_or_null<ClassTemplateSpecializationDecl>(type->getAsRecordDecl());
@@ -259,8 +272,9 @@ void Locals::add(Site &site, const Scope &scope, size_t index, Filter keep) {
         variable.name = variable.object = member->getNameAsString();
         variable.size = std::to_string(analysis_.plan.types[variable.type].size);
     }
-    bool is_object = variable.type != no_type || type->isDependentType() || type->isUndeducedType();
-    if (!is_object || type->isIncompleteArrayType() || !keep(value, variable))
+    if (!value->getType().isNull() && value->getType()->isReferenceType())
+        size_referent(variable, type);
+    if (!keep(value, variable))
         return;
     const Declared *shadow = scope.shadow_of(index);
     if (shadow && !take_place_before(declared, *shadow, variable))

@@ -28,6 +28,7 @@ private:
 
     Site collect(resil_site_kind kind, const clang::Stmt *node, Filter keep);
     void add(Site &site, const Scope &scope, size_t index, Filter keep);
+    void size_referent(Variable &variable, clang::QualType type) const;
     void add_backing_array(Site &site, clang::QualType type, const std::string &name);
     std::optional<resil_storage> storage_of(const Declared &declared);
     bool owns_object(const clang::VarDecl *variable);

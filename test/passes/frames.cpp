@@ -28,6 +28,16 @@ int &pick(int &value) {
     return value;
 }
 
+struct Later;
+struct Never;
+void pass_on(const Later &later, const Never &never, void (&function)()) {
+    function();
+    (void)later, (void)never;
+}
+struct Later {
+    long value;
+};
+
 int twice(int value) { return 2 * value; }
 
 template <class Function, class... Rest>
@@ -76,4 +86,10 @@ int main() {
     step();
     constexpr int constant = folded(successor);
     std::printf("last %d %d\n", restored, constant);
+
+    // CHECK:      call ? in pass_on,
+    // CHECK-NEXT:   later: {{.*}}Later, referent, 8 bytes
+    // CHECK-NEXT:   never: ?, referent, 0 bytes
+    Later later{};
+    pass_on(later, reinterpret_cast<const Never &>(later), restore_callers);
 }
