@@ -34,3 +34,5 @@ target_compile_definitions(resil_clang INTERFACE
 if(NOT LLVM_ENABLE_RTTI)
   target_compile_options(resil_clang INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-fno-rtti>)
 endif()
+# gcc sees a null `this` in Clang's lazy pointers once they are inlined, system headers or not.
+target_compile_options(resil_clang INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-nonnull>)
