@@ -42,6 +42,22 @@ target_include_directories(resil_passes
   PUBLIC .
   PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/runtime/include)
 target_link_libraries(resil_passes PUBLIC resil_clang)
-target_precompile_headers(resil_passes PRIVATE
-  <clang/AST/ASTContext.h> <clang/AST/Attr.h> <clang/AST/DeclTemplate.h> <clang/AST/ExprCXX.h>
-  <clang/AST/StmtCXX.h>)
+
+# Clang's headers take longer to compile than all the passes, so they are read once for each layer.
+set_target_properties(resil_passes PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+get_target_property(sources resil_passes SOURCES)
+foreach(source IN LISTS sources)
+  set(layer text)
+  if(source MATCHES "^analysis/")
+    set(layer analysis)
+  elseif(source MATCHES "directives|instrument")
+    set(layer parser)
+  endif()
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${layer})
+endforeach()
+
+# Never built: it gives each file an entry in compile_commands.json, for editors and linters.
+add_library(resil_passes_by_file OBJECT EXCLUDE_FROM_ALL ${sources})
+target_include_directories(resil_passes_by_file
+  PRIVATE $<TARGET_PROPERTY:resil_passes,INCLUDE_DIRECTORIES>)
+target_link_libraries(resil_passes_by_file PRIVATE resil_clang)

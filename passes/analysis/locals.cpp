@@ -143,6 +143,9 @@ Variable Locals::typed_variable(const std::string &name, QualType type, resil_st
     variable.storage = storage;
     variable.type = analysis_.types.describe(type);
     variable.copy_as_bytes = type->isBooleanType() || type->isEnumeralType();
+    variable.has_size_of_type =
+        variable.type != no_type && analysis_.plan.types[variable.type].size != 0 &&
+        !holds_closure(type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl());
     if (!type->isDependentType() && !type->isUndeducedType())
         return variable;
     variable.typed_as = name;
@@ -166,7 +169,7 @@ void Locals::size_referent(Variable &variable, QualType type) const {
         variable.typed_as = variable.object;
     else if (variable.type == no_type || type->isIncompleteArrayType())
         variable.size = "0";
-    else if (type->isRecordType() && !type->getAsRecordDecl()->isLambda())
+    else if (type->isRecordType() && variable.has_size_of_type)
         variable.size = std::to_string(analysis_.plan.types[variable.type].size);
 }
 
@@ -271,6 +274,7 @@ void Locals::add(Site &site, const Scope &scope, size_t index, Filter keep) {
             return leave_out(site, "an anonymous union");
         variable.name = variable.object = member->getNameAsString();
         variable.size = std::to_string(analysis_.plan.types[variable.type].size);
+        variable.has_size_of_type = false;
     }
     if (!value->getType().isNull() && value->getType()->isReferenceType())
         size_referent(variable, type);

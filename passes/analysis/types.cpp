@@ -17,21 +17,6 @@ std::uint64_t hash_text(StringRef text) {
     return hash;
 }
 
-// The compilers may order a closure's captures differently.
-bool holds_closure(const CXXRecordDecl *record) {
-    if (!record || !record->hasDefinition())
-        return false;
-    if (record->isLambda())
-        return !record->field_empty();
-    auto holds = [](const auto &part) {
-        return holds_closure(part->getBaseElementTypeUnsafe()->getAsCXXRecordDecl());
-    };
-    return llvm::any_of(record->fields(),
-                        [&](const FieldDecl *field) { return holds(field->getType()); }) ||
-           llvm::any_of(record->bases(),
-                        [&](const CXXBaseSpecifier &base) { return holds(base.getType()); });
-}
-
 // How to name the record at the end of the unit; empty if that is in doubt.
 std::string global_spelling(const Unit &unit, const RecordDecl *record) {
     if (!record->getDeclContext()->getRedeclContext()->isFileContext() ||
@@ -46,6 +31,20 @@ std::string global_spelling(const Unit &unit, const RecordDecl *record) {
 }
 
 } // namespace
+
+bool holds_closure(const CXXRecordDecl *record) {
+    if (!record || !record->hasDefinition())
+        return false;
+    if (record->isLambda())
+        return !record->field_empty();
+    auto holds = [](const auto &part) {
+        return holds_closure(part->getBaseElementTypeUnsafe()->getAsCXXRecordDecl());
+    };
+    return llvm::any_of(record->fields(),
+                        [&](const FieldDecl *field) { return holds(field->getType()); }) ||
+           llvm::any_of(record->bases(),
+                        [&](const CXXBaseSpecifier &base) { return holds(base.getType()); });
+}
 
 TypeTable::TypeTable(const Unit &unit, Plan &plan)
     : unit_(unit), plan_(plan), mangler_(unit.ast.createMangleContext()) {}

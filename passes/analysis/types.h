@@ -9,6 +9,9 @@
 
 namespace resil {
 
+// The compilers may lay out a closure's captures differently.
+bool holds_closure(const clang::CXXRecordDecl *record);
+
 // Fills the plan's types and layout checks.
 class TypeTable {
 public:

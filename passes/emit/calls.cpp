@@ -14,9 +14,8 @@ void open_frame(const Emitter &emitter, Edit &edit, int site) {
     edit.line("struct resil_frame " + frame + " __attribute__((__cleanup__(resil_frame_close)));");
     emitter.declare_copies(edit, site);
     edit.open("if (resil_frame_wanted(&" + frame + ")) {");
-    emitter.fill_places(edit, site);
-    edit.line("resil_frame_open(&" + frame + ", &resil_this_unit, " + std::to_string(site) + ", " +
-              Emitter::name("places", site) + ");");
+    std::string places = emitter.fill_irregular_places(edit, site);
+    edit.line("resil_enter(&" + frame + ", " + std::to_string(site) + ", " + places + ");");
     edit.close();
 }
 

@@ -61,6 +61,22 @@ void Emitter::fill_places(Edit &edit, int site) const {
     }
 }
 
+std::string Emitter::fill_irregular_places(Edit &edit, int site) const {
+    std::string places = name("places", site);
+    std::string arguments = places;
+    for (const auto &[index, variable] : llvm::enumerate(plan.sites[site].variables)) {
+        std::string object = is_copied(variable) ? copy_of(variable, site) : variable.object;
+        if (is_copied(variable))
+            edit.line(assignment(variable, object, variable.object));
+        bool is_regular = variable.has_size_of_type && variable.alias < 0;
+        if (!is_regular)
+            edit.line(places + "[" + std::to_string(index) + "] = " + place_of(variable, site) +
+                      ";");
+        arguments += ", " + (is_regular ? address_of(object) : places);
+    }
+    return arguments;
+}
+
 bool Emitter::has_copies(int site) const {
     return llvm::any_of(plan.sites[site].variables, is_copied);
 }

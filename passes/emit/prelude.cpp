@@ -8,6 +8,29 @@
 namespace resil {
 namespace {
 
+// Opens a frame, given the address of each variable, or `places` for one whose place is filled in.
+// Most calls have a frame, and this compiles much faster than a store for each member of a place.
+constexpr const char *frame_helper = R"(
+static __attribute__((__cold__, __noinline__, __nothrow__, __unused__)) void
+resil_enter(struct resil_frame *frame, int site, struct resil_place *places, ...) {
+    const struct resil_site *entry = &resil_this_unit.sites[site];
+    const struct resil_variable *variables = resil_this_unit.variables + entry->first_variable;
+    __builtin_va_list addresses;
+    int i;
+    __builtin_va_start(addresses, places);
+    for (i = 0; i < entry->variable_count; i++) {
+        void *address = __builtin_va_arg(addresses, void *);
+        if (address != places) {
+            places[i].address = address;
+            places[i].size = resil_this_unit.types[variables[i].type].size;
+            places[i].pointer_typeid = 0;
+        }
+    }
+    __builtin_va_end(addresses);
+    resil_frame_open(frame, &resil_this_unit, site, places);
+}
+)";
+
 // Templates learn their types from typeid. Being static, each unit's copy asks its own table.
 constexpr const char *template_helpers = R"(
 template <class T> static const char *resil_typeid(T *);
@@ -72,6 +95,8 @@ std::string emit_prelude(const Emitter &emitter) {
                                                     " " + redirection.replacement + "\n"
                                               : redirection.prototype + " __asm__(" +
                                                     quoted(redirection.replacement) + ");\n";
+    if (!plan.frames.empty())
+        text += frame_helper;
     if (is_cxx)
         text += template_helpers;
     if (llvm::any_of(plan.loops, [](const Loop &loop) { return loop.form == Loop::Form::Range; }))
