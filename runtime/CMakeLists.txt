@@ -14,8 +14,8 @@ list(TRANSFORM core_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
 add_library(resil SHARED ${core_sources}
   cxx/new.cpp cxx/unwinding.cpp
-  libc/allocation.c libc/answers.c libc/chance.c libc/exit_handlers.c libc/open.c
-  libc/program_heap.c
+  libc/allocation.c libc/answers.c libc/chance.c libc/exit_handlers.c libc/mappings.c
+  libc/open.c libc/program_heap.c
   mpi/call.c mpi/collectives.c mpi/comms.c mpi/completion.c mpi/datatypes.c mpi/derive.c
   mpi/grids.c mpi/local.c mpi/messages.c mpi/recipes.c mpi/requests.c mpi/session.c
   mpi/unprotected.c
@@ -35,6 +35,15 @@ target_compile_options(resil PRIVATE -fexceptions -fno-builtin-malloc -fno-built
 target_link_libraries(resil PRIVATE
   resil_options MPI::MPI_C Threads::Threads xxHash::xxhash ${CMAKE_DL_LIBS} m)
 target_link_options(resil PRIVATE LINKER:--as-needed LINKER:--no-undefined LINKER:-z,now)
+
+# The version that the C library gives to mmap: its oldest on this processor.
+set(libc_version GLIBC_2.17)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set(libc_version GLIBC_2.2.5)
+endif()
+file(CONFIGURE OUTPUT versions.map CONTENT "${libc_version} {};\n")
+target_compile_definitions(resil PRIVATE LIBC_VERSION="${libc_version}")
+target_link_options(resil PRIVATE LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/versions.map)
 
 foreach(header resil.h resil.hpp)
   configure_file(include/${header} ${PROJECT_BINARY_DIR}/include/${header} COPYONLY)

@@ -108,8 +108,10 @@ void describe_allocated_types(const Analysis &analysis) {
     for (QualType type : analysis.inventory.allocated_types) {
         const auto *node =
             dyn_cast_or_null<ClassTemplateSpecializationDecl>(type->getAsRecordDecl());
-        if (is_container_node(node) && !node->getTemplateArgs()[0].getAsType()->isIncompleteType())
-            (void)analysis.unit.sema.isCompleteType(node->getLocation(), type);
+        Sema &sema = analysis.unit.sema;
+        if (is_container_node(node) &&
+            sema.isCompleteType(node->getLocation(), node->getTemplateArgs()[0].getAsType()))
+            (void)sema.isCompleteType(node->getLocation(), type);
         analysis.types.describe(type);
     }
     diagnostics.setSuppressAllDiagnostics(false);

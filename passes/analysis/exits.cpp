@@ -103,7 +103,7 @@ bool choose_form(const Analysis &analysis, const Body &body, const ReturnStmt *s
 void find_exits(const Analysis &analysis, const Body &body, const LoopSites &sites) {
     if (sites.empty())
         return;
-    int number = RESIL_EXIT_END;
+    int number = RESIL_EXIT_BODY;
     for (const Stmt *node : body.nodes()) {
         if (!isa<ReturnStmt, GotoStmt, BreakStmt, ContinueStmt>(node))
             continue;

@@ -41,10 +41,10 @@ void find_serializers(const Analysis &analysis) {
                        "size_t save(const T *object, void *buffer, size_t capacity)");
         check_function(unit, declared(load_function_prefix),
                        "void load(T *object, const void *buffer, size_t size)");
-        int type = analysis.types.describe((*alias)->getUnderlyingType());
+        int type = analysis.types.describe_record((*alias)->getUnderlyingType());
         if (type == no_type || !(*alias)->getUnderlyingType()->isRecordType()) {
             unit.error((*alias)->getBeginLoc(),
-                       "'serialize' needs a complete struct, class or union");
+                       "'serialize' needs a struct, class or union");
             continue;
         }
         analysis.plan.serializers.push_back({directive.span, directive.declarations, type});

@@ -71,6 +71,19 @@ int TypeTable::describe_elements(QualType element) {
                              : add_variant(plan_.types[target].name + "[]", RESIL_ARRAY, 0, target);
 }
 
+int TypeTable::describe_record(QualType type) {
+    if (!type->isRecordType() || !type->isIncompleteType() || type->isDependentType())
+        return describe(type);
+    QualType canonical = type.getCanonicalType().getUnqualifiedType();
+    auto [known, added] = indices_.try_emplace(canonical.getTypePtr());
+    if (added) {
+        TypeDescriptor descriptor = name_and_size(canonical);
+        descriptor.kind = RESIL_UNTYPED;
+        known->second = add(std::move(descriptor));
+    }
+    return known->second;
+}
+
 int TypeTable::describe(QualType type) {
     ASTContext &ast = unit_.ast;
     if (type.isNull() || type->isDependentType() || type->isUndeducedType())
@@ -117,9 +130,15 @@ TypeDescriptor TypeTable::name_and_size(QualType type) {
         std::string symbol;
         llvm::raw_string_ostream stream(symbol);
         mangler_->mangleCXXRTTIName(type, stream);
+        // Clang numbers unnamed types in the order in which it mangles them, so the back end's
+        // `$_1` may be another type. Such a type must not be found by its typeid.
+        if (StringRef(symbol).contains("$_"))
+            symbol += " unnamed";
         descriptor.identity = hash_text(StringRef(symbol).drop_front(StringRef("_ZTS").size()));
         descriptor.shared = isExternallyVisible(type->getLinkage());
     }
+    if (type->isIncompleteType())
+        return descriptor;
     descriptor.size = unit_.ast.getTypeSizeInChars(type).getQuantity();
     descriptor.alignment = unit_.ast.getTypeAlignInChars(type).getQuantity();
     return descriptor;
@@ -249,7 +268,7 @@ void TypeTable::finish() {
         auto [pointer, pointee] = pending_targets_.back();
         pending_targets_.pop_back();
         bool is_sized = !pointee->isIncompleteType() && pointee->isConstantSizeType();
-        int target = describe(is_sized ? pointee : unit_.ast.getBaseElementType(pointee));
+        int target = describe_record(is_sized ? pointee : unit_.ast.getBaseElementType(pointee));
         plan_.types[pointer].target = target;
     }
 }

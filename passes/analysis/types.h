@@ -19,6 +19,9 @@ public:
 
     // The index of the type's descriptor; `no_type` if it is dependent, incomplete or a function.
     int describe(clang::QualType type);
+    // The same, but a struct that is only declared gets a descriptor with its name and no size.
+    int describe_record(clang::QualType type);
+
     // An array of `element` whose length is known only at run time.
     int describe_elements(clang::QualType element);
     bool is_number(int type) const { return plan_.types[type].kind == RESIL_NUMBER; }

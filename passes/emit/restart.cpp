@@ -54,7 +54,8 @@ void write_for(const Emitter &emitter, Edit &edit, const Loop &loop) {
         edit.line_at(loop.keyword, loop.condition.empty() ? "if (1" : "if (");
         edit.source(loop.condition).text(") {");
     }
-    edit.source(loop.body).open("} else {").line("break;").close().close();
+    edit.source(loop.body).open("} else {").line(leave(loop.site, "RESIL_EXIT_CONDITION"));
+    edit.line(goto_head(loop.site)).close().close();
 }
 
 void write_iterations(const Emitter &emitter, Edit &edit, const Loop &loop) {
@@ -69,7 +70,7 @@ void write_iterations(const Emitter &emitter, Edit &edit, const Loop &loop) {
     } else {
         write_for(emitter, edit, loop);
     }
-    edit.line(leave(loop.site, "RESIL_EXIT_END"));
+    edit.line(leave(loop.site, "RESIL_EXIT_BODY"));
 }
 
 void write_declarations(Edit &edit, const Loop &loop) {

@@ -127,6 +127,21 @@ void adapt_gcc_text(const Source &source, const Compilation &compilation, Parser
     }
 }
 
+// <omp.h> defines a function once for each kind of device, which only OpenMP's rules allow.
+void blank_library_variants(const Source &source, std::string &text) {
+    std::optional<unsigned> begin;
+    for (const Pragma &pragma : source.pragmas()) {
+        if (pragma.starts_with("omp begin declare variant") && source.is_system(pragma.span.begin))
+            begin = pragma.span.end;
+        if (!begin || !pragma.starts_with("omp end declare variant"))
+            continue;
+        for (unsigned at = source.next_token(*begin); at < pragma.span.begin;
+             at = source.next_token(at + 1))
+            text[at] = ' ';
+        begin.reset();
+    }
+}
+
 // The standard that the back end has used, for when the flags name none.
 std::string default_standard(const Source &source, bool is_cxx) {
     StringRef date = source.macro_value(is_cxx ? "__cplusplus" : "__STDC_VERSION__");
@@ -177,6 +192,7 @@ ParserInput prepare_for_clang(const Source &source, const Compilation &compilati
     }
     if (compilation.backend == Backend::Gcc)
         adapt_gcc_text(source, compilation, input);
+    blank_library_variants(source, input.text);
     return input;
 }
 

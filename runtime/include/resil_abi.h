@@ -146,7 +146,12 @@ static __inline__ void resil_frame_close(struct resil_frame *frame) {
 }
 
 // How a loop is left. Higher numbers stand for its `goto` and `return` statements.
-enum resil_exit { RESIL_EXIT_OUTWARD = -1, RESIL_EXIT_NONE, RESIL_EXIT_END };
+enum resil_exit {
+    RESIL_EXIT_OUTWARD = -1, // to unwind further
+    RESIL_EXIT_NONE,
+    RESIL_EXIT_CONDITION, // before the body
+    RESIL_EXIT_BODY       // from it, or after it
+};
 
 enum resil_recovered { RESIL_NOT_RECOVERED, RESIL_AS_SURVIVOR, RESIL_AS_REPLACEMENT };
 

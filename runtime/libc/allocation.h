@@ -3,7 +3,15 @@
 #ifndef RESIL_LIBC_ALLOCATION_H
 #define RESIL_LIBC_ALLOCATION_H
 
+#include <stdbool.h>
 #include <stddef.h>
+
+struct module;
+
+// The module that allocates at `caller`; null where no one needs to know.
+const struct module *allocation_owner(const void *caller);
+
+bool allocation_is_audited(const struct module *owner);
 
 // Returns null when memory runs out.
 void *allocation_for_new(size_t size, size_t alignment, const void *caller);

@@ -8,6 +8,7 @@
 struct checkpoint_header {
     uint64_t iteration;
     int64_t leg;
+    bool at_entry;
 };
 
 // Scans the state at a loop's head. The result lasts until the next call, and its problem says why

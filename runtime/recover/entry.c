@@ -26,6 +26,16 @@ struct main_call {
 
 static main_function *program_main;
 
+void entry_survey(void) {
+    static bool done;
+    if (done)
+        return;
+    done = true;
+    IN_RUNTIME;
+    context.main_thread = true;
+    job.has_units = modules_start();
+}
+
 // This runs before the C++ library of the program makes `cin` from `stdin`.
 __attribute__((constructor(101))) void entry_prepare(void) {
     static bool done;
@@ -33,9 +43,8 @@ __attribute__((constructor(101))) void entry_prepare(void) {
         return;
     done = true;
     IN_RUNTIME;
-    context.main_thread = true;
+    entry_survey();
     job_configure();
-    modules_start();
     ending_watch_exit();
     input_start();
     callbacks_start();

@@ -33,7 +33,7 @@ void resil_iterate(int (*function)(void *context), void *context) {
         if (resil_guard(take_step, &step))
             resil_loop_interrupted(&loop);
         else if (!step.goes_on)
-            resil_loop_leave(&loop, RESIL_EXIT_END + 1);
+            resil_loop_leave(&loop, RESIL_EXIT_BODY);
     }
     if (loop.exit == RESIL_EXIT_OUTWARD)
         resil_unwind();

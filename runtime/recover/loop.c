@@ -18,7 +18,6 @@
 static struct resil_loop *innermost;
 // The loop whose body is running. Loops and regions inside it are plain code.
 static struct resil_loop *running;
-static uint64_t first_iteration;
 
 static bool is_region(const struct resil_loop *loop) {
     return frames_site_of(loop)->kind == RESIL_REGION;
@@ -80,7 +79,7 @@ static void arrive(struct resil_loop *loop, const struct buffer *roots) {
     bool is_new = false;
     loop->route = job.phase == PHASE_REPLAYING ? routes_arrive_again(&path, roots)
                                                : routes_arrive(&path, roots, &is_new);
-    first_iteration = schedule_iteration();
+    schedule_note_entry();
     if (is_new)
         try_route(loop, roots);
 }
@@ -88,7 +87,7 @@ static void arrive(struct resil_loop *loop, const struct buffer *roots) {
 // Returns false if a process has died.
 static bool begin_iteration(struct resil_loop *loop, const struct buffer *roots) {
     struct route *route = loop->route == ROUTE_NONE ? NULL : route_at(loop->route);
-    if (route && !route->tried && schedule_iteration() > first_iteration) {
+    if (route && !route->tried && !schedule_at_entry()) {
         route->tried = true;
         try_route(loop, roots);
     }
@@ -115,9 +114,9 @@ static void run_body(struct resil_loop *loop, const struct buffer *roots) {
 }
 
 static void leave(struct resil_loop *loop, const struct buffer *roots) {
-    // A loop that ends at its condition has not run the iteration that it stands in.
-    if (counts(loop) && (is_region(loop) || loop->exit != RESIL_EXIT_END ||
-                         schedule_iteration() == first_iteration))
+    // A loop that ends at its condition has not run the iteration that it stands in. Each entry
+    // counts at least once, so that two never share an iteration.
+    if (counts(loop) && (loop->exit != RESIL_EXIT_CONDITION || schedule_at_entry()))
         schedule_advance();
     depart(loop, roots);
 }

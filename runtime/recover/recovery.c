@@ -123,7 +123,7 @@ static bool resume(struct resil_loop *loop, const struct buffer *roots) {
     requests_message_balance = 0;
     if (!comms_rebuild())
         return false;
-    schedule_resume(header->iteration, frames_site_of(loop));
+    schedule_resume(header->iteration, header->at_entry, frames_site_of(loop));
     announce(loop);
     return true;
 }

@@ -27,7 +27,7 @@ static struct {
     double time;
 } planning;
 
-static uint64_t iteration, next_head;
+static uint64_t iteration, next_head, entry_iteration;
 static struct resil_loop *counting;
 static struct interval interval;
 static uint64_t last_iteration;
@@ -45,6 +45,14 @@ void schedule_pause(void) {
 
 void schedule_advance(void) {
     iteration++;
+}
+
+void schedule_note_entry(void) {
+    entry_iteration = iteration;
+}
+
+bool schedule_at_entry(void) {
+    return iteration == entry_iteration;
 }
 
 static uint64_t saturated_sum(uint64_t a, uint64_t b) {
@@ -141,10 +149,11 @@ void schedule_note_checkpoint(double cost) {
     planning.time = last_time = context_now();
 }
 
-void schedule_resume(uint64_t resumed, const struct resil_site *site) {
+void schedule_resume(uint64_t resumed, bool at_entry, const struct resil_site *site) {
     choose_interval(site);
     counting = NULL;
     iteration = resumed;
+    entry_iteration = at_entry ? resumed : UINT64_MAX;
     planning.iteration = planning.stride = 0;
     schedule_note_checkpoint(last_cost);
 }

@@ -13,6 +13,10 @@ void schedule_run(struct resil_loop *loop, uint64_t latest);
 void schedule_pause(void);
 void schedule_advance(void);
 
+// Marks the first head of an entry of a loop, and tells whether no iteration has run since.
+void schedule_note_entry(void);
+bool schedule_at_entry(void);
+
 enum due { NOT_DUE, DUE, DUE_FAILED };
 
 enum due schedule_check(const struct resil_site *site);
@@ -20,7 +24,7 @@ void schedule_request(void);
 // After each attempt at a checkpoint.
 void schedule_note_checkpoint(double cost);
 // After a restore.
-void schedule_resume(uint64_t iteration, const struct resil_site *site);
+void schedule_resume(uint64_t iteration, bool at_entry, const struct resil_site *site);
 
 // Both end the agreement that is under way; the first needs its communicator to be revoked.
 void schedule_drain(void);

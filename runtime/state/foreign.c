@@ -165,7 +165,8 @@ bool foreign_check_audit(const struct audit *audit, struct problem *problem) {
     struct audit now = {0};
     foreign_record_audit(&now);
     bool unchanged = true;
-    for (size_t i = 0; unchanged && i < BUFFER_COUNT(&now.digests, struct digest); i++) {
+    // Libraries first: a block that one allocates in a tail call seems to be its caller's.
+    for (size_t i = BUFFER_COUNT(&now.digests, struct digest); unchanged && i-- > 0;) {
         const struct digest *digest = BUFFER_AT(&now.digests, struct digest, i);
         struct digest before = {.data = digest->data}; // for a library loaded since
         if (i < BUFFER_COUNT(&audit->digests, struct digest))

@@ -48,8 +48,9 @@ size_t module_index(const struct module *module);
 
 // Looks for loaded and unloaded modules. New ones are the system's if `loaded_by_mpi`.
 void modules_refresh(bool loaded_by_mpi);
-// Classes libresil and all that it needs, such as MPI, as the system's.
-void modules_start(void);
+// Classes libresil and all that it needs, such as MPI, as the system's. Returns whether some
+// module holds instrumented units, whether or not they have registered.
+bool modules_start(void);
 
 // Whether the module's state is saved; true of all the program's code.
 static inline bool module_is_saved(const struct module *module) {

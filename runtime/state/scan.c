@@ -179,8 +179,11 @@ static void scan_typed_block(const struct block *block, void *argument) {
     } else {
         size_t count_bytes = type->alignment > sizeof(size_t) ? type->alignment : sizeof(size_t);
         size_t lead = block->shape == BLOCK_NEW_ARRAY ? count_bytes : 0;
-        if (lead <= block->size)
-            scan_elements(scanner, block->start + lead, block->size - lead, type);
+        if (lead > block->size)
+            return;
+        size_t rest = type_is_plain(type) ? 0 : (block->size - lead) % type->size;
+        scan_elements(scanner, block->start + lead, block->size - lead, type);
+        scan_object(scanner, block->start + block->size - rest, rest, NULL);
     }
 }
 
@@ -231,7 +234,9 @@ static void scan_global(const struct global *global, void *argument) {
 
 // A container's own pointers must stay in step with the heap, so only numbers are left out.
 bool scan_skips(const struct root *root) {
-    return root->storage == RESIL_SKIPPED && type_is_plain(root->type);
+    const struct type *type = root->type;
+    return root->storage == RESIL_SKIPPED &&
+           type_is_plain(type && type->kind == RESIL_ARRAY ? type->target : type);
 }
 
 static void scan_root(struct scanner *scanner, const struct root *root) {

@@ -13,6 +13,8 @@ struct unit_types {
 
 enum { BYTES_NUMBER = 1, POINTER_NUMBER };
 
+static const struct type closure = {.name = "a closure", .kind = RESIL_OPAQUE};
+
 static struct type builtin[] = {
     {.name = "bytes", .size = 1, .kind = RESIL_NUMBER, .number = BYTES_NUMBER},
     {.name = "void *", .size = sizeof(void *), .kind = RESIL_POINTER, .number = POINTER_NUMBER}};
@@ -109,7 +111,10 @@ int type_index_by_typeid(const struct resil_unit *unit, const char *pointer_type
 const struct type *type_of_variable(const struct resil_unit *unit,
                                     const struct resil_variable *variable,
                                     const struct resil_place *place) {
-    int index = variable->type;
-    return type_of_unit(unit,
-                        index >= 0 ? index : type_index_by_typeid(unit, place->pointer_typeid));
+    const char *name = place->pointer_typeid;
+    int index = variable->type >= 0 ? variable->type : type_index_by_typeid(unit, name);
+    // Each compiler has its own names for closures.
+    if (index < 0 && name && (strstr(name, "EUl") || strstr(name, "$_")))
+        return &closure;
+    return type_of_unit(unit, index);
 }

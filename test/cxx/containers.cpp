@@ -81,7 +81,7 @@ struct Everything {
         unique = std::make_unique<double>(key);
         by_heap_address.insert(unique.get());
         weak = shared;
-        if (step % 3 == 0)
+        if (step % 3 == 0 || !shared)
             shared = std::make_shared<std::string>(text);
         optional = step % 5 == 4 ? std::nullopt : std::optional(text);
         if (step % 4 == 3)
@@ -90,7 +90,7 @@ struct Everything {
             variant = text;
         any = text;
         tuple = {key, &table[step % 4]};
-        if (step % 4 == 2) {
+        if (step % 4 == 2 && queue.size() > 1) {
             map.erase(map.begin());
             list.pop_front();
             hashed.erase(hashed.begin());

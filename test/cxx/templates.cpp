@@ -1,7 +1,6 @@
 // Loops in templates and in a header, a range-for, and two instances of each in sequence. It is
 // C++11, and mixes in a unit in C.
-// RUN: survive --flags -std=c++11 --every 3 --kill 1@5 --kill 0@16 --kill 2@29 %t %s \
-// RUN:   %S/../recover/Inputs/xmalloc.c
+// RUN: survive --flags -std=c++11 --every 3 --kill 1@5 --kill 0@16 --kill 2@29 %t %s %S/../recover/Inputs/xmalloc.c
 #include "Inputs/solver.hpp"
 
 #include <list>

@@ -43,7 +43,7 @@ static int trailing(int n) {
 
 // CHECK-LABEL: loop returning in returning,
 // CHECK: the returned value: struct pair, in-place, 8 bytes
-// CHECK: exit 3
+// CHECK: exit 4
 static struct pair returning(int n) {
     double scratch[n];
 #pragma resil loop

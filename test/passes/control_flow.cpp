@@ -47,7 +47,7 @@ private:
 };
 
 // CHECK-LABEL: loop spell in spell,
-// CHECK: exit 2
+// CHECK: exit 3
 std::string spell(int count) {
     std::string text;
 #pragma resil loop

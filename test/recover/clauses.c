@@ -1,8 +1,8 @@
 // Macros in clauses, _Pragma, skip and keep. The interval comes from the clause alone.
 // RUN: survive --every '' %t %s
 // RUN: FileCheck %s < %t/gcc-O3.events
-// CHECK: "checkpoint"{{.*}}"iteration":0,"bytes":{{[0-9]{5,6}}},
-// CHECK: "checkpoint"{{.*}}"iteration":7,"bytes":{{[0-9]{5,6}}},
+// CHECK: "checkpoint"{{.*}}"iteration":0,"bytes":{{([0-9]{5,6})}},
+// CHECK: "checkpoint"{{.*}}"iteration":7,"bytes":{{([0-9]{5,6})}},
 // CHECK: "recovery"{{.*}}"iteration":7,
 #include "../support/coupling.h"
 

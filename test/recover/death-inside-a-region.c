@@ -1,6 +1,6 @@
 // A rank dies in the middle of a region, after its loop has ended and before the next checkpoint.
 // RUN: rm -rf %t && mkdir %t && cd %t && mpicc %s -o plain && mpirun -n 3 ./plain | sort > expected
-// RUN: for cc in gcc clang; do rm -f died && RESIL_CC=$cc resilcc -O2 %s -o program && \
+// RUN: for cc in gcc clang; do rm -rf died && RESIL_CC=$cc resilcc -O2 %s -o program && \
 // RUN:   resil run -n 3 --spares 1 --every 100 --events events ./program die | sort | \
 // RUN:   diff expected - && test -d died && FileCheck %s < events || exit 1; done
 // CHECK: "failure"{{.*}}"lost":1

@@ -34,6 +34,6 @@ int main(int argc, char **argv) {
         advance(stack, 1);
         advance(fixed, 1);
     }
-    free(heap[0] + 1000);
+    free(from_index(heap[0], -1000));
     return finish(heap[1][1003] + stack[0][1] + local[1][5] + fixed[0][6] + global[1][0]);
 }

@@ -9,7 +9,7 @@
 // RUN: resilcc -DCHANGES %s %{link} -o %t/refused
 // RUN: not resil run -n 2 --every 1000 %t/refused 2>&1 | FileCheck %s
 // CHECK: resil: libvector.so changes its heap in the loop
-// CHECK-NOT: {{resil:|result}}
+// CHECK-NOT: {{resil:|^result}}
 //
 // ...until it has a serializer.
 // RUN: survive --opt -O2 --flags '-DCHANGES -DSERIALIZE %{link}' %t/serialized %s

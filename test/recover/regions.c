@@ -3,7 +3,7 @@
 // RUN: survive --every 3 --kill 1@8 --kill 2@21 %t/loops %s
 // RUN: FileCheck %s --check-prefix=LOOPS < %t/loops/gcc-O0.events
 // LOOPS: "recovery"{{.*}}"iteration":8,
-// LOOPS: "recovery"{{.*}}"iteration":21,
+// LOOPS: "recovery"{{.*}}"iteration":20,
 // RUN: survive --flags -DREGIONS_ONLY --kill 0@2 %t/regions %s
 #include "../support/coupling.h"
 

@@ -37,6 +37,16 @@ const char *directives_find(const char *text) {
     return NULL;
 }
 
+bool directives_name_functions(const char *text) {
+    const char *words[] = {"on_survivor", "on_replacement", "serialize"};
+    for (const char *line = directives_find(text); line;
+         line = directives_find(text_next_line(line)))
+        for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+            if (memmem(line, (size_t)(text_next_line(line) - line), words[i], strlen(words[i])))
+                return true;
+    return false;
+}
+
 static void write_line(FILE *stream, const char *line) {
     fwrite(line, 1, (size_t)(text_next_line(line) - line), stream);
 }

@@ -18,6 +18,7 @@ struct unit {
     char *messages; // of the last step; they wait until the source is known to be correct
     bool backend_is_clang;
     bool has_directive;
+    bool directives_name_functions;
 };
 
 char *unit_scratch_path(const struct invocation *invocation, const struct argument *source,
@@ -130,6 +131,7 @@ static int preprocess(struct unit *unit) {
     char *text = text_must_read(unit->preprocessed, NULL);
     unit->backend_is_clang = strstr(text, "\n#define __clang__ ") != NULL;
     unit->has_directive = directives_find(text) != NULL;
+    unit->directives_name_functions = directives_name_functions(text);
     free(text);
     return 0;
 }
@@ -151,6 +153,8 @@ static pid_t start_warnings(const struct unit *unit) {
     struct words command = invocation_command(unit->invocation, STEP_WARN);
     if (unit->has_directive)
         words_add(&command, "-Wno-unknown-pragmas");
+    if (unit->directives_name_functions)
+        words_add(&command, "-Wno-unused-function");
     // Clang must not object to the wrapper's own options.
     if (unit->backend_is_clang)
         words_add(&command, "-Qunused-arguments");

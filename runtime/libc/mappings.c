@@ -1,0 +1,69 @@
+// Notes the memory that the program and its libraries map, so that it can be audited.
+#include "libc/allocation.h"
+#include "libc/callers.h"
+#include "state/foreign.h"
+
+#include <stdarg.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/types.h>
+
+// Open MPI and UCX look these functions up and overwrite their code, to learn of unmapped memory.
+// They must find the C library's. A symbol with a version that is not the default one takes the
+// calls of linked code, yet dlsym passes it over.
+#define UNSEEN_BY_DLSYM(name) __asm__(".symver own_" #name ", " #name "@" LIBC_VERSION ", remove")
+
+static void *map_memory(void *start, size_t size, int protection, int flags, int fd, off_t offset,
+                        const void *caller) {
+    void *mapped = NEXT(mmap)(start, size, protection, flags, fd, offset);
+    const struct module *owner = allocation_owner(caller);
+    // Reading past the end of a mapped file is a fault.
+    struct stat file;
+    if (!(flags & MAP_ANONYMOUS) && fstat(fd, &file) == 0 && file.st_size - offset < (off_t)size)
+        size = file.st_size > offset ? (size_t)(file.st_size - offset) : 0;
+    bool may_change = (protection & PROT_READ) && (protection & PROT_WRITE);
+    if (mapped != MAP_FAILED && owner && allocation_is_audited(owner))
+        foreign_add((struct range){mapped, size}, owner, may_change, true);
+    return mapped;
+}
+
+UNSEEN_BY_DLSYM(mmap);
+RESIL_EXPORT void *own_mmap(void *start, size_t size, int protection, int flags, int fd, off_t offset) {
+    return map_memory(start, size, protection, flags, fd, offset, CALLER);
+}
+
+UNSEEN_BY_DLSYM(mmap64);
+RESIL_EXPORT void *own_mmap64(void *start, size_t size, int protection, int flags, int fd,
+                          off64_t offset) {
+    return map_memory(start, size, protection, flags, fd, offset, CALLER);
+}
+
+UNSEEN_BY_DLSYM(munmap);
+RESIL_EXPORT int own_munmap(void *start, size_t size) {
+    if (!context.runtime_depth && job.has_units) {
+        foreign_protect((struct range){start, size});
+        foreign_remove(start);
+    }
+    return NEXT(munmap)(start, size);
+}
+
+RESIL_EXPORT int mprotect(void *start, size_t size, int protection) {
+    if (!context.runtime_depth && job.has_units && !(protection & PROT_READ))
+        foreign_protect((struct range){start, size});
+    return NEXT(mprotect)(start, size, protection);
+}
+
+UNSEEN_BY_DLSYM(mremap);
+RESIL_EXPORT void *own_mremap(void *start, size_t old_size, size_t size, int flags, ...) {
+    va_list arguments;
+    va_start(arguments, flags);
+    void *wanted = flags & MREMAP_FIXED ? va_arg(arguments, void *) : NULL;
+    va_end(arguments);
+    void *mapped = NEXT(mremap)(start, old_size, size, flags, wanted);
+    const struct module *owner = allocation_owner(CALLER);
+    if (mapped != MAP_FAILED && owner && allocation_is_audited(owner)) {
+        foreign_remove(start);
+        foreign_add((struct range){mapped, size}, owner, true, true);
+    }
+    return mapped;
+}
