@@ -56,7 +56,7 @@ foreach(source IN LISTS sources)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${layer})
 endforeach()
 
-# Never built: it gives each file an entry in compile_commands.json, for editors and linters.
+# Never built: it gives each file an entry in compile_commands.json, for editors.
 add_library(resil_passes_by_file OBJECT EXCLUDE_FROM_ALL ${sources})
 target_include_directories(resil_passes_by_file
   PRIVATE $<TARGET_PROPERTY:resil_passes,INCLUDE_DIRECTORIES>)

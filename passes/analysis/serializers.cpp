@@ -43,8 +43,7 @@ void find_serializers(const Analysis &analysis) {
                        "void load(T *object, const void *buffer, size_t size)");
         int type = analysis.types.describe_record((*alias)->getUnderlyingType());
         if (type == no_type || !(*alias)->getUnderlyingType()->isRecordType()) {
-            unit.error((*alias)->getBeginLoc(),
-                       "'serialize' needs a struct, class or union");
+            unit.error((*alias)->getBeginLoc(), "'serialize' needs a struct, class or union");
             continue;
         }
         analysis.plan.serializers.push_back({directive.span, directive.declarations, type});

@@ -81,9 +81,11 @@ std::string line_marker(Position position) {
 
 bool Pragma::starts_with(StringRef leading_words) const {
     auto word = words.begin();
-    for (StringRef wanted : llvm::split(leading_words, ' '))
-        if (word == words.end() || *word++ != wanted)
+    for (StringRef wanted : llvm::split(leading_words, ' ')) {
+        if (word == words.end() || *word != wanted)
             return false;
+        ++word;
+    }
     return true;
 }
 
@@ -235,8 +237,8 @@ std::vector<const Pragma *> Source::pragmas_before(unsigned offset) const {
     std::vector<const Pragma *> result;
     auto pragma = llvm::partition_point(
         pragmas_, [&](const Pragma &candidate) { return candidate.span.begin < offset; });
-    while (pragma != pragmas_.begin() && next_token((--pragma)->span.end) >= offset)
-        result.push_back(&*pragma);
+    while (pragma != pragmas_.begin() && next_token(std::prev(pragma)->span.end) >= offset)
+        result.push_back(&*--pragma);
     return result;
 }
 

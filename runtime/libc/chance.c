@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 // The function's value goes through the log, and so do the `size` bytes that it writes to `out`.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments make a definition
 #define LOGGED(type, name, parameters, arguments, out, size)                                       \
     RESIL_EXPORT type name parameters {                                                            \
         type value = NEXT(name) arguments;                                                         \
@@ -23,6 +24,7 @@
             answer_pass(CALLER, #name, written, (size));                                           \
         return value;                                                                              \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 LOGGED(time_t, time, (time_t *now), (now), now, sizeof *now)
 LOGGED(clock_t, clock, (void), (), NULL, 0)

@@ -28,13 +28,14 @@ static void *map_memory(void *start, size_t size, int protection, int flags, int
 }
 
 UNSEEN_BY_DLSYM(mmap);
-RESIL_EXPORT void *own_mmap(void *start, size_t size, int protection, int flags, int fd, off_t offset) {
+RESIL_EXPORT void *own_mmap(void *start, size_t size, int protection, int flags, int fd,
+                            off_t offset) {
     return map_memory(start, size, protection, flags, fd, offset, CALLER);
 }
 
 UNSEEN_BY_DLSYM(mmap64);
 RESIL_EXPORT void *own_mmap64(void *start, size_t size, int protection, int flags, int fd,
-                          off64_t offset) {
+                              off64_t offset) {
     return map_memory(start, size, protection, flags, fd, offset, CALLER);
 }
 

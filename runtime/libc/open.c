@@ -184,6 +184,7 @@ struct outcome {
 };
 
 // A replay gets the first run's outcome, and changes nothing.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments make a definition
 #define ONCE(name, parameters, arguments)                                                          \
     RESIL_EXPORT int name parameters {                                                             \
         if (!answer_is_logged(CALLER))                                                             \
@@ -199,6 +200,7 @@ struct outcome {
         errno = outcome.error ? outcome.error : errno;                                             \
         return outcome.result;                                                                     \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 ONCE(remove, (const char *path), (path))
 ONCE(unlink, (const char *path), (path))

@@ -130,7 +130,8 @@ static bool commit(const struct resil_loop *loop, const struct buffer *roots,
     size_t log_sent = last ? last->log_size : 0;
     routes_log_input();
     struct copy *own = shelf_begin(&job.own, epoch), *held = shelf_begin(&job.held, epoch);
-    BUFFER_PUSH(&own->image, struct checkpoint_header, schedule_iteration(), route->leg, schedule_at_entry());
+    BUFFER_PUSH(&own->image, struct checkpoint_header, schedule_iteration(), route->leg,
+                schedule_at_entry());
     image_save(&own->image, roots, &route->anchors, findings);
     shelf_seal(&job.own, own, epoch);
 

@@ -45,13 +45,12 @@ static void reach(struct scanner *scanner, const void *address, const struct typ
         return;
     struct view *view = map_insert(&scanner->views, (uintptr_t)block.start, NULL);
     size_t offset = (size_t)((const char *)address - block.start);
-    if (!type || !type->size) {
-        view->is_unclear = true;
-    } else if (!view->type) {
+    bool is_typed = type && type->size;
+    if (is_typed && !view->type) {
         view->type = type;
         view->offset = offset;
         BUFFER_PUSH(&scanner->reached, char *, block.start);
-    } else if (!look_alike(view->type, type) ||
+    } else if (!is_typed || !look_alike(view->type, type) ||
                (!type_is_plain(type) && offset % type->size != view->offset % type->size)) {
         view->is_unclear = true;
     } else if (offset < view->offset && type_is_plain(type)) {
@@ -107,7 +106,8 @@ static void scan_fields(struct scanner *scanner, char *start, size_t size,
 
 static void scan_contents(struct scanner *scanner, char *start, size_t size,
                           const struct type *type) {
-    switch (type ? type->kind : RESIL_UNTYPED) {
+    enum resil_kind kind = type ? type->kind : RESIL_UNTYPED;
+    switch (kind) {
     case RESIL_NUMBER:
         break;
     case RESIL_POINTER:

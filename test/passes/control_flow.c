@@ -11,7 +11,9 @@ struct pair {
 };
 
 static int survivals;
-static void note_survival(void) { survivals++; }
+static void note_survival(void) {
+    survivals++;
+}
 
 // CHECK-LABEL: loop counted in counted,
 // CHECK: exit 1

@@ -6,7 +6,9 @@
 
 void restore_callers(void);
 
-static int harmless(int x) { return x + 1; }
+static int harmless(int x) {
+    return x + 1;
+}
 
 static int solve(const int *input) {
     restore_callers();

@@ -16,7 +16,9 @@ struct Pinned {
     int value;
 };
 
-Pinned make(int value) { return Pinned(value); }
+Pinned make(int value) {
+    return Pinned(value);
+}
 
 const char *view(const std::string &text) {
     restore_callers();
@@ -38,7 +40,9 @@ struct Later {
     long value;
 };
 
-int twice(int value) { return 2 * value; }
+int twice(int value) {
+    return 2 * value;
+}
 
 template <class Function, class... Rest>
 int forward_to(Function function, Rest &&...rest) {
@@ -51,8 +55,12 @@ T kernel(T value) {
     return twice(value);
 }
 
-constexpr int folded(int (*function)(int)) { return function(1); }
-constexpr int successor(int value) { return value + 1; }
+constexpr int folded(int (*function)(int)) {
+    return function(1);
+}
+constexpr int successor(int value) {
+    return value + 1;
+}
 
 } // namespace
 

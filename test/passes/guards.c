@@ -15,12 +15,24 @@ typedef struct {
 enum colour { red, green };
 
 static int ticket;
-static int next_ticket(void) { return ++ticket; }
-static int square(int x) { return x * x; }
-static int difference(int a, int b) { return exchange(a - b); }
-static vector scaled(vector v, float by) { return (vector){v.x * by, v.y * exchange(2)}; }
-static const vector *same(const vector *v, enum colour c) { return exchange(c) ? v : NULL; }
-static int apply(int (*function)(int), int x) { return function(x); }
+static int next_ticket(void) {
+    return ++ticket;
+}
+static int square(int x) {
+    return x * x;
+}
+static int difference(int a, int b) {
+    return exchange(a - b);
+}
+static vector scaled(vector v, float by) {
+    return (vector){v.x * by, v.y * exchange(2)};
+}
+static const vector *same(const vector *v, enum colour c) {
+    return exchange(c) ? v : NULL;
+}
+static int apply(int (*function)(int), int x) {
+    return function(x);
+}
 
 static double add_all(int count, ...) {
     va_list values;

@@ -25,11 +25,17 @@ struct node {
 void *blocks[8];
 void (*release)(void *) = free;
 
-static void *xmalloc(size_t size) { return malloc(size); }
+static void *xmalloc(size_t size) {
+    return malloc(size);
+}
 
 #ifdef EVERY_FUNCTION
-void *cleared(size_t size) { return memset(malloc(size), 0, size); }
-void *fresh(size_t size) { return realloc(NULL, size); }
+void *cleared(size_t size) {
+    return memset(malloc(size), 0, size);
+}
+void *fresh(size_t size) {
+    return realloc(NULL, size);
+}
 
 char *texts(char **text, size_t *capacity) {
     if (asprintf(text, "%zd", getline(text, capacity, stdin)) < 0)
@@ -44,7 +50,7 @@ int main(int count, char **words) {
     // CHECK-NEXT: block of double *, elements
     blocks[0] = (double **)calloc(count, 8);
     // CHECK-NEXT: block of struct node, header
-    nodes = realloc(nodes, sizeof(struct node) + strlen(*words));
+    nodes = realloc(nodes, sizeof(struct node) + strlen(*words)); // NOLINT(*-realloc-usage)
     // CHECK-NOT: block
     char *bytes = malloc(count);
     blocks[1] = (long *)memset(bytes, 0, sizeof(char));

@@ -10,7 +10,9 @@ int exchange(int value);
 int seed;
 #pragma omp threadprivate(seed)
 
-static int identity(int x) { return x; }
+static int identity(int x) {
+    return x;
+}
 static int (*indirect)(int) = identity;
 
 static void run(long *cells) {

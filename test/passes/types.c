@@ -59,4 +59,6 @@ int never_called(void) {
     return history[calls++ % 4];
 }
 
-int main(void) { return cells[0].row; }
+int main(void) {
+    return cells[0].row;
+}

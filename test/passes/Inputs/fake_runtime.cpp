@@ -133,7 +133,9 @@ void resil_add_serializer(resil_unit *unit, int type,
     describe("serializer of %s, %lu bytes\n", type_name(unit, type), save(nullptr, nullptr, 0));
 }
 
-void resil_pass_obstacle(resil_unit *unit, int site) { describe_site(unit, site, nullptr); }
+void resil_pass_obstacle(resil_unit *unit, int site) {
+    describe_site(unit, site, nullptr);
+}
 
 void resil_frame_open(resil_frame *frame, resil_unit *unit, int site, const resil_place *places) {
     describe_site(unit, site, places);
@@ -204,8 +206,12 @@ int resil_loop_resume(resil_loop *, void (*on_survivor)(), void (*)()) {
     return 0;
 }
 
-void resil_loop_leave(resil_loop *, int exit) { pending_exit = exit; }
-void resil_loop_interrupted(resil_loop *) { interrupted = true; }
+void resil_loop_leave(resil_loop *, int exit) {
+    pending_exit = exit;
+}
+void resil_loop_interrupted(resil_loop *) {
+    interrupted = true;
+}
 
 void resil_loop_close(resil_loop *loop) {
     if (loop == active_loop) {
@@ -223,12 +229,22 @@ int resil_guard(void (*call)(void *), void *argument) {
     return 0;
 }
 
-void resil_unwind() { throw resil::restart(); }
+void resil_unwind() {
+    throw resil::restart();
+}
 
-void *resil_malloc(unsigned long size) { return std::malloc(size); }
-void *resil_calloc(unsigned long count, unsigned long size) { return std::calloc(count, size); }
-void *resil_realloc(void *block, unsigned long size) { return std::realloc(block, size); }
-void resil_free(void *block) { std::free(block); }
+void *resil_malloc(unsigned long size) {
+    return std::malloc(size);
+}
+void *resil_calloc(unsigned long count, unsigned long size) {
+    return std::calloc(count, size);
+}
+void *resil_realloc(void *block, unsigned long size) {
+    return std::realloc(block, size);
+}
+void resil_free(void *block) {
+    std::free(block);
+}
 
 int resil_posix_memalign(void **block, unsigned long alignment, unsigned long size) {
     return posix_memalign(block, alignment, size);
