@@ -11,9 +11,10 @@ struct saved_object {
 };
 
 static char *object_at(char *place, bool indirect) {
+    char *object = place;
     if (indirect)
-        memcpy(&place, place, sizeof place);
-    return place;
+        memcpy((void *)&object, place, sizeof object);
+    return object;
 }
 
 static void save_object(struct buffer *image, const void *object, const struct type *type) {
