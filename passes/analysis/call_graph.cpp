@@ -92,12 +92,38 @@ bool Reachability::is_reached_through(const Expr *argument) const {
     });
 }
 
+// Programs pass accessors as pointers to members and call them in their innermost loops.
+bool Reachability::is_reached_from_member(const CXXRecordDecl *record, QualType type) const {
+    if (!record || !record->hasDefinition() || !type->isFunctionType())
+        return true;
+    record = record->getDefinition();
+    auto may_be_target = [&](const Decl *member) {
+        const auto *method = dyn_cast<CXXMethodDecl>(member);
+        if (!method)
+            return isa<FunctionTemplateDecl>(member);
+        return unit_.ast.hasSameFunctionTypeIgnoringExceptionSpec(method->getType(), type) &&
+               (method->isVirtual() || is_reached_from(method));
+    };
+    return llvm::any_of(record->decls(), may_be_target) ||
+           llvm::any_of(record->bases(), [&](const CXXBaseSpecifier &base) {
+               return is_reached_from_member(base.getType()->getAsCXXRecordDecl(), type);
+           });
+}
+
 bool Reachability::is_reached_by(const Stmt *node) const {
     if (!isa<CallExpr, CXXConstructExpr>(node))
         return false;
     const FunctionDecl *callee = named_callee(node);
-    if (!callee)
-        return !isa<CXXPseudoDestructorExpr>(cast<CallExpr>(node)->getCallee()->IgnoreParens());
+    if (!callee) {
+        const Expr *target = cast<CallExpr>(node)->getCallee()->IgnoreParens();
+        const auto *member = dyn_cast<BinaryOperator>(target);
+        if (member && member->isPtrMemOp() && !member->isTypeDependent()) {
+            const auto *pointer = member->getRHS()->getType()->castAs<MemberPointerType>();
+            return is_reached_from_member(pointer->getMostRecentCXXRecordDecl(),
+                                          pointer->getPointeeType());
+        }
+        return !isa<CXXPseudoDestructorExpr>(target);
+    }
     if (is_reached_from(callee) || is_std_function_call(callee) ||
         (is_virtual_call(node, callee) && unit_.is_user(callee)))
         return true;

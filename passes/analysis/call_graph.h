@@ -21,6 +21,7 @@ public:
 private:
     bool is_reached_from(const clang::FunctionDecl *function) const;
     bool is_reached_through(const clang::Expr *argument) const;
+    bool is_reached_from_member(const clang::CXXRecordDecl *record, clang::QualType type) const;
     bool is_library(const clang::FunctionDecl *function) const;
 
     const Unit &unit_;
