@@ -16,7 +16,7 @@ static void note_survival(void) {
 }
 
 // CHECK-LABEL: loop counted in counted,
-// CHECK: exit 1
+// CHECK: exit 2
 static int counted(int limit) {
     int sum = 0;
 #pragma resil loop on_survivor(note_survival)
