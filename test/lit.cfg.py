@@ -2,6 +2,7 @@
 import os
 import platform
 import site
+import subprocess
 
 support_dir = os.path.join(config.resil_source_dir, "test", "support")
 site.addsitedir(support_dir)
@@ -25,6 +26,9 @@ config.substitutions += [
 ]
 
 config.available_features.add(platform.machine())
+hosts_check = [os.path.join(support_dir, "hosts"), "--check"]
+if subprocess.run(hosts_check, capture_output=True, timeout=60, check=False).returncode == 0:
+    config.available_features.add("hosts")
 
 config.environment["PATH"] = os.pathsep.join(
     [
