@@ -1,0 +1,57 @@
+#include "recover/output.h"
+
+#include "base/context.h"
+#include "options/markers.h"
+#include "recover/mute.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int marker_fd = -1;
+static char token[MARKER_TOKEN_SIZE + 1];
+
+void output_start(void) {
+    const char *given = getenv(MARKER_VARIABLE);
+    if (!given || strlen(given) != MARKER_TOKEN_SIZE)
+        return;
+    // A script between mpirun and the program may have sent the output to a file.
+    struct stat status;
+    if (fstat(STDOUT_FILENO, &status) != 0 || S_ISREG(status.st_mode))
+        return;
+    memcpy(token, given, sizeof token);
+    marker_fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+}
+
+static void write_marker(struct marker marker) {
+    IN_RUNTIME;
+    mute_flush();
+    if (marker_fd < 0)
+        return;
+    char text[MARKER_SIZE + 1];
+    marker_format(text, token, marker);
+    for (size_t done = 0; done < MARKER_SIZE;) {
+        ssize_t written = write(marker_fd, text + done, MARKER_SIZE - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno != EINTR)
+            return;
+    }
+}
+
+void output_mark_main_entry(void) {
+    write_marker((struct marker){.kind = MARKER_START});
+}
+
+void output_mark(int rank, uint64_t epoch) {
+    write_marker((struct marker){MARKER_MARK, (uint32_t)rank, epoch});
+}
+
+void output_free(void) {
+    write_marker((struct marker){.kind = MARKER_FREE});
+}
+
+void output_resume(int rank, uint64_t epoch) {
+    write_marker((struct marker){MARKER_RESUME, (uint32_t)rank, epoch});
+}

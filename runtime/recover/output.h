@@ -1,0 +1,20 @@
+// Tells `resil run` where this process stands in its rank's standard output, so that it can drop
+// the lines that a rollback repeats. Under a bare mpirun nothing is written.
+#ifndef RESIL_RECOVER_OUTPUT_H
+#define RESIL_RECOVER_OUTPUT_H
+
+#include <stdint.h>
+
+// Must come before the program can redirect descriptor 1.
+void output_start(void);
+
+// These flush the standard streams first, and work while output is muted.
+
+// Marks epoch 0. What constructors printed before main is not printed again.
+void output_mark_main_entry(void);
+void output_mark(int rank, uint64_t epoch);
+// What is printed from here to output_resume is passed on, and counts for no rank.
+void output_free(void);
+void output_resume(int rank, uint64_t epoch);
+
+#endif
