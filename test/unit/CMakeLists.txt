@@ -11,10 +11,18 @@ target_link_libraries(resil_core_sanitized PUBLIC Threads::Threads xxHash::xxhas
 # The linter would otherwise check each of these files twice.
 set_target_properties(resil_core_sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-foreach(unit containers heap image plan store)
+foreach(unit containers filter heap image plan store)
   add_executable(${unit}_test ${unit}_test.c)
   target_link_libraries(${unit}_test PRIVATE resil_core_sanitized)
   set_target_properties(${unit}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_test(NAME unit.${unit} COMMAND ${unit}_test)
   set_tests_properties(unit.${unit} PROPERTIES TIMEOUT 60)
 endforeach()
+
+add_library(resil_filter_sanitized OBJECT
+  ${PROJECT_SOURCE_DIR}/tool/cli/filter.c ${PROJECT_SOURCE_DIR}/tool/cli/tags.c
+  ${PROJECT_SOURCE_DIR}/tool/common/bytes.c ${PROJECT_SOURCE_DIR}/tool/common/fail.c)
+target_include_directories(resil_filter_sanitized PUBLIC ${PROJECT_SOURCE_DIR}/tool)
+target_link_libraries(resil_filter_sanitized PUBLIC resil_core_sanitized)
+set_target_properties(resil_filter_sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_link_libraries(filter_test PRIVATE resil_filter_sanitized)

@@ -1,0 +1,213 @@
+// The filter of `resil run`, on a job of two ranks and two spares.
+#include "cli/filter.h"
+#include "expect.h"
+#include "options/markers.h"
+
+enum { RANKS = 2, SPARES = 2, SPARE = RANKS, OTHER_SPARE };
+
+#define TOKEN "0123456789abcdef0123456789abcdef"
+
+static struct filter *filter;
+static struct bytes passed;
+static double now;
+
+static void begin(void) {
+    filter = filter_create(RANKS, SPARES, TOKEN, &passed);
+}
+
+// In pieces of random sizes, as a terminal may deliver them.
+static void print_bytes(int process, const char *text, size_t size) {
+    for (size_t done = 0, length; done < size; done += length) {
+        length = 1 + random_below(size - done);
+        filter_take(filter, (struct piece){process, text + done, length}, now);
+    }
+}
+
+static void print(int process, const char *text) {
+    print_bytes(process, text, strlen(text));
+}
+
+static void put(int process, enum marker_kind kind, uint32_t rank, uint64_t epoch) {
+    char text[MARKER_SIZE + 1];
+    marker_format(text, TOKEN, (struct marker){kind, rank, epoch});
+    print(process, text);
+}
+
+// Compares what has passed since the last call.
+static bool passed_bytes(const char *text, size_t size) {
+    bool same = passed.size == size && (size == 0 || memcmp(passed.data, text, size) == 0);
+    passed.size = 0;
+    return same;
+}
+
+static bool has_passed(const char *text) {
+    return passed_bytes(text, strlen(text));
+}
+
+static bool ends_with(const char *text) {
+    filter_finish(filter);
+    return has_passed(text);
+}
+
+// A survivor's repeated lines are dropped, and what its callbacks print is not.
+static void test_survivor(void) {
+    begin();
+    print(0, "a\n");
+    put(0, MARKER_MARK, 0, 1);
+    print(0, "b\nhalf of c");
+    EXPECT(has_passed("a\nb\n"));
+    put(0, MARKER_FREE, 0, 0);
+    print(0, "callback\nunfinished");
+    put(0, MARKER_RESUME, 0, 1);
+    print(0, "b, at another time\nc\n");
+    EXPECT(ends_with("callback\nunfinished\nc\n"));
+}
+
+// A spare is silent until it takes a rank, and then finishes the line that the mark fell in.
+static void test_replacement(void) {
+    begin();
+    print(SPARE, "banner\nunfinished");
+    put(SPARE, MARKER_START, 0, 0);
+    print(OTHER_SPARE, "banner\nunfinished");
+    print(1, "a\ndots ..");
+    put(1, MARKER_MARK, 1, 1);
+    print(1, "..");
+    print(0, "other\n");
+    put(SPARE, MARKER_RESUME, 1, 1);
+    print(SPARE, "...\nend");
+    EXPECT(ends_with("a\nother\ndots .....\nend"));
+}
+
+// Epoch 0 is the start of the output, or of main if that was marked.
+static void test_restart(void) {
+    begin();
+    print(0, "a\n");
+    put(0, MARKER_RESUME, 0, 0);
+    print(0, "a\nb\n");
+    print(1, "constructor\n");
+    put(1, MARKER_START, 0, 0);
+    print(1, "c\n");
+    put(SPARE, MARKER_RESUME, 1, 0);
+    print(SPARE, "c\nd\n");
+    EXPECT(ends_with("a\nb\nconstructor\nc\nd\n"));
+}
+
+// Two replacements in a row overtake the rank's first process.
+static void test_late_predecessors(void) {
+    begin();
+    put(OTHER_SPARE, MARKER_RESUME, 0, 2);
+    print(OTHER_SPARE, "d\ne\n");
+    put(SPARE, MARKER_RESUME, 0, 1);
+    print(SPARE, "b\nc\n");
+    put(SPARE, MARKER_MARK, 0, 2);
+    print(SPARE, "d\n");
+    print(1, "not held\n");
+    filter_expire(filter, now + FILTER_PATIENCE_SECONDS - 0.5);
+    EXPECT(has_passed("not held\n") && filter_is_waiting(filter));
+    print(0, "a\n");
+    put(0, MARKER_MARK, 0, 1);
+    EXPECT(has_passed("a\nb\nc\nd\ne\n") && !filter_is_waiting(filter));
+    print(0, "b\nhalf of c");
+    EXPECT(ends_with(""));
+}
+
+// The wait for a mark ends with the filter's patience, or with the stream.
+static void test_lost_mark(void) {
+    begin();
+    print(0, "a\n");
+    put(SPARE, MARKER_RESUME, 0, 1);
+    print(SPARE, "b\n");
+    filter_expire(filter, now + FILTER_PATIENCE_SECONDS);
+    EXPECT(has_passed("a\nb\n") && !filter_is_waiting(filter));
+    put(OTHER_SPARE, MARKER_RESUME, 1, 7);
+    print(OTHER_SPARE, "c\n");
+    EXPECT(ends_with("c\n"));
+}
+
+// An epoch that a rollback undid is marked again elsewhere, and even a late second mark wins.
+static void test_epoch_marked_twice(void) {
+    begin();
+    put(0, MARKER_MARK, 0, 1);
+    print(0, "a\n");
+    put(0, MARKER_MARK, 0, 2);
+    put(0, MARKER_RESUME, 0, 1);
+    put(SPARE, MARKER_RESUME, 0, 2);
+    print(SPARE, "c\n");
+    print(0, "a\nb\n");
+    put(0, MARKER_MARK, 0, 2);
+    EXPECT(ends_with("a\nb\nc\n"));
+}
+
+// However many checkpoints there were, the one before the last can be resumed.
+static void test_many_checkpoints(void) {
+    begin();
+    for (uint64_t epoch = 1; epoch <= 10000; epoch++) {
+        put(0, MARKER_MARK, 0, epoch);
+        print(0, "step\n");
+        EXPECT(has_passed("step\n"));
+    }
+    put(SPARE, MARKER_RESUME, 0, 9999);
+    print(SPARE, "step\nstep\nnew\n");
+    EXPECT(ends_with("new\n"));
+}
+
+// Text passes byte for byte, even if it holds the token or looks like a tag or a marker.
+static void test_odd_text(void) {
+    static const char odd[] = "\0\xff\r\n\n[1,1]<stdout>: \n" MARKER_VARIABLE "=" TOKEN "\n" TOKEN
+                              "R 00000000 not a hex number\n"
+                              "ffffffffffffffffffffffffffffffffR 00000000 0000000000000000\n";
+    static char long_line[1 << 20];
+    memset(long_line, 'x', sizeof long_line - 1);
+    long_line[sizeof long_line - 1] = '\n';
+    begin();
+    print_bytes(0, odd, sizeof odd - 1);
+    EXPECT(passed_bytes(odd, sizeof odd - 1));
+    print_bytes(0, long_line, sizeof long_line);
+    EXPECT(passed_bytes(long_line, sizeof long_line));
+    put(0, MARKER_RESUME, RANKS, 0);
+    print(0, "last of 0");
+    print(1, "last of 1");
+    print(NO_PROCESS, "mpirun\n");
+    EXPECT(ends_with("mpirun\nlast of 0\nlast of 1"));
+}
+
+// Standard error has no token: the spares' lines pass too, and none are joined.
+static void test_without_token(void) {
+    filter = filter_create(RANKS, SPARES, NULL, &passed);
+    print(0, "cut off");
+    print(SPARE, "spare\n");
+    EXPECT(ends_with("spare\ncut off"));
+}
+
+static bool strips_to(const char *packet, int process, const char *text) {
+    struct piece piece = tags_strip(packet, strlen(packet));
+    return piece.process == process && piece.size == strlen(text) &&
+           memcmp(piece.text, text, piece.size) == 0;
+}
+
+static void test_tags(void) {
+    EXPECT(strips_to("[1,12]<stdout>: [1,3]<stdout>: a\n", 12, "[1,3]<stdout>: a\n"));
+    EXPECT(strips_to("[1,0]<stderr>: ", 0, ""));
+    EXPECT(strips_to("[0,1]<stderr>: daemon", NO_PROCESS, "daemon"));
+    const char *untagged[] = {"", "[host:12] a\n", "[1,2]<stdout>", "[1,9999999999]<stdout>: a"};
+    for (size_t i = 0; i < sizeof untagged / sizeof *untagged; i++)
+        EXPECT(strips_to(untagged[i], NO_PROCESS, untagged[i]));
+    EXPECT(tags_find_rival_option((char *[]){"mpirun", "--output=xml", NULL}));
+    EXPECT(tags_find_rival_option((char *[]){"mpirun", "-tag-output", NULL}));
+    EXPECT(!tags_find_rival_option((char *[]){"mpirun", "--wdir", "output", NULL}));
+}
+
+int main(void) {
+    test_survivor();
+    test_replacement();
+    test_restart();
+    test_late_predecessors();
+    test_lost_mark();
+    test_epoch_marked_twice();
+    test_many_checkpoints();
+    test_odd_text();
+    test_without_token();
+    test_tags();
+    bytes_free(&passed);
+    return 0;
+}
