@@ -53,6 +53,10 @@ pid_t process_start(const struct words *command, struct redirection files) {
     redirect(STDIN_FILENO, files.input, O_RDONLY);
     redirect(STDOUT_FILENO, files.output, O_WRONLY | O_CREAT | O_TRUNC);
     redirect(STDERR_FILENO, files.errors, O_WRONLY | O_CREAT | O_TRUNC);
+    if (files.output_descriptor)
+        dup2(files.output_descriptor, STDOUT_FILENO);
+    if (files.errors_descriptor)
+        dup2(files.errors_descriptor, STDERR_FILENO);
     execute(command);
 }
 

@@ -12,6 +12,9 @@ struct redirection {
     const char *input;
     const char *output;
     const char *errors;
+    // Open descriptors to use in place of files; 0 for none.
+    int output_descriptor;
+    int errors_descriptor;
 };
 
 // The child gets SIGTERM if this process dies. With RESIL_VERBOSE set, the command is printed.

@@ -42,8 +42,9 @@ struct words invocation_command(const struct invocation *invocation, unsigned st
 
 pid_t invocation_start(const struct invocation *invocation, struct words *command,
                        const char *output, const char *errors) {
-    pid_t child =
-        process_start(command, (struct redirection){invocation->standard_input, output, errors});
+    pid_t child = process_start(command, (struct redirection){.input = invocation->standard_input,
+                                                              .output = output,
+                                                              .errors = errors});
     words_free(command);
     return child;
 }

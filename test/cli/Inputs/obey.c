@@ -1,4 +1,4 @@
-// Does what its first argument says: echo, wait, abort or fail.
+// Does what its first argument says: echo, print, babble, wait, abort or fail.
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>
@@ -18,6 +18,10 @@ int main(int argc, char **argv) {
         printf("pid %d\n", (int)getpid());
         fflush(stdout);
     }
+    for (int number = 1; strcmp(order, "print") == 0 && rank == 0 && number <= 20000; number++)
+        printf("%d\n", number);
+    while (strcmp(order, "babble") == 0 && puts("more") >= 0)
+        usleep(1000);
 #pragma resil loop
     for (int step = 0; step < 10; step++) {
         if (step == 5 && rank == 1 && strcmp(order, "abort") == 0)

@@ -1,0 +1,28 @@
+// Carries mpirun's tagged output through the filters to this program's own. A thread does it, so
+// that a slow reader never keeps the main one from a signal.
+#ifndef RESIL_CLI_RELAY_H
+#define RESIL_CLI_RELAY_H
+
+#include "common/process.h"
+
+struct relay;
+
+// Leaves the job's token in MARKER_VARIABLE.
+struct relay *relay_create(int ranks, int spares);
+
+// The streams to start mpirun with.
+struct redirection relay_inlets(const struct relay *relay);
+
+// Once mpirun has started. A reader that goes away raises SIGPIPE for the whole program.
+void relay_start(struct relay *relay);
+
+// Takes no more input; what has come is still passed on.
+void relay_close_inlets(struct relay *relay);
+
+// Whether all input has ended and has been passed on. SIGCHLD is raised when it becomes so.
+bool relay_is_done(const struct relay *relay);
+
+// The relay must be done.
+void relay_free(struct relay *relay);
+
+#endif
