@@ -22,6 +22,7 @@ add_library(resil SHARED ${core_sources}
   recover/callbacks.c recover/checkpoint.c recover/cures.c recover/ending.c recover/entry.c
   recover/frames.c
   recover/iterate.c recover/job.c recover/kills.c recover/loop.c recover/mute.c
+  recover/output.c
   recover/protect.c recover/recovery.c recover/repair.c recover/routes.c recover/schedule.c
   recover/team.c recover/units.c recover/watchdog.c)
 set_target_properties(resil PROPERTIES

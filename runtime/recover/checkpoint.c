@@ -4,6 +4,7 @@
 #include "mpi/comms.h"
 #include "mpi/requests.h"
 #include "recover/mute.h"
+#include "recover/output.h"
 #include "recover/plan.h"
 #include "recover/schedule.h"
 #include "recover/team.h"
@@ -133,6 +134,7 @@ static bool commit(const struct resil_loop *loop, const struct buffer *roots,
     BUFFER_PUSH(&own->image, struct checkpoint_header, schedule_iteration(), route->leg,
                 schedule_at_entry());
     image_save(&own->image, roots, &route->anchors, findings);
+    output_mark(job.rank, epoch);
     shelf_seal(&job.own, own, epoch);
 
     struct reader log = reader_of(&job.own.log);

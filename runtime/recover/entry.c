@@ -7,6 +7,7 @@
 #include "recover/callbacks.h"
 #include "recover/ending.h"
 #include "recover/job.h"
+#include "recover/output.h"
 #include "recover/recovery.h"
 #include "state/input.h"
 #include "state/obstacles.h"
@@ -47,6 +48,7 @@ __attribute__((constructor(101))) void entry_prepare(void) {
     job_configure();
     ending_watch_exit();
     input_start();
+    output_start();
     callbacks_start();
     comms_start();
     messages_start();
@@ -85,6 +87,7 @@ static int run_main(int argc, char **argv, char **environment) {
         location_start(__builtin_frame_address(0), argc, argv);
         check_interposition();
         recovery_note_main_entry();
+        output_mark_main_entry();
     }
     resil_frames_wanted = true;
     struct main_call call = {argc, argv, environment, 0};

@@ -4,6 +4,7 @@
 #include "recover/callbacks.h"
 #include "recover/checkpoint.h"
 #include "recover/kills.h"
+#include "recover/output.h"
 #include "recover/protect.h"
 #include "recover/recovery.h"
 #include "recover/repair.h"
@@ -167,6 +168,7 @@ int resil_loop_resume(struct resil_loop *loop, void (*on_survivor)(void),
         resil_loop_interrupted(loop);
         return true;
     }
+    output_resume(job.rank, job.epoch);
     journal_mode = mode;
     return false;
 }

@@ -8,6 +8,7 @@
 #include "recover/checkpoint.h"
 #include "recover/ending.h"
 #include "recover/mute.h"
+#include "recover/output.h"
 #include "recover/protect.h"
 #include "recover/repair.h"
 #include "recover/schedule.h"
@@ -27,6 +28,8 @@ static const struct checkpoint_header *open_checkpoint(struct reader *image) {
 
 void recovery_begin(void) {
     struct reader image;
+    // The undisturbed run does not print what destructors do on the way back.
+    mute_begin();
     schedule_pause();
     routes_aim(open_checkpoint(&image)->leg);
     journal_mode = JOURNAL_OFF;
@@ -52,7 +55,6 @@ void recovery_take_over(void) {
     struct leg leg;
     recovery_begin();
     routes_next_leg(ROUTE_FROM_MAIN, &leg);
-    mute_begin();
     // Before MPI_Init this process read its own clock, say, where the lost rank read another.
     if (!journal_continue_as_replay(leg.journal)) {
         journal_mode = JOURNAL_OFF;
@@ -118,6 +120,7 @@ static void announce(struct resil_loop *loop) {
 static bool resume(struct resil_loop *loop, const struct buffer *roots) {
     struct reader image;
     const struct checkpoint_header *header = open_checkpoint(&image);
+    output_free();
     restore(loop->route, image, roots, false);
     job.phase = PHASE_LIVE;
     requests_message_balance = 0;
