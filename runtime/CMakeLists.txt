@@ -3,27 +3,27 @@ include(mpi/functions.cmake)
 
 # These know nothing of MPI, and the unit tests build them again under the sanitizers.
 set(core_sources
-  base/buffer.c base/context.c base/map.c base/report.c
+  base/buffer.c base/context.c base/map.c base/report.c base/spill.c
   cxx/streams.cpp
-  recover/plan.c
-  state/files.c state/foreign.c state/globals.c state/heap.c state/hidden.c state/image.c
-  state/input.c state/location.c state/modules.c state/obstacles.c state/pointers.c
-  state/ranges.c state/scan.c state/serializers.c state/types.c state/zone.c
+  recover/partners.c recover/plan.c
+  state/clocks.c state/files.c state/foreign.c state/globals.c state/heap.c state/hidden.c
+  state/image.c state/input.c state/location.c state/modules.c state/obstacles.c state/pointers.c
+  state/ranges.c state/scan.c state/serializers.c state/types.c state/undo.c state/zone.c
   store/journal.c store/shelf.c)
 list(TRANSFORM core_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
 add_library(resil SHARED ${core_sources}
   cxx/new.cpp cxx/unwinding.cpp
-  libc/allocation.c libc/answers.c libc/chance.c libc/exit_handlers.c libc/mappings.c
-  libc/open.c libc/program_heap.c
-  mpi/call.c mpi/collectives.c mpi/comms.c mpi/completion.c mpi/datatypes.c mpi/derive.c
-  mpi/grids.c mpi/local.c mpi/messages.c mpi/recipes.c mpi/requests.c mpi/session.c
-  mpi/unprotected.c
-  recover/callbacks.c recover/checkpoint.c recover/cures.c recover/ending.c recover/entry.c
-  recover/frames.c
-  recover/iterate.c recover/job.c recover/kills.c recover/loop.c recover/mute.c
-  recover/output.c
-  recover/protect.c recover/recovery.c recover/repair.c recover/routes.c recover/schedule.c
+  libc/allocation.c libc/answers.c libc/chance.c libc/exit_handlers.c libc/mappings.c libc/open.c
+  libc/program_heap.c libc/time.c
+  mpi/addresses.c mpi/attributes.c mpi/call.c mpi/collectives.c mpi/comms.c mpi/completion.c
+  mpi/datatypes.c mpi/derive.c mpi/errors.c mpi/groups.c mpi/info.c mpi/io.c mpi/io_access.c
+  mpi/local.c mpi/messages.c mpi/numbers.c mpi/probes.c mpi/recipes.c mpi/requests.c mpi/session.c
+  mpi/topologies.c mpi/transit.c mpi/unprotected.c mpi/windows.c
+  recover/callbacks.c recover/checkpoint.c recover/crashes.c recover/cures.c recover/ending.c
+  recover/entry.c recover/frames.c recover/iterate.c recover/job.c recover/kills.c recover/loop.c
+  recover/meetings.c recover/mute.c recover/output.c recover/protect.c recover/recovery.c
+  recover/repair.c recover/rollback.c recover/rounds.c recover/routes.c recover/schedule.c
   recover/team.c recover/units.c recover/watchdog.c)
 set_target_properties(resil PROPERTIES
   C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON

@@ -26,6 +26,13 @@ config.substitutions += [
 ]
 
 config.available_features.add(platform.machine())
+
+# Parallel HDF5 and PnetCDF, which scripts/install-dependencies gets from conda-forge.
+io_prefix = os.environ.get("RESIL_IO_PREFIX", os.path.join(config.resil_source_dir, ".deps", "io"))
+if os.path.isdir(io_prefix):
+    config.available_features.add("parallel-io")
+    io_flags = f"-isystem {io_prefix}/include -L{io_prefix}/lib -Wl,-rpath,{io_prefix}/lib"
+    config.substitutions.append(("%parallel_io", io_flags))
 hosts_check = [os.path.join(support_dir, "hosts"), "--check"]
 if subprocess.run(hosts_check, capture_output=True, timeout=60, check=False).returncode == 0:
     config.available_features.add("hosts")

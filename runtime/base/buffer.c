@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "base/report.h"
+#include "base/spill.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,16 +13,27 @@ __attribute__((noreturn)) static void out_of_memory(size_t size) {
                  size);
 }
 
-void *buffer_extend(struct buffer *buffer, size_t size) {
-    if (!buffer->data || size > buffer->capacity - buffer->size) {
-        IN_RUNTIME;
-        size_t needed = buffer->size + size;
-        size_t capacity = needed + needed / 2 + 64;
-        char *data = realloc(buffer->data, capacity);
-        if (!data)
-            out_of_memory(size);
+bool buffer_reserve(struct buffer *buffer, size_t size) {
+    if (buffer->data && size <= buffer->capacity - buffer->size)
+        return true;
+    IN_RUNTIME;
+    size_t needed = buffer->size + size;
+    size_t capacity = needed + needed / 2 + 64;
+    if (spill_is_due(buffer, capacity))
+        return spill_grow(buffer, capacity);
+    char *data = realloc(buffer->data, capacity);
+    if (data) {
         buffer->data = data;
         buffer->capacity = capacity;
+    }
+    return data;
+}
+
+void *buffer_extend(struct buffer *buffer, size_t size) {
+    if (!buffer_reserve(buffer, size)) {
+        if (buffer->may_spill)
+            report_fatal("no room for the set-up log; name a larger disk with --spill-dir");
+        out_of_memory(size);
     }
     buffer->size += size;
     return buffer->data + buffer->size - size;
@@ -34,8 +46,11 @@ void buffer_append(struct buffer *buffer, const void *bytes, size_t size) {
 
 void buffer_release(struct buffer *buffer) {
     IN_RUNTIME;
-    free(buffer->data);
-    *buffer = (struct buffer){0};
+    if (buffer->is_spilled)
+        spill_release(buffer);
+    else
+        free(buffer->data);
+    *buffer = (struct buffer){.may_spill = buffer->may_spill};
 }
 
 void buffer_swap(struct buffer *a, struct buffer *b) {

@@ -10,10 +10,15 @@ struct buffer {
     char *data;
     size_t size;
     size_t capacity;
+    bool may_spill; // to disk; this outlasts a release
+    bool is_spilled;
+    int file;
 };
 
 // Adds `size` bytes, not set, and returns them. Earlier pointers into the buffer go stale.
 void *buffer_extend(struct buffer *buffer, size_t size);
+// Makes room for `size` more bytes. Returns false if there is none.
+bool buffer_reserve(struct buffer *buffer, size_t size);
 void buffer_append(struct buffer *buffer, const void *bytes, size_t size);
 void buffer_release(struct buffer *buffer);
 void buffer_swap(struct buffer *a, struct buffer *b);

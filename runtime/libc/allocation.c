@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
+#include <string.h>
 
 // The C library's own entry points need no lookup, which would itself allocate.
 void *libc_malloc(size_t size) __asm__("__libc_malloc");
@@ -82,6 +83,24 @@ RESIL_EXPORT void *realloc(void *block, size_t size) {
         foreign_remove(block);
     return noted(libc_realloc(block, size), size, owner);
 }
+
+// What the C library allocates for an adopted library must be saved too.
+#define DUPLICATE(name, parameters, ...)                                                           \
+    RESIL_EXPORT char *name parameters {                                                           \
+        return is_adopted(allocation_owner(CALLER)) ? resil_strndup(__VA_ARGS__)                   \
+                                                    : copy_text(CALLER, __VA_ARGS__);              \
+    }
+
+static char *copy_text(const void *caller, const char *text, size_t limit) {
+    size_t length = strnlen(text, limit);
+    char *copy = noted(libc_calloc(1, length + 1), length + 1, allocation_owner(caller));
+    return copy ? memcpy(copy, text, length) : NULL;
+}
+
+DUPLICATE(strdup, (const char *text), text, SIZE_MAX)
+DUPLICATE(__strdup, (const char *text), text, SIZE_MAX)
+DUPLICATE(strndup, (const char *text, size_t limit), text, limit)
+DUPLICATE(__strndup, (const char *text, size_t limit), text, limit)
 
 RESIL_EXPORT void free(void *block) {
     if (heap_contains(block)) {

@@ -1,4 +1,4 @@
-// Clocks, identity and entropy: what differs between two runs of the same set-up.
+// Identity and entropy: what differs between two runs of the same set-up.
 #include "base/context.h"
 #include "libc/answers.h"
 #include "state/hidden.h"
@@ -6,11 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
-#include <sys/resource.h>
-#include <sys/time.h>
-#include <sys/times.h>
 #include <sys/utsname.h>
-#include <time.h>
 #include <unistd.h>
 
 // The function's value goes through the log, and so do the `size` bytes that it writes to `out`.
@@ -26,13 +22,6 @@
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
-LOGGED(time_t, time, (time_t *now), (now), now, sizeof *now)
-LOGGED(clock_t, clock, (void), (), NULL, 0)
-LOGGED(clock_t, times, (struct tms * used), (used), used, sizeof *used)
-LOGGED(int, gettimeofday, (struct timeval * now, void *zone), (now, zone), now, sizeof *now)
-LOGGED(int, clock_gettime, (clockid_t id, struct timespec *now), (id, now), now, sizeof *now)
-LOGGED(int, timespec_get, (struct timespec * now, int base), (now, base), now, sizeof *now)
-LOGGED(int, getrusage, (__rusage_who_t who, struct rusage *used), (who, used), used, sizeof *used)
 LOGGED(pid_t, getpid, (void), (), NULL, 0)
 LOGGED(int, gethostname, (char *name, size_t size), (memset(name, 0, size), size), name, size)
 LOGGED(int, uname, (struct utsname * names), (names), names, sizeof *names)

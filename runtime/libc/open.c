@@ -5,6 +5,7 @@
 #include "libc/callers.h"
 #include "state/files.h"
 #include "state/input.h"
+#include "state/undo.h"
 #include "store/journal.h"
 
 #include <errno.h>
@@ -42,7 +43,25 @@ static void record_outcome(const void *caller, bool opened) {
     errno = opened ? errno : error;
 }
 
+// A prebuilt library's files are rolled back too.
+static bool changes_files(const void *caller) {
+    const struct module *module =
+        context.runtime_depth || job.phase == PHASE_REPLAYING ? NULL : module_of(caller);
+    return module && module->class != MODULE_SYSTEM;
+}
+
+// What is written through a descriptor that cannot read is written the same way again.
+static void note_opening(const char *path, int flags, const void *caller) {
+    if ((flags & O_ACCMODE) == O_RDONLY || !changes_files(caller))
+        return;
+    if ((flags & O_TRUNC) || (flags & (O_ACCMODE | O_APPEND)) == O_RDWR)
+        undo_note_all(path);
+    else
+        undo_note_size(path);
+}
+
 static int open_file(const char *path, int flags, mode_t mode, const void *caller) {
+    note_opening(path, flags, caller);
     if (!called_by_program(caller) || (flags & O_TMPFILE) == O_TMPFILE)
         return NEXT(open)(path, flags, mode);
     if (failed_before(caller))
@@ -73,6 +92,23 @@ static int open_file(const char *path, int flags, mode_t mode, const void *calle
 
 OPEN(open)
 OPEN(open64)
+
+// What _FORTIFY_SOURCE makes of a call whose flags are not constant.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+RESIL_EXPORT int __open_2(const char *path, int flags) {
+    return open_file(path, flags, 0, CALLER);
+}
+
+RESIL_EXPORT int __open64_2(const char *path, int flags) {
+    return open_file(path, flags, 0, CALLER);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+RESIL_EXPORT int ftruncate(int fd, off_t size) {
+    if (changes_files(CALLER))
+        files_note_all(fd);
+    return NEXT(ftruncate)(fd, size);
+}
 
 RESIL_EXPORT int creat(const char *path, mode_t mode) {
     return open_file(path, O_WRONLY | O_CREAT | O_TRUNC, mode, CALLER);
@@ -110,6 +146,7 @@ static ssize_t read_entropy(void *cookie, char *bytes, size_t size) {
 }
 
 static FILE *open_stream(const char *path, const char *mode, const void *caller) {
+    note_opening(path, flags_of_mode(mode), caller);
     if (!called_by_program(caller))
         return NEXT(fopen)(path, mode);
     // The C++ library reads through the descriptor, which a cookie stream lacks.
@@ -141,6 +178,8 @@ RESIL_EXPORT FILE *fopen64(const char *path, const char *mode) {
 static FILE *reopen_stream(const char *path, const char *mode, FILE *stream, const void *caller) {
     if (input_is_stream(stream))
         stream = input_stop();
+    if (path)
+        note_opening(path, flags_of_mode(mode), caller);
     if (!path || !called_by_program(caller))
         return NEXT(freopen)(path, mode, stream);
     int flags = flags_of_mode(mode);
@@ -185,8 +224,10 @@ struct outcome {
 
 // A replay gets the first run's outcome, and changes nothing.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments make a definition
-#define ONCE(name, parameters, arguments)                                                          \
+#define ONCE(name, parameters, arguments, note)                                                    \
     RESIL_EXPORT int name parameters {                                                             \
+        if (changes_files(CALLER))                                                                 \
+            note;                                                                                  \
         if (!answer_is_logged(CALLER))                                                             \
             return NEXT(name) arguments;                                                           \
         struct outcome outcome = {0};                                                              \
@@ -202,11 +243,12 @@ struct outcome {
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
-ONCE(remove, (const char *path), (path))
-ONCE(unlink, (const char *path), (path))
-ONCE(rmdir, (const char *path), (path))
-ONCE(mkdir, (const char *path, mode_t mode), (path, mode))
-ONCE(rename, (const char *from, const char *to), (from, to))
-ONCE(truncate, (const char *path, off_t size), (path, size))
-ONCE(access, (const char *path, int mode), (path, mode))
-ONCE(system, (const char *command), (command))
+ONCE(remove, (const char *path), (path), undo_note_removal(path))
+ONCE(unlink, (const char *path), (path), undo_note_removal(path))
+ONCE(rmdir, (const char *path), (path), undo_note_removal(path))
+ONCE(mkdir, (const char *path, mode_t mode), (path, mode), undo_note_size(path))
+ONCE(symlink, (const char *target, const char *path), (target, path), undo_note_size(path))
+ONCE(rename, (const char *from, const char *to), (from, to), undo_note_rename(from, to))
+ONCE(truncate, (const char *path, off_t size), (path, size), undo_note_all(path))
+ONCE(access, (const char *path, int mode), (path, mode), (void)path)
+ONCE(system, (const char *command), (command), (void)command)

@@ -1,5 +1,7 @@
 #include "mpi/call.h"
 
+#include "mpi/datatypes.h"
+#include "mpi/errors.h"
 #include "recover/recovery.h"
 #include "recover/repair.h"
 #include "recover/team.h"
@@ -12,12 +14,8 @@ int call_fail(int error, const struct comm *comm, const char *call) {
         repair();
         recovery_unwind();
     }
-    if (comm && comm->returns_errors)
-        return error;
-    char text[MPI_MAX_ERROR_STRING];
-    int length;
-    PMPI_Error_string(error, text, &length);
-    report_fatal("%s failed on rank %d: %s", call, job.rank, text);
+    return errors_raise(comm ? comm->errhandler : MPI_ERRORS_ARE_FATAL, comm_handle(comm), error,
+                        call);
 }
 
 // Returns where to write `size` bytes when recording, and where to read them when replaying.
@@ -52,7 +50,8 @@ static MPI_Aint extent_of(MPI_Datatype type) {
 }
 
 static void log_elements(const char *call, uint64_t detail, char *start, int count,
-                         MPI_Datatype type) {
+                         MPI_Datatype handle) {
+    MPI_Datatype type = count > 0 ? real_type(handle) : MPI_BYTE;
     size_t element = count > 0 ? size_of(type) : 0;
     // MPI_Pack counts bytes in an int.
     int most = element && element <= INT_MAX ? (int)(INT_MAX / element) : 1;
@@ -78,7 +77,9 @@ void call_log_output(const char *call, uint64_t detail, struct output output) {
         return;
     }
     for (int i = 0; i < output.count; i++) {
-        MPI_Aint offset = output.offsets[i] * (output.types ? 1 : extent_of(output.type));
+        MPI_Aint offset = output.wide_offsets ? output.wide_offsets[i] : output.offsets[i];
+        if (!output.types)
+            offset *= extent_of(real_type(output.type));
         log_elements(call, detail, (char *)output.buffer + offset, output.counts[i],
                      output.types ? output.types[i] : output.type);
     }
@@ -90,9 +91,17 @@ void call_log_message(const char *call, uint64_t detail, struct output output, M
     call_log_bytes(call, detail, status, sizeof *status);
     MPI_Count bytes;
     PMPI_Get_elements_x(status, MPI_BYTE, &bytes);
-    size_t element = size_of(output.type);
+    size_t element = output.count ? size_of(real_type(output.type)) : 0;
     size_t filled = element ? ((size_t)bytes + element - 1) / element : 0;
     if (filled < (size_t)output.count)
         output.count = (int)filled;
     call_log_output(call, detail, output);
+}
+
+bool call_log_poll(bool found) {
+    if (journal_mode == JOURNAL_REPLAYING)
+        return !journal_read_empty_poll();
+    if (journal_mode == JOURNAL_RECORDING && !found)
+        journal_write_empty_poll();
+    return found;
 }

@@ -4,6 +4,7 @@
 
 #include "base/context.h"
 #include "base/map.h"
+#include "base/report.h"
 #include "mpi/comms.h"
 #include "recover/job.h"
 #include "store/journal.h"
@@ -14,22 +15,27 @@ static inline bool call_is_live(void) {
 
 int call_fail(int error, const struct comm *comm, const char *call);
 
-// After a death this repairs the job and unwinds. The program's own errors end the job, or are
-// returned if `comm`, which may be null, asks for that.
+// After a death this repairs the job and unwinds. The program's own errors go to the handler of
+// `comm`; if that is null, they end the job.
 static inline int call_check(int error, const struct comm *comm, const char *call) {
     return error == MPI_SUCCESS ? error : call_fail(error, comm, call);
 }
 
 // The part of the program's memory that a call writes: `count` elements at `buffer`, or with
-// `counts`, that many blocks.
+// `counts`, that many blocks. The types are the program's handles.
 struct output {
     void *buffer;
-    int count;
-    MPI_Datatype type; // real
+    MPI_Datatype type;
     const int *counts;
     const int *offsets;
-    const MPI_Datatype *types; // real; with these, offsets are in bytes
+    const MPI_Aint *wide_offsets; // in place of `offsets`
+    const MPI_Datatype *types;    // with these, offsets are in bytes
+    int count;
 };
+
+static inline struct output output_of(void *buffer, int count, MPI_Datatype type) {
+    return (struct output){.buffer = buffer, .type = type, .count = count};
+}
 
 // These record, replay, or do nothing, as the log's mode says. `detail` is whatever must be equal
 // in the replayed call; if it is not, the job ends.
@@ -37,9 +43,19 @@ void call_log_bytes(const char *call, uint64_t detail, void *bytes, size_t size)
 void call_log_output(const char *call, uint64_t detail, struct output output);
 // The status, then as much of the buffer as the message filled.
 void call_log_message(const char *call, uint64_t detail, struct output output, MPI_Status *status);
+// Whether a test or a probe has found something. Those that have not are only counted.
+bool call_log_poll(bool found);
 
 static inline bool call_is_logged(void) {
     return journal_mode != JOURNAL_OFF;
 }
+
+// Makes the real call, unless the log answers for it or the program is being unwound.
+#define REAL_CALL(name, ...) (call_is_live() ? PMPI_##name(__VA_ARGS__) : MPI_SUCCESS)
+
+#define STATUS_OR_OWN(status) ((status) == MPI_STATUS_IGNORE ? &(MPI_Status){0} : (status))
+
+// Drops the parentheses around a list of parameters or arguments in a macro's row.
+#define UNWRAP(...) __VA_ARGS__
 
 #endif

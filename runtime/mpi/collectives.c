@@ -1,21 +1,31 @@
 // The collectives, made from the rows of collectives.def.
 #include "mpi/datatypes.h"
 #include "mpi/requests.h"
+#include "mpi/topologies.h"
+
+#include <stdlib.h>
+
+// In an intercommunicator the root's own group takes no other part.
+#define IS_ROOT (comm->remote_size ? root == MPI_ROOT : comm->rank == root)
+#define HAS_SHARE (root >= 0)
+#define PEERS comm_peers(comm)
+#define SOURCES topology_sources(comm)
 
 // A type that MPI ignores on this rank may be anything, a freed handle too.
-#define SENT(type) (out == MPI_IN_PLACE ? MPI_BYTE : real_type(type))
-#define RECEIVED(type) (in == MPI_IN_PLACE ? MPI_BYTE : real_type(type))
-#define AT_ROOT(type) (comm->rank == root ? real_type(type) : MPI_BYTE)
+#define TYPE_IF(used, type) ((used) ? real_type(type) : MPI_BYTE)
+#define SENT(type) TYPE_IF(out != MPI_IN_PLACE, type)
 
 #define NOTHING ((struct output){0})
 #define ELEMENTS(written, buffer, count, type)                                                     \
-    ((written) ? (struct output){buffer, count, real_type(type), NULL, NULL, NULL} : NOTHING)
-#define BLOCKS(written, buffer, counts, offsets, type)                                             \
-    ((written) ? (struct output){buffer, comm->size, real_type(type), counts, offsets, NULL}       \
-               : NOTHING)
+    ((written) ? output_of(buffer, count, type) : NOTHING)
+#define BLOCKS(written, buffer, blocks, counts, offsets, type)                                     \
+    ((written) ? (struct output){buffer, type, counts, offsets, NULL, NULL, blocks} : NOTHING)
 
-#define UNWRAP(...) __VA_ARGS__
-#define REAL_CALL(name, ...) (call_is_live() ? PMPI_##name(__VA_ARGS__) : MPI_SUCCESS)
+static struct request *open_collective(const char *call, struct comm *comm, struct output output) {
+    struct request *request = request_open(call, REQUEST_OTHER, comm, output, false);
+    request_activate(request);
+    return request;
+}
 
 #define COLLECTIVE(name, starting_name, parameters, arguments, output)                             \
     int MPI_##name(UNWRAP parameters, MPI_Comm handle) {                                           \
@@ -28,11 +38,11 @@
     }                                                                                              \
     int MPI_##starting_name(UNWRAP parameters, MPI_Comm handle, MPI_Request *started) {            \
         IN_RUNTIME;                                                                                \
-        const struct comm *comm = comm_of(handle, __func__);                                       \
-        struct request *request = request_open(__func__, comm, output);                            \
+        struct comm *comm = comm_of(handle, __func__);                                             \
+        struct request *request = open_collective(__func__, comm, output);                         \
         int error = REAL_CALL(starting_name, UNWRAP arguments, comm_real_for_collective(comm),     \
                               &request->real);                                                     \
-        return request_hand_out(error, request, comm, started);                                    \
+        return request_hand_out(error, request, started);                                          \
     }
 
 #include "mpi/collectives.def"
@@ -47,35 +57,46 @@ int MPI_Barrier(MPI_Comm handle) {
 
 int MPI_Ibarrier(MPI_Comm handle, MPI_Request *started) {
     IN_RUNTIME;
-    const struct comm *comm = comm_of(handle, __func__);
-    struct request *request = request_open(__func__, comm, NOTHING);
+    struct comm *comm = comm_of(handle, __func__);
+    struct request *request = open_collective(__func__, comm, NOTHING);
     int error = REAL_CALL(Ibarrier, comm_real_for_collective(comm), &request->real);
-    return request_hand_out(error, request, comm, started);
+    return request_hand_out(error, request, started);
 }
 
-int MPI_Ialltoallw(const void *out, const int out_counts[], const int out_offsets[],
-                   const MPI_Datatype out_types[], void *in, const int in_counts[],
-                   const int in_offsets[], const MPI_Datatype in_types[], MPI_Comm handle,
-                   MPI_Request *started) {
-    IN_RUNTIME;
-    const struct comm *comm = comm_of(handle, __func__);
-    MPI_Datatype *sent = real_types(out_types, out == MPI_IN_PLACE ? 0 : comm->size);
-    MPI_Datatype *received = real_types(in_types, comm->size);
-    struct request *request = request_open(
-        __func__, comm, (struct output){in, comm->size, MPI_BYTE, in_counts, in_offsets, received});
-    request->memory[0] = (void *)sent;
-    request->memory[1] = (void *)received;
-    int error = REAL_CALL(Ialltoallw, out, out_counts, out_offsets, sent, in, in_counts, in_offsets,
-                          received, comm_real_for_collective(comm), &request->real);
-    return request_hand_out(error, request, comm, started);
-}
+// These only move data, so waiting for the non-blocking form gives the same bits.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments make definitions
+#define WITH_MANY_TYPES(name, starting_name, Offset, offsets_field, out_blocks, in_blocks)         \
+    int MPI_##starting_name(const void *out, const int out_counts[], const Offset out_offsets[],   \
+                            const MPI_Datatype out_types[], void *in, const int in_counts[],       \
+                            const Offset in_offsets[], const MPI_Datatype in_types[],              \
+                            MPI_Comm handle, MPI_Request *started) {                               \
+        IN_RUNTIME;                                                                                \
+        struct comm *comm = comm_of(handle, __func__);                                             \
+        struct request *request = open_collective(__func__, comm,                                  \
+                                                  (struct output){.buffer = in,                    \
+                                                                  .counts = in_counts,             \
+                                                                  .offsets_field = in_offsets,     \
+                                                                  .types = in_types,               \
+                                                                  .count = in_blocks});            \
+        MPI_Datatype *sent = real_types(out_types, out == MPI_IN_PLACE ? 0 : out_blocks);          \
+        MPI_Datatype *received = real_types(in_types, in_blocks);                                  \
+        request->memory[0] = (void *)sent;                                                         \
+        request->memory[1] = (void *)received;                                                     \
+        int error =                                                                                \
+            REAL_CALL(starting_name, out, out_counts, out_offsets, sent, in, in_counts,            \
+                      in_offsets, received, comm_real_for_collective(comm), &request->real);       \
+        return request_hand_out(error, request, started);                                          \
+    }                                                                                              \
+    int MPI_##name(const void *out, const int out_counts[], const Offset out_offsets[],            \
+                   const MPI_Datatype out_types[], void *in, const int in_counts[],                \
+                   const Offset in_offsets[], const MPI_Datatype in_types[], MPI_Comm comm) {      \
+        MPI_Request request;                                                                       \
+        int error = MPI_##starting_name(out, out_counts, out_offsets, out_types, in, in_counts,    \
+                                        in_offsets, in_types, comm, &request);                     \
+        return error ? error : MPI_Wait(&request, MPI_STATUS_IGNORE);                              \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
 
-// It only moves data, so the non-blocking form gives the same bits.
-int MPI_Alltoallw(const void *out, const int out_counts[], const int out_offsets[],
-                  const MPI_Datatype out_types[], void *in, const int in_counts[],
-                  const int in_offsets[], const MPI_Datatype in_types[], MPI_Comm comm) {
-    MPI_Request request;
-    int error = MPI_Ialltoallw(out, out_counts, out_offsets, out_types, in, in_counts, in_offsets,
-                               in_types, comm, &request);
-    return error ? error : MPI_Wait(&request, MPI_STATUS_IGNORE);
-}
+WITH_MANY_TYPES(Alltoallw, Ialltoallw, int, offsets, PEERS, PEERS)
+WITH_MANY_TYPES(Neighbor_alltoallw, Ineighbor_alltoallw, MPI_Aint, wide_offsets,
+                topology_destinations(comm), SOURCES)

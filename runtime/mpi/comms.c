@@ -1,8 +1,8 @@
 #include "mpi/comms.h"
 
-#include "base/map.h"
-#include "base/report.h"
-#include "recover/job.h"
+#include "mpi/call.h"
+#include "mpi/errors.h"
+#include "mpi/topologies.h"
 #include "state/globals.h"
 #include "state/heap.h"
 
@@ -29,17 +29,28 @@ static void attach(const struct comm *comm, MPI_Comm real) {
     *(struct real_comm *)map_insert(&reals, comm->id, NULL) = (struct real_comm){real, 1};
 }
 
-static struct comm *create(uint64_t id, uint64_t round, const int *members, int size) {
-    struct comm *comm =
-        heap_allocate_for_runtime(sizeof *comm + (size_t)size * sizeof(int), type_bytes->number);
-    comm->id = id | 1;
-    comm->round = round;
-    comm->size = size;
-    for (int i = 0; i < size; i++) {
+// The one member that both groups of an intercommunicator name.
+static int leader_of(const struct comm *comm) {
+    int local = comm->members[0], remote = comm->members[comm->remote_size ? comm->size : 0];
+    return local < remote ? local : remote;
+}
+
+struct comm *comms_add(const int *members, int size, int remote_size, uint64_t round,
+                       MPI_Comm real) {
+    struct comm *comm = HEAP_NEW(struct comm, id, (size_t)(size + remote_size) * sizeof(int));
+    *comm = (struct comm){.errhandler = MPI_ERRORS_ARE_FATAL,
+                          .round = round,
+                          .holds = 1,
+                          .size = size,
+                          .remote_size = remote_size};
+    for (int i = 0; i < size + remote_size; i++) {
         comm->members[i] = members ? members[i] : i;
         if (comm->members[i] == job.rank)
             comm->rank = i;
     }
+    comm->id = hash_mix(hash_mix(0, round), (uint64_t)leader_of(comm)) | 1;
+    if (real != MPI_COMM_NULL)
+        attach(comm, real);
     struct comm **place = &saved.first;
     while (*place && (*place)->round < round)
         place = &(*place)->next;
@@ -48,8 +59,8 @@ static struct comm *create(uint64_t id, uint64_t round, const int *members, int 
 }
 
 bool comms_open(void) {
-    saved.world = create(0, 0, NULL, job.size);
-    saved.self = create(hash_mix(0, (uint64_t)job.rank), 1, &job.rank, 1);
+    saved.world = comms_add(NULL, job.size, 0, 0, MPI_COMM_NULL);
+    saved.self = comms_add(&job.rank, 1, 0, 1, MPI_COMM_NULL);
     return job.phase != PHASE_LIVE || comms_rebuild();
 }
 
@@ -60,25 +71,32 @@ uint64_t comms_free_round(void) {
     return last->round + 1;
 }
 
-struct comm *comms_add(struct comm *parent, const int *members, int size, uint64_t round,
-                       MPI_Comm real) {
-    uint64_t id = hash_mix(hash_mix(parent->id, parent->children), (uint64_t)members[0]);
-    struct comm *comm = create(id, round, members, size);
-    comm->returns_errors = parent->returns_errors;
-    if (real != MPI_COMM_NULL)
-        attach(comm, real);
+static struct real_comm *real_of(const struct comm *comm) {
+    struct real_comm *real = map_find(&reals, comm->id);
+    if (!real)
+        report_fatal("the program has used a communicator after freeing it");
+    return real;
+}
+
+struct comm *comm_hold(struct comm *comm) {
+    comm->holds++;
     return comm;
 }
 
-void comms_remove(struct comm *comm) {
+void comm_release(struct comm *comm) {
+    if (--comm->holds)
+        return;
     if (job.phase == PHASE_LIVE) {
-        PMPI_Comm_free(&((struct real_comm *)map_find(&reals, comm->id))->handle);
+        PMPI_Comm_free(&real_of(comm)->handle);
         map_remove(&reals, comm->id);
     }
     struct comm **place = &saved.first;
     while (*place != comm)
         place = &(*place)->next;
     *place = comm->next;
+    errors_release(comm->errhandler);
+    if (comm->topology)
+        heap_free(comm->topology);
     heap_free(comm);
 }
 
@@ -86,20 +104,24 @@ struct comm *comm_of(MPI_Comm handle, const char *call) {
     struct comm *comm = handle == MPI_COMM_WORLD  ? saved.world
                         : handle == MPI_COMM_SELF ? saved.self
                                                   : (struct comm *)handle;
-    if (!saved.world || job.finished)
+    if (!saved.world || job.finalized)
         report_fatal("%s was called %s", call,
-                     job.finished ? "after MPI_Finalize" : "before MPI_Init");
+                     job.finalized ? "after MPI_Finalize" : "before MPI_Init");
     if (!heap_contains(comm))
         report_fatal("%s was given %s", call,
                      handle == MPI_COMM_NULL ? "MPI_COMM_NULL" : "an invalid communicator");
     return comm;
 }
 
-static struct real_comm *real_of(const struct comm *comm) {
-    struct real_comm *real = map_find(&reals, comm->id);
-    if (!real)
-        report_fatal("the program has used a communicator after freeing it");
-    return real;
+MPI_Comm comm_handle(const struct comm *comm) {
+    return !comm                 ? MPI_COMM_NULL
+           : comm == saved.world ? MPI_COMM_WORLD
+           : comm == saved.self  ? MPI_COMM_SELF
+                                 : (MPI_Comm)comm;
+}
+
+struct comm *comms_first(void) {
+    return saved.first;
 }
 
 MPI_Comm comm_real(const struct comm *comm) {
@@ -115,7 +137,8 @@ MPI_Comm comm_real_for_collective(const struct comm *comm) {
 uint64_t comms_collective_balance(void) {
     uint64_t balance = 0;
     for (const struct comm *comm = saved.first; comm; comm = comm->next) {
-        uint64_t weight = comm->rank ? 1 : 1 - (uint64_t)comm->size;
+        uint64_t members = (uint64_t)comm->size + (uint64_t)comm->remote_size;
+        uint64_t weight = leader_of(comm) == job.rank ? 1 - members : 1;
         balance += hash_mix(comm->id, real_of(comm)->collectives) * weight;
     }
     return balance;
@@ -127,23 +150,43 @@ void comms_revoke(void) {
         PMPIX_Comm_revoke(real->handle);
 }
 
+// Turns the plain communicator of the local group into what the program has made.
+static bool give_shape(const struct comm *comm) {
+    enum { BRIDGE_TAG = 1 };
+    if (!comm->remote_size && !comm->topology)
+        return true;
+    MPI_Comm plain = comm_real(comm), shaped;
+    int error = comm->topology
+                    ? topology_realize(comm->topology, plain, &shaped)
+                    : PMPI_Intercomm_create(plain, 0, job.ranks, comm->members[comm->size],
+                                            BRIDGE_TAG, &shaped);
+    if (error != MPI_SUCCESS)
+        return false;
+    PMPI_Comm_free(&plain);
+    attach(comm, shaped);
+    return true;
+}
+
 // Each round is one split of the whole job. MPI_Comm_create_group would need only the members, but
-// Open MPI's never returns if one of them dies.
+// Open MPI's never returns if one of them dies. A communicator is used only after the next
+// reduction, since a rank that lacks it could not revoke it.
 static bool build_all(void) {
-    for (const struct comm *next = saved.first;;) {
+    for (const struct comm *next = saved.first, *made = NULL;;) {
         int64_t round = next ? (int64_t)next->round : INT64_MAX;
-        if (PMPI_Allreduce(MPI_IN_PLACE, &round, 1, MPI_INT64_T, MPI_MIN, job.ranks) != MPI_SUCCESS)
+        if (PMPI_Allreduce(MPI_IN_PLACE, &round, 1, MPI_INT64_T, MPI_MIN, job.ranks) !=
+                MPI_SUCCESS ||
+            (made && !give_shape(made)))
             return false;
         if (round == INT64_MAX)
-            return true;
-        bool takes_part = next && next->round == (uint64_t)round;
+            return PMPI_Barrier(job.ranks) == MPI_SUCCESS;
+        made = next && next->round == (uint64_t)round ? next : NULL;
         MPI_Comm real;
-        if (PMPI_Comm_split(job.ranks, takes_part ? next->members[0] : MPI_UNDEFINED,
-                            takes_part ? next->rank : 0, &real) != MPI_SUCCESS)
+        if (PMPI_Comm_split(job.ranks, made ? made->members[0] : MPI_UNDEFINED,
+                            made ? made->rank : 0, &real) != MPI_SUCCESS)
             return false;
-        if (takes_part) {
-            attach(next, real);
-            next = next->next;
+        if (made) {
+            attach(made, real);
+            next = made->next;
         }
     }
 }

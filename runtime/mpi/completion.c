@@ -1,5 +1,4 @@
 // The waits and the tests.
-#include "base/report.h"
 #include "mpi/requests.h"
 #include "recover/team.h"
 
@@ -23,6 +22,20 @@ static void *scratch(struct buffer *buffer, int count, size_t size) {
     return buffer_extend(buffer, (size_t)(count > 0 ? count : 1) * size);
 }
 
+static struct request *request_at(const struct completion *c, int place) {
+    return request_of(c->handles[c->indices ? c->indices[place] : place], c->call);
+}
+
+// Chooses among the requests that ended at a checkpoint, or found their message waiting.
+static bool take_done(struct completion *c) {
+    for (int i = 0; i < c->count && !(c->need == NEED_ANY && c->finished); i++) {
+        const struct request *request = request_of(c->handles[i], c->call);
+        if (request && request->state == REQUEST_DONE)
+            c->indices[c->finished++] = i;
+    }
+    return c->finished;
+}
+
 static int call_real(struct completion *c, MPI_Request *reals) {
     int done = true, error;
     if (c->need == NEED_SOME)
@@ -43,85 +56,98 @@ static int call_real(struct completion *c, MPI_Request *reals) {
     return error;
 }
 
-// Prefers an error that shows a death.
-static int cause_in_statuses(const struct completion *c) {
-    int cause = MPI_ERR_IN_STATUS;
-    for (int i = 0; i < c->finished; i++) {
-        int error = c->statuses[i].MPI_ERROR;
-        if (error != MPI_SUCCESS && error != MPI_ERR_PENDING &&
-            (cause == MPI_ERR_IN_STATUS || team_blames_failure(error)))
-            cause = error;
-    }
-    return cause;
+static void unwind_if_failure(const struct completion *c, int error) {
+    if (team_blames_failure(error))
+        call_check(error, NULL, c->call);
+    for (int i = 0; error == MPI_ERR_IN_STATUS && i < c->finished; i++)
+        if (c->statuses[i].MPI_ERROR && team_blames_failure(c->statuses[i].MPI_ERROR))
+            call_check(c->statuses[i].MPI_ERROR, NULL, c->call);
 }
 
-static int complete_live(struct completion *c) {
+// Leaves the requests that have ended done, each with its error in its status.
+static void complete_live(struct completion *c) {
     static struct buffer storage;
+    if (c->need != NEED_ALL && take_done(c))
+        return;
     MPI_Request *reals = scratch(&storage, c->count, sizeof(MPI_Request));
-    struct comm manners = {.returns_errors = true};
     for (int i = 0; i < c->count; i++) {
         const struct request *request = request_of(c->handles[i], c->call);
         reals[i] = request ? request->real : MPI_REQUEST_NULL;
-        manners.returns_errors &= !request || request->returns_errors;
     }
     int error = call_real(c, reals);
     for (int i = 0; i < c->count; i++)
         if (c->handles[i] != MPI_REQUEST_NULL)
             ((struct request *)c->handles[i])->real = reals[i];
-    call_check(error == MPI_ERR_IN_STATUS ? cause_in_statuses(c) : error, &manners, c->call);
+    if (error != MPI_SUCCESS)
+        unwind_if_failure(c, error);
+    for (int i = 0; i < c->finished; i++) {
+        struct request *request = request_at(c, i);
+        if (error != MPI_ERR_IN_STATUS)
+            c->statuses[i].MPI_ERROR = error;
+        // After an error, MPI leaves some requests active.
+        if (request && request->state == REQUEST_ACTIVE &&
+            c->statuses[i].MPI_ERROR != MPI_ERR_PENDING)
+            request_set_done(request, &c->statuses[i]);
+    }
+}
+
+// Returns the request's error, once its handler has seen it.
+static int finish(const struct completion *c, int place) {
+    struct request *request = request_at(c, place);
+    MPI_Status *status = &c->statuses[place];
+    if (request && request->state == REQUEST_DONE && call_is_live())
+        *status = request->status;
+    bool is_started = request && request->state != REQUEST_INACTIVE;
+    if (is_started && request->kind == REQUEST_RECEIVE)
+        call_log_message(request->call, 0, request->data, status);
+    else
+        call_log_bytes(c->call, 0, status, sizeof *status);
+    if (!is_started || status->MPI_ERROR == MPI_ERR_PENDING)
+        return MPI_SUCCESS;
+    if (request->kind == REQUEST_OTHER)
+        call_log_output(request->call, 0, request->data);
+
+    int error = call_check(status->MPI_ERROR, request->comm, c->call);
+    if (request->is_persistent) {
+        request_deactivate(request);
+    } else {
+        request_close(request);
+        c->handles[c->indices ? c->indices[place] : place] = MPI_REQUEST_NULL;
+    }
     return error;
 }
 
-static void finish(struct completion *c, MPI_Request *handle, MPI_Status *status) {
-    struct request *request = request_of(*handle, c->call);
-    if (request && request->receives) {
-        call_log_message(request->call, 0, request->output, status);
-        int cancelled;
-        PMPI_Test_cancelled(status, &cancelled);
-        requests_message_balance -= !cancelled && status->MPI_SOURCE != MPI_PROC_NULL;
-    } else {
-        call_log_bytes(c->call, 0, status, sizeof *status);
-        if (request)
-            call_log_output(request->call, 0, request->output);
-    }
-    // After an error, MPI leaves some requests active.
-    if (request && request->real == MPI_REQUEST_NULL) {
-        request_close(request);
-        *handle = MPI_REQUEST_NULL;
-    }
-}
-
-// The repair has ended every request; a destructor that polls must see them as done.
-static void pretend_done(struct completion *c) {
-    for (int i = 0; i < c->count; i++)
-        c->handles[i] = MPI_REQUEST_NULL;
-    c->finished = c->need == NEED_ALL ? c->count : MPI_UNDEFINED;
-}
-
-static int complete(struct completion *c) {
+// `is_plural` tells that the call reports errors in its statuses.
+static int complete(struct completion *c, bool is_plural) {
     IN_RUNTIME;
     static struct buffer storage;
+    // The repair has ended every request; a destructor that polls must see them as done.
     if (job.phase == PHASE_UNWINDING) {
-        pretend_done(c);
+        c->finished = c->need == NEED_ALL ? c->count : MPI_UNDEFINED;
         return MPI_SUCCESS;
     }
     if (c->statuses == MPI_STATUSES_IGNORE)
         c->statuses = scratch(&storage, c->count, sizeof *c->statuses);
-    int error = call_is_live() ? complete_live(c) : MPI_SUCCESS;
+    if (call_is_live())
+        complete_live(c);
+    if (!c->waits && !call_log_poll(c->finished))
+        return MPI_SUCCESS;
     call_log_bytes(c->call, (uint64_t)c->count, &c->finished, sizeof c->finished);
-    if (c->finished == MPI_UNDEFINED)
-        return error;
-    if (c->indices && c->finished)
+    if (c->indices && c->finished > 0)
         call_log_bytes(c->call, 0, c->indices, (size_t)c->finished * sizeof *c->indices);
-    for (int i = 0; i < c->finished; i++)
-        finish(c, &c->handles[c->indices ? c->indices[i] : i], &c->statuses[i]);
+    int error = MPI_SUCCESS;
+    for (int i = 0; i < c->finished; i++) {
+        int own_error = finish(c, i);
+        if (own_error)
+            error = is_plural ? MPI_ERR_IN_STATUS : own_error;
+    }
     return error;
 }
 
 static int complete_all(const char *call, int count, MPI_Request handles[], int *done,
-                        MPI_Status statuses[]) {
+                        MPI_Status statuses[], bool is_plural) {
     struct completion c = {call, NEED_ALL, !done, count, handles, 0, NULL, statuses};
-    int error = complete(&c);
+    int error = complete(&c, is_plural);
     if (done)
         *done = c.finished == count;
     return error;
@@ -131,35 +157,34 @@ static int complete_any(const char *call, int count, MPI_Request handles[], int 
                         MPI_Status *status) {
     *index = MPI_UNDEFINED;
     struct completion c = {call, NEED_ANY, !done, count, handles, 0, index, status};
-    int error = complete(&c);
+    int error = complete(&c, false);
     if (done)
         *done = c.finished != 0;
     return error;
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): `indices` is written through the struct
 static int complete_some(const char *call, bool waits, int count, MPI_Request handles[],
                          int *finished, int indices[], MPI_Status statuses[]) {
     struct completion c = {call, NEED_SOME, waits, count, handles, 0, indices, statuses};
-    int error = complete(&c);
+    int error = complete(&c, true);
     *finished = c.finished;
     return error;
 }
 
 int MPI_Wait(MPI_Request *request, MPI_Status *status) {
-    return complete_all(__func__, 1, request, NULL, status);
+    return complete_all(__func__, 1, request, NULL, status, false);
 }
 
 int MPI_Test(MPI_Request *request, int *done, MPI_Status *status) {
-    return complete_all(__func__, 1, request, done, status);
+    return complete_all(__func__, 1, request, done, status, false);
 }
 
 int MPI_Waitall(int count, MPI_Request requests[], MPI_Status *statuses) {
-    return complete_all(__func__, count, requests, NULL, statuses);
+    return complete_all(__func__, count, requests, NULL, statuses, true);
 }
 
 int MPI_Testall(int count, MPI_Request requests[], int *done, MPI_Status statuses[]) {
-    return complete_all(__func__, count, requests, done, statuses);
+    return complete_all(__func__, count, requests, done, statuses, true);
 }
 
 int MPI_Waitany(int count, MPI_Request requests[], int *index, MPI_Status *status) {
@@ -180,18 +205,44 @@ int MPI_Testsome(int count, MPI_Request requests[], int *finished, int indices[]
     return complete_some(__func__, false, count, requests, finished, indices, statuses);
 }
 
+// A test that leaves the request done, for a wait to complete.
+int MPI_Request_get_status(MPI_Request handle, int *done, MPI_Status *wanted) {
+    struct request *request = request_of(handle, __func__);
+    if (!request || request->state == REQUEST_INACTIVE || job.phase == PHASE_UNWINDING)
+        return MPI_Test(&handle, done, wanted);
+    bool is_persistent = request->is_persistent;
+    MPI_Status *status = STATUS_OR_OWN(wanted);
+    request->is_persistent = true;
+    int error = MPI_Test(&handle, done, status);
+    request->is_persistent = is_persistent;
+    if (*done) {
+        request_activate(request);
+        request->state = REQUEST_DONE;
+        request->status = *status;
+    }
+    return error;
+}
+
 int MPI_Cancel(MPI_Request *handle) {
     IN_RUNTIME;
     struct request *request = call_is_live() ? request_of(*handle, __func__) : NULL;
-    return request ? call_check(PMPI_Cancel(&request->real), NULL, __func__) : MPI_SUCCESS;
+    return request && request->state == REQUEST_ACTIVE
+               ? call_check(PMPI_Cancel(&request->real), request->comm, __func__)
+               : MPI_SUCCESS;
 }
 
 int MPI_Request_free(MPI_Request *handle) {
     IN_RUNTIME;
     struct request *request = job.phase == PHASE_UNWINDING ? NULL : request_of(*handle, __func__);
-    if (request && request->receives)
-        report_fatal("MPI_Request_free of a receive is not yet protected; wait for the request");
-    if (request && call_is_live())
+    if (request && request->kind == REQUEST_RECEIVE && request->state != REQUEST_INACTIVE) {
+        // It has ended if it was cancelled.
+        int done;
+        MPI_Request_get_status(*handle, &done, MPI_STATUS_IGNORE);
+        if (!done)
+            report_fatal("MPI_Request_free of a receive that is still pending is not protected; "
+                         "wait for the request, or cancel it first");
+    }
+    if (request && request->real != MPI_REQUEST_NULL)
         requests_abandon(request->real, NULL);
     if (request)
         request_close(request);

@@ -1,34 +1,49 @@
 #include "mpi/datatypes.h"
 
-#include "base/report.h"
-#include "mpi/call.h"
+#include "mpi/addresses.h"
+#include "mpi/attributes.h"
 #include "mpi/recipes.h"
-#include "state/types.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-// Saved as an array of pointers, so that the function is relocated.
 struct op_recipe {
     MPI_User_function *function;
-    uintptr_t commutes;
+    int commutes;
+};
+
+// A displacement in a recipe that a restore must relocate.
+struct moving {
+    struct moving *next;
+    struct distance distance;
+    size_t place;
+};
+
+struct datatype {
+    struct moving *moving;
+    size_t holds;
+    size_t size;
+    char recipe[];
 };
 
 static struct map types = MAP_OF(MPI_Datatype), ops = MAP_OF(MPI_Op);
 
-static struct block recipe_of(const void *handle, const char *kind) {
+static void *live_object(const void *handle, const char *kind) {
     struct block block;
     if (!heap_find(handle, &block))
         report_fatal("the program has used %s after freeing it", kind);
-    return block;
+    return block.start;
 }
 
 MPI_Datatype datatypes_realize(MPI_Datatype handle) {
     bool is_new;
     MPI_Datatype *real = map_insert(&types, (uintptr_t)handle, &is_new);
     if (is_new) {
-        struct block recipe = recipe_of(handle, "a datatype");
-        *real = recipe_build(&(struct reader){recipe.start, recipe.size});
+        struct datatype *type = live_object(handle, "a datatype");
+        for (const struct moving *moving = type->moving; moving; moving = moving->next)
+            *(MPI_Aint *)(type->recipe + moving->place) =
+                (MPI_Aint)moving->distance.to - (MPI_Aint)moving->distance.from;
+        *real = recipe_build(&(struct reader){type->recipe, type->size});
         PMPI_Type_commit(real);
     }
     return *real;
@@ -38,8 +53,8 @@ MPI_Op datatypes_realize_op(MPI_Op handle) {
     bool is_new;
     MPI_Op *real = map_insert(&ops, (uintptr_t)handle, &is_new);
     if (is_new) {
-        const struct op_recipe *recipe = (const void *)recipe_of(handle, "an operation").start;
-        PMPI_Op_create(recipe->function, (int)recipe->commutes, real);
+        const struct op_recipe *recipe = live_object(handle, "an operation");
+        PMPI_Op_create(recipe->function, recipe->commutes, real);
     }
     return *real;
 }
@@ -63,18 +78,60 @@ void datatypes_forget_real(void) {
 }
 
 // Replaces the real type that a constructor has just made by a handle.
-static int adopt(int error, MPI_Datatype *type, const char *call) {
+static int adopt(int error, MPI_Datatype *handle, const char *call) {
     call_check(error, NULL, call);
-    struct buffer recipe = {0};
-    recipe_write(&recipe, *type);
-    recipe_free_type(*type);
-    *type = memcpy(heap_allocate_for_runtime(recipe.size, type_bytes->number), recipe.data,
-                   recipe.size);
+    struct buffer recipe = {0}, places = {0};
+    recipe_write(&recipe, *handle, &places);
+    recipe_free_type(*handle);
+    struct datatype *type = HEAP_NEW(struct datatype, holds, recipe.size);
+    type->holds = 1;
+    type->size = recipe.size;
+    memcpy(type->recipe, recipe.data, recipe.size);
+    BUFFER_EACH(&places, const size_t, place) {
+        struct distance distance;
+        if (!addresses_explain(*(MPI_Aint *)(recipe.data + *place), &distance, call))
+            continue;
+        struct moving *moving = HEAP_NEW(struct moving, place, 0);
+        *moving = (struct moving){type->moving, distance, *place};
+        type->moving = moving;
+    }
+    buffer_release(&places);
     buffer_release(&recipe);
+    *handle = (MPI_Datatype)type;
     return MPI_SUCCESS;
 }
 
-#define UNWRAP(...) __VA_ARGS__
+MPI_Datatype datatype_hold(MPI_Datatype handle) {
+    if (heap_contains(handle))
+        ((struct datatype *)handle)->holds++;
+    return handle;
+}
+
+void datatype_release(MPI_Datatype handle) {
+    struct datatype *type = (struct datatype *)handle;
+    if (!heap_contains(type) || --type->holds)
+        return;
+    MPI_Datatype *real = map_find(&types, (uintptr_t)handle);
+    if (real && !job.finished)
+        PMPI_Type_free(real);
+    map_remove(&types, (uintptr_t)handle);
+    for (struct moving *next; type->moving; type->moving = next) {
+        next = type->moving->next;
+        heap_free(type->moving);
+    }
+    heap_free(type);
+}
+
+int datatype_pack(struct buffer *packed, struct output elements, const char *call) {
+    MPI_Datatype type = real_type(elements.type);
+    int size, used = 0;
+    call_check(PMPI_Pack_size(elements.count, type, MPI_COMM_SELF, &size), NULL, call);
+    PMPI_Pack(elements.buffer, elements.count, type, buffer_extend(packed, (size_t)size), size,
+              &used, MPI_COMM_SELF);
+    packed->size -= (size_t)(size - used);
+    return used;
+}
+
 #define CONSTRUCTOR(name, parameters, arguments)                                                   \
     int MPI_##name(UNWRAP parameters, MPI_Datatype old, MPI_Datatype *type) {                      \
         IN_RUNTIME;                                                                                \
@@ -97,9 +154,15 @@ CONSTRUCTOR(Type_create_subarray,
              int order),
             (dimensions, sizes, subsizes, starts, order))
 
+CONSTRUCTOR(Type_create_darray,
+            (int ranks, int rank, int dimensions, const int sizes[], const int ways[],
+             const int blocks[], const int grid[], int order),
+            (ranks, rank, dimensions, sizes, ways, blocks, grid, order))
+
 int MPI_Type_dup(MPI_Datatype old, MPI_Datatype *type) {
     IN_RUNTIME;
-    return adopt(PMPI_Type_dup(real_type(old), type), type, __func__);
+    adopt(PMPI_Type_dup(real_type(old), type), type, __func__);
+    return attributes_copy(old, *type);
 }
 
 int MPI_Type_create_resized(MPI_Datatype old, MPI_Aint lower, MPI_Aint extent, MPI_Datatype *type) {
@@ -116,37 +179,37 @@ int MPI_Type_create_struct(int count, const int lengths[], const MPI_Aint offset
     return adopt(error, type, __func__);
 }
 
-// Offsets this large are addresses, or distances between the stack, the heap and globals.
-static bool is_far(MPI_Aint offset) {
-    return labs(offset) > (MPI_Aint)1 << 36;
+int MPI_Type_get_contents(MPI_Datatype type, int integer_room, int address_room, int type_room,
+                          int integers[], MPI_Aint addresses[], MPI_Datatype parts[]) {
+    IN_RUNTIME;
+    int integer_count, address_count, type_count, combiner;
+    PMPI_Type_get_envelope(real_type(type), &integer_count, &address_count, &type_count, &combiner);
+    call_check(PMPI_Type_get_contents(real_type(type), integer_room, address_room, type_room,
+                                      integers, addresses, parts),
+               NULL, __func__);
+    for (int i = 0; i < type_count; i++)
+        if (!recipe_is_predefined(parts[i]))
+            adopt(MPI_SUCCESS, &parts[i], __func__);
+    return MPI_SUCCESS;
 }
 
+// A real type is committed when it is made.
 int MPI_Type_commit(MPI_Datatype *type) {
-    IN_RUNTIME;
-    MPI_Aint lower, extent;
-    call_check(PMPI_Type_get_true_extent(real_type(*type), &lower, &extent), NULL, __func__);
-    bool in_heap = heap_contains((void *)lower) && heap_contains((void *)(lower + extent));
-    if (job_is_protected() && !in_heap && (is_far(lower) || is_far(extent)))
-        report_fatal("MPI_Type_commit was given a datatype that holds addresses outside the heap, "
-                     "which is not yet protected; use offsets within one object");
-    return MPI_SUCCESS;
+    return call_check(*type == MPI_DATATYPE_NULL ? MPI_ERR_TYPE : MPI_SUCCESS, NULL, __func__);
 }
 
 int MPI_Type_free(MPI_Datatype *type) {
     IN_RUNTIME;
     if (!heap_contains(*type))
         return call_check(MPI_ERR_TYPE, NULL, __func__);
-    MPI_Datatype *real = map_find(&types, (uintptr_t)*type);
-    if (real && !job.finished)
-        PMPI_Type_free(real);
-    map_remove(&types, (uintptr_t)*type);
-    heap_free(*type);
+    int error = attributes_clear(*type);
+    datatype_release(*type);
     *type = MPI_DATATYPE_NULL;
-    return MPI_SUCCESS;
+    return error;
 }
 
 int MPI_Op_create(MPI_User_function *function, int commutes, MPI_Op *op) {
-    struct op_recipe *recipe = heap_allocate_for_runtime(sizeof *recipe, type_pointer->number);
+    struct op_recipe *recipe = HEAP_NEW(struct op_recipe, commutes, 0);
     *recipe = (struct op_recipe){function, commutes != 0};
     *op = (MPI_Op)recipe;
     return MPI_SUCCESS;

@@ -3,6 +3,7 @@
 #ifndef RESIL_MPI_DATATYPES_H
 #define RESIL_MPI_DATATYPES_H
 
+#include "mpi/call.h"
 #include "state/heap.h"
 
 #include <mpi.h>
@@ -20,6 +21,13 @@ static inline MPI_Op real_op(MPI_Op handle) {
 
 // Returns the real types in memory that the caller frees.
 MPI_Datatype *real_types(const MPI_Datatype *handles, int count);
+
+// A type lives as long as its handle, or a request or a file, holds it. Null is ignored.
+MPI_Datatype datatype_hold(MPI_Datatype handle);
+void datatype_release(MPI_Datatype handle);
+
+// Appends the elements, packed, and returns their size.
+int datatype_pack(struct buffer *packed, struct output elements, const char *call);
 
 // Before a restore, which may put other recipes at the same addresses.
 void datatypes_forget_real(void);

@@ -1,139 +1,200 @@
 #include "mpi/derive.h"
 
+#include "mpi/attributes.h"
 #include "mpi/call.h"
+#include "mpi/errors.h"
+#include "mpi/groups.h"
+#include "mpi/info.h"
+#include "mpi/requests.h"
+#include "mpi/topologies.h"
+#include "recover/team.h"
+#include "state/heap.h"
 
+#include <math.h>
+#include <mpi-ext.h>
 #include <stdlib.h>
 
-static int *members_of(MPI_Comm real, int size) {
-    int *members = checked_calloc(2 * (size_t)size, sizeof *members), *ranks = members + size;
-    if (real == MPI_COMM_NULL)
-        return members;
-    MPI_Group group, all;
+// What the set-up log holds of a new communicator, ahead of its members.
+struct outline {
+    uint64_t round;
+    int size;
+    int remote_size;
+};
+
+// This also makes sure that all members have the communicator before any uses it: one that lacks it
+// could not revoke it. For the same reason the wait looks out for failures itself.
+static uint64_t agree_on_round(const char *call, MPI_Comm real, bool is_inter) {
+    uint64_t round = comms_free_round();
+    // Each group of an intercommunicator gets the other's result.
+    for (int pass = 0; pass <= is_inter; pass++) {
+        uint64_t *values = checked_calloc(2, sizeof *values);
+        values[0] = round;
+        MPI_Request request = MPI_REQUEST_NULL;
+        if (PMPI_Iallreduce(values, values + 1, 1, MPI_INT64_T, MPI_MAX, real, &request) !=
+                MPI_SUCCESS ||
+            team_await(&request, HUGE_VAL) != ARRIVED) {
+            PMPIX_Comm_revoke(real);
+            requests_abandon(request, values);
+            call_check(MPIX_ERR_PROC_FAILED, NULL, call);
+        }
+        round = values[1] > round ? values[1] : round;
+        free(values);
+    }
+    return round;
+}
+
+static void list_members(int (*get_group)(MPI_Comm, MPI_Group *), MPI_Comm real, int size,
+                         int *members) {
+    int *ranks = checked_calloc((size_t)size, sizeof *ranks);
     for (int i = 0; i < size; i++)
         ranks[i] = i;
-    PMPI_Comm_group(real, &group);
+    MPI_Group group, all;
+    get_group(real, &group);
     PMPI_Comm_group(job.ranks, &all);
     PMPI_Group_translate_ranks(group, size, ranks, all, members);
     PMPI_Group_free(&group);
     PMPI_Group_free(&all);
-    return members;
+    free(ranks);
 }
 
-// `real` is what the real call made, if the process is live.
-static struct comm *adopt(const char *call, struct comm *parent, int error, MPI_Comm real) {
+struct comm *derive_adopt(const char *call, const struct comm *parent, int error, MPI_Comm real) {
     call_check(error, NULL, call);
-    // This also makes sure that all members have the communicator before any uses it: one that
-    // lacks it could not revoke it.
-    uint64_t round = comms_free_round();
-    if (call_is_live())
-        call_check(PMPI_Allreduce(MPI_IN_PLACE, &round, 1, MPI_INT64_T, MPI_MAX, comm_real(parent)),
-                   NULL, call);
-    call_log_bytes(call, parent->id, &round, sizeof round);
-    int size = 0;
+    struct outline outline = {0};
+    if (real != MPI_COMM_NULL) {
+        int is_inter;
+        PMPI_Comm_test_inter(real, &is_inter);
+        PMPI_Comm_size(real, &outline.size);
+        if (is_inter)
+            PMPI_Comm_remote_size(real, &outline.remote_size);
+        outline.round = agree_on_round(call, real, is_inter);
+    }
+    call_log_bytes(call, parent->id, &outline, sizeof outline);
+    if (!outline.size)
+        return NULL;
+
+    size_t count = (size_t)outline.size + (size_t)outline.remote_size;
+    int *members = checked_calloc(count, sizeof *members);
     if (real != MPI_COMM_NULL)
-        PMPI_Comm_size(real, &size);
-    call_log_bytes(call, parent->id, &size, sizeof size);
-    parent->children++;
-    int *members = members_of(real, size);
-    call_log_bytes(call, parent->id, members, (size_t)size * sizeof *members);
-    struct comm *comm = size ? comms_add(parent, members, size, round, real) : NULL;
+        list_members(PMPI_Comm_group, real, outline.size, members);
+    if (real != MPI_COMM_NULL && outline.remote_size)
+        list_members(PMPI_Comm_remote_group, real, outline.remote_size, members + outline.size);
+    call_log_bytes(call, parent->id, members, count * sizeof *members);
+    struct comm *comm = comms_add(members, outline.size, outline.remote_size, outline.round, real);
     free(members);
+    comm->errhandler = errors_hold(parent->errhandler);
+    comm->topology = topology_describe(call, real);
     return comm;
 }
 
-struct comm *derive_by_split(const char *call, struct comm *parent, int colour, int key) {
+int MPI_Comm_split(MPI_Comm handle, int colour, int key, MPI_Comm *made) {
     IN_RUNTIME;
-    MPI_Comm real = MPI_COMM_NULL;
-    int error =
-        call_is_live() ? PMPI_Comm_split(comm_real_for_collective(parent), colour, key, &real) : 0;
-    return adopt(call, parent, error, real);
-}
-
-int MPI_Comm_split(MPI_Comm parent, int colour, int key, MPI_Comm *made) {
-    *made = comm_handle(derive_by_split(__func__, comm_of(parent, __func__), colour, key));
-    return MPI_SUCCESS;
-}
-
-int MPI_Comm_dup(MPI_Comm handle, MPI_Comm *made) {
-    struct comm *parent = comm_of(handle, __func__);
-    struct comm *comm = derive_by_split(__func__, parent, 0, parent->rank);
-    if (comm)
-        comm->grid = parent->grid;
-    *made = comm_handle(comm);
+    const struct comm *parent = comm_of(handle, __func__);
+    *made = comm_handle(DERIVE(Comm_split, parent, colour, key));
     return MPI_SUCCESS;
 }
 
 int MPI_Comm_split_type(MPI_Comm handle, int kind, int key, MPI_Info info, MPI_Comm *made) {
     IN_RUNTIME;
-    struct comm *parent = comm_of(handle, __func__);
+    const struct comm *parent = comm_of(handle, __func__);
+    *made = comm_handle(DERIVE(Comm_split_type, parent, kind, key, real_info(info)));
+    return MPI_SUCCESS;
+}
+
+int MPI_Comm_dup(MPI_Comm handle, MPI_Comm *made) {
+    IN_RUNTIME;
+    const struct comm *parent = comm_of(handle, __func__);
+    *made = comm_handle(DERIVE(Comm_dup, parent));
+    return call_check(attributes_copy(handle, *made), parent, __func__);
+}
+
+// Hints may be ignored.
+int MPI_Comm_dup_with_info(MPI_Comm handle, MPI_Info info, MPI_Comm *made) {
+    (void)info;
+    return MPI_Comm_dup(handle, made);
+}
+
+int MPI_Comm_set_info(MPI_Comm handle, MPI_Info info) {
+    (void)info;
+    comm_of(handle, __func__);
+    return MPI_SUCCESS;
+}
+
+int MPI_Comm_get_info(MPI_Comm handle, MPI_Info *info) {
+    comm_of(handle, __func__);
+    return MPI_Info_create(info);
+}
+
+int MPI_Comm_create(MPI_Comm handle, MPI_Group members, MPI_Comm *made) {
+    IN_RUNTIME;
+    const struct comm *parent = comm_of(handle, __func__);
+    const struct group *group = group_of(members, __func__);
+    int rank = group_rank_of(group, job.rank);
+    int colour = rank == MPI_UNDEFINED ? rank : parent->remote_size ? 0 : group->members[0];
+    *made = comm_handle(DERIVE(Comm_split, parent, colour, rank));
+    return MPI_SUCCESS;
+}
+
+// Open MPI's call never returns if a member dies. So the members first meet by messages, which a
+// failure does interrupt, and only the moment of the call itself is left to the watchdog.
+static void meet(const char *call, const struct group *group, int rank) {
+    enum { MEETING_TAG = 2 };
+    for (int distance = 1; distance < group->size; distance *= 2)
+        call_check(PMPI_Sendrecv(NULL, 0, MPI_BYTE, group->members[(rank + distance) % group->size],
+                                 MEETING_TAG, NULL, 0, MPI_BYTE,
+                                 group->members[(rank + group->size - distance) % group->size],
+                                 MEETING_TAG, job.ranks, MPI_STATUS_IGNORE),
+                   NULL, call);
+}
+
+int MPI_Comm_create_group(MPI_Comm handle, MPI_Group members, int tag, MPI_Comm *made) {
+    IN_RUNTIME;
+    const struct comm *parent = comm_of(handle, __func__);
+    const struct group *group = group_of(members, __func__);
+    int rank = group_rank_of(group, job.rank), error = MPI_SUCCESS;
     MPI_Comm real = MPI_COMM_NULL;
-    int error = call_is_live()
-                    ? PMPI_Comm_split_type(comm_real_for_collective(parent), kind, key, info, &real)
-                    : MPI_SUCCESS;
-    *made = comm_handle(adopt(__func__, parent, error, real));
+    if (call_is_live() && rank != MPI_UNDEFINED) {
+        meet(__func__, group, rank);
+        MPI_Group all, chosen;
+        PMPI_Comm_group(job.ranks, &all);
+        PMPI_Group_incl(all, group->size, group->members, &chosen);
+        error = PMPI_Comm_create_group(comm_real(parent), chosen, tag, &real);
+        PMPI_Group_free(&chosen);
+        PMPI_Group_free(&all);
+    }
+    *made = comm_handle(derive_adopt(__func__, parent, error, real));
+    return MPI_SUCCESS;
+}
+
+int MPI_Intercomm_create(MPI_Comm handle, int leader, MPI_Comm bridge, int remote_leader, int tag,
+                         MPI_Comm *made) {
+    IN_RUNTIME;
+    const struct comm *local = comm_of(handle, __func__);
+    MPI_Comm real_bridge = call_is_live() && local->rank == leader
+                               ? comm_real(comm_of(bridge, __func__))
+                               : MPI_COMM_NULL;
+    *made = comm_handle(DERIVE(Intercomm_create, local, leader, real_bridge, remote_leader, tag));
+    return MPI_SUCCESS;
+}
+
+int MPI_Intercomm_merge(MPI_Comm handle, int is_high, MPI_Comm *made) {
+    IN_RUNTIME;
+    const struct comm *parent = comm_of(handle, __func__);
+    *made = comm_handle(DERIVE(Intercomm_merge, parent, is_high));
     return MPI_SUCCESS;
 }
 
 int MPI_Comm_free(MPI_Comm *handle) {
     IN_RUNTIME;
+    struct comm *comm = comm_of(*handle, __func__);
     if (*handle == MPI_COMM_WORLD || *handle == MPI_COMM_SELF)
-        return call_check(MPI_ERR_COMM, NULL, __func__);
-    comms_remove(comm_of(*handle, __func__));
+        return call_check(MPI_ERR_COMM, comm, __func__);
+    int error = call_check(attributes_clear(*handle), comm, __func__);
+    comm_release(comm);
     *handle = MPI_COMM_NULL;
+    return error;
+}
+
+int MPI_Comm_get_parent(MPI_Comm *parent) {
+    *parent = MPI_COMM_NULL;
     return MPI_SUCCESS;
-}
-
-int MPI_Comm_rank(MPI_Comm handle, int *rank) {
-    *rank = comm_of(handle, __func__)->rank;
-    return MPI_SUCCESS;
-}
-
-int MPI_Comm_size(MPI_Comm handle, int *size) {
-    *size = comm_of(handle, __func__)->size;
-    return MPI_SUCCESS;
-}
-
-int MPI_Comm_test_inter(MPI_Comm handle, int *is_inter) {
-    comm_of(handle, __func__);
-    *is_inter = false;
-    return MPI_SUCCESS;
-}
-
-static bool holds(const struct comm *comm, int member) {
-    for (int i = 0; i < comm->size; i++)
-        if (comm->members[i] == member)
-            return true;
-    return false;
-}
-
-int MPI_Comm_compare(MPI_Comm first, MPI_Comm second, int *result) {
-    const struct comm *a = comm_of(first, __func__), *b = comm_of(second, __func__);
-    *result = a == b ? MPI_IDENT : a->size == b->size ? MPI_CONGRUENT : MPI_UNEQUAL;
-    for (int i = 0; *result != MPI_UNEQUAL && i < a->size; i++)
-        if (a->members[i] != b->members[i])
-            *result = holds(b, a->members[i]) ? MPI_SIMILAR : MPI_UNEQUAL;
-    return MPI_SUCCESS;
-}
-
-int MPI_Comm_set_errhandler(MPI_Comm handle, MPI_Errhandler handler) {
-    comm_of(handle, __func__)->returns_errors = handler == MPI_ERRORS_RETURN;
-    return MPI_SUCCESS;
-}
-
-int MPI_Comm_get_errhandler(MPI_Comm handle, MPI_Errhandler *handler) {
-    *handler = comm_of(handle, __func__)->returns_errors ? MPI_ERRORS_RETURN : MPI_ERRORS_ARE_FATAL;
-    return MPI_SUCCESS;
-}
-
-// Only the predefined handlers exist, since MPI_Comm_create_errhandler is refused.
-int MPI_Errhandler_free(MPI_Errhandler *handler) {
-    *handler = MPI_ERRHANDLER_NULL;
-    return MPI_SUCCESS;
-}
-
-// Likewise only the predefined attributes.
-int MPI_Comm_get_attr(MPI_Comm handle, int key, void *value, int *found) {
-    IN_RUNTIME;
-    return call_check(PMPI_Comm_get_attr(MPI_COMM_WORLD, key, value, found),
-                      comm_of(handle, __func__), __func__);
 }

@@ -4,12 +4,16 @@
 
 #include "mpi/comms.h"
 
-// MPI_Comm_split, which every other way to make a communicator comes down to. Gives null for the
-// colour MPI_UNDEFINED.
-struct comm *derive_by_split(const char *call, struct comm *parent, int colour, int key);
+// Gives the program what a real call has made from `parent`: `real`, which is null in a replay and
+// for a process that is no member. Unwinds if `error` shows a failure.
+struct comm *derive_adopt(const char *call, const struct comm *parent, int error, MPI_Comm real);
 
-static inline MPI_Comm comm_handle(struct comm *comm) {
-    return comm ? (MPI_Comm)comm : MPI_COMM_NULL;
-}
+// The body of a wrapper whose real call takes the parent first and the new communicator last.
+#define DERIVE(name, parent, ...)                                                                  \
+    (__extension__({                                                                               \
+        MPI_Comm real = MPI_COMM_NULL;                                                             \
+        int error = REAL_CALL(name, comm_real_for_collective(parent), ##__VA_ARGS__, &real);       \
+        derive_adopt(__func__, parent, error, real);                                               \
+    }))
 
 #endif

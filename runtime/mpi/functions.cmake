@@ -1,9 +1,9 @@
 # Lists the functions of the MPI headers for unprotected.c.
 
 # These take no communicator, datatype, operation or request, so MPI answers them itself.
-set(harmless Aint_.* Add_error_.* Dims_create Error_class Error_string Finalized Get_address
-  Get_library_version Get_version Info_.* Is_thread_main Pcontrol Query_thread
-  Status_set_cancelled T_.* Test_cancelled Wtick)
+set(harmless Aint_.* Add_error_.* Dims_create Error_class Error_string Get_library_version
+  Get_version Is_thread_main Pcontrol Query_thread
+  Status_set_cancelled T_.* Test_cancelled Type_match_size Wtick)
 list(JOIN harmless "|" harmless)
 
 find_file(RESIL_MPI_HEADER mpi.h HINTS ${MPI_C_INCLUDE_DIRS} ${MPI_C_HEADER_DIR} REQUIRED)

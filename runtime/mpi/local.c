@@ -17,7 +17,17 @@ LOCAL(Type_get_extent, (MPI_Datatype type, MPI_Aint *lower, MPI_Aint *extent),
       (real_type(type), lower, extent))
 LOCAL(Type_get_true_extent, (MPI_Datatype type, MPI_Aint *lower, MPI_Aint *extent),
       (real_type(type), lower, extent))
-LOCAL(Type_get_name, (MPI_Datatype type, char *name, int *length), (real_type(type), name, length))
+LOCAL(Type_get_extent_x, (MPI_Datatype type, MPI_Count *lower, MPI_Count *extent),
+      (real_type(type), lower, extent))
+LOCAL(Type_get_true_extent_x, (MPI_Datatype type, MPI_Count *lower, MPI_Count *extent),
+      (real_type(type), lower, extent))
+LOCAL(Type_get_envelope,
+      (MPI_Datatype type, int *integers, int *addresses, int *types, int *combiner),
+      (real_type(type), integers, addresses, types, combiner))
+LOCAL(Status_set_elements, (MPI_Status * status, MPI_Datatype type, int count),
+      (status, real_type(type), count))
+LOCAL(Status_set_elements_x, (MPI_Status * status, MPI_Datatype type, MPI_Count count),
+      (status, real_type(type), count))
 LOCAL(Get_count, (const MPI_Status *status, MPI_Datatype type, int *count),
       (status, real_type(type), count))
 LOCAL(Get_elements, (const MPI_Status *status, MPI_Datatype type, int *count),
@@ -37,3 +47,13 @@ LOCAL(Unpack,
 LOCAL(Reduce_local, (const void *in, void *out, int count, MPI_Datatype type, MPI_Op op),
       (in, out, count, real_type(type), real_op(op)))
 LOCAL(Op_commutative, (MPI_Op op, int *commutes), (real_op(op), commutes))
+LOCAL(Pack_external_size, (const char form[], int count, MPI_Datatype type, MPI_Aint *size),
+      (form, count, real_type(type), size))
+LOCAL(Pack_external,
+      (const char form[], const void *in, int count, MPI_Datatype type, void *out, MPI_Aint size,
+       MPI_Aint *position),
+      (form, in, count, real_type(type), out, size, position))
+LOCAL(Unpack_external,
+      (const char form[], const void *in, MPI_Aint size, MPI_Aint *position, void *out, int count,
+       MPI_Datatype type),
+      (form, in, size, position, out, count, real_type(type)))

@@ -10,18 +10,18 @@ struct step {
     int type_count; // for a predefined type, its Fortran handle, which is the same everywhere
 };
 
-static bool is_predefined(MPI_Datatype type) {
+bool recipe_is_predefined(MPI_Datatype type) {
     int integers, addresses, types, combiner;
     PMPI_Type_get_envelope(type, &integers, &addresses, &types, &combiner);
     return combiner == MPI_COMBINER_NAMED;
 }
 
 void recipe_free_type(MPI_Datatype type) {
-    if (!is_predefined(type))
+    if (!recipe_is_predefined(type))
         PMPI_Type_free(&type);
 }
 
-void recipe_write(struct buffer *recipe, MPI_Datatype type) {
+void recipe_write(struct buffer *recipe, MPI_Datatype type, struct buffer *address_places) {
     int integer_count, address_count, type_count, combiner;
     PMPI_Type_get_envelope(type, &integer_count, &address_count, &type_count, &combiner);
     if (combiner == MPI_COMBINER_NAMED) {
@@ -36,8 +36,10 @@ void recipe_write(struct buffer *recipe, MPI_Datatype type) {
     BUFFER_PUSH(recipe, struct step, combiner, type_count);
     buffer_append_sized(recipe, integers, (size_t)integer_count * sizeof *integers);
     buffer_append_sized(recipe, addresses, (size_t)address_count * sizeof *addresses);
+    for (int i = address_count; address_places && i > 0; i--)
+        BUFFER_PUSH(address_places, size_t, recipe->size - (size_t)i * sizeof *addresses);
     for (int i = 0; i < type_count; i++) {
-        recipe_write(recipe, types[i]);
+        recipe_write(recipe, types[i], address_places);
         recipe_free_type(types[i]);
     }
     free(integers);
@@ -71,6 +73,12 @@ static int combine(int combiner, const int *i, const MPI_Aint *a, const MPI_Data
         const int *sizes = i + 1, *subsizes = sizes + i[0], *starts = subsizes + i[0];
         return PMPI_Type_create_subarray(i[0], sizes, subsizes, starts, starts[i[0]], t[0], type);
     }
+    case MPI_COMBINER_DARRAY: {
+        const int *sizes = i + 3, *ways = sizes + i[2], *blocks = ways + i[2],
+                  *grid = blocks + i[2];
+        return PMPI_Type_create_darray(i[0], i[1], i[2], sizes, ways, blocks, grid, grid[i[2]],
+                                       t[0], type);
+    }
     case MPI_COMBINER_RESIZED:
         return PMPI_Type_create_resized(t[0], a[0], a[1], type);
     default:
@@ -93,4 +101,14 @@ MPI_Datatype recipe_build(struct reader *recipe) {
         recipe_free_type(types[i]);
     free((void *)types);
     return type;
+}
+
+MPI_Datatype recipe_element(struct reader recipe) {
+    for (;;) {
+        const struct step *step = READER_TAKE(&recipe, struct step);
+        if (step->combiner == MPI_COMBINER_NAMED)
+            return PMPI_Type_f2c(step->type_count);
+        reader_take_sized(&recipe);
+        reader_take_sized(&recipe);
+    }
 }

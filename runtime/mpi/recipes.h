@@ -6,9 +6,15 @@
 
 #include <mpi.h>
 
-void recipe_write(struct buffer *recipe, MPI_Datatype type);
+// Unless `address_places` is null, it gets the offset in `recipe` of each MPI_Aint, as a size_t.
+void recipe_write(struct buffer *recipe, MPI_Datatype type, struct buffer *address_places);
 // The result is not committed.
 MPI_Datatype recipe_build(struct reader *recipe);
+
+// The first predefined type that the recipe is made of.
+MPI_Datatype recipe_element(struct reader recipe);
+
+bool recipe_is_predefined(MPI_Datatype type);
 
 // Frees a type unless it is predefined.
 void recipe_free_type(MPI_Datatype type);

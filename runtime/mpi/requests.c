@@ -1,6 +1,8 @@
 #include "mpi/requests.h"
 
-#include "base/report.h"
+#include "mpi/datatypes.h"
+#include "state/globals.h"
+#include "state/heap.h"
 
 #include <stdlib.h>
 
@@ -11,65 +13,97 @@ struct orphan {
 
 uint64_t requests_message_balance;
 
-static struct request *pending, *unused;
+static struct {
+    struct request *first;
+    struct request *last;
+} saved;
+
 static struct buffer orphans;
 
-// The program may free a datatype while a request still uses it.
-static void hold_type(struct request *request) {
-    struct output *output = &request->output;
-    int integers, addresses, types, combiner;
-    if (!call_is_logged() || !output->count || output->types)
-        return;
-    PMPI_Type_get_envelope(output->type, &integers, &addresses, &types, &combiner);
-    request->owns_type = combiner != MPI_COMBINER_NAMED;
-    if (request->owns_type)
-        PMPI_Type_dup(output->type, &output->type);
+void requests_start(void) {
+    GLOBALS_ADD_OWN(saved);
 }
 
-struct request *request_open(const char *call, const struct comm *comm, struct output output) {
-    struct request *request = unused ? unused : checked_calloc(1, sizeof *request);
-    unused = request->next;
-    *request = (struct request){.real = MPI_REQUEST_NULL,
-                                .call = call,
-                                .returns_errors = comm->returns_errors,
-                                .output = output,
-                                .next = pending};
-    if (pending)
-        pending->previous = request;
-    pending = request;
-    hold_type(request);
+struct request *request_open(const char *call, enum request_kind kind, struct comm *comm,
+                             struct output data, bool is_persistent) {
+    // A library may keep a persistent request's handle, which a replay must therefore repeat.
+    struct request *request =
+        heap_allocate_for_runtime(is_persistent ? HEAP_RUNTIME_ZONE : HEAP_TRAFFIC_ZONE,
+                                  sizeof *request, offsetof(struct request, data.count));
+    request->call = call;
+    request->comm = comm_hold(comm);
+    request->data = data;
+    request->kind = kind;
+    request->is_persistent = is_persistent;
+    request->real = MPI_REQUEST_NULL;
+    datatype_hold(data.type);
     return request;
 }
 
-void request_close(struct request *request) {
-    if (request->owns_type)
-        PMPI_Type_free(&request->output.type);
-    free(request->memory[0]);
-    free(request->memory[1]);
-    *(request->previous ? &request->previous->next : &pending) = request->next;
-    if (request->next)
-        request->next->previous = request->previous;
-    request->call = NULL;
-    request->next = unused;
-    unused = request;
+static void free_memory(struct request *request) {
+    for (int i = 0; i < 2; i++) {
+        free(request->memory[i]);
+        request->memory[i] = NULL;
+    }
 }
 
-int request_hand_out(int error, struct request *request, const struct comm *comm,
-                     MPI_Request *handle) {
-    const char *call = request->call;
-    *handle = (MPI_Request)request;
-    if (error != MPI_SUCCESS || job.phase == PHASE_UNWINDING) {
+void request_close(struct request *request) {
+    request_deactivate(request);
+    free_memory(request);
+    datatype_release(request->data.type);
+    comm_release(request->comm);
+    request->call = NULL;
+    heap_free(request);
+}
+
+void request_activate(struct request *request) {
+    request->state = REQUEST_ACTIVE;
+    request->next = NULL;
+    request->previous = saved.last;
+    *(saved.last ? &saved.last->next : &saved.first) = request;
+    saved.last = request;
+}
+
+void request_set_done(struct request *request, const MPI_Status *status) {
+    int cancelled = false;
+    if (request->kind == REQUEST_RECEIVE)
+        PMPI_Test_cancelled(status, &cancelled);
+    requests_message_balance -=
+        request->kind == REQUEST_RECEIVE && !cancelled && request->peer != MPI_PROC_NULL;
+    request->status = *status;
+    request->state = REQUEST_DONE;
+    request->real = MPI_REQUEST_NULL;
+    free_memory(request);
+}
+
+void request_deactivate(struct request *request) {
+    if (request->state == REQUEST_INACTIVE)
+        return;
+    request->state = REQUEST_INACTIVE;
+    request->real = MPI_REQUEST_NULL;
+    *(request->previous ? &request->previous->next : &saved.first) = request->next;
+    *(request->next ? &request->next->previous : &saved.last) = request->previous;
+}
+
+struct request *requests_first(void) {
+    return saved.first;
+}
+
+int request_hand_out(int error, struct request *request, MPI_Request *handle) {
+    *handle = MPI_REQUEST_NULL;
+    if (call_check(error, request->comm, request->call) != MPI_SUCCESS ||
+        job.phase == PHASE_UNWINDING)
         request_close(request);
-        *handle = MPI_REQUEST_NULL;
-    }
-    return call_check(error, comm, call);
+    else
+        *handle = (MPI_Request)request;
+    return error;
 }
 
 struct request *request_of(MPI_Request handle, const char *call) {
     struct request *request = (struct request *)handle;
     if (handle == MPI_REQUEST_NULL)
         return NULL;
-    if (!request || !request->call)
+    if (!heap_contains(request) || !request->call)
         report_fatal("%s was given a request that is not active; set unused requests to "
                      "MPI_REQUEST_NULL",
                      call);
@@ -97,19 +131,23 @@ void requests_abandon(MPI_Request real, void *memory) {
     BUFFER_PUSH(&orphans, struct orphan, real, memory);
 }
 
-const char *requests_pending(void) {
-    return pending ? pending->call : NULL;
-}
-
 // A receive that has matched goes on writing after a revoke.
 void requests_drain(void) {
-    while (pending) {
-        PMPI_Wait(&pending->real, MPI_STATUS_IGNORE);
-        request_close(pending);
+    for (struct request *request = saved.first; request; request = request->next) {
+        PMPI_Wait(&request->real, MPI_STATUS_IGNORE);
+        request->real = MPI_REQUEST_NULL;
+        free_memory(request);
     }
     BUFFER_EACH(&orphans, struct orphan, orphan) {
         PMPI_Wait(&orphan->real, MPI_STATUS_IGNORE);
         free(orphan->memory);
     }
     orphans.size = 0;
+}
+
+void requests_forget_real(void) {
+    for (struct request *request = saved.first; request; request = request->next) {
+        request->real = MPI_REQUEST_NULL;
+        request->memory[0] = request->memory[1] = NULL;
+    }
 }

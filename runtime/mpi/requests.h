@@ -1,39 +1,72 @@
-// The program's requests. None may be pending at a checkpoint, so they are no part of the state.
+// The program's requests. They live in the saved heap, so a checkpoint holds them: by then each is
+// done, or is a receive that no message has matched, which a restore posts again.
 #ifndef RESIL_MPI_REQUESTS_H
 #define RESIL_MPI_REQUESTS_H
 
 #include "mpi/call.h"
 
-struct request {
-    MPI_Request real; // null in a replay
-    const char *call;
-    bool receives;
-    bool returns_errors;
-    bool owns_type;
-    struct output output; // for the set-up log
-    void *memory[2];      // freed with the request
-    struct request *next;
-    struct request *previous;
+typedef int starting_send(const void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *);
+
+enum request_kind { REQUEST_SEND, REQUEST_RECEIVE, REQUEST_OTHER };
+
+enum request_state {
+    REQUEST_INACTIVE,
+    REQUEST_ACTIVE,
+    REQUEST_DONE, // the real request is over, and the program has yet to hear of it
 };
 
-// Messages that this rank has sent, less those that it has received.
+struct request {
+    // The requests that have been started and not completed, oldest first.
+    struct request *next;
+    struct request *previous;
+    const char *call;
+    struct comm *comm;
+    starting_send *send;
+    struct output data; // what it sends, or what it writes
+
+    enum request_kind kind;
+    enum request_state state;
+    bool is_persistent;
+    int peer;
+    int tag;
+    MPI_Status status; // once it is done
+
+    // These mean nothing to another process.
+    MPI_Request real;
+    void *memory[2]; // freed when the real request is over
+};
+
+// Messages that this rank has sent, less those that it has taken out of the network.
 extern uint64_t requests_message_balance;
 
-struct request *request_open(const char *call, const struct comm *comm, struct output output);
+void requests_start(void);
+
+// Makes an inactive request, which holds the communicator and the datatype.
+struct request *request_open(const char *call, enum request_kind kind, struct comm *comm,
+                             struct output data, bool is_persistent);
 void request_close(struct request *request);
+
+// Puts it among the started ones. The caller makes the real request, if the process is live.
+void request_activate(struct request *request);
+// Notes that the real request is over. Its error is in `status`, if it has one.
+void request_set_done(struct request *request, const MPI_Status *status);
+void request_deactivate(struct request *request);
+struct request *requests_first(void);
+
 // Gives the program the request, unless `error` shows that the real call failed; then as
 // call_check.
-int request_hand_out(int error, struct request *request, const struct comm *comm,
-                     MPI_Request *handle);
+int request_hand_out(int error, struct request *request, MPI_Request *handle);
+
 // Null for MPI_REQUEST_NULL.
 struct request *request_of(MPI_Request handle, const char *call);
 
 // Looks after a real request that no one will wait for, and frees `memory` when it is over.
 void requests_abandon(MPI_Request real, void *memory);
 
-// The call that made some pending request, or null.
-const char *requests_pending(void);
 // After the communicators are revoked: waits until no request can write to memory any more.
 void requests_drain(void);
+
+// After a restore, which has brought back another process's real requests.
+void requests_forget_real(void);
 
 #endif

@@ -2,9 +2,11 @@
 
 #include "base/report.h"
 #include "libc/answers.h"
+#include "mpi/attributes.h"
 #include "mpi/call.h"
 #include "recover/ending.h"
 #include "recover/recovery.h"
+#include "state/clocks.h"
 #include "state/globals.h"
 
 #include <limits.h>
@@ -12,9 +14,11 @@
 #include <string.h>
 
 static bool initialized;
+static double origin; // of MPI_Wtime
 
 void session_start(void) {
     GLOBALS_ADD_OWN(initialized);
+    GLOBALS_ADD_OWN(origin);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the standard's signature
@@ -27,6 +31,7 @@ int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
     if (!job.started)
         job_start(argc, argv, level);
     initialized = true;
+    origin = context_now();
     if (!comms_open())
         call_check(MPI_ERR_PROC_FAILED, NULL, __func__);
     return PMPI_Query_thread(provided);
@@ -42,6 +47,11 @@ int MPI_Initialized(int *flag) {
     return MPI_SUCCESS;
 }
 
+int MPI_Finalized(int *flag) {
+    *flag = job.finalized;
+    return MPI_SUCCESS;
+}
+
 int MPI_Finalize(void) {
     IN_RUNTIME;
     if (job.phase == PHASE_UNWINDING)
@@ -49,8 +59,10 @@ int MPI_Finalize(void) {
     comm_of(MPI_COMM_WORLD, __func__);
     if (job.phase == PHASE_REPLAYING)
         recovery_diverge("MPI_Finalize");
+    // Libraries use this to shut down while MPI still works.
+    attributes_clear(MPI_COMM_SELF);
     journal_mode = JOURNAL_OFF;
-    job_finish();
+    job_finalize();
     return MPI_SUCCESS;
 }
 
@@ -62,7 +74,7 @@ int MPI_Abort(MPI_Comm comm, int code) {
 }
 
 double MPI_Wtime(void) {
-    double now = context_now() - job.start_time;
+    double now = context_now() + 1e-9 * (double)clocks_shift(CLOCK_STEADY) - origin;
     answer_pass(NULL, __func__, &now, sizeof now);
     return now;
 }

@@ -124,6 +124,42 @@ static bool parse_kills(const char *text, void *field) {
     return false;
 }
 
+const char *const point_names[POINT_COUNT] = {
+#define POINT(constant, name) name,
+#include "options/points.def"
+#undef POINT
+};
+
+static const char *scan_moment(const char *text, struct moment *moment) {
+    const char *rest = scan_decimal(text, &moment->seconds);
+    if (rest)
+        return *rest == 's' ? rest + 1 : NULL;
+    size_t length = strcspn(text, ":,");
+    for (int point = 0; point < POINT_COUNT; point++)
+        if (strlen(point_names[point]) == length && !strncmp(text, point_names[point], length))
+            moment->point = point;
+    rest = text + length;
+    if (*rest == ':')
+        rest = scan_whole(rest + 1, UINT64_MAX, &moment->visit);
+    return moment->point != POINT_IN_TIME && moment->visit ? rest : NULL;
+}
+
+static bool parse_moments(const char *text, void *field) {
+    struct moment_list *list = field;
+    for (list->count = 0; list->count < MAX_KILLS; text++) {
+        uint64_t process;
+        text = scan_whole(text, INT_MAX, &process);
+        if (!text || *text != '@')
+            return false;
+        struct moment *moment = &list->moments[list->count++];
+        *moment = (struct moment){(int)process, POINT_IN_TIME, 1, 0};
+        text = scan_moment(text + 1, moment);
+        if (!text || *text != ',')
+            return text && *text == '\0';
+    }
+    return false;
+}
+
 static bool parse_text(const char *text, void *field) {
     *(const char **)field = text;
     return *text != '\0';
@@ -141,6 +177,14 @@ static const struct option_kind size_kind = {"SIZE", "bytes, such as 4096, 64K, 
 static const struct option_kind kills_kind = {
     "RANK@ITERATION", "RANK@ITERATION, such as 2@50, or up to 256 of them with commas between",
     true, parse_kills};
+static const struct option_kind moments_kind = {
+    "PROCESS@WHEN",
+    "PROCESS@STEP, PROCESS@STEP:VISIT or PROCESS@TIME, such as 1@commit:3 or 4@0.5s; the steps are"
+#define POINT(constant, name) " " name
+#include "options/points.def"
+#undef POINT
+    ,
+    true, parse_moments};
 static const struct option_kind file_kind = {"FILE", "a file name", false, parse_text};
 static const struct option_kind names_kind = {"NAMES", "names with commas between", true,
                                               parse_text};

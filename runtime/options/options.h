@@ -24,13 +24,36 @@ struct kill_list {
     } orders[MAX_KILLS];
 };
 
+enum point {
+#define POINT(constant, name) POINT_##constant,
+#include "options/points.def"
+#undef POINT
+    POINT_COUNT,
+    POINT_IN_TIME = POINT_COUNT
+};
+
+extern const char *const point_names[POINT_COUNT];
+
+struct moment_list {
+    size_t count;
+    struct moment {
+        int process; // the launcher's number; spares follow the ranks
+        enum point point;
+        uint64_t visit; // counted from 1
+        double seconds; // since MPI_Init
+    } moments[MAX_KILLS];
+};
+
 struct options {
     int spares;
     struct interval every;
-    double mtbf;         // seconds
-    size_t log_limit;    // bytes
+    double mtbf;      // seconds
+    size_t log_limit; // bytes
+    size_t spill_limit;
+    const char *spill_dir;
     double repair_limit; // seconds
     struct kill_list kill;
+    struct moment_list kill_at;
     const char *events; // NULL when unset
     const char *trust;  // comma-separated names; NULL when unset
 };

@@ -5,16 +5,21 @@
 
 #define RECORD_VARIABLE "RESIL_RECORD"
 
+// Each rank's undo log lies beside the record.
+#define RECORD_UNDO_SUFFIX ".undo-%d"
+
 enum record_state {
     RECORD_EMPTY = 0,     // the runtime never ran in this rank
     RECORD_STARTED = 'S', // still running, or killed
     RECORD_EXITED = 'E',  // left in good order, with `status`
+    RECORD_CRASHED = 'C', // of the signal `status`
     RECORD_ABORTED = 'A', // ended the whole job with `status`, and said why
 };
 
 struct record_slot {
     unsigned char state;
     unsigned char status;
+    unsigned char crash[6]; // tells the last crash of this rank from others
 };
 
 #endif

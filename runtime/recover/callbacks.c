@@ -5,7 +5,6 @@
 #include "state/globals.h"
 #include "state/heap.h"
 
-// Saved as an array of pointers.
 struct callback {
     void (*function)(void *context);
     void *context;
@@ -27,7 +26,7 @@ static void add(enum resil_role wanted, void (*function)(void *), void *context)
     struct callback **end = list_for(wanted);
     while (*end)
         end = &(*end)->next;
-    *end = heap_allocate_for_runtime(sizeof **end, type_pointer->number);
+    *end = heap_allocate_for_runtime(HEAP_RUNTIME_ZONE, sizeof **end, sizeof **end);
     **end = (struct callback){function, context, NULL};
 }
 

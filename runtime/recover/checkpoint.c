@@ -2,30 +2,18 @@
 
 #include "base/context.h"
 #include "mpi/comms.h"
-#include "mpi/requests.h"
+#include "mpi/transit.h"
+#include "recover/kills.h"
+#include "recover/meetings.h"
 #include "recover/mute.h"
 #include "recover/output.h"
-#include "recover/plan.h"
+#include "recover/rollback.h"
 #include "recover/schedule.h"
 #include "recover/team.h"
 #include "state/files.h"
 #include "state/obstacles.h"
 
 #include <limits.h>
-#include <math.h>
-#include <stdlib.h>
-
-// Summed over the ranks. The ranks stand still while they vote, so no message is received before it
-// is sent: the cut is consistent if the two balances are zero.
-struct ballot {
-    uint64_t absent;
-    uint64_t problems;
-    uint64_t guesses;
-    uint64_t message_balance;
-    uint64_t collective_balance;
-};
-
-enum { BALLOT_FIELDS = sizeof(struct ballot) / sizeof(uint64_t) };
 
 static bool warned, told_of_guess;
 
@@ -45,43 +33,13 @@ const struct findings *checkpoint_examine(const struct resil_loop *loop,
     // With no instrumenter, the program itself answers for all that it does not protect.
     if (job.has_units)
         foreign_check_audit(&anchors->audit, problem);
-    const char *pending = requests_pending();
-    if (pending)
-        problem_set(problem,
-                    "%s:%d: a request of %s is pending at the head of the loop; complete it in "
-                    "the iteration that starts it",
-                    site->file, site->line, pending);
+    if (!job.has_units && requests_first())
+        problem_set(
+            problem,
+            "%s: a request of %s is pending between two steps; complete it in the step that "
+            "starts it, or build with resilcc",
+            site->file, requests_first()->call);
     return &findings;
-}
-
-// A rank that has waited too long votes absent and goes on. So whoever passes the barrier knows
-// that every vote will come.
-static enum arrival vote(struct ballot *ballot) {
-    MPI_Request meeting, voting;
-    if (PMPI_Ibarrier(job.meetings, &meeting) != MPI_SUCCESS)
-        return FAILED;
-    enum arrival arrival = team_await(&meeting, team_patience());
-    if (arrival != ARRIVED)
-        requests_abandon(meeting, NULL);
-    if (arrival == FAILED)
-        return FAILED;
-    struct ballot *cast = checked_calloc(1, sizeof *cast);
-    *cast = *ballot;
-    cast->absent = arrival == LATE;
-    if (PMPI_Iallreduce(MPI_IN_PLACE, cast, BALLOT_FIELDS, MPI_UINT64_T, MPI_SUM, job.meetings,
-                        &voting) != MPI_SUCCESS) {
-        free(cast);
-        return FAILED;
-    }
-    if (arrival == ARRIVED)
-        arrival = team_await(&voting, HUGE_VAL);
-    if (arrival != ARRIVED) {
-        requests_abandon(voting, cast);
-        return arrival;
-    }
-    *ballot = *cast;
-    free(cast);
-    return ballot->absent ? LATE : ARRIVED;
 }
 
 static bool elect_speaker(bool has_news, bool *elected) {
@@ -124,82 +82,142 @@ static bool tell_of_guess(const struct problem *guess) {
 }
 
 static bool commit(const struct resil_loop *loop, const struct buffer *roots,
-                   const struct findings *findings) {
+                   const struct findings *findings, uint64_t furthest) {
     uint64_t epoch = job.epoch + 1;
     const struct route *route = route_at(loop->route);
     const struct copy *last = shelf_find(&job.own, job.epoch);
     size_t log_sent = last ? last->log_size : 0;
     routes_log_input();
+
+    kills_at(POINT_SAVE);
     struct copy *own = shelf_begin(&job.own, epoch), *held = shelf_begin(&job.held, epoch);
-    BUFFER_PUSH(&own->image, struct checkpoint_header, schedule_iteration(), route->leg,
-                schedule_at_entry());
+    BUFFER_PUSH(&own->image, struct checkpoint_header, schedule_position(furthest), route->leg);
     image_save(&own->image, roots, &route->anchors, findings);
     output_mark(job.rank, epoch);
     shelf_seal(&job.own, own, epoch);
 
+    kills_at(POINT_SEND);
     struct reader log = reader_of(&job.own.log);
     reader_take(&log, log_sent);
-    int partner = plan_partner(job.rank, job.size), ward = plan_ward(job.rank, job.size);
+    int partner = job.neighbours.partner, ward = job.neighbours.ward;
     if (!team_exchange(log, partner, &job.held.log, ward) ||
         !team_exchange(reader_of(&own->image), partner, &held->image, ward))
         return false;
     shelf_seal(&job.held, held, epoch);
+
+    kills_at(POINT_COMMIT);
     if (PMPI_Barrier(job.ranks) != MPI_SUCCESS)
         return false;
     job.epoch = epoch;
+    rollback_begin_epoch();
     return true;
 }
 
-static void report_checkpoint(double seconds) {
-    long long microseconds = (long long)(seconds * 1e6);
-    report_event("checkpoint", "\"iteration\":%llu,\"bytes\":%zu,\"seconds\":%lld.%06lld",
-                 (unsigned long long)schedule_iteration(),
-                 shelf_find(&job.own, job.epoch)->image.size, microseconds / 1000000,
-                 microseconds % 1000000);
+// Whole numbers only: the program's locale may write a decimal comma.
+#define SECONDS "%lld.%06lld"
+#define IN_PARTS(seconds) (long long)(seconds), (long long)((seconds) * 1e6) % 1000000
+
+static void report_checkpoint(const struct tally *ballot, double seconds) {
+    size_t bytes = shelf_find(&job.own, job.epoch)->image.size;
+    report_event("checkpoint", "\"iteration\":%llu,\"bytes\":%zu,\"seconds\":" SECONDS,
+                 (unsigned long long)schedule_iteration(), bytes, IN_PARTS(seconds));
+    if (job.epoch > 1)
+        return;
+    report_event("set-up", "\"bytes\":%llu,\"seconds\":" SECONDS,
+                 (unsigned long long)ballot->log_bytes, IN_PARTS(ballot->setup_seconds));
+    if (job.spares)
+        report_say("first checkpoint: %.1f MB on rank 0; the largest set-up log has %.1f MB, and "
+                   "takes up to %.1f s to replay",
+                   1e-6 * (double)bytes, 1e-6 * (double)ballot->log_bytes, ballot->setup_seconds);
 }
 
-static bool attempt(const struct resil_loop *loop, const struct buffer *roots) {
+// The ranks stand still while they vote, so no message is received before it is sent: the cut is
+// consistent if the two balances are zero.
+static struct tally fill_ballot(const struct findings *findings, uint64_t iteration) {
+    return (struct tally){.has_problem = problem_found(&findings->problem),
+                          .has_guess = problem_found(&findings->guess) && !told_of_guess,
+                          .is_busy = transit_unfinished(),
+                          .message_balance = requests_message_balance,
+                          .collective_balance = comms_collective_balance(),
+                          .iteration = iteration,
+                          .log_bytes = job.own.log.size,
+                          .setup_seconds = context_now() - job.start_time};
+}
+
+static bool is_in_transit(const struct tally *ballot) {
+    return !ballot->has_problem && !ballot->collective_balance &&
+           (ballot->message_balance || ballot->is_busy);
+}
+
+// Takes every message out of the network. Gives LATE if one never comes, as when its communicator
+// has been freed.
+static enum arrival settle(struct tally *ballot, const struct findings *findings) {
+    kills_at(POINT_SETTLE);
+    double deadline = context_now() + team_patience();
+    enum arrival arrival = ARRIVED;
+    while (arrival == ARRIVED && is_in_transit(ballot)) {
+        if (!transit_progress())
+            return FAILED;
+        *ballot = fill_ballot(findings, ballot->iteration);
+        ballot->is_absent = context_now() > deadline;
+        arrival = meetings_vote(ballot);
+    }
+    return arrival;
+}
+
+static void skip_for_lateness(const struct resil_site *site) {
+    struct problem problem = {0};
+    problem_set(&problem,
+                "%s:%d: not every rank and message came to the head of the loop within %.0f s",
+                site->file, site->line, team_patience());
+    if (job.rank == 0)
+        warn_of_skip(problem.text);
+    warned = true;
+    team_lose_patience();
+}
+
+static bool attempt(const struct resil_loop *loop, const struct buffer *roots,
+                    struct tally *ballot) {
     const struct findings *findings = checkpoint_examine(loop, roots);
     const struct resil_site *site = frames_site_of(loop);
-    struct problem problem = findings->problem;
     // What was written before the cut will not be written again.
     mute_flush();
     files_flush();
-    struct ballot ballot = {.problems = problem_found(&problem),
-                            .guesses = problem_found(&findings->guess) && !told_of_guess,
-                            .message_balance = requests_message_balance,
-                            .collective_balance = comms_collective_balance()};
-    enum arrival arrival = vote(&ballot);
-    if (arrival == LATE) {
-        problem_set(&problem, "%s:%d: not every rank came to the head of the loop within %.0f s",
-                    site->file, site->line, team_patience());
-        if (job.rank == 0)
-            warn_of_skip(problem.text);
-        warned = true;
-        team_lose_patience();
+    *ballot = fill_ballot(findings, schedule_iteration());
+    enum arrival arrival = meetings_meet(ballot);
+    if (arrival == ARRIVED && is_in_transit(ballot) &&
+        (arrival = settle(ballot, findings)) == ARRIVED) {
+        // The messages have changed the state.
+        *ballot = fill_ballot(findings = checkpoint_examine(loop, roots), ballot->iteration);
+        arrival = meetings_vote(ballot);
     }
+    if (arrival == LATE && !meetings_are_over())
+        skip_for_lateness(site);
     if (arrival != ARRIVED)
         return arrival == LATE;
-    bool in_flight = ballot.message_balance || ballot.collective_balance;
-    if (in_flight && !ballot.problems)
+
+    struct problem problem = findings->problem;
+    if (ballot->collective_balance && !ballot->has_problem)
         problem_set(&problem,
-                    "%s:%d: a message or a collective is under way across the head of the loop; "
-                    "receive each message in the iteration that sends it",
+                    "%s:%d: some ranks have started a collective before the head of the loop, and "
+                    "others have not; start it in the same iteration on all",
                     site->file, site->line);
-    if (in_flight || ballot.problems)
+    if (ballot->collective_balance || ballot->has_problem)
         return refuse(&problem);
     warned = false;
-    return (!ballot.guesses || tell_of_guess(&findings->guess)) && commit(loop, roots, findings);
+    return (!ballot->has_guess || tell_of_guess(&findings->guess)) &&
+           commit(loop, roots, findings, ballot->iteration);
 }
 
 bool checkpoint_take(const struct resil_loop *loop, const struct buffer *roots) {
     double start = context_now();
     uint64_t before = job.epoch;
-    if (!attempt(loop, roots))
+    struct tally ballot;
+    if (!attempt(loop, roots, &ballot))
         return false;
     double cost = context_now() - start;
     if (job.rank == 0 && job.epoch != before)
-        report_checkpoint(cost);
-    schedule_note_checkpoint(cost);
+        report_checkpoint(&ballot, cost);
+    schedule_note_checkpoint(ballot.iteration, cost);
     return true;
 }

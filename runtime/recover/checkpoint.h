@@ -1,14 +1,14 @@
-// Takes a checkpoint: meet, vote, save, send to the partner, commit.
+// Takes a checkpoint: meet, vote, settle, save, send to the partner, commit.
 #ifndef RESIL_RECOVER_CHECKPOINT_H
 #define RESIL_RECOVER_CHECKPOINT_H
 
 #include "recover/routes.h"
+#include "recover/schedule.h"
 
 // What a checkpoint holds ahead of the image.
 struct checkpoint_header {
-    uint64_t iteration;
+    struct position position;
     int64_t leg;
-    bool at_entry;
 };
 
 // Scans the state at a loop's head. The result lasts until the next call, and its problem says why

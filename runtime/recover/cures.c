@@ -18,6 +18,10 @@ void cures_apply(void) {
     setenv("OMPI_MCA_async_mpi_finalize", "1", 0);
     // Emulated puts over TCP crash when their peer dies.
     setenv("OMPI_MCA_btl_tcp_flags", "send,inplace,need-ack,need-csum,hetero-rdma", 0);
+    // These collectives add node by node, so a replacement on another node would change the
+    // rounding.
+    if (job.options.spares)
+        setenv("OMPI_MCA_coll_han_priority", "0", 0);
     // A write to a dead peer must fail, not kill. Unlike SIG_IGN, a handler does not outlive exec.
     struct sigaction action;
     if (sigaction(SIGPIPE, NULL, &action) == 0 && action.sa_handler == SIG_DFL)

@@ -1,9 +1,12 @@
 #include "recover/ending.h"
 
 #include "base/context.h"
+#include "base/map.h"
 #include "base/report.h"
 #include "options/record.h"
 #include "recover/job.h"
+#include "recover/rollback.h"
+#include "state/files.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -11,22 +14,60 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 static pid_t own_pid;
 
-static void record(enum record_state state, int status) {
-    const char *path = getenv(RECORD_VARIABLE);
-    int fd = path ? open(path, O_WRONLY | O_CLOEXEC) : -1;
+static char record_path[PATH_MAX], shared_prefix[PATH_MAX];
+static bool has_own_record; // `resil run` has made none
+static int exit_status;
+
+static void choose_paths(void) {
+    const char *given = getenv(RECORD_VARIABLE), *name = getenv("PMIX_NAMESPACE");
+    const char *directory = getenv("PMIX_SERVER_TMPDIR");
+    has_own_record = !given;
+    if (given) {
+        snprintf(record_path, sizeof record_path, "%s", given);
+        snprintf(shared_prefix, sizeof shared_prefix, "%s", given);
+        return;
+    }
+    if (directory && name)
+        snprintf(record_path, sizeof record_path, "%s/resil-record-%s", directory, name);
+    char *here = files_absolute_path(".resil-");
+    snprintf(shared_prefix, sizeof shared_prefix, "%s%s", here, name ? name : "job");
+    free(here);
+}
+
+const char *ending_shared_prefix(void) {
+    return shared_prefix;
+}
+
+static struct record_slot read_slot(int rank) {
+    struct record_slot slot;
+    int fd = open(record_path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0 || pread(fd, &slot, sizeof slot, rank * (off_t)sizeof slot) != sizeof slot)
+        slot = (struct record_slot){.state = RECORD_EMPTY};
+    if (fd >= 0)
+        close(fd);
+    return slot;
+}
+
+static void write_slot(const struct record_slot *slot, size_t size) {
+    int fd = open(record_path, O_WRONLY | O_CLOEXEC | (has_own_record ? O_CREAT : 0), 0600);
     if (fd < 0)
         return;
-    struct record_slot slot = {(unsigned char)state, (unsigned char)status};
     // A spare has no slot; it writes only when it ends the job, and then any slot will do.
     off_t place = job.rank == NO_RANK ? 0 : job.rank;
-    if (pwrite(fd, &slot, sizeof slot, place * (off_t)sizeof slot) != sizeof slot)
-        report_say("cannot write the job's record to %s", path);
+    if (pwrite(fd, slot, size, place * (off_t)sizeof *slot) != (ssize_t)size)
+        report_say("cannot write the job's record to %s", record_path);
     close(fd);
+}
+
+static void record(enum record_state state, int status) {
+    write_slot(&(struct record_slot){.state = state, .status = (unsigned char)status},
+               offsetof(struct record_slot, crash));
 }
 
 void ending_start(void) {
@@ -35,13 +76,49 @@ void ending_start(void) {
         record(RECORD_STARTED, 0);
 }
 
+bool ending_note_crash(int signal, uint64_t iteration) {
+    if (job.rank == NO_RANK || getpid() != own_pid)
+        return false;
+    struct record_slot before = read_slot(job.rank);
+    struct record_slot slot = {.state = RECORD_CRASHED, .status = (unsigned char)signal};
+    uint64_t place = hash_mix(hash_mix(0, (uint64_t)signal), iteration);
+    memcpy(slot.crash, &place, sizeof slot.crash);
+    write_slot(&slot, sizeof slot);
+    return memcmp(before.crash, slot.crash, sizeof slot.crash) == 0;
+}
+
+int ending_crash_of(int rank) {
+    struct record_slot slot = read_slot(rank);
+    return slot.state == RECORD_CRASHED ? slot.status : 0;
+}
+
+static void note_status(int status, void *unused) {
+    (void)unused;
+    exit_status = status;
+}
+
+void ending_watch_status(void) {
+    on_exit(note_status, NULL);
+}
+
+void ending_close(void) {
+    IN_RUNTIME;
+    if (!job.finalized || getpid() != own_pid)
+        return;
+    job_finish(false);
+    fflush(NULL);
+    record(RECORD_EXITED, exit_status);
+    job_stop();
+}
+
 static void on_program_exit(int status, void *unused) {
     (void)unused;
     IN_RUNTIME;
     if (!job.started || getpid() != own_pid)
         return;
-    if (job.finished) {
-        record(RECORD_EXITED, status);
+    exit_status = status;
+    if (job.finalized) {
+        ending_close();
         return;
     }
     // Under ULFM the others would take this for a death, and go on.
@@ -52,6 +129,7 @@ static void on_program_exit(int status, void *unused) {
 }
 
 void ending_watch_exit(void) {
+    choose_paths();
     on_exit(on_program_exit, NULL);
 }
 
@@ -80,6 +158,8 @@ void ending_abort(int status, const char *message) {
         report_say("%s", message);
         report_text_event("fatal", message);
         record(RECORD_ABORTED, status);
+        for (int rank = 0; has_own_record && rank < job.size; rank++)
+            rollback_remove_log(rank);
     } else {
         sleep(5);
     }

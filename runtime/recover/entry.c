@@ -1,8 +1,11 @@
 #include "recover/entry.h"
 
 #include "base/context.h"
+#include "mpi/attributes.h"
 #include "mpi/comms.h"
+#include "mpi/io.h"
 #include "mpi/messages.h"
+#include "mpi/requests.h"
 #include "mpi/session.h"
 #include "recover/callbacks.h"
 #include "recover/ending.h"
@@ -26,6 +29,7 @@ struct main_call {
 };
 
 static main_function *program_main;
+static void (*finish_libraries)(void);
 
 void entry_survey(void) {
     static bool done;
@@ -50,7 +54,10 @@ __attribute__((constructor(101))) void entry_prepare(void) {
     input_start();
     output_start();
     callbacks_start();
+    attributes_start();
     comms_start();
+    requests_start();
+    io_start();
     messages_start();
     session_start();
 }
@@ -72,9 +79,13 @@ static void check_interposition(void) {
 static void call_main(void *argument) {
     struct main_call *call = argument;
     call->status = program_main(call->argc, call->argv, call->environment);
+    IN_RUNTIME;
+    if (job.finalized)
+        job_finish(true);
 }
 
 static int run_main(int argc, char **argv, char **environment) {
+    ending_watch_status();
     if (!job_is_protected())
         return program_main(argc, argv, environment);
     // getopt reorders the arguments, and strtok cuts them up.
@@ -102,10 +113,17 @@ static int run_main(int argc, char **argv, char **environment) {
     return call.status;
 }
 
+static void finish_process(void) {
+    ending_close();
+    if (finish_libraries)
+        finish_libraries();
+}
+
 // NOLINTBEGIN(bugprone-reserved-identifier): the C library's name
 RESIL_EXPORT int __libc_start_main(main_function *main, int argc, char **argv, void (*init)(void),
                                    void (*fini)(void), void (*loader_fini)(void), void *stack_end) {
     program_main = main;
-    return NEXT(__libc_start_main)(run_main, argc, argv, init, fini, loader_fini, stack_end);
+    finish_libraries = loader_fini;
+    return NEXT(__libc_start_main)(run_main, argc, argv, init, fini, finish_process, stack_end);
 }
 // NOLINTEND(bugprone-reserved-identifier)

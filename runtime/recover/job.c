@@ -2,18 +2,24 @@
 
 #include "base/context.h"
 #include "base/report.h"
+#include "base/spill.h"
+#include "recover/crashes.h"
 #include "recover/cures.h"
 #include "recover/ending.h"
+#include "recover/kills.h"
 #include "recover/recovery.h"
 #include "recover/repair.h"
-#include "recover/schedule.h"
+#include "recover/rollback.h"
 #include "recover/team.h"
 #include "state/foreign.h"
+#include "state/globals.h"
+#include "state/undo.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-struct job job = {.rank = NO_RANK};
+struct job job = {.rank = NO_RANK, .own = SHELF_EMPTY, .held = SHELF_EMPTY};
 
 static char bad_setting[512];
 
@@ -24,14 +30,17 @@ void job_configure(void) {
     done = true;
     options_from_environment(&job.options, bad_setting, sizeof bad_setting);
     foreign_set_trusted(job.options.trust);
+    // The log that is being written, this rank's finished one and its ward's share the limit.
+    spill_configure(job.options.log_limit / 3, job.options.spill_dir);
+    GLOBALS_ADD_OWN(job.finalized);
 }
 
 static void check_fortran(void) {
-    for (size_t i = 0; i < module_count(); i++)
-        if (strncmp(module_at(i)->name, "libmpi_mpifh.", strlen("libmpi_mpifh.")) == 0 &&
-            !foreign_is_trusted(module_at(i)->name))
-            report_fatal("MPI calls from Fortran would bypass Resil; if the program makes none, "
-                         "run with --trust mpi_mpifh");
+    const struct module *user = modules_find_user_of("libmpi_mpifh.");
+    if (user && !foreign_is_trusted("libmpi_mpifh.so"))
+        report_fatal("MPI calls from Fortran in %s would bypass Resil; if it makes none, run with "
+                     "--trust mpi_mpifh",
+                     user->name);
 }
 
 static void check_settings(int processes) {
@@ -61,17 +70,17 @@ static void warn_if_unprotected(void) {
                    "replaced; run with 2 ranks or more");
 }
 
+// Returns once this process has a rank.
 static void wait_as_spare(void) {
     job.phase = PHASE_WAITING;
     while (job.rank == NO_RANK) {
+        kills_at(POINT_WAIT);
         team_sleep_until_needed();
-        repair();
-        if (job.finished) {
+        if (repair() == PLAN_FINISHED) {
             PMPI_Finalize();
             _exit(0);
         }
     }
-    recovery_take_over();
 }
 
 void job_start(int *argc, char ***argv, int thread_level) {
@@ -93,24 +102,61 @@ void job_start(int *argc, char ***argv, int thread_level) {
     ending_start();
     check_settings(processes);
     warn_if_unprotected();
-    if (!team_start())
-        report_fatal("a process died while the job was starting; start it again");
-    if (job.rank == NO_RANK)
-        wait_as_spare();
-    else
+    crashes_watch();
+    if (job.rank != NO_RANK)
         report_event("start", "\"ranks\":%d,\"spares\":%d", job.size, job.spares);
+    kills_start(process);
+    kills_at(POINT_START);
+
+    bool is_whole = team_start();
+    job.held_rank = job.neighbours.ward;
+    if (!is_whole)
+        repair();
+    if (is_whole && job.rank != NO_RANK) {
+        rollback_begin_epoch();
+        return;
+    }
+    wait_as_spare();
+    recovery_take_over();
 }
 
-void job_finish(void) {
-    job.finished = PMPI_Barrier(job.ranks) == MPI_SUCCESS;
-    if (job.finished)
-        schedule_finish();
-    // The same round that repairs the job wakes the spares, and settles whether a death that only
-    // some ranks saw came in time to matter.
-    if (!job.finished || job.spares)
-        repair();
-    if (!job.finished)
+// Returns the verdict of the round that follows a barrier of the ranks.
+static enum verdict conclude(enum stage stage) {
+    bool all_came = team_meet_at_leisure();
+    if (!team_tolerates_faults())
+        return PLAN_FINISHED;
+    if (all_came || stage == STAGE_EXITING)
+        job.stage = stage;
+    return repair();
+}
+
+void job_finalize(void) {
+    kills_at(POINT_FINALIZE);
+    bool protects_the_rest = job.spares && job.has_units && job_is_protected();
+    if (protects_the_rest && conclude(STAGE_FINALIZING) == PLAN_RECOVER)
         recovery_unwind();
+    if (!protects_the_rest) {
+        job_finish(true);
+        job_stop();
+    }
+    job.finalized = true;
+}
+
+void job_finish(bool may_unwind) {
+    if (job.finished)
+        return;
+    fflush(NULL);
+    kills_at(POINT_FINISH);
+    if (conclude(may_unwind ? STAGE_RETURNED : STAGE_EXITING) == PLAN_RECOVER)
+        recovery_unwind();
+    job.finished = true;
+    undo_begin("", 0, false);
     report_event("finish", "\"checkpoints\":%llu", (unsigned long long)job.epoch);
-    PMPI_Finalize();
+}
+
+void job_stop(void) {
+    static bool done;
+    if (!done)
+        PMPI_Finalize();
+    done = true;
 }

@@ -3,6 +3,8 @@
 #define RESIL_RECOVER_JOB_H
 
 #include "options/options.h"
+#include "recover/partners.h"
+#include "recover/plan.h"
 #include "resil_abi.h"
 #include "store/shelf.h"
 
@@ -10,6 +12,7 @@
 
 //   LIVE --failure, repair--> UNWINDING --a head on the checkpoint's route, or main--> REPLAYING
 //   WAITING --repair gives it a rank--> REPLAYING --the checkpoint's own head--> LIVE
+// With no checkpoint yet, every process goes from UNWINDING to LIVE at the start of main.
 // A survivor that is already in the checkpoint's loop goes from UNWINDING straight to LIVE.
 enum phase {
     PHASE_LIVE,
@@ -23,25 +26,27 @@ enum { NO_RANK = -1 };
 struct job {
     struct options options;
     enum phase phase;
-    bool started;  // MPI is up
-    bool finished; // every rank has entered MPI_Finalize
+    bool started;   // MPI is up
+    bool finalized; // the program has called MPI_Finalize; part of the state
+    bool finished;  // no failure can be repaired any more
+    enum stage stage;
     bool has_units;
     bool has_loops;
     int loop_sites; // regions too
 
-    double start_time; // all processes start together, so a replacement goes on with the clock
+    double start_time; // of set-up
     int rank;
     int size;
     int spares;
     MPI_Comm everyone; // ranks and spares
     MPI_Comm ranks;
-    // Ranks may leave a loop at different times, so each series of collectives has its own.
-    MPI_Comm meetings;
-    MPI_Comm plans;
+    MPI_Comm meetings; // for rounds.h
+    struct neighbours neighbours;
 
     uint64_t epoch; // of the last checkpoint
     struct shelf own;
-    struct shelf held;   // for the rank before this one
+    struct shelf held;
+    int held_rank;       // the ward, except during a repair
     bool is_replacement; // and has not yet resumed
 };
 
@@ -55,7 +60,12 @@ static inline bool job_is_protected(void) {
 void job_configure(void);
 // Starts MPI. A spare returns only to take over a rank.
 void job_start(int *argc, char ***argv, int thread_level);
-// Waits for all ranks and stops MPI. Unwinds if a failure comes first.
-void job_finish(void);
+// For MPI_Finalize: waits for all ranks, and unwinds if a failure comes first. While there are
+// spares, MPI stays up until the program has ended, so that its last code is protected too.
+void job_finalize(void);
+// Waits for all ranks to end the program. If `may_unwind`, a failure does that.
+void job_finish(bool may_unwind);
+// Stops MPI, once.
+void job_stop(void);
 
 #endif

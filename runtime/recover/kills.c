@@ -1,8 +1,11 @@
 #include "recover/kills.h"
 
+#include "base/context.h"
 #include "base/report.h"
 #include "recover/job.h"
+#include "state/clocks.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <string.h>
 
@@ -29,6 +32,36 @@ void kills_obey(uint64_t iteration) {
         return;
     report_event("kill", "\"iteration\":%llu", (unsigned long long)iteration);
     raise(SIGKILL);
+}
+
+static int own_process = -1;
+
+static void *kill_in_time(void *seconds) {
+    IN_RUNTIME;
+    struct timespec left = clocks_add((struct timespec){0}, (int64_t)(*(double *)seconds * 1e9));
+    while (nanosleep(&left, &left) != 0)
+        continue;
+    report_event("kill", "\"step\":\"time\"");
+    raise(SIGKILL);
+    return NULL;
+}
+
+void kills_start(int process) {
+    own_process = process;
+    struct moment_list *list = &job.options.kill_at;
+    pthread_t thread;
+    for (struct moment *moment = list->moments; moment < list->moments + list->count; moment++)
+        if (moment->process == process && moment->point == POINT_IN_TIME)
+            pthread_create(&thread, NULL, kill_in_time, &moment->seconds);
+}
+
+void kills_at(enum point point) {
+    struct moment_list *list = &job.options.kill_at;
+    for (struct moment *moment = list->moments; moment < list->moments + list->count; moment++)
+        if (moment->process == own_process && moment->point == point && !--moment->visit) {
+            report_event("kill", "\"step\":\"%s\"", point_names[point]);
+            raise(SIGKILL);
+        }
 }
 
 void kills_note_death(int rank) {

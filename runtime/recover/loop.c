@@ -38,7 +38,7 @@ static void refuse_thread(const struct resil_site *site) {
 
 void resil_loop_open(struct resil_loop *loop, struct resil_unit *unit, int site) {
     *loop = (struct resil_loop){.countdown = LONG_MAX, .site = site, .unit = unit};
-    if (running || !job.started || job.finished || job.phase == PHASE_UNWINDING)
+    if (running || !job.started || job.finalized || job.phase == PHASE_UNWINDING)
         return;
     if (!context.main_thread || context_in_openmp())
         refuse_thread(frames_site_of(loop));
@@ -120,6 +120,9 @@ static void leave(struct resil_loop *loop, const struct buffer *roots) {
     if (counts(loop) && (loop->exit != RESIL_EXIT_CONDITION || schedule_at_entry()))
         schedule_advance();
     depart(loop, roots);
+    if (!is_region(loop))
+        schedule_leave();
+    kills_at(POINT_LEAVE);
 }
 
 int resil_loop_head(struct resil_loop *loop, const struct resil_place *places) {
@@ -139,7 +142,7 @@ int resil_loop_head(struct resil_loop *loop, const struct resil_place *places) {
     else if (job.phase == PHASE_REPLAYING)
         recovery_diverge("the end of the region at %s:%d", frames_site_of(loop)->file,
                          frames_site_of(loop)->line);
-    if (job.finished)
+    if (job.finalized && job.phase == PHASE_LIVE)
         return false;
     if (job.phase == PHASE_LIVE && loop->exit) {
         leave(loop, &roots);
@@ -207,5 +210,6 @@ void resil_loop_close(struct resil_loop *loop) {
              "inside the loop and leave with `break`",
              frames_site_of(loop)->file, frames_site_of(loop)->line);
     schedule_advance();
+    schedule_leave();
     routes_depart(loop->route, loop->exit, NULL, NULL, why_not);
 }

@@ -1,41 +1,26 @@
 #include "recover/plan.h"
 
-enum { NOBODY = -1 };
-
-// Returns a rank whose state at `epoch` no process has, or NOBODY.
-static int first_missing(const struct inventory *processes, const int *holders, int size,
-                         uint64_t epoch) {
-    for (int rank = 0; rank < size; rank++) {
-        int holder = holders[rank], partner = holders[plan_partner(rank, size)];
-        if (!(holder != NOBODY && plan_lists(processes[holder].own, epoch)) &&
-            !(partner != NOBODY && plan_lists(processes[partner].held, epoch)))
-            return rank;
-    }
-    return NOBODY;
-}
-
+// The oldest epoch that a rank is ready for is no older than any commit, and was in two places when
+// the failure came. A newer one may be whole too, but a second death would find it with no copy.
 static void choose_epoch(struct plan *plan, const struct inventory *processes, int count,
                          int size) {
     const int *holders = BUFFER_AT(&plan->holders, int, 0);
-    uint64_t newest = 0;
+    int *keepers = BUFFER_AT(&plan->keepers, int, 0);
+    plan->epoch = UINT64_MAX;
     for (int i = 0; i < count; i++)
-        for (int copy = 0; copy < 2; copy++)
-            newest = processes[i].own[copy] > newest ? processes[i].own[copy] : newest;
-    // No rank starts a checkpoint before all have ended the one before, so only two can be whole.
-    for (uint64_t epoch = newest; epoch && epoch + 1 >= newest; epoch--) {
-        plan->culprit = first_missing(processes, holders, size, epoch);
-        if (plan->culprit == NOBODY) {
-            plan->epoch = epoch;
-            return;
-        }
-    }
-    plan->verdict = PLAN_NO_CHECKPOINT;
-    BUFFER_EACH(&plan->lost, const int, rank) {
-        int partner = holders[plan_partner(*rank, size)];
-        plan->culprit = *rank;
-        if (partner == NOBODY || (newest > 1 && !plan_lists(processes[partner].held, newest))) {
+        if (processes[i].rank >= 0 && processes[i].ready < plan->epoch)
+            plan->epoch = processes[i].ready;
+    if (plan->epoch == 0)
+        return;
+    for (int i = 0; i < count; i++)
+        if (processes[i].rank >= 0 && plan_lists(processes[i].held, plan->epoch))
+            keepers[processes[i].ward] = i;
+    for (int rank = size; rank-- > 0;) {
+        int holder = holders[rank];
+        if (keepers[rank] == PLAN_NOBODY &&
+            (holder == PLAN_NOBODY || !plan_lists(processes[holder].own, plan->epoch))) {
             plan->verdict = PLAN_COPIES_LOST;
-            return;
+            plan->culprit = rank;
         }
     }
 }
@@ -57,11 +42,13 @@ static void assign_spares(struct plan *plan, const struct inventory *processes, 
 
 struct plan plan_make(const struct inventory *processes, int count, int size) {
     struct plan plan = {.verdict = PLAN_RECOVER};
-    for (int rank = 0; rank < size; rank++)
-        BUFFER_PUSH(&plan.holders, int, NOBODY);
+    for (int rank = 0; rank < size; rank++) {
+        BUFFER_PUSH(&plan.holders, int, PLAN_NOBODY);
+        BUFFER_PUSH(&plan.keepers, int, PLAN_NOBODY);
+    }
+    uint64_t stage = STAGE_RUNNING;
     for (int i = 0; i < count; i++) {
-        if (processes[i].finished)
-            plan.verdict = PLAN_FINISHED;
+        stage = processes[i].stage > stage ? processes[i].stage : stage;
         if (processes[i].iteration > plan.iteration)
             plan.iteration = processes[i].iteration;
         if (processes[i].rank < 0)
@@ -69,17 +56,23 @@ struct plan plan_make(const struct inventory *processes, int count, int size) {
         else
             *BUFFER_AT(&plan.holders, int, processes[i].rank) = i;
     }
-    if (plan.verdict == PLAN_FINISHED)
-        return plan;
     for (int rank = 0; rank < size; rank++)
-        if (*BUFFER_AT(&plan.holders, int, rank) == NOBODY)
+        if (*BUFFER_AT(&plan.holders, int, rank) == PLAN_NOBODY)
             BUFFER_PUSH(&plan.lost, int, rank);
     choose_epoch(&plan, processes, count, size);
-    assign_spares(&plan, processes, count);
+    if (plan.verdict == PLAN_RECOVER)
+        assign_spares(&plan, processes, count);
+
+    if (stage == STAGE_EXITING ||
+        (stage == STAGE_RETURNED && (!plan.lost.size || plan.verdict != PLAN_RECOVER)))
+        plan.verdict = PLAN_FINISHED;
+    else if (stage == STAGE_FINALIZING && !plan.lost.size)
+        plan.verdict = PLAN_GO_ON;
     return plan;
 }
 
 void plan_release(struct plan *plan) {
     buffer_release(&plan->holders);
+    buffer_release(&plan->keepers);
     buffer_release(&plan->lost);
 }

@@ -6,22 +6,34 @@
 #include "base/buffer.h"
 #include "options/options.h"
 
+// How near a rank knows the job to be to its end.
+enum stage {
+    STAGE_RUNNING,
+    STAGE_FINALIZING, // every rank has called MPI_Finalize
+    STAGE_RETURNED,   // every rank has run the program to its end
+    STAGE_EXITING,    // this rank is inside `exit`, and cannot go back
+};
+
 struct inventory {
     int32_t rank; // negative for a spare
-    int32_t finished;
+    int32_t ward; // whose copies it holds
+    uint64_t stage;
+    uint64_t ready;   // the newest epoch for which it has done its part; 0 is the start of main
     uint64_t own[2];  // the epochs of its own state
-    uint64_t held[2]; // the epochs that it holds for the rank before it
+    uint64_t held[2]; // the epochs that it holds for its ward
     uint64_t iteration;
     uint64_t kills_done[MAX_KILLS / 64];
 };
 
 enum verdict {
     PLAN_RECOVER,
-    PLAN_FINISHED,      // every rank had reached MPI_Finalize
-    PLAN_NO_SPARE,      // for `culprit`
-    PLAN_NO_CHECKPOINT, // the failure came before the first
-    PLAN_COPIES_LOST,   // `culprit` died together with its partner
+    PLAN_GO_ON, // into the code after MPI_Finalize, with no rank lost
+    PLAN_FINISHED,
+    PLAN_NO_SPARE,    // for `culprit`
+    PLAN_COPIES_LOST, // `culprit` died together with its partner
 };
+
+enum { PLAN_NOBODY = -1 };
 
 struct plan {
     enum verdict verdict;
@@ -29,20 +41,14 @@ struct plan {
     uint64_t epoch;
     uint64_t iteration; // the furthest that a survivor has come
     int spares_left;
-    struct buffer holders; // for each rank, an int: the index of the process that is to hold it
-    struct buffer lost;    // the ranks that go to spares, as ints
+    // For each rank, an int: the index of the process that is to be it, and of one that has a copy.
+    struct buffer holders;
+    struct buffer keepers;
+    struct buffer lost; // the ranks that go to spares, as ints
 };
 
-static inline int plan_partner(int rank, int size) {
-    return (rank + 1) % size;
-}
-
-static inline int plan_ward(int rank, int size) {
-    return (rank + size - 1) % size;
-}
-
 static inline bool plan_lists(const uint64_t epochs[2], uint64_t epoch) {
-    return epoch && (epochs[0] == epoch || epochs[1] == epoch);
+    return epochs[0] == epoch || epochs[1] == epoch;
 }
 
 struct plan plan_make(const struct inventory *processes, int count, int size);

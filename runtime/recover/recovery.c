@@ -4,13 +4,16 @@
 #include "libc/exit_handlers.h"
 #include "mpi/comms.h"
 #include "mpi/datatypes.h"
-#include "mpi/requests.h"
+#include "mpi/io.h"
+#include "mpi/transit.h"
 #include "recover/checkpoint.h"
 #include "recover/ending.h"
+#include "recover/kills.h"
 #include "recover/mute.h"
 #include "recover/output.h"
 #include "recover/protect.h"
 #include "recover/repair.h"
+#include "recover/rollback.h"
 #include "recover/schedule.h"
 #include "state/files.h"
 #include "store/journal.h"
@@ -20,6 +23,7 @@
 
 static const struct buffer no_roots;
 static struct buffer main_entry;
+static bool files_are_back;
 
 static const struct checkpoint_header *open_checkpoint(struct reader *image) {
     *image = reader_of(&shelf_find(&job.own, job.epoch)->image);
@@ -31,7 +35,8 @@ void recovery_begin(void) {
     // The undisturbed run does not print what destructors do on the way back.
     mute_begin();
     schedule_pause();
-    routes_aim(open_checkpoint(&image)->leg);
+    routes_aim(job.epoch ? open_checkpoint(&image)->leg : LEG_OF_MAIN);
+    files_are_back = false;
     journal_mode = JOURNAL_OFF;
     job.phase = PHASE_UNWINDING;
 }
@@ -45,7 +50,20 @@ void recovery_unwind(void) {
     resil_unwind();
 }
 
+// Comes after the unwinding, in which destructors write, and before any replay, which reads.
+static bool take_files_back(void) {
+    return files_are_back || (files_are_back = rollback_files());
+}
+
+static void insist_on_files(void) {
+    while (!take_files_back()) {
+        repair();
+        recovery_begin();
+    }
+}
+
 static void begin_replay(struct reader journal) {
+    kills_at(POINT_REPLAY);
     mute_begin();
     journal_replay(journal);
     job.phase = PHASE_REPLAYING;
@@ -54,12 +72,13 @@ static void begin_replay(struct reader journal) {
 void recovery_take_over(void) {
     struct leg leg;
     recovery_begin();
-    routes_next_leg(ROUTE_FROM_MAIN, &leg);
+    insist_on_files();
     // Before MPI_Init this process read its own clock, say, where the lost rank read another.
-    if (!journal_continue_as_replay(leg.journal)) {
+    if (!routes_next_leg(ROUTE_FROM_MAIN, &leg) || !journal_continue_as_replay(leg.journal)) {
         journal_mode = JOURNAL_OFF;
         resil_unwind();
     }
+    kills_at(POINT_REPLAY);
     files_stand_in_for_all();
     job.phase = PHASE_REPLAYING;
 }
@@ -71,7 +90,7 @@ void recovery_note_main_entry(void) {
     scan_for_anchors(&no_roots, &route->anchors);
     scan_for_fixups(&no_roots, &route->anchors, &findings);
     image_save(&main_entry, &no_roots, &route->anchors, &findings);
-    journal_record(job.options.log_limit);
+    routes_start_over();
 }
 
 static void check_libraries(const struct route *route) {
@@ -88,33 +107,56 @@ static void restore(int index, struct reader image, const struct buffer *roots, 
         mute_begin();
     else
         mute_end();
+    kills_at(POINT_RESTORE);
+    io_forget_real();
     datatypes_forget_real();
     exit_handlers_expect_repeats();
     protect_set(&route->protected_ranges);
     image_restore(image, roots, &route->anchors, replaying);
+    requests_forget_real();
+}
+
+static void announce(void) {
+    unsigned long long iteration = schedule_iteration();
+    report_event("recovery", "\"iteration\":%llu,\"role\":\"%s\"", iteration,
+                 job.is_replacement ? "replacement" : "survivor");
+    if (job.is_replacement)
+        ending_start();
+    if (job.is_replacement && job.epoch)
+        report_say("rank %d died; a spare has taken over, and the job goes on from iteration %llu",
+                   job.rank, iteration);
+    else if (job.is_replacement)
+        report_say("rank %d died before the first checkpoint; a spare has taken over, and set-up "
+                   "runs again",
+                   job.rank);
+    job.is_replacement = false;
+}
+
+static void start_over(void) {
+    output_free();
+    restore(ROUTE_FROM_MAIN, reader_of(&main_entry), &no_roots, false);
+    job.phase = PHASE_LIVE;
+    job.start_time = context_now();
+    requests_message_balance = 0;
+    schedule_start_over();
+    routes_start_over();
+    rollback_begin_epoch();
+    announce();
+    output_resume(job.rank, 0);
 }
 
 void recovery_return_to_main_entry(void) {
     if (!job.has_units && !job.is_replacement)
         report_fatal("a failure came outside resil_iterate, and only a program built with resilcc "
                      "can go back from there; start the job again");
+    insist_on_files();
     struct leg leg;
-    routes_next_leg(ROUTE_FROM_MAIN, &leg);
+    if (!routes_next_leg(ROUTE_FROM_MAIN, &leg)) {
+        start_over();
+        return;
+    }
     restore(ROUTE_FROM_MAIN, reader_of(&main_entry), &no_roots, true);
     begin_replay(leg.journal);
-}
-
-static void announce(struct resil_loop *loop) {
-    unsigned long long iteration = schedule_iteration();
-    loop->recovered = job.is_replacement ? RESIL_AS_REPLACEMENT : RESIL_AS_SURVIVOR;
-    report_event("recovery", "\"iteration\":%llu,\"role\":\"%s\"", iteration,
-                 job.is_replacement ? "replacement" : "survivor");
-    if (job.is_replacement) {
-        ending_start();
-        report_say("rank %d died; a spare has taken over, and the job goes on from iteration %llu",
-                   job.rank, iteration);
-    }
-    job.is_replacement = false;
 }
 
 static bool resume(struct resil_loop *loop, const struct buffer *roots) {
@@ -123,17 +165,21 @@ static bool resume(struct resil_loop *loop, const struct buffer *roots) {
     output_free();
     restore(loop->route, image, roots, false);
     job.phase = PHASE_LIVE;
-    requests_message_balance = 0;
-    if (!comms_rebuild())
+    kills_at(POINT_RESUME);
+    if (!comms_rebuild() || !transit_resume())
         return false;
-    schedule_resume(header->iteration, header->at_entry, frames_site_of(loop));
-    announce(loop);
+    schedule_resume(header->position, frames_site_of(loop));
+    rollback_begin_epoch();
+    loop->recovered = job.is_replacement ? RESIL_AS_REPLACEMENT : RESIL_AS_SURVIVOR;
+    announce();
     return true;
 }
 
 bool recovery_at_head(struct resil_loop *loop, const struct buffer *roots) {
     bool changed = false;
     for (struct leg leg; routes_on_the_way(loop->route); repair(), recovery_begin()) {
+        if (!take_files_back())
+            continue;
         changed = true;
         frames_mark_restored(loop);
         if (routes_next_leg(loop->route, &leg)) {

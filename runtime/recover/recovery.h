@@ -8,7 +8,8 @@
 void recovery_begin(void);
 // The same from inside an MPI call, which it unwinds.
 __attribute__((noreturn)) void recovery_unwind(void);
-// After a repair, on a spare that has been given a rank. May unwind to the start of main.
+// After a repair, inside MPI_Init, as on a spare that has been given a rank. May unwind to the
+// start of main.
 void recovery_take_over(void);
 
 // At the start of main: the first time, and after each unwinding that comes that far.

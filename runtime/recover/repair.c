@@ -3,15 +3,21 @@
 #include "base/report.h"
 #include "mpi/comms.h"
 #include "mpi/requests.h"
+#include "recover/ending.h"
+#include "recover/job.h"
 #include "recover/kills.h"
-#include "recover/plan.h"
 #include "recover/schedule.h"
 #include "recover/team.h"
 #include "recover/watchdog.h"
 
+#include <stdio.h>
+#include <string.h>
+
 static bool take_inventory(struct buffer *inventories, int *count) {
     struct inventory own = {.rank = job.rank,
-                            .finished = job.finished,
+                            .ward = job.held_rank,
+                            .stage = job.stage,
+                            .ready = job.epoch + (shelf_find(&job.held, job.epoch + 1) != NULL),
                             .own = {job.own.copies[0].epoch, job.own.copies[1].epoch},
                             .held = {job.held.copies[0].epoch, job.held.copies[1].epoch},
                             .iteration = schedule_iteration()};
@@ -23,18 +29,20 @@ static bool take_inventory(struct buffer *inventories, int *count) {
                           MPI_BYTE, job.everyone) == MPI_SUCCESS;
 }
 
-static void refuse_unless_recoverable(const struct plan *plan) {
-    unsigned long long iteration = plan->iteration;
+__attribute__((noreturn)) static void give_up(const struct plan *plan) {
+    char cause[96] = "died", message[512];
+    int signal = ending_crash_of(plan->culprit);
+    if (signal)
+        snprintf(cause, sizeof cause, "crashed (%s)", strsignal(signal));
     if (plan->verdict == PLAN_NO_SPARE)
-        report_fatal("rank %d died near iteration %llu and no spare is left; run with --spares %d",
-                     plan->culprit, iteration, job.options.spares + 1);
-    if (plan->verdict == PLAN_NO_CHECKPOINT)
-        report_fatal("rank %d died before the first checkpoint was complete; start the job again",
-                     plan->culprit);
-    if (plan->verdict == PLAN_COPIES_LOST)
-        report_fatal("rank %d died, and so did rank %d, which held its checkpoint; start the job "
-                     "again",
-                     plan->culprit, plan_partner(plan->culprit, job.size));
+        snprintf(message, sizeof message,
+                 "rank %d %s near iteration %llu and no spare is left; run with --spares %d",
+                 plan->culprit, cause, (unsigned long long)plan->iteration, job.options.spares + 1);
+    else
+        snprintf(message, sizeof message,
+                 "rank %d %s, and every copy of its state was lost with it; start the job again",
+                 plan->culprit, cause);
+    ending_abort(signal ? 128 + signal : 1, message);
 }
 
 static void adopt(const struct plan *plan, const struct inventory *processes, int count) {
@@ -70,35 +78,64 @@ static bool pass_shelf(struct shelf *out, int to, struct shelf *in, int from) {
     return true;
 }
 
-static int peer_if(bool needed, int rank) {
-    return needed ? rank : MPI_PROC_NULL;
+// Gives each replacement its rank's checkpoint.
+static bool hand_over(const struct plan *plan, const struct inventory *processes) {
+    const int *holders = BUFFER_AT(&plan->holders, int, 0);
+    const int *keepers = BUFFER_AT(&plan->keepers, int, 0);
+    int self = holders[job.rank], ward = job.held_rank;
+    bool gives = keepers[ward] == self && !plan_lists(processes[holders[ward]].own, job.epoch);
+    bool takes = !plan_lists(processes[self].own, job.epoch);
+    return pass_shelf(&job.held, gives ? ward : MPI_PROC_NULL, &job.own,
+                      takes ? processes[keepers[job.rank]].rank : MPI_PROC_NULL);
 }
 
-// Afterwards every rank's checkpoint is in two places again.
-static bool hand_over(const struct plan *plan, const struct inventory *processes) {
-    int partner = plan_partner(job.rank, job.size), ward = plan_ward(job.rank, job.size);
-    const int *holders = BUFFER_AT(&plan->holders, int, 0);
-    const struct inventory *self = &processes[holders[job.rank]];
-    return pass_shelf(&job.held,
-                      peer_if(!plan_lists(processes[holders[ward]].own, job.epoch), ward), &job.own,
-                      peer_if(!plan_lists(self->own, job.epoch), partner)) &&
-           pass_shelf(&job.own,
-                      peer_if(!plan_lists(processes[holders[partner]].held, job.epoch), partner),
-                      &job.held, peer_if(!plan_lists(self->held, job.epoch), ward));
+static bool keeps(const struct plan *plan, const struct inventory *processes, int keeper,
+                  int rank) {
+    const struct inventory *process = &processes[*BUFFER_AT(&plan->holders, int, keeper)];
+    return process->ward == rank && plan_lists(process->held, job.epoch);
+}
+
+// Afterwards every rank's checkpoint is in two places again. Partners change when a replacement is
+// on another node, and an old copy goes only when all the new ones have arrived.
+static bool restore_copies(const struct plan *plan, const struct inventory *processes) {
+    struct shelf incoming = SHELF_EMPTY;
+    struct neighbours next = job.neighbours;
+    bool takes_part = job.rank != NO_RANK && job.epoch;
+    bool takes = takes_part && !keeps(plan, processes, job.rank, next.ward);
+    bool done = team_agree(
+        !takes_part ||
+        (hand_over(plan, processes) &&
+         pass_shelf(&job.own,
+                    keeps(plan, processes, next.partner, job.rank) ? MPI_PROC_NULL : next.partner,
+                    &incoming, takes ? next.ward : MPI_PROC_NULL)));
+    if (done)
+        job.held_rank = next.ward;
+    if (done && takes)
+        shelf_swap(&job.held, &incoming);
+    shelf_release(&incoming);
+    return done;
 }
 
 static bool carry_out(const struct plan *plan, const struct inventory *processes, int count) {
-    refuse_unless_recoverable(plan);
+    if (plan->verdict == PLAN_NO_SPARE || plan->verdict == PLAN_COPIES_LOST)
+        give_up(plan);
     adopt(plan, processes, count);
-    return team_regroup() && (job.rank == NO_RANK || hand_over(plan, processes));
+    kills_at(POINT_REGROUP);
+    if (!team_regroup())
+        return false;
+    kills_at(POINT_HAND_OVER);
+    return restore_copies(plan, processes);
 }
 
-static bool try_repair(struct buffer *inventories) {
+static bool try_repair(struct buffer *inventories, enum verdict *verdict) {
+    kills_at(POINT_REVOKE);
     team_revoke();
     comms_revoke();
-    requests_drain();
     schedule_drain();
+    requests_drain();
+    kills_at(POINT_SHRINK);
     team_shrink();
+    kills_at(POINT_PLAN);
     int count;
     bool informed = take_inventory(inventories, &count);
     // No process may act on the plan, least of all leave, while another could still need it.
@@ -106,17 +143,22 @@ static bool try_repair(struct buffer *inventories) {
         return false;
     const struct inventory *processes = BUFFER_AT(inventories, struct inventory, 0);
     struct plan plan = plan_make(processes, count, job.size);
-    job.finished = plan.verdict == PLAN_FINISHED;
-    bool done = job.finished || carry_out(&plan, processes, count);
+    *verdict = plan.verdict;
+    if (plan.verdict == PLAN_RECOVER)
+        job.stage = STAGE_RUNNING;
+    bool done = plan.verdict == PLAN_FINISHED || carry_out(&plan, processes, count);
     plan_release(&plan);
     return done;
 }
 
-void repair(void) {
+enum verdict repair(void) {
     struct buffer inventories = {0};
+    enum verdict verdict;
     watchdog_start();
-    while (!try_repair(&inventories))
+    while (!try_repair(&inventories, &verdict))
         continue;
     watchdog_stop();
     buffer_release(&inventories);
+    job.stage = STAGE_RUNNING;
+    return verdict;
 }

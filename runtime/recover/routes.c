@@ -7,7 +7,6 @@
 #include "store/journal.h"
 
 enum entry_kind { ENTRY_LEG, ENTRY_INPUT, ENTRY_LAST_INPUT };
-enum { LEG_OF_MAIN = -1 };
 
 // In the log, each is followed by two sized parts: a leg's departure and journal, or input and
 // none.
@@ -70,7 +69,8 @@ static bool leg_is_known(const struct resil_site *site) {
     if (!journal_is_complete())
         return problem_set(&problem,
                            "%s:%d: the MPI results before this loop do not fit the set-up log; "
-                           "raise --log-limit, or add `#pragma resil loop` to the earlier loop "
+                           "raise --spill-limit, name a larger disk with --spill-dir, or add "
+                           "`#pragma resil loop` to the earlier loop "
                            "that communicates",
                            site->file, site->line);
     return true;
@@ -91,10 +91,10 @@ int routes_arrive(const struct path *path, const struct buffer *roots, bool *is_
     BUFFER_PUSH(log, struct entry, ENTRY_LEG, departure.exit, routes[departure.route].leg,
                 path->signature);
     buffer_append_sized(log, departure.image.data, departure.image.size);
-    struct buffer journal = {0};
-    journal_save(&journal);
-    buffer_append_sized(log, journal.data, journal.size);
-    buffer_release(&journal);
+    BUFFER_PUSH(log, uint64_t, 0);
+    size_t start = log->size;
+    journal_save(log);
+    *(uint64_t *)(log->data + start - sizeof(uint64_t)) = log->size - start;
     return index;
 }
 
@@ -108,7 +108,11 @@ void routes_depart(int route, int exit, const struct buffer *roots, const struct
         problem_set(&departure.problem, "%s", why_not);
     else if (findings)
         image_save(&departure.image, roots, &routes[route].anchors, findings);
-    journal_record(why_not ? 0 : job.options.log_limit);
+    journal_record(why_not ? 0 : job.options.log_limit + job.options.spill_limit);
+}
+
+void routes_start_over(void) {
+    routes_depart(ROUTE_FROM_MAIN, RESIL_EXIT_NONE, NULL, NULL, NULL);
 }
 
 void routes_log_input(void) {
@@ -137,7 +141,8 @@ static const struct entry *entry_at(int64_t offset, struct leg *parts) {
 }
 
 static void review_input(void) {
-    if (job.is_replacement)
+    // The launcher gives the others an empty input.
+    if (job.is_replacement && (job.rank == 0 || job.epoch))
         input_inherit();
     input_logged = 0;
     input_end_logged = false;

@@ -16,6 +16,8 @@ enum {
     ROUTE_NONE = -2,     // no other process could get here
 };
 
+enum { LEG_OF_MAIN = -1 };
+
 struct route {
     bool in_use;
     bool tried; // its state has been checked after one iteration
@@ -35,6 +37,9 @@ const struct problem *routes_problem(void);
 // null if the state cannot be saved, and `why_not` says why.
 void routes_depart(int route, int exit, const struct buffer *roots, const struct findings *findings,
                    const char *why_not);
+// Starts the first segment, at the start of main.
+void routes_start_over(void);
+
 // Adds to the log what the program has read from standard input.
 void routes_log_input(void);
 

@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "base/report.h"
+#include "recover/meetings.h"
 #include "recover/team.h"
 
 #include <limits.h>
@@ -11,19 +12,12 @@
 // before, which has long since arrived, and fixes the iteration of the next.
 enum { ROUNDS_PER_INTERVAL = 8, LONGEST_ROUND_SECONDS = 5 };
 
-struct timing {
-    double since_checkpoint;
-    double per_iteration;
-    double cost;
-};
-
 static struct {
-    MPI_Request request;
-    bool posted;
-    bool late; // some rank has missed this round, so it is no longer waited for
-    struct timing sent, slowest;
-    uint64_t iteration;
+    struct round *round;
+    bool late;     // some rank has missed this round, so it is no longer waited for
+    uint64_t base; // the next round is a stride after it
     uint64_t stride;
+    uint64_t iteration; // where and when this rank last planned
     double time;
 } planning;
 
@@ -32,6 +26,7 @@ static struct resil_loop *counting;
 static struct interval interval;
 static uint64_t last_iteration;
 static double last_time, last_cost;
+static bool unsettled;        // some ranks may still be in an earlier loop
 static bool requested = true; // the first head has a checkpoint
 
 uint64_t schedule_iteration(void) {
@@ -61,12 +56,15 @@ static uint64_t saturated_sum(uint64_t a, uint64_t b) {
 
 static uint64_t next_decision(void) {
     return interval.kind == INTERVAL_ITERATIONS ? saturated_sum(last_iteration, interval.iterations)
-                                                : planning.iteration + planning.stride;
+                                                : planning.base + planning.stride;
 }
 
 void schedule_run(struct resil_loop *loop, uint64_t latest) {
-    uint64_t next = next_decision() < latest ? next_decision() : latest;
-    uint64_t heads = next <= iteration || requested ? 1 : next - iteration;
+    uint64_t wanted = meetings_are_over()      ? UINT64_MAX
+                      : requested || unsettled ? 0
+                                               : next_decision();
+    uint64_t next = wanted < latest ? wanted : latest;
+    uint64_t heads = next <= iteration ? 1 : next - iteration;
     loop->countdown = heads < LONG_MAX ? (long)heads : LONG_MAX;
     next_head = iteration + (uint64_t)loop->countdown;
     counting = loop;
@@ -100,7 +98,7 @@ double schedule_best_interval(double cost, double mtbf) {
 
 // Reads the last round. Only agreed figures are used, so all ranks decide alike.
 static bool conclude_round(void) {
-    const struct timing *timing = &planning.slowest;
+    const struct tally *timing = &planning.round->all;
     double target = interval.kind == INTERVAL_SECONDS
                         ? interval.seconds
                         : schedule_best_interval(timing->cost, job.options.mtbf);
@@ -110,63 +108,109 @@ static bool conclude_round(void) {
     return timing->since_checkpoint + timing->per_iteration * stride >= target;
 }
 
+static enum arrival await_planning(void) {
+    enum arrival arrival = meetings_await(planning.round, planning.late ? 0 : team_patience());
+    planning.late = arrival == LATE;
+    return arrival;
+}
+
 static enum due plan_round(void) {
     double now = context_now();
-    double per_iteration = 0;
+    uint64_t behind = 0;
     bool due = false;
-    if (planning.posted) {
-        enum arrival arrival = team_await(&planning.request, planning.late ? 0 : team_patience());
-        planning.late = arrival == LATE;
+    if (planning.round) {
+        enum arrival arrival = await_planning();
         if (arrival != ARRIVED)
             return arrival == FAILED ? DUE_FAILED : NOT_DUE;
-        per_iteration = (now - planning.time) / (double)(iteration - planning.iteration);
+        // A rank that could not wait has planned at a later iteration; the others fall in with it.
+        behind = planning.round->all.iteration - planning.round->own.iteration;
         due = conclude_round();
-    } else {
-        planning.stride = 1;
+        round_drop(&planning.round);
     }
-    planning.sent = (struct timing){due ? 0 : now - last_time, per_iteration, last_cost};
+    uint64_t since = iteration - planning.iteration;
+    struct tally own = {.iteration = iteration + behind,
+                        .since_checkpoint = now - last_time,
+                        .per_iteration = (now - planning.time) / (double)(since + !since),
+                        .cost = last_cost};
+    planning.stride += !planning.stride;
+    planning.base = own.iteration;
     planning.iteration = iteration;
     planning.time = context_now();
-    planning.posted = PMPI_Iallreduce(&planning.sent, &planning.slowest, 3, MPI_DOUBLE, MPI_MAX,
-                                      job.plans, &planning.request) == MPI_SUCCESS;
-    return !planning.posted ? DUE_FAILED : due ? DUE : NOT_DUE;
+    if (!due)
+        planning.round = round_post(ROUND_PLAN, own);
+    return due ? DUE : NOT_DUE;
+}
+
+static void restart_planning(void) {
+    round_drop(&planning.round);
+    planning.late = false;
+    planning.base = planning.stride = 0;
+    planning.iteration = iteration;
+}
+
+// Ranks that have left a loop at different iterations all count on from the last of them.
+static enum arrival settle_exits(void) {
+    struct departures departures;
+    enum arrival arrival = meetings_settle(&departures);
+    unsettled = arrival != ARRIVED;
+    if (schedule_at_entry())
+        entry_iteration += departures.behind;
+    iteration += departures.behind;
+    if (departures.were_mixed) {
+        restart_planning();
+        requested = true;
+    }
+    return arrival;
 }
 
 enum due schedule_check(const struct resil_site *site) {
     choose_interval(site);
+    enum arrival arrival = settle_exits();
+    if (arrival != ARRIVED)
+        return arrival == FAILED ? DUE_FAILED : NOT_DUE;
+    uint64_t met = meetings_review();
+    last_iteration = met > last_iteration ? met : last_iteration;
+
     // A planned round may be older than a checkpoint taken since, which only brings the next early.
-    if (requested || site->kind == RESIL_REGION)
-        return DUE;
-    if (iteration < next_decision())
+    bool is_wanted = requested || site->kind == RESIL_REGION;
+    if (is_wanted && planning.round && await_planning() == FAILED)
+        return DUE_FAILED;
+    if (meetings_are_over() || (!is_wanted && iteration < next_decision()))
         return NOT_DUE;
-    return interval.kind == INTERVAL_ITERATIONS ? DUE : plan_round();
+    return is_wanted || interval.kind == INTERVAL_ITERATIONS ? DUE : plan_round();
 }
 
-void schedule_note_checkpoint(double cost) {
+void schedule_leave(void) {
+    meetings_leave(iteration);
+}
+
+void schedule_note_checkpoint(uint64_t furthest, double cost) {
     requested = false;
-    last_iteration = iteration;
+    last_iteration = furthest;
     last_cost = cost;
     planning.time = last_time = context_now();
 }
 
-void schedule_resume(uint64_t resumed, bool at_entry, const struct resil_site *site) {
+struct position schedule_position(uint64_t furthest) {
+    return (struct position){iteration, furthest, schedule_at_entry()};
+}
+
+void schedule_resume(struct position position, const struct resil_site *site) {
     choose_interval(site);
-    counting = NULL;
-    iteration = resumed;
-    entry_iteration = at_entry ? resumed : UINT64_MAX;
-    planning.iteration = planning.stride = 0;
-    schedule_note_checkpoint(last_cost);
+    iteration = position.iteration;
+    entry_iteration = position.at_entry ? iteration : UINT64_MAX;
+    restart_planning();
+    schedule_note_checkpoint(position.furthest, last_cost);
+}
+
+void schedule_start_over(void) {
+    iteration = last_iteration = 0;
+    restart_planning();
+    requested = true;
 }
 
 void schedule_drain(void) {
-    if (planning.posted)
-        PMPI_Wait(&planning.request, MPI_STATUS_IGNORE);
-    planning.posted = planning.late = false;
-}
-
-void schedule_finish(void) {
-    // If ranks ran different numbers of rounds, this one never ends.
-    if (planning.posted)
-        team_await(&planning.request, 1);
-    planning.posted = false;
+    round_drop(&planning.round);
+    meetings_drop_all();
+    unsettled = false;
 }

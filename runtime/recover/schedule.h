@@ -21,14 +21,25 @@ enum due { NOT_DUE, DUE, DUE_FAILED };
 
 enum due schedule_check(const struct resil_site *site);
 void schedule_request(void);
-// After each attempt at a checkpoint.
-void schedule_note_checkpoint(double cost);
-// After a restore.
-void schedule_resume(uint64_t iteration, bool at_entry, const struct resil_site *site);
+// Tells the other ranks that this one has left a loop.
+void schedule_leave(void);
 
-// Both end the agreement that is under way; the first needs its communicator to be revoked.
+// After each attempt at a checkpoint. `furthest` is the highest iteration of any rank at it.
+void schedule_note_checkpoint(uint64_t furthest, double cost);
+
+// What a checkpoint holds of the schedule.
+struct position {
+    uint64_t iteration;
+    uint64_t furthest;
+    bool at_entry;
+};
+
+struct position schedule_position(uint64_t furthest);
+void schedule_resume(struct position position, const struct resil_site *site);
+void schedule_start_over(void);
+
+// Before a repair: lets go of the rounds that are under way.
 void schedule_drain(void);
-void schedule_finish(void);
 
 // Daly's estimate of the best time between checkpoints.
 double schedule_best_interval(double cost, double mtbf);

@@ -1,16 +1,20 @@
 #include "recover/team.h"
 
 #include "base/context.h"
+#include "base/map.h"
 #include "base/report.h"
 
+#include <limits.h>
 #include <mpi-ext.h>
+#include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { CHUNK_BYTES = 1 << 30, SPARE_NAP_NANOSECONDS = 20 * 1000 * 1000 };
 
 static double patience = 20;
 // The ranks as processes, which a spare has no communicator for.
-static MPI_Group working;
+static MPI_Group working = MPI_GROUP_EMPTY;
 
 bool team_tolerates_faults(void) {
     const int *enabled;
@@ -19,45 +23,62 @@ bool team_tolerates_faults(void) {
     return known && *(const bool *)enabled;
 }
 
-static bool duplicate(MPI_Comm *copy) {
-    if (PMPI_Comm_dup(job.ranks, copy) == MPI_SUCCESS)
-        return true;
-    *copy = MPI_COMM_NULL;
-    return false;
-}
-
 static void release(MPI_Comm *comm) {
-    if (*comm != MPI_COMM_NULL)
+    if (*comm != MPI_COMM_NULL && *comm != MPI_COMM_WORLD)
         PMPI_Comm_free(comm);
     *comm = MPI_COMM_NULL;
 }
 
+struct whereabouts {
+    uint64_t host;
+    int64_t rank;
+};
+
+static void note_working(const struct whereabouts *all, int processes) {
+    int *members = checked_calloc((size_t)job.size, sizeof *members);
+    uint64_t *hosts = checked_calloc((size_t)job.size, sizeof *hosts);
+    for (int i = 0; i < processes; i++)
+        if (all[i].rank != NO_RANK) {
+            members[all[i].rank] = i;
+            hosts[all[i].rank] = all[i].host;
+        }
+    MPI_Group everyone;
+    PMPI_Comm_group(job.everyone, &everyone);
+    if (working != MPI_GROUP_EMPTY)
+        PMPI_Group_free(&working);
+    PMPI_Group_incl(everyone, job.size, members, &working);
+    PMPI_Group_free(&everyone);
+    if (job.rank != NO_RANK)
+        job.neighbours = partners_of(job.rank, hosts, job.size);
+    free(hosts);
+    free(members);
+}
+
 static bool find_working(void) {
-    int processes, count = 0;
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    int processes;
     PMPI_Comm_size(job.everyone, &processes);
-    struct buffer ranks = {0};
-    int *members = buffer_extend(&ranks, (size_t)processes * sizeof *members);
-    bool found =
-        PMPI_Allgather(&job.rank, 1, MPI_INT, members, 1, MPI_INT, job.everyone) == MPI_SUCCESS;
-    for (int i = 0; found && i < processes; i++)
-        if (members[i] != NO_RANK)
-            members[count++] = i;
-    MPI_Group all;
-    PMPI_Comm_group(job.everyone, &all);
-    PMPI_Group_incl(all, count, members, &working);
-    PMPI_Group_free(&all);
-    buffer_release(&ranks);
+    struct whereabouts own = {hash_text(host), job.rank};
+    struct whereabouts *all = checked_calloc((size_t)processes, sizeof own);
+    bool found = PMPI_Allgather(&own, sizeof own, MPI_BYTE, all, sizeof own, MPI_BYTE,
+                                job.everyone) == MPI_SUCCESS;
+    if (found)
+        note_working(all, processes);
+    free(all);
     return found;
 }
 
+static bool split_into(MPI_Comm *comm) {
+    if (PMPI_Comm_split(job.everyone, job.rank == NO_RANK ? MPI_UNDEFINED : 0, job.rank, comm) ==
+        MPI_SUCCESS)
+        return true;
+    *comm = MPI_COMM_NULL;
+    return false;
+}
+
 static bool split(void) {
-    int colour = job.rank == NO_RANK ? MPI_UNDEFINED : 0;
-    if (!find_working() ||
-        PMPI_Comm_split(job.everyone, colour, job.rank, &job.ranks) != MPI_SUCCESS) {
-        job.ranks = MPI_COMM_NULL;
-        return false;
-    }
-    return job.rank == NO_RANK || (duplicate(&job.meetings) && duplicate(&job.plans));
+    return find_working() && split_into(&job.ranks) && split_into(&job.meetings);
 }
 
 bool team_agree(bool succeeded) {
@@ -70,17 +91,15 @@ bool team_agree(bool succeeded) {
 bool team_regroup(void) {
     release(&job.ranks);
     release(&job.meetings);
-    release(&job.plans);
     // A rank that lacks a communicator could not revoke it, so none is used until all have it.
     return team_agree(split());
 }
 
 bool team_start(void) {
-    job.ranks = job.meetings = job.plans = MPI_COMM_NULL;
+    job.ranks = job.meetings = MPI_COMM_NULL;
     PMPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     PMPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
-    if (PMPI_Comm_dup(MPI_COMM_WORLD, &job.everyone) != MPI_SUCCESS)
-        return false;
+    job.everyone = MPI_COMM_WORLD;
     return team_tolerates_faults() ? team_regroup() : split();
 }
 
@@ -115,7 +134,7 @@ void team_sleep_until_needed(void) {
 }
 
 void team_revoke(void) {
-    MPI_Comm comms[] = {job.ranks, job.meetings, job.plans, job.everyone};
+    MPI_Comm comms[] = {job.ranks, job.meetings, job.everyone};
     for (size_t i = 0; i < sizeof comms / sizeof(MPI_Comm); i++)
         if (comms[i] != MPI_COMM_NULL)
             PMPIX_Comm_revoke(comms[i]);
@@ -183,6 +202,18 @@ enum arrival team_await(MPI_Request *request, double seconds) {
             return FAILED;
     } while (context_now() < deadline);
     return LATE;
+}
+
+// Some rank may have hours of work left, so this does not spin for long.
+bool team_meet_at_leisure(void) {
+    static MPI_Request meeting;
+    enum arrival arrival =
+        PMPI_Ibarrier(job.ranks, &meeting) == MPI_SUCCESS ? team_await(&meeting, 0.1) : FAILED;
+    while (arrival == LATE) {
+        nanosleep(&(struct timespec){.tv_nsec = SPARE_NAP_NANOSECONDS}, NULL);
+        arrival = team_await(&meeting, 1e-3);
+    }
+    return arrival == ARRIVED;
 }
 
 double team_patience(void) {

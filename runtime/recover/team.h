@@ -27,6 +27,9 @@ enum arrival { ARRIVED, LATE, FAILED };
 
 // Waits for a request for up to `seconds`.
 enum arrival team_await(MPI_Request *request, double seconds);
+// A barrier of the ranks.
+bool team_meet_at_leisure(void);
+
 // How long to wait for ranks that may never come. It doubles each time that they do not.
 double team_patience(void);
 void team_lose_patience(void);

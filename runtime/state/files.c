@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "base/report.h"
+#include "state/undo.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -46,7 +47,7 @@ static bool is_written(int flags) {
     return (flags & O_ACCMODE) != O_RDONLY;
 }
 
-static char *absolute_path(const char *path) {
+char *files_absolute_path(const char *path) {
     char directory[PATH_MAX] = "";
     if (*path != '/' && !getcwd(directory, sizeof directory))
         strcpy(directory, ".");
@@ -83,7 +84,7 @@ void files_add(int fd, FILE *stream, const char *path, int flags, bool is_stand_
     pthread_mutex_lock(&lock);
     forget(by_fd(fd));
     BUFFER_PUSH(&files, struct file, (uint32_t)++last_serial, fd, flags, is_stand_in, false, stream,
-                absolute_path(path));
+                files_absolute_path(path));
     pthread_mutex_unlock(&lock);
 }
 
@@ -139,6 +140,20 @@ uint32_t files_serial_of(const void *stream) {
 void *files_stream_of(uint32_t serial) {
     const struct file *file = by_serial(serial);
     return file ? file->stream : NULL;
+}
+
+void files_note_rewritable(void) {
+    BUFFER_EACH(&files, const struct file, file)
+        if ((file->flags & O_ACCMODE) == O_RDWR && !(file->flags & O_APPEND))
+            undo_note_all(file->path);
+}
+
+void files_note_all(int fd) {
+    pthread_mutex_lock(&lock);
+    const struct file *file = by_fd(fd);
+    if (file && !file->is_stand_in)
+        undo_note_all(file->path);
+    pthread_mutex_unlock(&lock);
 }
 
 // On a stream that reads, this moves the descriptor back to where the program is.
@@ -223,7 +238,7 @@ static struct file *recreate(const struct saved_file *entry, const char *path, b
     else if (entry->has_stream)
         stream = fdopen(fd, modes[entry->flags & O_ACCMODE]);
     BUFFER_PUSH(&files, struct file, entry->serial, fd, entry->flags, stand_in, true, stream,
-                absolute_path(path));
+                files_absolute_path(path));
     return by_serial(entry->serial);
 }
 

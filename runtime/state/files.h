@@ -23,6 +23,14 @@ int files_renumber(int fd);
 uint32_t files_serial_of(const void *stream);
 void *files_stream_of(uint32_t serial);
 
+// The caller frees it.
+char *files_absolute_path(const char *path);
+
+// Puts the files that are open for both reading and writing into the undo log.
+void files_note_rewritable(void);
+// The same for one, before it is cut short.
+void files_note_all(int fd);
+
 void files_flush(void);
 void files_save(struct buffer *image);
 // Opens and closes files to match. Unless `replaying`, cuts written files to their saved size.

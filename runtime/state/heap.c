@@ -159,18 +159,22 @@ void *heap_allocate_zeroed(size_t size) {
     return start;
 }
 
-void *heap_allocate_for_runtime(size_t size, unsigned type) {
+void *heap_allocate_for_runtime(unsigned zone, size_t size, size_t pointer_bytes) {
     bool is_zero;
-    pthread_mutex_lock(&locks[HEAP_RUNTIME_ZONE]);
-    void *start = allocate_in(HEAP_RUNTIME_ZONE, size, HEAP_ALIGNMENT, &is_zero);
-    pthread_mutex_unlock(&locks[HEAP_RUNTIME_ZONE]);
-    struct block block;
-    if (!heap_find(start, &block))
+    pthread_mutex_lock(&locks[zone]);
+    struct block block = {.start = allocate_in(zone, size, HEAP_ALIGNMENT, &is_zero)};
+    pthread_mutex_unlock(&locks[zone]);
+    if (!block.start)
         report_fatal("cannot map %zu bytes at %p for Resil's heap; it needs free memory and a "
                      "47-bit address space",
-                     size, (void *)zone_at(HEAP_RUNTIME_ZONE));
-    heap_set_type(&block, BLOCK_ELEMENTS, type);
-    return memset(start, 0, size);
+                     size, (void *)zone_at(zone));
+    heap_set_type(&block, BLOCK_RUNTIME, (unsigned)(pointer_bytes / sizeof(void *)));
+    return memset(block.start, 0, size);
+}
+
+char *heap_copy_text(const char *text) {
+    size_t size = strlen(text) + 1;
+    return memcpy(heap_allocate_for_runtime(HEAP_RUNTIME_ZONE, size, 0), text, size);
 }
 
 // Describes slot `slot` of a slab, or the block of a large run. Returns its tag, or null if free.

@@ -12,7 +12,14 @@
 #define HEAP_ZONE_SPAN ((uintptr_t)1 << 40)
 
 // Threads have zones of their own, so that their timing never moves the main thread's blocks.
-enum { HEAP_MAIN_ZONE, HEAP_RUNTIME_ZONE, HEAP_FIRST_THREAD_ZONE, HEAP_ZONES = 18 };
+// Likewise requests and messages, which a replay does not repeat, never move the other MPI objects.
+enum {
+    HEAP_MAIN_ZONE,
+    HEAP_RUNTIME_ZONE,
+    HEAP_TRAFFIC_ZONE,
+    HEAP_FIRST_THREAD_ZONE,
+    HEAP_ZONES = 19
+};
 
 enum { HEAP_ALIGNMENT = 16, HEAP_TYPE_LIMIT = 1 << 17 };
 
@@ -22,6 +29,7 @@ enum block_shape {
     BLOCK_NEW_ARRAY, // the same, after the count that `new[]` puts first
     BLOCK_HEADER,    // one object of its type, then untyped bytes
     BLOCK_POOL,      // handed out in parts, so no one type fits
+    BLOCK_RUNTIME,   // `type` counts the pointers that it begins with; numbers follow
 };
 
 struct block {
@@ -41,8 +49,16 @@ void *heap_allocate_zeroed(size_t size);
 void *heap_resize(void *start, size_t size);
 void heap_free(void *start);
 
-// Zeroed memory for what the runtime itself wants restored. Lack of memory ends the job.
-void *heap_allocate_for_runtime(size_t size, unsigned type);
+// Zeroed memory for what the runtime itself wants restored, with pointers in its first
+// `pointer_bytes` only. Lack of memory ends the job.
+void *heap_allocate_for_runtime(unsigned zone, size_t size, size_t pointer_bytes);
+
+// A struct whose pointers all come before the member `first_number`, and `extra` bytes after it.
+#define HEAP_NEW(type, first_number, extra)                                                        \
+    ((type *)heap_allocate_for_runtime(HEAP_RUNTIME_ZONE, sizeof(type) + (extra),                  \
+                                       offsetof(type, first_number)))
+
+char *heap_copy_text(const char *text);
 
 // Finds the live block that holds `address`.
 bool heap_find(const volatile void *address, struct block *block);

@@ -3,6 +3,7 @@
 #include "base/context.h"
 #include "base/report.h"
 #include "cxx/streams.h"
+#include "state/clocks.h"
 #include "state/input.h"
 
 #include <errno.h>
@@ -16,6 +17,7 @@ struct saved_hidden {
     int32_t random_words[64];
     unsigned short rand48[7]; // lcong48's argument; a multiplier of 0 stands for the usual one
     int64_t input_position;
+    struct clock_readings clocks;
     struct stream_formats formats;
 };
 
@@ -59,6 +61,7 @@ void hidden_save(struct buffer *image, const struct landmarks *landmarks) {
     set_rand48(saved->rand48);
 
     saved->input_position = input_position();
+    clocks_save(&saved->clocks);
     streams_get_formats(&saved->formats);
     char directory[PATH_MAX];
     if (!getcwd(directory, sizeof directory))
@@ -79,6 +82,7 @@ void hidden_restore(struct reader reader, const struct landmarks *landmarks) {
     hidden_note_lcong48(saved.rand48);
     set_rand48(saved.rand48);
     input_set_position(saved.input_position);
+    clocks_restore(&saved.clocks);
     streams_set_formats(&saved.formats);
     const char *directory = reader_take_sized(&reader).at;
     if (chdir(directory) != 0)

@@ -1,5 +1,5 @@
-// What the C and C++ libraries hold for the program: the random generators, the working directory,
-// the position in standard input and the formatting of the standard streams.
+// What the C and C++ libraries hold for the program: the random generators, the clocks, the working
+// directory, the position in standard input and the formatting of the standard streams.
 #ifndef RESIL_STATE_HIDDEN_H
 #define RESIL_STATE_HIDDEN_H
 

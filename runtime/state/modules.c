@@ -157,19 +157,26 @@ static void mark_as_system(struct module *module, bool *visited) {
         }
 }
 
-static bool names_symbol(const struct module *module, const char *symbol) {
+// Whether a symbol or a library that the module names holds `text`.
+static bool names(const struct module *module, const char *text) {
     const char *strings = (const char *)dynamic_address(module, DT_STRTAB);
-    return strings && memmem(strings, dynamic_value(module, DT_STRSZ), symbol, strlen(symbol) + 1);
+    return strings && memmem(strings, dynamic_value(module, DT_STRSZ), text, strlen(text));
+}
+
+const struct module *modules_find_user_of(const char *name) {
+    for (size_t i = 0; i < count; i++)
+        if ((modules[i].class == MODULE_PROGRAM || modules[i].class == MODULE_WATCHED) &&
+            modules[i].loaded && names(&modules[i], name))
+            return &modules[i];
+    return NULL;
 }
 
 bool modules_start(void) {
     bool visited[MODULE_LIMIT] = {false};
     modules_refresh(false);
     mark_as_system(module_of(modules), visited);
-    for (size_t i = 0; i < count; i++)
-        if (modules[i].class == MODULE_PROGRAM ||
-            (modules[i].class == MODULE_WATCHED && names_symbol(&modules[i], "resil_add_unit_v1")))
-            return true;
+    if (modules_find_user_of("resil_add_unit_v1"))
+        return true;
     // With no instrumenter, the program's own objects that point into such a library are not saved.
     for (size_t i = 0; i < count; i++)
         if (modules[i].class == MODULE_ADOPTED)

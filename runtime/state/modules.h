@@ -48,6 +48,9 @@ size_t module_index(const struct module *module);
 
 // Looks for loaded and unloaded modules. New ones are the system's if `loaded_by_mpi`.
 void modules_refresh(bool loaded_by_mpi);
+// The program or a watched library that needs a symbol or a library with that name, or null.
+const struct module *modules_find_user_of(const char *name);
+
 // Classes libresil and all that it needs, such as MPI, as the system's. Returns whether some
 // module holds instrumented units, whether or not they have registered.
 bool modules_start(void);

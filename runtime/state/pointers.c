@@ -26,10 +26,11 @@ static void add_fixup(struct scanner *scanner, enum fixup_kind kind, char *slot,
         BUFFER_PUSH(&scanner->findings->fixups, struct fixup, place, value, kind, (uint32_t)size);
 }
 
-// Where threads' blocks lie depends on timing, so a slot there means nothing to another process.
+// Where threads' blocks and requests lie depends on timing, so a slot there means nothing to
+// another process.
 static bool is_repeatable(struct location slot) {
     return slot.kind != LOCATION_HEAP ||
-           (uintptr_t)slot.offset < HEAP_BASE + HEAP_FIRST_THREAD_ZONE * HEAP_ZONE_SPAN;
+           (uintptr_t)slot.offset < HEAP_BASE + HEAP_TRAFFIC_ZONE * HEAP_ZONE_SPAN;
 }
 
 static void add_anchor(struct scanner *scanner, char *slot, void *value) {

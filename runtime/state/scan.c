@@ -167,8 +167,22 @@ static void scan_header(struct scanner *scanner, char *start, size_t size,
     }
 }
 
+// These pointers say nothing of the type of what they point to.
+static void scan_runtime_block(struct scanner *scanner, const struct block *block) {
+    void **slots = (void **)block->start;
+    scanner->variable = "an MPI request or attribute";
+    for (unsigned i = 0; i < block->type; i++)
+        if (is_candidate(slots[i]))
+            pointers_judge(scanner, (char *)&slots[i], slots[i], POINTER_TYPED);
+    scanner->variable = NULL;
+}
+
 static void scan_typed_block(const struct block *block, void *argument) {
     struct scanner *scanner = argument;
+    if (block->shape == BLOCK_RUNTIME) {
+        scan_runtime_block(scanner, block);
+        return;
+    }
     const struct type *type = scanner->block_type = type_by_number(block->type);
     if (block->shape == BLOCK_UNTYPED)
         return;

@@ -24,3 +24,16 @@ void shelf_keep_only(struct shelf *shelf, uint64_t epoch) {
             shelf->copies[i].epoch = 0;
     shelf->log.size = kept ? kept->log_size : 0;
 }
+
+void shelf_swap(struct shelf *a, struct shelf *b) {
+    struct shelf first = *a;
+    *a = *b;
+    *b = first;
+}
+
+void shelf_release(struct shelf *shelf) {
+    shelf_keep_only(shelf, 0);
+    for (int i = 0; i < 2; i++)
+        buffer_release(&shelf->copies[i].image);
+    buffer_release(&shelf->log);
+}

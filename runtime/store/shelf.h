@@ -16,6 +16,14 @@ struct shelf {
     struct buffer log; // only grows; each copy needs its first `log_size` bytes
 };
 
+#define SHELF_EMPTY                                                                                \
+    {                                                                                              \
+        .log = {.may_spill = true }                                                                \
+    }
+
+void shelf_swap(struct shelf *a, struct shelf *b);
+void shelf_release(struct shelf *shelf);
+
 // Empties the copy that is not epoch - 1 and returns it.
 struct copy *shelf_begin(struct shelf *shelf, uint64_t epoch);
 // Marks the copy as whole, with the log as it is now.

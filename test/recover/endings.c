@@ -1,6 +1,6 @@
 // Whatever ends a job, it ends soon, with its status and one message.
 // RUN: resilcc %s -o %t
-// DEFINE: %{check} = 2>&1 | FileCheck %s --implicit-check-not=resil: --implicit-check-not=0x1
+// DEFINE: %{check} = 2>&1 | grep -v 'first checkpoint:' | FileCheck %s --implicit-check-not=resil: --implicit-check-not=0x1
 // DEFINE: %{run} = timeout 30 resil run -n 3 --every 4
 //
 // RUN: (%{run} --kill 1@10 %t || echo status $?) %{check} --check-prefix=NO-SPARE
@@ -13,7 +13,7 @@
 // SPENT: status 1
 //
 // RUN: (%{run} --spares 2 %t pair || echo status $?) %{check} --check-prefix=BOTH
-// BOTH: resil: rank 1 died, and so did rank 2, which held its checkpoint
+// BOTH: resil: rank 1 died, and every copy of its state was lost with it
 // BOTH: status 1
 //
 // RUN: (%{run} --spares 1 %t abort || echo status $?) %{check} --check-prefix=ABORT
@@ -28,13 +28,9 @@
 // WINDOW: resil: MPI_Win_create_dynamic is not yet protected
 // WINDOW: status 1
 //
-// RUN: (%{run} %t message || echo status $?) %{check} --check-prefix=MESSAGE
-// MESSAGE: resil: {{.*}}endings.c:{{[0-9]+}}: a message or a collective is under way across the head
-// MESSAGE: status 1
-//
-// RUN: (%{run} %t request || echo status $?) %{check} --check-prefix=REQUEST
-// REQUEST: resil: {{.*}}endings.c:{{[0-9]+}}: a request of MPI_Irecv is pending at the head
-// REQUEST: status 1
+// RUN: (%{run} %t collective || echo status $?) %{check} --check-prefix=COLLECTIVE
+// COLLECTIVE: resil: {{.*}}endings.c:{{[0-9]+}}: some ranks have started a collective before the head
+// COLLECTIVE: status 1
 //
 // RUN: (%{run} --spares 1 --kill 1@10 %t diverge || echo status $?) %{check} --check-prefix=DIVERGE
 // DIVERGE: resil: rank 1 cannot be restored: when its set-up ran again it came to a call of MPI_Send
@@ -58,14 +54,14 @@ int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     const char *mode = argc > 1 ? argv[1] : "";
     double value = 0;
+    MPI_Comm twin;
+    MPI_Comm_dup(MPI_COMM_WORLD, &twin);
     MPI_Win window;
     MPI_Request request;
     if (strcmp(mode, "window") == 0)
         MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &window);
-    if (strcmp(mode, "message") == 0 && own_rank() == 0)
-        MPI_Send(&value, 1, MPI_DOUBLE, 1, 9, MPI_COMM_WORLD);
-    if (strcmp(mode, "request") == 0)
-        MPI_Irecv(&value, 1, MPI_DOUBLE, 1, 9, MPI_COMM_WORLD, &request);
+    if (strcmp(mode, "collective") == 0 && own_rank() == 0)
+        MPI_Ibarrier(twin, &request);
     // The launcher's number for the process is nothing that the set-up log holds.
     if (strcmp(mode, "diverge") == 0 && atoi(getenv("OMPI_COMM_WORLD_RANK")) != own_rank())
         MPI_Send(&value, 1, MPI_DOUBLE, 0, 9, MPI_COMM_WORLD);

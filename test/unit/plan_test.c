@@ -1,7 +1,6 @@
 #include "expect.h"
+#include "recover/partners.h"
 #include "recover/plan.h"
-
-#include <string.h>
 
 enum { RANKS = 4, SPARES = 2 };
 
@@ -15,6 +14,8 @@ static struct plan plan_for(unsigned dead, const enum progress *progress, int sp
         if (!(dead >> rank & 1))
             processes[count++] =
                 (struct inventory){.rank = rank,
+                                   .ward = (rank + RANKS - 1) % RANKS,
+                                   .ready = progress[rank] >= HOLDS_WARDS ? 6 : 5,
                                    .own = {progress[rank] >= SAVED ? 6 : 4, 5},
                                    .held = {progress[rank] >= HOLDS_WARDS ? 6 : 0, 5}};
     while (spares--)
@@ -22,26 +23,20 @@ static struct plan plan_for(unsigned dead, const enum progress *progress, int sp
     return plan_make(processes, count, RANKS);
 }
 
-static bool is_whole(unsigned dead, const enum progress *progress) {
-    for (int rank = 0; rank < RANKS; rank++) {
-        int partner = plan_partner(rank, RANKS);
-        if (!(!(dead >> rank & 1) && progress[rank] >= SAVED) &&
-            !(!(dead >> partner & 1) && progress[partner] >= HOLDS_WARDS))
+static bool all_are_ready(unsigned dead, const enum progress *progress) {
+    for (int rank = 0; rank < RANKS; rank++)
+        if (!(dead >> rank & 1) && progress[rank] < HOLDS_WARDS)
             return false;
-    }
     return true;
 }
 
 static void check(unsigned dead, const enum progress *progress) {
     struct plan plan = plan_for(dead, progress, SPARES);
-    bool neighbours_died = dead & (dead >> 1 | dead << (RANKS - 1));
-    if (__builtin_popcount(dead) > SPARES) {
-        EXPECT(plan.verdict == PLAN_NO_SPARE);
-    } else if (neighbours_died) {
+    if (dead & (dead >> 1 | dead << (RANKS - 1))) {
         EXPECT(plan.verdict == PLAN_COPIES_LOST);
     } else {
         EXPECT(plan.verdict == PLAN_RECOVER);
-        EXPECT(plan.epoch == (is_whole(dead, progress) ? 6 : 5));
+        EXPECT(plan.epoch == (all_are_ready(dead, progress) ? 6 : 5));
         EXPECT(plan.spares_left == SPARES - __builtin_popcount(dead));
         unsigned holders = 0;
         BUFFER_EACH(&plan.holders, const int, holder)
@@ -51,7 +46,8 @@ static void check(unsigned dead, const enum progress *progress) {
     plan_release(&plan);
 }
 
-// Whoever dies at whatever moment of a commit, the plan takes the newest whole checkpoint.
+// Whoever dies at whatever moment of a commit, the plan takes the newest checkpoint that every
+// living rank has done its part for.
 static void test_every_failure(void) {
     for (unsigned dead = 0; dead < 1U << RANKS; dead++)
         for (int moment = 0; moment < STAGES * STAGES * STAGES * STAGES; moment++) {
@@ -62,15 +58,46 @@ static void test_every_failure(void) {
         }
 }
 
-static void expect_verdict(const struct inventory *processes, enum verdict verdict) {
-    struct plan plan = plan_make(processes, 2, 2);
+// Of a job of two ranks, with the first one's inventory and perhaps a spare.
+static void expect_verdict(struct inventory first, int count, enum verdict verdict) {
+    struct plan plan = plan_make((struct inventory[]){first, {.rank = -1}}, count, 2);
     EXPECT(plan.verdict == verdict);
     plan_release(&plan);
 }
 
+static void check_partners(const uint64_t *hosts, int size) {
+    int largest = 0;
+    for (int rank = 0; rank < size; rank++) {
+        int on_host = 0;
+        for (int other = 0; other < size; other++)
+            on_host += hosts[other] == hosts[rank];
+        largest = on_host > largest ? on_host : largest;
+    }
+    for (int rank = 0; rank < size; rank++) {
+        int partner = partners_of(rank, hosts, size).partner;
+        EXPECT(partner != rank && partners_of(partner, hosts, size).ward == rank);
+        EXPECT(2 * largest > size || hosts[partner] != hosts[rank]);
+    }
+}
+
+// However six ranks lie on three nodes, partners are on different ones where that can be.
+static void test_every_placement(void) {
+    enum { SIZE = 6, HOSTS = 3, PLACEMENTS = 729 };
+    for (int placement = 0; placement < PLACEMENTS; placement++) {
+        uint64_t hosts[SIZE];
+        for (int rank = 0, rest = placement; rank < SIZE; rank++, rest /= HOSTS)
+            hosts[rank] = (uint64_t)(rest % HOSTS);
+        check_partners(hosts, SIZE);
+    }
+}
+
 int main(void) {
     test_every_failure();
-    expect_verdict((struct inventory[]){{.rank = 0}, {.rank = -1}}, PLAN_NO_CHECKPOINT);
-    expect_verdict((struct inventory[]){{.rank = 0, .finished = 1}, {.rank = -1}}, PLAN_FINISHED);
+    test_every_placement();
+    expect_verdict((struct inventory){0}, 2, PLAN_RECOVER);
+    expect_verdict((struct inventory){0}, 1, PLAN_NO_SPARE);
+    expect_verdict((struct inventory){.stage = STAGE_RETURNED}, 2, PLAN_RECOVER);
+    expect_verdict((struct inventory){.stage = STAGE_RETURNED}, 1, PLAN_FINISHED);
+    expect_verdict((struct inventory){.stage = STAGE_EXITING}, 2, PLAN_FINISHED);
     return 0;
 }

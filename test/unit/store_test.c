@@ -42,6 +42,27 @@ static void test_journal(void) {
     buffer_release(&saved);
 }
 
+// Any number of empty polls in a row take one entry, and come back one for one.
+static void test_polls(void) {
+    enum { POLLS = 1000000 };
+    struct buffer saved = {0};
+    journal_record(200);
+    for (int i = 0; i < POLLS; i++)
+        journal_write_empty_poll();
+    write_text(JOURNAL_MPI, 2, "found");
+    journal_write_empty_poll();
+    EXPECT(journal_is_complete());
+    journal_save(&saved);
+
+    journal_replay(reader_of(&saved));
+    int polls = 0;
+    while (journal_read_empty_poll())
+        polls++;
+    EXPECT(polls == POLLS && reads(JOURNAL_MPI, 2, "found"));
+    EXPECT(journal_read_empty_poll() && !journal_read_empty_poll());
+    buffer_release(&saved);
+}
+
 static void store(struct shelf *shelf, uint64_t epoch) {
     struct copy *copy = shelf_begin(shelf, epoch);
     buffer_append(&shelf->log, "log", 3);
@@ -66,6 +87,7 @@ static void test_shelf(void) {
 
 int main(void) {
     test_journal();
+    test_polls();
     test_shelf();
     return 0;
 }

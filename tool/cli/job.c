@@ -106,6 +106,12 @@ static void check_sizes(const struct job *job) {
             fail_usage("cannot kill rank %d: with -n %d the ranks are 0 to %d; correct --kill or "
                        "RESIL_KILL",
                        job->options.kill.orders[i].rank, job->ranks, job->ranks - 1);
+    for (size_t i = 0; i < job->options.kill_at.count; i++)
+        if (job->options.kill_at.moments[i].process >= job->ranks + job->options.spares)
+            fail_usage(
+                "cannot kill process %d: the ranks and spares are 0 to %d; correct --kill-at "
+                "or RESIL_KILL_AT",
+                job->options.kill_at.moments[i].process, job->ranks + job->options.spares - 1);
 }
 
 // mpirun looks in the current directory as well as on PATH.

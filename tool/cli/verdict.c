@@ -32,6 +32,12 @@ char *verdict_create_record(int ranks) {
         file = mkstemp(path);
     }
     cleanup_remove_later(path);
+    // The runtime's undo logs, which a job that is killed leaves behind.
+    for (int rank = 0; rank < ranks; rank++) {
+        char *log = text_format("%s" RECORD_UNDO_SUFFIX, path, rank);
+        cleanup_remove_later(log);
+        free(log);
+    }
     if (file < 0 || ftruncate(file, (off_t)ranks * (off_t)sizeof(struct record_slot)) != 0)
         fail("cannot create the job's record %s: %s", path, strerror(errno));
     close(file);
@@ -43,7 +49,7 @@ static struct tally count_slots(const char *record, int ranks) {
     char *bytes = text_read_file(record, &size);
     struct tally tally = {.first_unfinished = -1, .abort_status = -1};
     for (int rank = 0; rank < ranks; rank++) {
-        struct record_slot slot = {RECORD_EMPTY, 0};
+        struct record_slot slot = {.state = RECORD_EMPTY};
         if ((size_t)rank < size / sizeof slot)
             memcpy(&slot, bytes + ((size_t)rank * sizeof slot), sizeof slot);
         tally.started += slot.state != RECORD_EMPTY;
@@ -52,6 +58,8 @@ static struct tally count_slots(const char *record, int ranks) {
             tally.abort_status = slot.status;
         if (slot.state == RECORD_EXITED && tally.exit_status == 0)
             tally.exit_status = slot.status;
+        if (slot.state == RECORD_CRASHED && tally.exit_status == 0)
+            tally.exit_status = 128 + slot.status;
         if (slot.state != RECORD_EXITED && tally.first_unfinished < 0)
             tally.first_unfinished = rank;
     }

@@ -1,0 +1,112 @@
+// The program's readings of clocks: shifted on a replacement, and passed through the set-up log.
+#include "libc/answers.h"
+#include "libc/callers.h"
+#include "state/clocks.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+#include <sys/times.h>
+#include <unistd.h>
+
+// libgomp reads a clock only for omp_get_wtime.
+static int64_t shift_for(const void *caller, int64_t shift) {
+    if (!shift || context.runtime_depth)
+        return 0;
+    const struct module *module = module_of(caller);
+    return called_by_program(caller) || (module && strstr(module->name, "libgomp")) ? shift : 0;
+}
+
+#define SHIFT(kind) shift_for(CALLER, clocks_shift(kind))
+
+// Rounds up, so that a coarse reading does not fall behind either.
+static clock_t in_units(int64_t nanoseconds, long per_second) {
+    int64_t unit = 1000000000 / per_second;
+    return (nanoseconds + (nanoseconds > 0 ? unit - 1 : 0)) / unit;
+}
+
+static void add_to(struct timeval *time, int64_t nanoseconds) {
+    struct timespec sum =
+        clocks_add((struct timespec){time->tv_sec, time->tv_usec * 1000}, nanoseconds);
+    *time = (struct timeval){sum.tv_sec, sum.tv_nsec / 1000};
+}
+
+RESIL_EXPORT time_t time(time_t *out) {
+    time_t now = NEXT(time)(NULL) + in_units(SHIFT(CLOCK_WALL), 1);
+    answer_pass(CALLER, __func__, &now, sizeof now);
+    if (out)
+        *out = now;
+    return now;
+}
+
+RESIL_EXPORT clock_t clock(void) {
+    clock_t used = NEXT(clock)() + in_units(SHIFT(CLOCK_CPU), CLOCKS_PER_SEC);
+    answer_pass(CALLER, __func__, &used, sizeof used);
+    return used;
+}
+
+RESIL_EXPORT clock_t times(struct tms *out) {
+    long per_second = sysconf(_SC_CLK_TCK);
+    struct {
+        struct tms used;
+        clock_t now;
+    } answer;
+    answer.now = NEXT(times)(&answer.used) + in_units(SHIFT(CLOCK_STEADY), per_second);
+    answer.used.tms_utime += in_units(SHIFT(CLOCK_USER), per_second);
+    answer.used.tms_stime += in_units(SHIFT(CLOCK_SYSTEM), per_second);
+    answer_pass(CALLER, __func__, &answer, sizeof answer);
+    if (out)
+        *out = answer.used;
+    return answer.now;
+}
+
+RESIL_EXPORT int gettimeofday(struct timeval *now, void *zone) {
+    int result = NEXT(gettimeofday)(now, zone);
+    add_to(now, SHIFT(CLOCK_WALL));
+    answer_pass(CALLER, __func__, now, sizeof *now);
+    return result;
+}
+
+static int read_clock(clockid_t id, struct timespec *now, const void *caller) {
+    if (NEXT(clock_gettime)(id, now) != 0)
+        return -1;
+    *now = clocks_add(*now, shift_for(caller, clocks_shift_of(id)));
+    answer_pass(caller, "clock_gettime", now, sizeof *now);
+    return 0;
+}
+
+RESIL_EXPORT int clock_gettime(clockid_t id, struct timespec *now) {
+    return read_clock(id, now, CALLER);
+}
+
+RESIL_EXPORT int timespec_get(struct timespec *now, int base) {
+    return base == TIME_UTC && read_clock(CLOCK_REALTIME, now, CALLER) == 0 ? base : 0;
+}
+
+RESIL_EXPORT int getrusage(__rusage_who_t who, struct rusage *used) {
+    if (NEXT(getrusage)(who, used) != 0)
+        return -1;
+    if (who != RUSAGE_CHILDREN) {
+        add_to(&used->ru_utime, SHIFT(CLOCK_USER));
+        add_to(&used->ru_stime, SHIFT(CLOCK_SYSTEM));
+    }
+    answer_pass(CALLER, __func__, used, sizeof *used);
+    return 0;
+}
+
+// The program's deadlines are on its own clocks.
+#define ON_SYSTEM_CLOCK(id, deadline)                                                              \
+    clocks_add(*(deadline), -shift_for(CALLER, clocks_shift_of(id)))
+
+RESIL_EXPORT int clock_nanosleep(clockid_t id, int flags, const struct timespec *time,
+                                 struct timespec *left) {
+    struct timespec until = flags & TIMER_ABSTIME ? ON_SYSTEM_CLOCK(id, time) : *time;
+    return NEXT(clock_nanosleep)(id, flags, &until, left);
+}
+
+RESIL_EXPORT int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
+                                        clockid_t id, const struct timespec *deadline) {
+    struct timespec until = ON_SYSTEM_CLOCK(id, deadline);
+    return NEXT(pthread_cond_clockwait)(condition, mutex, id, &until);
+}

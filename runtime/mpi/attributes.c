@@ -1,0 +1,218 @@
+#include "mpi/attributes.h"
+
+#include "mpi/call.h"
+#include "state/globals.h"
+#include "state/heap.h"
+
+#include <stdio.h>
+
+// The callbacks of communicators and of datatypes differ only in the type of the handle.
+typedef int copy_function(void *object, int key, void *context, void *value, void *copy, int *kept);
+typedef int delete_function(void *object, int key, void *value, void *context);
+
+struct keyval {
+    struct keyval *next;
+    copy_function *copy;
+    delete_function *delete;
+    void *context;
+    int key;
+    int holds; // by the program, and by each attribute
+};
+
+struct attribute {
+    struct attribute *next; // newest first, the order in which they are deleted
+    void *object;
+    void *value;
+    struct keyval *keyval; // null for Resil's own
+    int key;
+};
+
+// MPI's predefined keys lie between these two.
+enum { NAME_KEY = -2, FIRST_KEY = 1 << 20 };
+
+static struct {
+    struct keyval *keyvals;
+    struct attribute *attributes;
+    int keys_made;
+} saved;
+
+void attributes_start(void) {
+    GLOBALS_ADD_OWN(saved);
+}
+
+static int create_keyval(copy_function *copy, delete_function *delete, int *key, void *context) {
+    struct keyval *keyval = HEAP_NEW(struct keyval, key, 0);
+    *key = FIRST_KEY + saved.keys_made++;
+    *keyval = (struct keyval){saved.keyvals, copy, delete, context, *key, 1};
+    saved.keyvals = keyval;
+    return MPI_SUCCESS;
+}
+
+static struct keyval **keyval_place(int key, const char *call) {
+    struct keyval **place = &saved.keyvals;
+    while (*place && (*place)->key != key)
+        place = &(*place)->next;
+    if (!*place)
+        call_check(MPI_ERR_KEYVAL, NULL, call);
+    return place;
+}
+
+static void release_keyval(int key, const char *call) {
+    struct keyval **place = keyval_place(key, call), *keyval = *place;
+    if (--keyval->holds)
+        return;
+    *place = keyval->next;
+    heap_free(keyval);
+}
+
+static struct attribute **place_of(const void *object, int key) {
+    struct attribute **place = &saved.attributes;
+    while (*place && ((*place)->object != object || (*place)->key != key))
+        place = &(*place)->next;
+    return place;
+}
+
+static void attach(void *object, struct keyval *keyval, int key, void *value) {
+    struct attribute *attribute = HEAP_NEW(struct attribute, key, 0);
+    *attribute = (struct attribute){saved.attributes, object, value, keyval, key};
+    saved.attributes = attribute;
+    if (keyval)
+        keyval->holds++;
+}
+
+static int detach(void *object, int key) {
+    struct attribute *attribute = *place_of(object, key);
+    const struct keyval *keyval = attribute ? attribute->keyval : NULL;
+    int error = MPI_SUCCESS;
+    if (keyval && keyval->delete) {
+        IN_PROGRAM;
+        error = keyval->delete(object, key, attribute->value, keyval->context);
+    }
+    // The callback may have changed the list.
+    struct attribute **place = place_of(object, key);
+    attribute = *place;
+    if (!attribute)
+        return error;
+    *place = attribute->next;
+    if (keyval)
+        release_keyval(key, __func__);
+    else if (key == NAME_KEY)
+        heap_free(attribute->value);
+    heap_free(attribute);
+    return error;
+}
+
+int attributes_clear(void *object) {
+    int error = MPI_SUCCESS;
+    for (const struct attribute *attribute = saved.attributes; attribute;) {
+        if (attribute->object != object) {
+            attribute = attribute->next;
+            continue;
+        }
+        int own_error = detach(object, attribute->key);
+        error = error ? error : own_error;
+        attribute = saved.attributes;
+    }
+    return error;
+}
+
+int attributes_copy(void *from, void *to) {
+    int error = MPI_SUCCESS;
+    for (const struct attribute *each = saved.attributes; each && !error; each = each->next) {
+        struct keyval *keyval = each->keyval;
+        if (each->object != from || !keyval || !keyval->copy)
+            continue;
+        IN_PROGRAM;
+        void *copy = NULL;
+        int kept = false;
+        error = keyval->copy(from, each->key, keyval->context, each->value, (void *)&copy, &kept);
+        if (!error && kept)
+            attach(to, keyval, each->key, copy);
+    }
+    return error;
+}
+
+static int set_attribute(const char *call, void *object, int key, void *value) {
+    struct keyval *keyval = *keyval_place(key, call);
+    int error = detach(object, key);
+    attach(object, keyval, key, value);
+    return error;
+}
+
+static int get_attribute(const void *object, int key, void *value, int *found) {
+    const struct attribute *attribute = *place_of(object, key);
+    *found = attribute != NULL;
+    if (attribute)
+        *(void **)value = attribute->value;
+    return MPI_SUCCESS;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments make definitions
+#define KEYVAL_CALLS(create, free, Copy, Delete)                                                   \
+    int create(Copy *copy, Delete *delete, int *key, void *context) {                              \
+        return create_keyval((copy_function *)copy, (delete_function *)delete, key, context);      \
+    }                                                                                              \
+    int free(int *key) {                                                                           \
+        release_keyval(*key, __func__);                                                            \
+        *key = MPI_KEYVAL_INVALID;                                                                 \
+        return MPI_SUCCESS;                                                                        \
+    }
+
+#define ATTRIBUTE_CALLS(Handle, set, get, delete)                                                  \
+    int set(Handle object, int key, void *value) {                                                 \
+        return set_attribute(__func__, object, key, value);                                        \
+    }                                                                                              \
+    int get(Handle object, int key, void *value, int *found) {                                     \
+        IN_RUNTIME;                                                                                \
+        return key < FIRST_KEY ? call_check(PMPI_Comm_get_attr(MPI_COMM_WORLD, key, value, found), \
+                                            NULL, __func__)                                        \
+                               : get_attribute(object, key, value, found);                         \
+    }                                                                                              \
+    int delete (Handle object, int key) {                                                          \
+        return detach(object, key);                                                                \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
+
+KEYVAL_CALLS(MPI_Comm_create_keyval, MPI_Comm_free_keyval, MPI_Comm_copy_attr_function,
+             MPI_Comm_delete_attr_function)
+KEYVAL_CALLS(MPI_Keyval_create, MPI_Keyval_free, MPI_Copy_function, MPI_Delete_function)
+KEYVAL_CALLS(MPI_Type_create_keyval, MPI_Type_free_keyval, MPI_Type_copy_attr_function,
+             MPI_Type_delete_attr_function)
+ATTRIBUTE_CALLS(MPI_Comm, MPI_Comm_set_attr, MPI_Comm_get_attr, MPI_Comm_delete_attr)
+ATTRIBUTE_CALLS(MPI_Comm, MPI_Attr_put, MPI_Attr_get, MPI_Attr_delete)
+ATTRIBUTE_CALLS(MPI_Datatype, MPI_Type_set_attr, MPI_Type_get_attr, MPI_Type_delete_attr)
+
+static int set_name(void *object, const char *name) {
+    detach(object, NAME_KEY);
+    attach(object, NULL, NAME_KEY, heap_copy_text(name));
+    return MPI_SUCCESS;
+}
+
+static int get_name(const void *object, const char *fallback, char *name, int *length) {
+    const struct attribute *attribute = *place_of(object, NAME_KEY);
+    *length = snprintf(name, MPI_MAX_OBJECT_NAME, "%.*s", MPI_MAX_OBJECT_NAME - 1,
+                       attribute ? (const char *)attribute->value : fallback);
+    return MPI_SUCCESS;
+}
+
+int MPI_Comm_set_name(MPI_Comm comm, const char *name) {
+    return set_name(comm, name);
+}
+
+int MPI_Type_set_name(MPI_Datatype type, const char *name) {
+    return set_name(type, name);
+}
+
+int MPI_Comm_get_name(MPI_Comm comm, char *name, int *length) {
+    char predefined[MPI_MAX_OBJECT_NAME] = "";
+    if (!heap_contains(comm))
+        PMPI_Comm_get_name(comm, predefined, length);
+    return get_name(comm, predefined, name, length);
+}
+
+int MPI_Type_get_name(MPI_Datatype type, char *name, int *length) {
+    char predefined[MPI_MAX_OBJECT_NAME] = "";
+    if (!heap_contains(type))
+        PMPI_Type_get_name(type, predefined, length);
+    return get_name(type, predefined, name, length);
+}

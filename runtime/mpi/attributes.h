@@ -1,0 +1,11 @@
+// What the program attaches to communicators and datatypes: attributes and names.
+#ifndef RESIL_MPI_ATTRIBUTES_H
+#define RESIL_MPI_ATTRIBUTES_H
+
+void attributes_start(void);
+
+// Both run the program's callbacks, and return the first error that one gives.
+int attributes_copy(void *from, void *to);
+int attributes_clear(void *object);
+
+#endif

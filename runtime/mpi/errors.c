@@ -1,0 +1,77 @@
+#include "mpi/errors.h"
+
+#include "mpi/call.h"
+#include "state/heap.h"
+
+typedef void handler_function(void **object, int *error, ...);
+
+struct handler {
+    handler_function *function;
+    int holds;
+};
+
+int errors_raise(MPI_Errhandler handler, void *object, int error, const char *call) {
+    if (heap_contains(handler)) {
+        IN_PROGRAM;
+        ((struct handler *)handler)->function(&object, &(int){error}, call, NULL);
+    } else if (handler != MPI_ERRORS_RETURN) {
+        char text[MPI_MAX_ERROR_STRING];
+        int length;
+        PMPI_Error_string(error, text, &length);
+        report_fatal("%s failed on rank %d: %s", call, job.rank, text);
+    }
+    return error;
+}
+
+MPI_Errhandler errors_hold(MPI_Errhandler handler) {
+    if (heap_contains(handler))
+        ((struct handler *)handler)->holds++;
+    return handler;
+}
+
+void errors_release(MPI_Errhandler handler) {
+    if (heap_contains(handler) && !--((struct handler *)handler)->holds)
+        heap_free(handler);
+}
+
+void errors_assign(MPI_Errhandler *place, MPI_Errhandler handler) {
+    errors_hold(handler);
+    errors_release(*place);
+    *place = handler;
+}
+
+static int create(handler_function *function, MPI_Errhandler *handle) {
+    struct handler *handler = HEAP_NEW(struct handler, holds, 0);
+    *handler = (struct handler){function, 1};
+    *handle = (MPI_Errhandler)handler;
+    return MPI_SUCCESS;
+}
+
+int MPI_Comm_create_errhandler(MPI_Comm_errhandler_function *function, MPI_Errhandler *handler) {
+    return create((handler_function *)function, handler);
+}
+
+int MPI_File_create_errhandler(MPI_File_errhandler_function *function, MPI_Errhandler *handler) {
+    return create((handler_function *)function, handler);
+}
+
+int MPI_Errhandler_free(MPI_Errhandler *handler) {
+    errors_release(*handler);
+    *handler = MPI_ERRHANDLER_NULL;
+    return MPI_SUCCESS;
+}
+
+int MPI_Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler handler) {
+    errors_assign(&comm_of(comm, __func__)->errhandler, handler);
+    return MPI_SUCCESS;
+}
+
+int MPI_Comm_get_errhandler(MPI_Comm comm, MPI_Errhandler *handler) {
+    *handler = errors_hold(comm_of(comm, __func__)->errhandler);
+    return MPI_SUCCESS;
+}
+
+int MPI_Comm_call_errhandler(MPI_Comm comm, int error) {
+    errors_raise(comm_of(comm, __func__)->errhandler, comm, error, __func__);
+    return MPI_SUCCESS;
+}

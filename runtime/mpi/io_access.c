@@ -1,0 +1,144 @@
+// Reads and writes of MPI-IO. Collective, split and non-blocking ones are all done at once, by each
+// rank alone.
+#include "mpi/datatypes.h"
+#include "mpi/io.h"
+#include "mpi/requests.h"
+#include "state/undo.h"
+
+enum direction { TO_read, TO_write }; // spelt as in the names of the calls
+
+static MPI_Offset bytes_in(int count, MPI_Datatype type) {
+    MPI_Count size;
+    PMPI_Type_size_x(real_type(type), &size);
+    return count * size;
+}
+
+static int write_real(const struct io_file *file, MPI_File real, MPI_Offset offset,
+                      struct output data, MPI_Status *status) {
+    MPI_Offset unit = bytes_in(1, file->etype), units = bytes_in(data.count, data.type) / unit;
+    MPI_Offset first, last;
+    MPI_Aint lower, extent;
+    PMPI_Type_get_true_extent(real_type(file->etype), &lower, &extent);
+    if (units > 0 && PMPI_File_get_byte_offset(real, offset, &first) == MPI_SUCCESS &&
+        PMPI_File_get_byte_offset(real, offset + units - 1, &last) == MPI_SUCCESS)
+        undo_note_bytes(file->path, (uint64_t)first, (uint64_t)(last + extent - first));
+    return PMPI_File_write_at(real, offset, data.buffer, data.count, real_type(data.type), status);
+}
+
+// Moves `position` on by what it has read or written.
+static int transfer(const char *call, enum direction direction, struct io_file *file,
+                    MPI_Offset *position, struct output data, MPI_Status *status) {
+    IN_RUNTIME;
+    MPI_File real;
+    *status = (MPI_Status){0};
+    int error = call_is_live() ? io_realize(file, &real) : MPI_SUCCESS;
+    if (call_is_live() && error == MPI_SUCCESS)
+        error = direction == TO_write ? write_real(file, real, *position, data, status)
+                                      : PMPI_File_read_at(real, *position, data.buffer, data.count,
+                                                          real_type(data.type), status);
+    if (direction == TO_read)
+        call_log_message(call, (uint64_t)*position, data, status);
+    else
+        call_log_bytes(call, (uint64_t)*position, status, sizeof *status);
+    MPI_Count bytes;
+    PMPI_Get_elements_x(status, MPI_BYTE, &bytes);
+    *position += bytes / bytes_in(1, file->etype);
+    status->MPI_ERROR = MPI_SUCCESS;
+    return io_conclude(call, file, error);
+}
+
+static int transfer_later(const char *call, enum direction direction, struct io_file *file,
+                          MPI_Offset *position, struct output data, MPI_Request *out) {
+    IN_RUNTIME;
+    MPI_Status status;
+    int error = transfer(call, direction, file, position, data, &status);
+    struct request *request =
+        request_open(call, REQUEST_OTHER, file->comm, (struct output){0}, false);
+    request_activate(request);
+    request_set_done(request, &status);
+    request_hand_out(MPI_SUCCESS, request, out);
+    return error;
+}
+
+// Gives this rank its place after those before it, and moves the shared position past them all.
+static MPI_Offset take_turn(struct io_file *file, int count, MPI_Datatype type) {
+    IN_RUNTIME;
+    MPI_Offset own = bytes_in(count, type) / bytes_in(1, file->etype), through_own = 0, total = 0;
+    MPI_Scan(&own, &through_own, 1, MPI_OFFSET, MPI_SUM, comm_handle(file->comm));
+    MPI_Allreduce(&own, &total, 1, MPI_OFFSET, MPI_SUM, comm_handle(file->comm));
+    file->shared_position += total;
+    return file->shared_position - total + through_own - own;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments make definitions
+#define ACCESS(name, how, direction, Data, position, last_parameter, last, ...)                    \
+    int MPI_File_##name(MPI_File handle, ##__VA_ARGS__, Data data, int count,                      \
+                        MPI_Datatype type UNWRAP last_parameter) {                                 \
+        struct io_file *file = io_file_of(handle, __func__);                                       \
+        return how(__func__, TO_##direction, file, position, output_of((void *)data, count, type), \
+                   last);                                                                          \
+    }
+
+#define BLOCKING(name, direction, Data, position, ...)                                             \
+    ACCESS(name, transfer, direction, Data, position, (, MPI_Status * status),                     \
+           STATUS_OR_OWN(status), ##__VA_ARGS__)
+
+#define STARTING(name, direction, Data, position, ...)                                             \
+    ACCESS(name, transfer_later, direction, Data, position, (, MPI_Request * request), request,    \
+           ##__VA_ARGS__)
+
+#define COLLECTIVE(name, direction, Data, position, ...)                                           \
+    BLOCKING(name, direction, Data, position, ##__VA_ARGS__)                                       \
+    ACCESS(name##_begin, transfer, direction, Data, position, (), &file->split_status,             \
+           ##__VA_ARGS__)                                                                          \
+    int MPI_File_##name##_end(MPI_File handle, Data data, MPI_Status *status) {                    \
+        (void)data;                                                                                \
+        *STATUS_OR_OWN(status) = io_file_of(handle, __func__)->split_status;                       \
+        return MPI_SUCCESS;                                                                        \
+    }
+
+#define ALL_FORMS(verb, Data)                                                                      \
+    BLOCKING(verb, verb, Data, &file->position)                                                    \
+    STARTING(i##verb, verb, Data, &file->position)                                                 \
+    COLLECTIVE(verb##_all, verb, Data, &file->position)                                            \
+    STARTING(i##verb##_all, verb, Data, &file->position)                                           \
+    BLOCKING(verb##_at, verb, Data, &offset, MPI_Offset offset)                                    \
+    STARTING(i##verb##_at, verb, Data, &offset, MPI_Offset offset)                                 \
+    COLLECTIVE(verb##_at_all, verb, Data, &offset, MPI_Offset offset)                              \
+    STARTING(i##verb##_at_all, verb, Data, &offset, MPI_Offset offset)                             \
+    COLLECTIVE(verb##_ordered, verb, Data, &(MPI_Offset){take_turn(file, count, type)})
+// NOLINTEND(bugprone-macro-parentheses)
+
+ALL_FORMS(read, void *)
+ALL_FORMS(write, const void *)
+
+static int seek(const char *call, struct io_file *file, MPI_Offset *position, MPI_Offset offset,
+                int whence) {
+    IN_RUNTIME;
+    MPI_File real;
+    MPI_Offset from = whence == MPI_SEEK_CUR ? *position : 0;
+    int error = MPI_SUCCESS;
+    if (whence == MPI_SEEK_END && call_is_live() && !(error = io_realize(file, &real)) &&
+        !(error = PMPI_File_seek(real, 0, MPI_SEEK_END)))
+        error = PMPI_File_get_position(real, &from);
+    call_log_bytes(call, 0, &from, sizeof from);
+    if (from + offset < 0)
+        error = MPI_ERR_ARG;
+    else
+        *position = from + offset;
+    return io_conclude(call, file, error);
+}
+
+int MPI_File_seek(MPI_File handle, MPI_Offset offset, int whence) {
+    struct io_file *file = io_file_of(handle, __func__);
+    return seek(__func__, file, &file->position, offset, whence);
+}
+
+// All ranks must see the same end of the file.
+int MPI_File_seek_shared(MPI_File handle, MPI_Offset offset, int whence) {
+    struct io_file *file = io_file_of(handle, __func__);
+    MPI_Barrier(comm_handle(file->comm));
+    int error = seek(__func__, file, &file->shared_position, offset, whence);
+    MPI_Barrier(comm_handle(file->comm));
+    return error;
+}

@@ -1,0 +1,44 @@
+#include "recover/crashes.h"
+
+#include "base/context.h"
+#include "recover/ending.h"
+#include "recover/job.h"
+#include "recover/schedule.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static struct sigaction earlier[NSIG];
+
+static void on_crash(int signal, siginfo_t *details, void *unused) {
+    (void)unused;
+    IN_RUNTIME;
+    bool was_sent = details->si_code <= 0;
+    sigaction(signal, &earlier[signal], NULL);
+    uint64_t iteration = schedule_iteration();
+    if ((!was_sent || details->si_pid == getpid()) && ending_note_crash(signal, iteration)) {
+        char message[256];
+        snprintf(message, sizeof message,
+                 "rank %d crashed (%s) at iteration %llu for the second time, so the fault is the "
+                 "program's own; look for it with a debugger",
+                 job.rank, sigdescr_np(signal), (unsigned long long)iteration);
+        ending_abort(128 + signal, message);
+    }
+    // A faulting instruction runs again by itself.
+    if (was_sent)
+        raise(signal);
+}
+
+void crashes_watch(void) {
+    // The crash may be an overflow of the stack.
+    static char spare_stack[1 << 16];
+    stack_t current;
+    if (sigaltstack(NULL, &current) == 0 && (current.ss_flags & SS_DISABLE))
+        sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
+    const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+    struct sigaction action = {.sa_sigaction = on_crash, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++)
+        sigaction(signals[i], &action, &earlier[signals[i]]);
+}

@@ -1,0 +1,16 @@
+// Chooses which rank holds each rank's checkpoint.
+#ifndef RESIL_RECOVER_PARTNERS_H
+#define RESIL_RECOVER_PARTNERS_H
+
+#include <stdint.h>
+
+struct neighbours {
+    int partner; // holds this rank's copy
+    int ward;    // this rank holds its copy
+};
+
+// `hosts` names each rank's node. Every rank is the partner of exactly one, and on another node
+// than that one unless a single node has more than half the ranks.
+struct neighbours partners_of(int rank, const uint64_t *hosts, int size);
+
+#endif

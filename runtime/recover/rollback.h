@@ -1,0 +1,16 @@
+// Takes the job's files back to a checkpoint. Each rank has an undo log on disk, which outlives it.
+#ifndef RESIL_RECOVER_ROLLBACK_H
+#define RESIL_RECOVER_ROLLBACK_H
+
+#include <stdbool.h>
+
+// Starts the log for what follows the checkpoint job.epoch, if a spare is left to need it.
+void rollback_begin_epoch(void);
+
+// All ranks take part, once none writes any more. Returns false if a process has died.
+bool rollback_files(void);
+
+// Removes the log of one rank.
+void rollback_remove_log(int rank);
+
+#endif

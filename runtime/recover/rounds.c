@@ -1,0 +1,62 @@
+#include "recover/rounds.h"
+
+#include "mpi/requests.h"
+
+#include <stdlib.h>
+
+#define TAKE_GREATER(field) all->field = own->field > all->field ? own->field : all->field
+
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI's signature
+static void combine(void *in, void *in_out, int *count, MPI_Datatype *type) {
+    (void)type;
+    const struct tally *own = in;
+    for (struct tally *all = in_out; all < (struct tally *)in_out + *count; all++, own++) {
+        all->kinds |= own->kinds;
+        all->was_mixed |= own->was_mixed;
+        all->is_absent |= own->is_absent;
+        all->has_problem |= own->has_problem;
+        all->has_guess |= own->has_guess;
+        all->is_busy |= own->is_busy;
+        all->message_balance += own->message_balance;
+        all->collective_balance += own->collective_balance;
+        TAKE_GREATER(iteration);
+        TAKE_GREATER(last_in_loop);
+        TAKE_GREATER(log_bytes);
+        TAKE_GREATER(setup_seconds);
+        TAKE_GREATER(since_checkpoint);
+        TAKE_GREATER(per_iteration);
+        TAKE_GREATER(cost);
+    }
+}
+
+struct round *round_post(enum round_kind kind, struct tally own) {
+    static MPI_Datatype type;
+    static MPI_Op op;
+    if (!op) {
+        PMPI_Type_contiguous(sizeof own, MPI_BYTE, &type);
+        PMPI_Type_commit(&type);
+        PMPI_Op_create(combine, true, &op);
+    }
+    struct round *round = checked_calloc(1, sizeof *round);
+    round->request = MPI_REQUEST_NULL;
+    round->own = own;
+    round->own.kinds = kind;
+    round->own.last_in_loop = kind == ROUND_LEAVE ? 0 : (uint64_t)job.rank + 1;
+    round->failed = PMPI_Iallreduce(&round->own, &round->all, 1, type, op, job.meetings,
+                                    &round->request) != MPI_SUCCESS;
+    return round;
+}
+
+enum arrival round_await(struct round *round, double seconds) {
+    enum arrival arrival = round->failed ? FAILED : team_await(&round->request, seconds);
+    round->failed = arrival == FAILED;
+    return arrival;
+}
+
+void round_drop(struct round **round) {
+    if (*round && (*round)->request != MPI_REQUEST_NULL)
+        requests_abandon((*round)->request, *round);
+    else
+        free(*round);
+    *round = NULL;
+}

@@ -1,0 +1,48 @@
+// All that the ranks agree on between failures goes through one series of non-blocking reductions.
+// Ranks that disagree on what comes next, as when one has left the loop, find their rounds mixed.
+#ifndef RESIL_RECOVER_ROUNDS_H
+#define RESIL_RECOVER_ROUNDS_H
+
+#include "recover/team.h"
+
+enum round_kind { ROUND_PLAN = 1, ROUND_MEET = 2, ROUND_VOTE = 4, ROUND_LEAVE = 8 };
+
+struct tally {
+    // Any rank's.
+    uint64_t kinds;
+    bool was_mixed;
+    bool is_absent;
+    bool has_problem;
+    bool has_guess;
+    bool is_busy; // with a send or a collective
+    // The sum.
+    uint64_t message_balance;
+    uint64_t collective_balance;
+    // The greatest.
+    uint64_t iteration;
+    uint64_t last_in_loop; // that rank, plus 1
+    uint64_t log_bytes;
+    double setup_seconds;
+    double since_checkpoint;
+    double per_iteration;
+    double cost;
+};
+
+struct round {
+    MPI_Request request;
+    bool failed;
+    struct tally own;
+    struct tally all; // once it has arrived
+};
+
+struct round *round_post(enum round_kind kind, struct tally own);
+enum arrival round_await(struct round *round, double seconds);
+
+static inline bool round_is_mixed(const struct round *round) {
+    return round->all.kinds != round->own.kinds;
+}
+
+// Lets go of a round, whether or not it has arrived, and sets the pointer to null. It may be null.
+void round_drop(struct round **round);
+
+#endif
