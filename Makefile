@@ -18,6 +18,11 @@ bench: all
 	test/bench/overhead.py --build $(BUILD)
 	test/bench/build_time.py --build $(BUILD)
 
+chaos: all
+	@scripts/install-dependencies build test
+	test/chaos/campaign.py --build $(BUILD) --steps
+	test/chaos/campaign.py --build $(BUILD) $(CHAOS)
+
 lint:
 	@scripts/install-dependencies build test lint
 	@scripts/build $(PRESET) -DRESIL_TESTS=ON
@@ -26,5 +31,5 @@ lint:
 clean:
 	$(RM) -r $(BUILD)
 
-.PHONY: all demo test bench lint clean
+.PHONY: all demo test bench chaos lint clean
 .NOTPARALLEL:

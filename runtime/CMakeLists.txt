@@ -21,7 +21,8 @@ add_library(resil SHARED ${core_sources}
   mpi/local.c mpi/messages.c mpi/numbers.c mpi/probes.c mpi/recipes.c mpi/requests.c mpi/session.c
   mpi/topologies.c mpi/transit.c mpi/unprotected.c mpi/windows.c
   recover/callbacks.c recover/checkpoint.c recover/crashes.c recover/cures.c recover/ending.c
-  recover/entry.c recover/frames.c recover/iterate.c recover/job.c recover/kills.c recover/loop.c
+  recover/entry.c recover/frames.c recover/iterate.c recover/job.c recover/kills.c
+  recover/launcher.c recover/loop.c
   recover/meetings.c recover/mute.c recover/output.c recover/protect.c recover/recovery.c
   recover/repair.c recover/rollback.c recover/rounds.c recover/routes.c recover/schedule.c
   recover/team.c recover/units.c recover/watchdog.c)

@@ -8,7 +8,7 @@ find_program(RESIL_TEST_GXX g++ REQUIRED)
 cmake_path(GET MPI_C_COMPILER PARENT_PATH mpi_bin_dir)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
-foreach(suite wrapper cli builds examples passes recover cxx model)
+foreach(suite wrapper cli builds examples passes recover cxx model chaos)
   add_test(NAME ${suite}
     COMMAND Python3::Interpreter ${RESIL_LIT} --verbose ${CMAKE_CURRENT_BINARY_DIR}/${suite})
   set_tests_properties(${suite} PROPERTIES TIMEOUT 1200)

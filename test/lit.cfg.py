@@ -33,9 +33,13 @@ if os.path.isdir(io_prefix):
     config.available_features.add("parallel-io")
     io_flags = f"-isystem {io_prefix}/include -L{io_prefix}/lib -Wl,-rpath,{io_prefix}/lib"
     config.substitutions.append(("%parallel_io", io_flags))
-hosts_check = [os.path.join(support_dir, "hosts"), "--check"]
-if subprocess.run(hosts_check, capture_output=True, timeout=60, check=False).returncode == 0:
-    config.available_features.add("hosts")
+
+for feature, check in {
+    "hosts": [os.path.join(support_dir, "hosts"), "--check"],
+    "time-namespaces": ["unshare", "--time", "true"],
+}.items():
+    if subprocess.run(check, capture_output=True, timeout=60, check=False).returncode == 0:
+        config.available_features.add(feature)
 
 config.environment["PATH"] = os.pathsep.join(
     [

@@ -63,37 +63,43 @@ int MPI_Ibarrier(MPI_Comm handle, MPI_Request *started) {
     return request_hand_out(error, request, started);
 }
 
-// These only move data, so waiting for the non-blocking form gives the same bits.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments make definitions
-#define WITH_MANY_TYPES(name, starting_name, Offset, offsets_field, out_blocks, in_blocks)         \
-    int MPI_##starting_name(const void *out, const int out_counts[], const Offset out_offsets[],   \
-                            const MPI_Datatype out_types[], void *in, const int in_counts[],       \
-                            const Offset in_offsets[], const MPI_Datatype in_types[],              \
-                            MPI_Comm handle, MPI_Request *started) {                               \
-        IN_RUNTIME;                                                                                \
-        struct comm *comm = comm_of(handle, __func__);                                             \
-        struct request *request = open_collective(__func__, comm,                                  \
-                                                  (struct output){.buffer = in,                    \
-                                                                  .counts = in_counts,             \
-                                                                  .offsets_field = in_offsets,     \
-                                                                  .types = in_types,               \
-                                                                  .count = in_blocks});            \
-        MPI_Datatype *sent = real_types(out_types, out == MPI_IN_PLACE ? 0 : out_blocks);          \
-        MPI_Datatype *received = real_types(in_types, in_blocks);                                  \
+#define MANY_TYPES_PARAMETERS(Offset)                                                              \
+    const void *out, const int out_counts[], const Offset out_offsets[],                           \
+        const MPI_Datatype out_types[], void *in, const int in_counts[],                           \
+        const Offset in_offsets[], const MPI_Datatype in_types[], MPI_Comm handle
+
+#define MANY_TYPES_OPENING(offsets_field, out_blocks, in_blocks)                                   \
+    IN_RUNTIME;                                                                                    \
+    struct comm *comm = comm_of(handle, __func__);                                                 \
+    struct output output = {.buffer = in,                                                          \
+                            .counts = in_counts,                                                   \
+                            .offsets_field = in_offsets,                                           \
+                            .types = in_types,                                                     \
+                            .count = in_blocks};                                                   \
+    MPI_Datatype *sent = real_types(out_types, out == MPI_IN_PLACE ? 0 : out_blocks);              \
+    MPI_Datatype *received = real_types(in_types, in_blocks)
+
+#define WITH_MANY_TYPES(name, starting_name, Offset, ...)                                          \
+    int MPI_##name(MANY_TYPES_PARAMETERS(Offset)) {                                                \
+        MANY_TYPES_OPENING(__VA_ARGS__);                                                           \
+        int error = REAL_CALL(name, out, out_counts, out_offsets, sent, in, in_counts, in_offsets, \
+                              received, comm_real_for_collective(comm));                           \
+        free((void *)sent);                                                                        \
+        free((void *)received);                                                                    \
+        if (call_check(error, comm, __func__) == MPI_SUCCESS)                                      \
+            call_log_output(__func__, comm->id, output);                                           \
+        return error;                                                                              \
+    }                                                                                              \
+    int MPI_##starting_name(MANY_TYPES_PARAMETERS(Offset), MPI_Request *started) {                 \
+        MANY_TYPES_OPENING(__VA_ARGS__);                                                           \
+        struct request *request = open_collective(__func__, comm, output);                         \
         request->memory[0] = (void *)sent;                                                         \
         request->memory[1] = (void *)received;                                                     \
         int error =                                                                                \
             REAL_CALL(starting_name, out, out_counts, out_offsets, sent, in, in_counts,            \
                       in_offsets, received, comm_real_for_collective(comm), &request->real);       \
         return request_hand_out(error, request, started);                                          \
-    }                                                                                              \
-    int MPI_##name(const void *out, const int out_counts[], const Offset out_offsets[],            \
-                   const MPI_Datatype out_types[], void *in, const int in_counts[],                \
-                   const Offset in_offsets[], const MPI_Datatype in_types[], MPI_Comm comm) {      \
-        MPI_Request request;                                                                       \
-        int error = MPI_##starting_name(out, out_counts, out_offsets, out_types, in, in_counts,    \
-                                        in_offsets, in_types, comm, &request);                     \
-        return error ? error : MPI_Wait(&request, MPI_STATUS_IGNORE);                              \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 

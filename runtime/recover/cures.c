@@ -4,13 +4,40 @@
 #include "base/map.h"
 #include "recover/team.h"
 
+#include <dlfcn.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 static void ignore_signal(int number) {
     (void)number;
+}
+
+typedef int help_function(const char *file, const char *topic, int has_header, ...);
+
+// Resil rebuilds topologies itself and opens files on one process, so Open MPI's warning that those
+// components are untested after a failure does not apply.
+static int show_other_help(const char *file, const char *topic, int has_header, ...) {
+    if (strncmp(topic, "module:untested:", strlen("module:untested:")) == 0)
+        return 0;
+    char *(*format)(const char *, const char *, int, va_list) =
+        dlsym(RTLD_DEFAULT, "opal_show_help_vstring");
+    va_list arguments;
+    va_start(arguments, has_header);
+    char *text = format(file, topic, has_header, arguments);
+    va_end(arguments);
+    if (text)
+        fputs(text, stderr);
+    free(text);
+    return 0;
+}
+
+void cures_drop_false_warnings(void) {
+    help_function **hook = dlsym(RTLD_DEFAULT, "opal_show_help");
+    if (hook && dlsym(RTLD_DEFAULT, "opal_show_help_vstring"))
+        *hook = show_other_help;
 }
 
 void cures_apply(void) {

@@ -5,4 +5,7 @@
 // Call it before MPI starts. The user's own settings win.
 void cures_apply(void);
 
+// Call it once MPI has started, and has had its say about the transport.
+void cures_drop_false_warnings(void);
+
 #endif

@@ -5,10 +5,10 @@
 #include "base/report.h"
 #include "options/record.h"
 #include "recover/job.h"
+#include "recover/launcher.h"
 #include "recover/rollback.h"
 #include "state/files.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -163,9 +163,7 @@ void ending_abort(int status, const char *message) {
     } else {
         sleep(5);
     }
-    // MPI_Abort comes to the same call, after a banner that would bury the message.
-    int (*pmix_abort)(int, const char *, void *, size_t) = dlsym(RTLD_DEFAULT, "PMIx_Abort");
-    if (!job.finished && (!pmix_abort || pmix_abort(status, NULL, NULL, 0) != 0))
+    if (!job.finished && !launcher_end_job(status))
         PMPI_Abort(MPI_COMM_WORLD, status);
     _exit(status);
 }

@@ -10,6 +10,7 @@
 #include "recover/recovery.h"
 #include "recover/repair.h"
 #include "recover/rollback.h"
+#include "recover/schedule.h"
 #include "recover/team.h"
 #include "state/foreign.h"
 #include "state/globals.h"
@@ -103,6 +104,8 @@ void job_start(int *argc, char ***argv, int thread_level) {
     check_settings(processes);
     warn_if_unprotected();
     crashes_watch();
+    if (team_tolerates_faults())
+        cures_drop_false_warnings();
     if (job.rank != NO_RANK)
         report_event("start", "\"ranks\":%d,\"spares\":%d", job.size, job.spares);
     kills_start(process);
@@ -122,7 +125,9 @@ void job_start(int *argc, char ***argv, int thread_level) {
 
 // Returns the verdict of the round that follows a barrier of the ranks.
 static enum verdict conclude(enum stage stage) {
-    bool all_came = team_meet_at_leisure();
+    // Open MPI complains of each non-blocking collective that a revoke cuts short.
+    bool all_came =
+        team_meet_at_leisure() && schedule_finish() && PMPI_Barrier(job.ranks) == MPI_SUCCESS;
     if (!team_tolerates_faults())
         return PLAN_FINISHED;
     if (all_came || stage == STAGE_EXITING)

@@ -9,7 +9,7 @@
 static struct round *overdue, *leaving;
 static uint64_t exits_untold; // loops that this rank has left since the one in `leaving`
 static uint64_t last_exit;
-static bool are_over, has_waited;
+static bool are_over;
 
 enum arrival meetings_await(struct round *round, double seconds) {
     static bool told;
@@ -72,15 +72,13 @@ void meetings_leave(uint64_t iteration) {
         exits_untold++;
         return;
     }
-    has_waited = false;
     leaving = round_post(ROUND_LEAVE, (struct tally){.iteration = iteration});
 }
 
-enum arrival meetings_settle(struct departures *departures) {
+enum arrival meetings_settle(struct departures *departures, double seconds) {
     *departures = (struct departures){0};
     while (leaving) {
-        enum arrival arrival = round_await(leaving, has_waited ? 0 : team_patience());
-        has_waited |= arrival == LATE;
+        enum arrival arrival = round_await(leaving, seconds);
         if (arrival != ARRIVED)
             return arrival;
         struct tally next = leaving->own;

@@ -28,8 +28,8 @@ struct departures {
     bool were_mixed;
 };
 
-// Waits for all ranks to leave the loops that this one has left; with patience, the first time.
-enum arrival meetings_settle(struct departures *departures);
+// Waits for all ranks to leave the loops that this one has left.
+enum arrival meetings_settle(struct departures *departures, double seconds);
 
 // Before a repair.
 void meetings_drop_all(void);

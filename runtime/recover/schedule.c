@@ -151,7 +151,7 @@ static void restart_planning(void) {
 // Ranks that have left a loop at different iterations all count on from the last of them.
 static enum arrival settle_exits(void) {
     struct departures departures;
-    enum arrival arrival = meetings_settle(&departures);
+    enum arrival arrival = meetings_settle(&departures, unsettled ? 0 : team_patience());
     unsettled = arrival != ARRIVED;
     if (schedule_at_entry())
         entry_iteration += departures.behind;
@@ -207,6 +207,14 @@ void schedule_start_over(void) {
     iteration = last_iteration = 0;
     restart_planning();
     requested = true;
+}
+
+bool schedule_finish(void) {
+    // If ranks have entered loops different numbers of times, these rounds never end.
+    enum { SECONDS = 1 };
+    struct departures departures;
+    return (!planning.round || round_await(planning.round, SECONDS) != FAILED) &&
+           meetings_settle(&departures, SECONDS) != FAILED;
 }
 
 void schedule_drain(void) {

@@ -38,6 +38,9 @@ struct position schedule_position(uint64_t furthest);
 void schedule_resume(struct position position, const struct resil_site *site);
 void schedule_start_over(void);
 
+// Completes the rounds that are under way, once all ranks are at the end. False after a death.
+bool schedule_finish(void);
+
 // Before a repair: lets go of the rounds that are under way.
 void schedule_drain(void);
 

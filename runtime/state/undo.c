@@ -27,7 +27,7 @@ struct note {
     uint64_t epoch;
     int64_t time; // after the data was read, so the earliest note of a byte has its old value
     uint64_t file_size;
-    uint64_t offset; // of the data in the file; for a rename, the inode
+    uint64_t offset; // of the data in the file
     uint64_t path_size;
     uint64_t data_size;
 };
@@ -177,7 +177,7 @@ static void note_move(const char *from, const char *to) {
     struct stat status;
     if (lstat(from, &status) != 0 || (known && known->is_whole && S_ISREG(status.st_mode)))
         return;
-    write_note((struct note){.kind = WAS_RENAMED, .offset = status.st_ino}, from, to);
+    write_note((struct note){.kind = WAS_RENAMED}, from, to);
     forget_known();
 }
 
@@ -275,7 +275,7 @@ static bool apply(const struct note *note, const char *path, off_t data_at) {
         return false;
     if (note->kind == WAS_LINK)
         return (unlink(path) == 0 || errno == ENOENT) && symlink(text, path) == 0;
-    return lstat(text, &status) != 0 || status.st_ino != note->offset || rename(text, path) == 0;
+    return lstat(path, &status) == 0 || rename(text, path) == 0 || errno == ENOENT;
 }
 
 void undo_apply_newest(void) {

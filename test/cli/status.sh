@@ -12,6 +12,9 @@ expect() {
 
 expect 0 -n 2 --spares 1 -- ./obey echo '--two words' <<<hello
 grep -x "2 ranks, argument '--two words', input hello" output
+grep 'first checkpoint' errors
+count 1 <errors
+expect 0 -n 3 --every 0.001s ./obey echo again </dev/null
 count 0 <errors
 
 expect 7 -n 2 --spares 1 ./obey fail

@@ -1,9 +1,8 @@
 // Every way to make a communicator, once in set-up and again and again in the loop, with the
 // groups, attributes and error handlers that go with them.
 // RUN: survive -n 4 --opt -O2 --kill 1@10 --kill 0@15 %t %s
+// RUN: not grep WARNING %t/gcc-O2.err
 #include "../support/coupling.h"
-
-#include <string.h>
 
 enum {
     DUP,
@@ -21,6 +20,8 @@ enum {
     KINDS
 };
 
+// Open MPI copies attributes in more calls than it must, so they go on a communicator of their own.
+static MPI_Comm original;
 static int copies, deletions, errors_handled;
 
 static int copy_attribute(MPI_Comm comm, int key, void *context, void *value, void *copy,
@@ -45,7 +46,8 @@ static void count_error(MPI_Comm *comm, int *error, ...) {
 static void make_all(MPI_Comm comms[KINDS], int turn) {
     MPI_Comm world = MPI_COMM_WORLD;
     int rank = own_rank(), next = (rank + 1) % 4, previous = (rank + 3) % 4;
-    MPI_Comm_dup(world, &comms[DUP]);
+    MPI_Comm_dup(original, &comms[DUP]);
+    MPI_Comm_set_name(comms[DUP], &"a name that gets shorter"[turn]);
     MPI_Comm_split(world, rank % 2, -rank, &comms[SPLIT]);
     MPI_Comm_split_type(MPI_COMM_SELF, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &comms[SHARED]);
 
@@ -145,7 +147,8 @@ int main(int argc, char **argv) {
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
     MPI_Errhandler_free(&handler);
     MPI_Comm_create_keyval(copy_attribute, delete_attribute, &key, &deletions);
-    MPI_Comm_set_attr(MPI_COMM_WORLD, key, &value);
+    MPI_Comm_dup(MPI_COMM_WORLD, &original);
+    MPI_Comm_set_attr(original, key, &value);
 
     MPI_Comm lasting[KINDS], passing[KINDS];
     make_all(lasting, 2);
@@ -162,7 +165,6 @@ int main(int argc, char **argv) {
         if (step % 3 == 0) {
             free_all(passing);
             make_all(passing, step);
-            MPI_Comm_set_name(passing[DUP], &"a name that gets shorter"[step]);
         }
     }
     printf("result %d copies, %d deletions, %d errors\n", copies, deletions, errors_handled);

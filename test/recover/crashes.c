@@ -20,7 +20,9 @@
 // NO-SPARE: resil: rank 1 crashed (Segmentation fault) near iteration {{.}} and no spare is left
 // NO-SPARE: status 139
 //
-// RUN: (mpirun --with-ft ulfm -n 5 -x RESIL_SPARES=2 ./program fault || true) 2>&1 | grep 'second time'
+// RUN: (timeout 30 mpirun --with-ft ulfm -n 5 -x RESIL_SPARES=2 ./program fault || echo status $?) 2>&1 | FileCheck %s --check-prefix=BARE
+// BARE: for the second time
+// BARE-NOT: status 124
 //
 // RUN: %{run} ./program never | sort > expected
 // RUN: %{run} --spares 2 ./program once | sort | diff expected -

@@ -20,6 +20,8 @@
 // ABORT: resil: rank 2 called MPI_Abort with code 7
 // ABORT: status 7
 //
+// RUN: (timeout 30 mpirun --with-ft ulfm -n 4 -x RESIL_SPARES=1 %t abort || echo status $?) %{check} --check-prefix=ABORT
+//
 // RUN: (%{run} --spares 1 %t exit || echo status $?) %{check} --check-prefix=EXIT
 // EXIT: resil: rank 2 exited with status 3 before MPI_Finalize
 // EXIT: status 3

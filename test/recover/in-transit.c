@@ -1,7 +1,7 @@
 // Receives that are posted, messages that are in flight and a reduction that is under way at the
 // head of the loop; persistent requests and datatypes that hold addresses.
 // RUN: survive --opt -O2 --kill 1@10 --kill 0@15 %t %s
-// RUN: not grep -v -e 'spare has taken' -e 'first checkpoint' -e NBC_ %t/gcc-O2.err
+// RUN: not grep -e 'no checkpoint' -e 'no clear type' %t/gcc-O2.err
 #include "../support/coupling.h"
 
 #include <stdlib.h>

@@ -1,0 +1,106 @@
+"""Turns a seed into a job and the deaths that it meets."""
+
+import random
+import re
+from dataclasses import dataclass, field
+
+from programs import PROGRAMS, SOURCE_DIR, Program
+
+HOSTS = 3
+STEPS = re.findall(r'"(.*)"', (SOURCE_DIR / "runtime/options/points.def").read_text())
+# Only a failure leads to these, or only a replacement or a spare passes them.
+REPAIR_STEPS = ["revoke", "shrink", "plan", "regroup", "hand-over", "undo", "restore", "resume"]
+REPEATED_STEPS = ["meet", "vote", "save", "send", "commit"]
+SINGLE_STEPS = ["start", "leave", "finalize", "finish"]
+assert {*REPAIR_STEPS, *REPEATED_STEPS, *SINGLE_STEPS, "wait", "replay", "settle"} == {*STEPS}
+
+
+@dataclass
+class Trial:
+    seed: int
+    program: Program
+    ranks: int
+    spares: int
+    every: str
+    spans_hosts: bool
+    kills: list[str] = field(default_factory=list)
+    # A process, and how far through an undisturbed run's time it dies.
+    timed_kills: list[tuple[int, float]] = field(default_factory=list)
+
+    def kill_at(self, process: int, step: str) -> None:
+        self.kills.append(f"--kill-at={process}@{step}")
+
+    def kill_in_loop(self, rank: int, iteration: int) -> None:
+        self.kills.append(f"--kill={rank}@{iteration}")
+
+
+def at_any_time(trial: Trial, chance: random.Random) -> None:
+    trial.timed_kills.append((chance.randrange(trial.ranks), chance.random()))
+
+
+def at_a_step(trial: Trial, chance: random.Random) -> None:
+    step = chance.choice(REPEATED_STEPS * 2 + SINGLE_STEPS)
+    visit = chance.randint(1, 2) if step in REPEATED_STEPS and trial.every.isdigit() else 1
+    trial.kill_at(chance.randrange(trial.ranks), f"{step}:{visit}")
+
+
+def of_a_spare(trial: Trial, chance: random.Random) -> None:
+    trial.timed_kills.append((trial.ranks + chance.randrange(trial.spares), chance.random()))
+
+
+def during_a_repair(trial: Trial, chance: random.Random) -> None:
+    first = chance.randrange(trial.ranks)
+    trial.kill_in_loop(first, chance.randrange(trial.program.iterations))
+    second = chance.choice([p for p in range(trial.ranks + trial.spares) if p != first])
+    trial.kill_at(second, chance.choice(REPAIR_STEPS))
+
+
+def of_the_replacement(trial: Trial, chance: random.Random) -> None:
+    trial.kill_in_loop(chance.randrange(trial.ranks), chance.randrange(trial.program.iterations))
+    trial.kill_at(trial.ranks, chance.choice([*REPAIR_STEPS, "replay"]))
+
+
+def two_at_any_time(trial: Trial, chance: random.Random) -> None:
+    moment = chance.random()
+    for process in chance.sample(range(trial.ranks + trial.spares), 2):
+        trial.timed_kills.append((process, moment))
+        moment += chance.choice([0, chance.random()])
+
+
+def of_a_whole_host(trial: Trial, chance: random.Random) -> None:
+    moment = chance.random()
+    for rank in range(chance.randrange(min(HOSTS, trial.ranks)), trial.ranks, HOSTS):
+        trial.timed_kills.append((rank, moment))
+
+
+FAULTS = [at_any_time] * 8 + [at_a_step] * 4 + [of_a_spare, of_the_replacement]
+FAULTS += [during_a_repair] * 3 + [two_at_any_time] * 3
+
+
+def draw(seed: int, may_span_hosts: bool) -> Trial:
+    chance = random.Random(seed)
+    program = chance.choice(PROGRAMS)
+    trial = Trial(
+        seed,
+        program,
+        ranks=chance.choice(program.ranks),
+        spares=chance.randint(2, 3),
+        every=chance.choice(["1", "3", "7", "0.002s"]),
+        spans_hosts=chance.random() < 0.15 and may_span_hosts,
+    )
+    chance.choice(FAULTS + [of_a_whole_host] * 6 * trial.spans_hosts)(trial, chance)
+    return trial
+
+
+def at_every_step() -> list[Trial]:
+    """Trials that each lose a process at one named step, and must recover."""
+    program = next(program for program in PROGRAMS if program.name == "in-transit")
+    trials = []
+    for step in STEPS:
+        trial = Trial(-1 - len(trials), program, ranks=4, spares=2, every="4", spans_hosts=False)
+        if step in [*REPAIR_STEPS, "replay", "wait"]:
+            trial.kill_in_loop(1, 10)
+        victim = trial.ranks if step in ("replay", "wait") else 3
+        trial.kill_at(victim, step + (":3" if step in [*REPEATED_STEPS, "settle"] else ""))
+        trials.append(trial)
+    return trials
