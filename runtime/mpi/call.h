@@ -7,7 +7,10 @@
 #include "base/report.h"
 #include "mpi/comms.h"
 #include "recover/job.h"
+#include "recover/team.h"
 #include "store/journal.h"
+
+#include <mpi-ext.h>
 
 static inline bool call_is_live(void) {
     return job.phase == PHASE_LIVE;
@@ -19,6 +22,14 @@ int call_fail(int error, const struct comm *comm, const char *call);
 // `comm`; if that is null, they end the job.
 static inline int call_check(int error, const struct comm *comm, const char *call) {
     return error == MPI_SUCCESS ? error : call_fail(error, comm, call);
+}
+
+// For a call that communicates. It also acts on a death that the call did not report: one outside
+// its communicator, or one that MPI has lost on the way.
+static inline int call_check_remote(int error, const struct comm *comm, const char *call) {
+    if (__builtin_expect(team_has_news, 0) && call_is_live() && team_take_news())
+        error = MPIX_ERR_PROC_FAILED;
+    return call_check(error, comm, call);
 }
 
 // The part of the program's memory that a call writes: `count` elements at `buffer`, or with

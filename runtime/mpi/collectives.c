@@ -32,7 +32,7 @@ static struct request *open_collective(const char *call, struct comm *comm, stru
         IN_RUNTIME;                                                                                \
         const struct comm *comm = comm_of(handle, __func__);                                       \
         int error = REAL_CALL(name, UNWRAP arguments, comm_real_for_collective(comm));             \
-        if (call_check(error, comm, __func__) == MPI_SUCCESS && call_is_logged())                  \
+        if (call_check_remote(error, comm, __func__) == MPI_SUCCESS && call_is_logged())           \
             call_log_output(__func__, comm->id, output);                                           \
         return error;                                                                              \
     }                                                                                              \
@@ -50,7 +50,8 @@ static struct request *open_collective(const char *call, struct comm *comm, stru
 int MPI_Barrier(MPI_Comm handle) {
     IN_RUNTIME;
     const struct comm *comm = comm_of(handle, __func__);
-    int error = call_check(REAL_CALL(Barrier, comm_real_for_collective(comm)), comm, __func__);
+    int error =
+        call_check_remote(REAL_CALL(Barrier, comm_real_for_collective(comm)), comm, __func__);
     call_log_bytes(__func__, comm->id, NULL, 0);
     return error;
 }
@@ -87,7 +88,7 @@ int MPI_Ibarrier(MPI_Comm handle, MPI_Request *started) {
                               received, comm_real_for_collective(comm));                           \
         free((void *)sent);                                                                        \
         free((void *)received);                                                                    \
-        if (call_check(error, comm, __func__) == MPI_SUCCESS)                                      \
+        if (call_check_remote(error, comm, __func__) == MPI_SUCCESS)                               \
             call_log_output(__func__, comm->id, output);                                           \
         return error;                                                                              \
     }                                                                                              \

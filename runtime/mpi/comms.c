@@ -167,8 +167,7 @@ static bool give_shape(const struct comm *comm) {
     return true;
 }
 
-// Each round is one split of the whole job. MPI_Comm_create_group would need only the members, but
-// Open MPI's never returns if one of them dies. A communicator is used only after the next
+// Each round is one split of the whole job. A communicator is used only after the next
 // reduction, since a rank that lacks it could not revoke it.
 static bool build_all(void) {
     for (const struct comm *next = saved.first, *made = NULL;;) {

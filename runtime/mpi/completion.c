@@ -72,7 +72,7 @@ static void complete_live(struct completion *c) {
     MPI_Request *reals = scratch(&storage, c->count, sizeof(MPI_Request));
     for (int i = 0; i < c->count; i++) {
         const struct request *request = request_of(c->handles[i], c->call);
-        reals[i] = request ? request->real : MPI_REQUEST_NULL;
+        reals[i] = request && request->state == REQUEST_ACTIVE ? request->real : MPI_REQUEST_NULL;
     }
     int error = call_real(c, reals);
     for (int i = 0; i < c->count; i++)
@@ -80,6 +80,7 @@ static void complete_live(struct completion *c) {
             ((struct request *)c->handles[i])->real = reals[i];
     if (error != MPI_SUCCESS)
         unwind_if_failure(c, error);
+    call_check_remote(MPI_SUCCESS, NULL, c->call);
     for (int i = 0; i < c->finished; i++) {
         struct request *request = request_at(c, i);
         if (error != MPI_ERR_IN_STATUS)
@@ -242,7 +243,7 @@ int MPI_Request_free(MPI_Request *handle) {
             report_fatal("MPI_Request_free of a receive that is still pending is not protected; "
                          "wait for the request, or cancel it first");
     }
-    if (request && request->real != MPI_REQUEST_NULL)
+    if (request && request->state == REQUEST_ACTIVE)
         requests_abandon(request->real, NULL);
     if (request)
         request_close(request);

@@ -134,18 +134,6 @@ int MPI_Comm_create(MPI_Comm handle, MPI_Group members, MPI_Comm *made) {
     return MPI_SUCCESS;
 }
 
-// Open MPI's call never returns if a member dies. So the members first meet by messages, which a
-// failure does interrupt, and only the moment of the call itself is left to the watchdog.
-static void meet(const char *call, const struct group *group, int rank) {
-    enum { MEETING_TAG = 2 };
-    for (int distance = 1; distance < group->size; distance *= 2)
-        call_check(PMPI_Sendrecv(NULL, 0, MPI_BYTE, group->members[(rank + distance) % group->size],
-                                 MEETING_TAG, NULL, 0, MPI_BYTE,
-                                 group->members[(rank + group->size - distance) % group->size],
-                                 MEETING_TAG, job.ranks, MPI_STATUS_IGNORE),
-                   NULL, call);
-}
-
 int MPI_Comm_create_group(MPI_Comm handle, MPI_Group members, int tag, MPI_Comm *made) {
     IN_RUNTIME;
     const struct comm *parent = comm_of(handle, __func__);
@@ -153,7 +141,6 @@ int MPI_Comm_create_group(MPI_Comm handle, MPI_Group members, int tag, MPI_Comm 
     int rank = group_rank_of(group, job.rank), error = MPI_SUCCESS;
     MPI_Comm real = MPI_COMM_NULL;
     if (call_is_live() && rank != MPI_UNDEFINED) {
-        meet(__func__, group, rank);
         MPI_Group all, chosen;
         PMPI_Comm_group(job.ranks, &all);
         PMPI_Group_incl(all, group->size, group->members, &chosen);

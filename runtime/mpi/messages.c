@@ -142,7 +142,7 @@ int MPI_Recv(void *data, int count, MPI_Datatype type, int from, int tag, MPI_Co
     int error =
         early ? transit_deliver(transit_unlink(early), output_of(data, count, type), status)
               : REAL_CALL(Recv, data, count, real_type(type), from, tag, comm_real(comm), status);
-    call_check(error, comm, __func__);
+    call_check_remote(error, comm, __func__);
     requests_message_balance -= !early && from != MPI_PROC_NULL;
     if (call_is_logged())
         call_log_message(__func__, envelope(comm, from, tag, count), output_of(data, count, type),

@@ -35,7 +35,6 @@ struct request *request_open(const char *call, enum request_kind kind, struct co
     request->data = data;
     request->kind = kind;
     request->is_persistent = is_persistent;
-    request->real = MPI_REQUEST_NULL;
     datatype_hold(data.type);
     return request;
 }
@@ -58,6 +57,7 @@ void request_close(struct request *request) {
 
 void request_activate(struct request *request) {
     request->state = REQUEST_ACTIVE;
+    request->real = MPI_REQUEST_NULL;
     request->next = NULL;
     request->previous = saved.last;
     *(saved.last ? &saved.last->next : &saved.first) = request;
@@ -80,7 +80,6 @@ void request_deactivate(struct request *request) {
     if (request->state == REQUEST_INACTIVE)
         return;
     request->state = REQUEST_INACTIVE;
-    request->real = MPI_REQUEST_NULL;
     *(request->previous ? &request->previous->next : &saved.first) = request->next;
     *(request->next ? &request->next->previous : &saved.last) = request->previous;
 }

@@ -31,7 +31,7 @@ struct request {
     int tag;
     MPI_Status status; // once it is done
 
-    // These mean nothing to another process.
+    // These mean nothing to another process, or while it is inactive.
     MPI_Request real;
     void *memory[2]; // freed when the real request is over
 };

@@ -2,6 +2,7 @@
 
 #include "mpi/call.h"
 #include "mpi/derive.h"
+#include "mpi/parcels.h"
 #include "state/heap.h"
 
 #include <string.h>
@@ -109,15 +110,69 @@ CONSTRUCTOR(Cart_create, (int dimensions, const int sizes[], const int wraps[], 
 CONSTRUCTOR(Cart_sub, (const int remains[]), (remains))
 CONSTRUCTOR(Graph_create, (int nodes, const int index[], const int edges[], int reorder),
             (nodes, index, edges, NO_REORDER))
-CONSTRUCTOR(Dist_graph_create,
-            (int count, const int nodes[], const int degrees[], const int targets[],
-             const int weights[], MPI_Info info, int reorder),
-            (count, nodes, degrees, targets, weights, NO_HINTS, NO_REORDER))
 CONSTRUCTOR(Dist_graph_create_adjacent,
             (int in_count, const int sources[], const int in_weights[], int out_count,
              const int destinations[], const int out_weights[], MPI_Info info, int reorder),
             (in_count, sources, in_weights, out_count, destinations, out_weights, NO_HINTS,
              NO_REORDER))
+
+// One end of an edge, as the rank at the other end learns of it.
+struct edge {
+    int is_incoming;
+    int peer;
+    int weight;
+};
+
+// Returns the edges of this rank, in a buffer that lasts until the next call.
+static const struct buffer *distribute(MPI_Comm handle, int count, const int nodes[],
+                                       const int degrees[], const int targets[],
+                                       const int weights[]) {
+    static struct parcels out, in;
+    const struct comm *comm = comm_of(handle, __func__);
+    parcels_empty(&out, comm->size);
+    for (int pass = 0; pass < 2; pass++) {
+        for (int i = 0, at = 0; i < count; i++)
+            for (int end = at + degrees[i]; at < end; at++) {
+                int ends[] = {nodes[i], targets[at]};
+                for (int side = 0; side < 2; side++) {
+                    struct edge edge = {side, ends[!side], weights ? weights[at] : 1};
+                    if (ends[side] < 0 || ends[side] >= comm->size)
+                        call_check(MPI_ERR_RANK, NULL, "MPI_Dist_graph_create");
+                    if (pass)
+                        parcels_fill(&out, ends[side], &edge, sizeof edge);
+                    else
+                        parcels_grow(&out, ends[side], sizeof edge);
+                }
+            }
+        parcels_lay_out(&out, comm->size);
+    }
+    parcels_exchange(comm, &out, &in);
+    return &in.bytes;
+}
+
+// Open MPI's call sends messages on the new communicator, which no other rank could revoke.
+int MPI_Dist_graph_create(MPI_Comm handle, int count, const int nodes[], const int degrees[],
+                          const int targets[], const int weights[], MPI_Info info, int reorder,
+                          MPI_Comm *made) {
+    IN_RUNTIME;
+    static struct buffer peers[2], peer_weights[2];
+    bool is_weighted = weights != MPI_UNWEIGHTED;
+    const struct buffer *edges =
+        distribute(handle, count, nodes, degrees, targets, is_weighted ? weights : NULL);
+    for (int side = 0; side < 2; side++) {
+        peers[side].size = peer_weights[side].size = 0;
+        buffer_extend(&peer_weights[side], 0);
+    }
+    BUFFER_EACH(edges, const struct edge, edge) {
+        BUFFER_PUSH(&peers[edge->is_incoming], int, edge->peer);
+        BUFFER_PUSH(&peer_weights[edge->is_incoming], int, edge->weight);
+    }
+    return MPI_Dist_graph_create_adjacent(
+        handle, (int)BUFFER_COUNT(&peers[1], int), BUFFER_AT(&peers[1], int, 0),
+        is_weighted ? BUFFER_AT(&peer_weights[1], int, 0) : weights,
+        (int)BUFFER_COUNT(&peers[0], int), BUFFER_AT(&peers[0], int, 0),
+        is_weighted ? BUFFER_AT(&peer_weights[0], int, 0) : weights, info, reorder, made);
+}
 
 int MPI_Cartdim_get(MPI_Comm handle, int *dimensions) {
     *dimensions = topology_of(handle, MPI_CART, __func__)->first_count;

@@ -1,9 +1,9 @@
 // One-sided communication between fences. Open MPI's windows do not survive a death, so accesses
 // are kept in the saved heap and carried out at the next fence, through the protected collectives.
 #include "mpi/datatypes.h"
+#include "mpi/parcels.h"
 #include "mpi/recipes.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,14 +30,6 @@ struct window {
     MPI_Aint size;
     int unit;
     int flavor;
-};
-
-// What each rank of the window gets or has sent: `sizes[r]` bytes at `offsets[r]`.
-struct parcels {
-    struct buffer bytes;
-    struct buffer table;
-    int *sizes;
-    int *offsets;
 };
 
 static struct window *window_of(MPI_Win handle, const char *call) {
@@ -135,36 +127,6 @@ ACCESS(MPI_Put, const void *, MPI_REPLACE, MPI_Win window)
 ACCESS(MPI_Get, void *, MPI_NO_OP, MPI_Win window)
 ACCESS(MPI_Accumulate, const void *, op, MPI_Op op, MPI_Win window)
 
-static void empty_parcels(struct parcels *parcels, int ranks) {
-    size_t size = 2 * (size_t)ranks * sizeof(int);
-    parcels->bytes.size = parcels->table.size = 0;
-    parcels->sizes = memset(buffer_extend(&parcels->table, size), 0, size);
-    parcels->offsets = parcels->sizes + ranks;
-}
-
-static void grow_parcel(struct parcels *parcels, int rank, size_t size) {
-    if (size > (size_t)(INT_MAX - parcels->sizes[rank]))
-        report_fatal("a rank moves over 2 GB between two calls of MPI_Win_fence; add a fence");
-    parcels->sizes[rank] += (int)size;
-}
-
-static void lay_out(struct parcels *parcels, int ranks) {
-    size_t total = 0;
-    for (int rank = 0; rank < ranks; total += (size_t)parcels->sizes[rank++])
-        parcels->offsets[rank] = (int)total;
-    if (total > INT_MAX)
-        report_fatal("a rank moves over 2 GB between two calls of MPI_Win_fence; add a fence");
-    buffer_extend(&parcels->bytes, total - parcels->bytes.size);
-}
-
-static void exchange(const struct comm *comm, const struct parcels *out, struct parcels *in) {
-    empty_parcels(in, comm->size);
-    MPI_Alltoall(out->sizes, 1, MPI_INT, in->sizes, 1, MPI_INT, comm_handle(comm));
-    lay_out(in, comm->size);
-    MPI_Alltoallv(out->bytes.data, out->sizes, out->offsets, MPI_BYTE, in->bytes.data, in->sizes,
-                  in->offsets, MPI_BYTE, comm_handle(comm));
-}
-
 static void unpack(struct reader packed, void *to, int count, MPI_Datatype type) {
     if (packed.left)
         call_check(
@@ -223,16 +185,14 @@ static void carry_out(const struct window *window, struct reader *orders, struct
 }
 
 static void send_orders(const struct window *window, struct parcels *out, struct parcels *in) {
-    empty_parcels(out, window->comm->size);
+    parcels_empty(out, window->comm->size);
     for (const struct access *access = window->first; access; access = access->next)
-        grow_parcel(out, access->target, access->size);
-    lay_out(out, window->comm->size);
-    for (const struct access *access = window->first; access; access = access->next) {
-        memcpy(out->bytes.data + out->offsets[access->target], access->order, access->size);
-        out->offsets[access->target] += (int)access->size;
-    }
-    lay_out(out, window->comm->size);
-    exchange(window->comm, out, in);
+        parcels_grow(out, access->target, access->size);
+    parcels_lay_out(out, window->comm->size);
+    for (const struct access *access = window->first; access; access = access->next)
+        parcels_fill(out, access->target, access->order, access->size);
+    parcels_lay_out(out, window->comm->size);
+    parcels_exchange(window->comm, out, in);
 }
 
 static void take_answers(struct window *window, struct parcels *in) {
@@ -259,16 +219,16 @@ int MPI_Win_fence(int assertions, MPI_Win handle) {
     struct window *window = window_of(handle, __func__);
     int ranks = window->comm->size;
     send_orders(window, &out, &in);
-    empty_parcels(&out, ranks);
+    parcels_empty(&out, ranks);
     for (int origin = 0; origin < ranks; origin++) {
         size_t before = out.bytes.size;
         struct reader orders = {in.bytes.data + in.offsets[origin], (size_t)in.sizes[origin]};
         while (orders.left)
             carry_out(window, &orders, &out.bytes);
-        grow_parcel(&out, origin, out.bytes.size - before);
+        parcels_grow(&out, origin, out.bytes.size - before);
     }
-    lay_out(&out, ranks);
-    exchange(window->comm, &out, &in);
+    parcels_lay_out(&out, ranks);
+    parcels_exchange(window->comm, &out, &in);
     take_answers(window, &in);
     return MPI_SUCCESS;
 }

@@ -5,6 +5,7 @@
 #include "recover/team.h"
 
 #include <dlfcn.h>
+#include <mpi-ext.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -69,6 +70,48 @@ RESIL_EXPORT void ompi_mpi_errors_are_fatal_comm_handler(MPI_Comm *comm, int *er
         NEXT(ompi_mpi_errors_are_fatal_comm_handler)(comm, error, where, NULL);
 }
 
+// The making of an intercommunicator or of a group's communicator waits for messages, and never
+// asks whether they have failed. So the last few are remembered, and asked after a failure. Open
+// MPI keeps the memory of old requests, and asking one that is complete does nothing.
+enum { MESSAGES_REMEMBERED = 8 };
+static MPI_Request makers_messages[MESSAGES_REMEMBERED];
+
+typedef int making_step(void *making);
+
+// Nor does it pass on the error, but tries again for ever.
+static int give_up_making(void *making) {
+    (void)making;
+    return MPIX_ERR_PROC_FAILED;
+}
+
+RESIL_EXPORT int ompi_comm_request_schedule_append(void *making, making_step *next_step,
+                                                   MPI_Request *requests, int count) {
+    static unsigned remembered;
+    for (int i = 0; i < count; i++)
+        makers_messages[remembered++ % MESSAGES_REMEMBERED] = requests[i];
+    if (team_has_news && !job.is_repairing && !job.finished && team_needs_repair())
+        next_step = give_up_making;
+    return NEXT(ompi_comm_request_schedule_append)(making, next_step, requests, count);
+}
+
+static bool (*end_if_failed)(MPI_Request);
+
+static int ask_makers_messages(void) {
+    for (int i = 0; i < MESSAGES_REMEMBERED && !job.finished; i++)
+        if (makers_messages[i])
+            end_if_failed(makers_messages[i]);
+    return 0;
+}
+
+static void start_asking(void) {
+    if (end_if_failed)
+        return;
+    int (*call_now_and_then)(int (*)(void)) = dlsym(RTLD_DEFAULT, "opal_progress_register_lp");
+    end_if_failed = dlsym(RTLD_DEFAULT, "ompi_request_is_failed_fn");
+    if (call_now_and_then && end_if_failed)
+        call_now_and_then(ask_makers_messages);
+}
+
 // When a process dies, Open MPI revokes the collectives of every communicator that holds it, and
 // crashes on one that is still being made and has none yet. The making fails anyway.
 static struct map comms_with_collectives = MAP_OF(bool);
@@ -86,8 +129,25 @@ RESIL_EXPORT int mca_coll_base_comm_unselect(MPI_Comm comm) {
 }
 
 RESIL_EXPORT bool ompi_comm_revoke_local(MPI_Comm comm, bool collectives_only) {
+    team_has_news = true;
+    start_asking();
     // The table stays empty with a build of Open MPI that binds the two calls above itself.
     if (comms_with_collectives.count && !map_find(&comms_with_collectives, (uintptr_t)comm))
         return false;
     return NEXT(ompi_comm_revoke_local)(comm, collectives_only);
+}
+
+// Without statuses this reports success for a request that had already failed, and Open MPI's own
+// collectives call it so. They would return with their buffers unwritten.
+RESIL_EXPORT int ompi_request_default_wait_all(size_t count, MPI_Request *requests,
+                                               MPI_Status *statuses) {
+    enum { FEW = 16 };
+    MPI_Status few[FEW],
+        *many = !statuses && count > FEW ? checked_calloc(count, sizeof *few) : NULL;
+    int error = NEXT(ompi_request_default_wait_all)(count, requests,
+                                                    statuses ? statuses
+                                                    : many   ? many
+                                                             : few);
+    free(many);
+    return error;
 }

@@ -29,6 +29,7 @@ struct job {
     bool started;   // MPI is up
     bool finalized; // the program has called MPI_Finalize; part of the state
     bool finished;  // no failure can be repaired any more
+    bool is_repairing;
     enum stage stage;
     bool has_units;
     bool has_loops;

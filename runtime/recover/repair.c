@@ -154,10 +154,13 @@ static bool try_repair(struct buffer *inventories, enum verdict *verdict) {
 enum verdict repair(void) {
     struct buffer inventories = {0};
     enum verdict verdict;
+    job.is_repairing = true;
     watchdog_start();
     while (!try_repair(&inventories, &verdict))
         continue;
     watchdog_stop();
+    job.is_repairing = false;
+    job.finished = verdict == PLAN_FINISHED;
     buffer_release(&inventories);
     job.stage = STAGE_RUNNING;
     return verdict;

@@ -12,6 +12,8 @@
 
 enum { CHUNK_BYTES = 1 << 30, SPARE_NAP_NANOSECONDS = 20 * 1000 * 1000 };
 
+bool team_has_news;
+
 static double patience = 20;
 // The ranks as processes, which a spare has no communicator for.
 static MPI_Group working = MPI_GROUP_EMPTY;
@@ -103,7 +105,7 @@ bool team_start(void) {
     return team_tolerates_faults() ? team_regroup() : split();
 }
 
-static bool needs_repair(void) {
+bool team_needs_repair(void) {
     int revoked = 0, dead = 0;
     MPI_Group failed, failed_ranks;
     PMPIX_Comm_is_revoked(job.everyone, &revoked);
@@ -120,13 +122,18 @@ bool team_blames_failure(int error) {
     int class;
     PMPI_Error_class(error, &class);
     return class == MPIX_ERR_PROC_FAILED || class == MPIX_ERR_PROC_FAILED_PENDING ||
-           class == MPIX_ERR_REVOKED || (team_tolerates_faults() && needs_repair());
+           class == MPIX_ERR_REVOKED || (team_tolerates_faults() && team_needs_repair());
+}
+
+bool team_take_news(void) {
+    team_has_news = false;
+    return team_needs_repair();
 }
 
 void team_sleep_until_needed(void) {
     // Open MPI looks at its sockets and events only once in several calls.
     enum { PROBES = 16 };
-    while (!needs_repair()) {
+    while (!team_needs_repair()) {
         nanosleep(&(struct timespec){.tv_nsec = SPARE_NAP_NANOSECONDS}, NULL);
         for (int i = 0, found; i < PROBES; i++)
             PMPI_Iprobe(0, 0, MPI_COMM_SELF, &found, MPI_STATUS_IGNORE);
@@ -159,7 +166,7 @@ static bool exchange_chunk(const void *out, size_t out_size, int to, void *in, s
                            &requests[0]) == MPI_SUCCESS &&
                 PMPI_Isend(out, (int)out_size, MPI_BYTE, out_size ? to : MPI_PROC_NULL, 0,
                            job.ranks, &requests[1]) == MPI_SUCCESS &&
-                PMPI_Waitall(2, requests, MPI_STATUSES_IGNORE) == MPI_SUCCESS;
+                PMPI_Waitall(2, requests, (MPI_Status[2]){0}) == MPI_SUCCESS;
     if (!done) {
         team_revoke();
         for (int i = 0; i < 2; i++)
@@ -198,7 +205,7 @@ enum arrival team_await(MPI_Request *request, double seconds) {
         if (done)
             return ARRIVED;
         // A test of a collective does not report every death that dooms it.
-        if (team_tolerates_faults() && needs_repair())
+        if (team_tolerates_faults() && team_needs_repair())
             return FAILED;
     } while (context_now() < deadline);
     return LATE;

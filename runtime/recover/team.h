@@ -10,6 +10,14 @@ bool team_start(void);
 // Whether an MPI error comes from a death rather than from the program.
 bool team_blames_failure(int error);
 
+// Whether a rank has died, or some process has called team_revoke.
+bool team_needs_repair(void);
+
+// Set when MPI learns of a death or a revoke.
+extern bool team_has_news;
+// Takes the news, and returns whether it calls for a repair.
+bool team_take_news(void);
+
 // Returns once a rank has died or some process has called team_revoke.
 void team_sleep_until_needed(void);
 void team_revoke(void);

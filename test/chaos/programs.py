@@ -87,7 +87,7 @@ def run_plain(program: Program, ranks: int, work: Path) -> Product:
     directory = fresh_directory(work / f"{program.name}.{ranks}.plain-files")
     command = ["mpirun", "-n", str(ranks), work / f"{program.name}.plain", *program.arguments]
     run = subprocess.run(
-        command, cwd=directory, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, timeout=60
+        command, cwd=directory, stdin=subprocess.DEVNULL, capture_output=True, timeout=60
     )
     run.check_returncode()
     return product_of(run.stdout, directory)
