@@ -19,7 +19,7 @@ add_library(resil SHARED ${core_sources}
   mpi/addresses.c mpi/attributes.c mpi/call.c mpi/collectives.c mpi/comms.c mpi/completion.c
   mpi/datatypes.c mpi/derive.c mpi/errors.c mpi/groups.c mpi/info.c mpi/io.c mpi/io_access.c
   mpi/local.c mpi/messages.c mpi/numbers.c
-  mpi/parcels.c mpi/probes.c mpi/recipes.c mpi/requests.c mpi/session.c
+  mpi/fence.c mpi/locks.c mpi/orders.c mpi/parcels.c mpi/probes.c mpi/recipes.c mpi/requests.c mpi/session.c
   mpi/topologies.c mpi/transit.c mpi/unprotected.c mpi/windows.c
   recover/callbacks.c recover/checkpoint.c recover/crashes.c recover/cures.c recover/ending.c
   recover/entry.c recover/frames.c recover/iterate.c recover/job.c recover/kills.c

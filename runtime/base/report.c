@@ -27,8 +27,11 @@ bool problem_set(struct problem *problem, const char *format, ...) {
     return false;
 }
 
-void report_open(const char *events_path, void (*end_job)(const char *message)) {
+void report_set_ending(void (*end_job)(const char *message)) {
     end_job_hook = end_job;
+}
+
+void report_open(const char *events_path) {
     start_time = context_now();
     int copy = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3);
     if (copy >= 0)

@@ -19,9 +19,11 @@ static inline bool problem_found(const struct problem *problem) {
     return problem->text[0] != '\0';
 }
 
-// `end_job` must not return. Messages go to the standard error of this moment, even if the program
-// redirects it. `events_path` may be null.
-void report_open(const char *events_path, void (*end_job)(const char *message));
+// `end_job` must not return.
+void report_set_ending(void (*end_job)(const char *message));
+// Messages go to the standard error of this moment, even if the program redirects it. `events_path`
+// may be null.
+void report_open(const char *events_path);
 void report_set_rank(int rank);
 
 void report_say(const char *format, ...) PRINTF_LIKE(1);

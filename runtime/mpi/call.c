@@ -2,6 +2,7 @@
 
 #include "mpi/datatypes.h"
 #include "mpi/errors.h"
+#include "mpi/locks.h"
 #include "recover/recovery.h"
 #include "recover/repair.h"
 #include "recover/team.h"
@@ -24,6 +25,7 @@ static void *logged_bytes(const char *call, uint64_t detail, size_t size) {
     if (journal_mode == JOURNAL_RECORDING)
         return journal_write(JOURNAL_MPI, signature, size);
     struct reader result;
+    locks_replay();
     if (!journal_read(JOURNAL_MPI, signature, &result))
         recovery_diverge("a call of %s", call);
     return (void *)result.at;
@@ -99,8 +101,10 @@ void call_log_message(const char *call, uint64_t detail, struct output output, M
 }
 
 bool call_log_poll(bool found) {
-    if (journal_mode == JOURNAL_REPLAYING)
+    if (journal_mode == JOURNAL_REPLAYING) {
+        locks_replay();
         return !journal_read_empty_poll();
+    }
     if (journal_mode == JOURNAL_RECORDING && !found)
         journal_write_empty_poll();
     return found;

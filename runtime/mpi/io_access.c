@@ -52,11 +52,7 @@ static int transfer_later(const char *call, enum direction direction, struct io_
     IN_RUNTIME;
     MPI_Status status;
     int error = transfer(call, direction, file, position, data, &status);
-    struct request *request =
-        request_open(call, REQUEST_OTHER, file->comm, (struct output){0}, false);
-    request_activate(request);
-    request_set_done(request, &status);
-    request_hand_out(MPI_SUCCESS, request, out);
+    request_hand_out_done(call, file->comm, &status, out);
     return error;
 }
 

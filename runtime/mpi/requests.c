@@ -98,6 +98,14 @@ int request_hand_out(int error, struct request *request, MPI_Request *handle) {
     return error;
 }
 
+int request_hand_out_done(const char *call, struct comm *comm, const MPI_Status *status,
+                          MPI_Request *handle) {
+    struct request *request = request_open(call, REQUEST_OTHER, comm, (struct output){0}, false);
+    request_activate(request);
+    request_set_done(request, status);
+    return request_hand_out(MPI_SUCCESS, request, handle);
+}
+
 struct request *request_of(MPI_Request handle, const char *call) {
     struct request *request = (struct request *)handle;
     if (handle == MPI_REQUEST_NULL)

@@ -57,6 +57,10 @@ struct request *requests_first(void);
 // call_check.
 int request_hand_out(int error, struct request *request, MPI_Request *handle);
 
+// A request for a call that has done its work at once.
+int request_hand_out_done(const char *call, struct comm *comm, const MPI_Status *status,
+                          MPI_Request *handle);
+
 // Null for MPI_REQUEST_NULL.
 struct request *request_of(MPI_Request handle, const char *call);
 

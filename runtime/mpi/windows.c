@@ -1,68 +1,91 @@
-// One-sided communication between fences. Open MPI's windows do not survive a death, so accesses
-// are kept in the saved heap and carried out at the next fence, through the protected collectives.
-#include "mpi/datatypes.h"
-#include "mpi/parcels.h"
-#include "mpi/recipes.h"
+#include "mpi/windows.h"
 
-#include <stdlib.h>
+#include "mpi/datatypes.h"
+#include "mpi/locks.h"
+#include "mpi/orders.h"
+#include "mpi/requests.h"
+#include "state/globals.h"
+
 #include <string.h>
 
-// On the way to its target, the recipe of the target's type and the packed data follow, each sized.
-struct order {
-    MPI_Aint displacement;
-    int count;
-    MPI_Fint op; // MPI_REPLACE for a put, MPI_NO_OP for a get
-};
+static struct window *first_window;
 
-struct access {
-    struct access *next;
-    struct output result; // of a get
-    int target;
-    size_t size;
-    char order[];
-};
+void windows_start(void) {
+    globals_add(
+        (struct global){"the windows", {(char *)&first_window, sizeof(void *)}, type_bytes});
+}
 
-struct window {
-    struct comm *comm;
-    char *base;
-    struct access *first;
-    struct access *last;
-    MPI_Aint size;
-    int unit;
-    int flavor;
-};
+struct window *windows_first(void) {
+    return first_window;
+}
 
-static struct window *window_of(MPI_Win handle, const char *call) {
+struct window *window_of(MPI_Win handle, const char *call) {
     if (!heap_contains(handle))
         report_fatal("%s was given an invalid window", call);
     return (struct window *)handle;
 }
 
-int MPI_Win_create(void *base, MPI_Aint size, int unit, MPI_Info hints, MPI_Comm comm,
-                   MPI_Win *handle) {
-    (void)hints;
-    struct window *window = HEAP_NEW(struct window, size, 0);
-    *window = (struct window){.comm = comm_hold(comm_of(comm, __func__)),
+static int create(void *base, MPI_Aint size, int unit, int flavor, MPI_Comm parent,
+                  MPI_Win *handle) {
+    IN_RUNTIME;
+    MPI_Comm own;
+    MPI_Comm_split(parent, 0, 0, &own);
+    // While the program is being unwound, no communicator is made.
+    struct comm *comm =
+        own == MPI_COMM_NULL ? comm_hold(comm_of(parent, __func__)) : comm_of(own, __func__);
+    struct window *window = HEAP_NEW(struct window, size, (size_t)comm->size);
+    *window = (struct window){.next = first_window,
+                              .comm = comm,
                               .base = base,
                               .size = size,
                               .unit = unit,
-                              .flavor = MPI_WIN_FLAVOR_CREATE};
+                              .flavor = flavor};
+    first_window = window;
     *handle = (MPI_Win)window;
-    return MPI_Barrier(comm);
+    locks_serve(call_is_live());
+    return MPI_SUCCESS;
+}
+
+int MPI_Win_create(void *base, MPI_Aint size, int unit, MPI_Info hints, MPI_Comm comm,
+                   MPI_Win *handle) {
+    (void)hints;
+    return create(base, size, unit, MPI_WIN_FLAVOR_CREATE, comm, handle);
 }
 
 int MPI_Win_allocate(MPI_Aint size, int unit, MPI_Info hints, MPI_Comm comm, void *base,
                      MPI_Win *handle) {
     MPI_Alloc_mem(size, hints, base);
-    int error = MPI_Win_create(*(void **)base, size, unit, hints, comm, handle);
-    window_of(*handle, __func__)->flavor = MPI_WIN_FLAVOR_ALLOCATE;
-    return error;
+    return create(*(void **)base, size, unit, MPI_WIN_FLAVOR_ALLOCATE, comm, handle);
+}
+
+int MPI_Win_create_dynamic(MPI_Info hints, MPI_Comm comm, MPI_Win *handle) {
+    (void)hints;
+    return create(MPI_BOTTOM, 0, 1, MPI_WIN_FLAVOR_DYNAMIC, comm, handle);
+}
+
+// Other ranks keep these addresses as numbers, and only the heap's stay the same in a recovery.
+int MPI_Win_attach(MPI_Win handle, void *base, MPI_Aint size) {
+    window_of(handle, __func__);
+    if (size && !heap_contains(base))
+        report_fatal("MPI_Win_attach was given memory outside the heap, where addresses differ "
+                     "between processes; get it from malloc or MPI_Alloc_mem");
+    return MPI_SUCCESS;
+}
+
+int MPI_Win_detach(MPI_Win handle, const void *base) {
+    (void)base;
+    window_of(handle, __func__);
+    return MPI_SUCCESS;
 }
 
 int MPI_Win_free(MPI_Win *handle) {
     IN_RUNTIME;
     struct window *window = window_of(*handle, __func__);
     int error = MPI_Barrier(comm_handle(window->comm));
+    struct window **place = &first_window;
+    while (*place != window)
+        place = &(*place)->next;
+    *place = window->next;
     if (window->flavor == MPI_WIN_FLAVOR_ALLOCATE)
         MPI_Free_mem(window->base);
     comm_release(window->comm);
@@ -87,148 +110,107 @@ int MPI_Win_get_attr(MPI_Win handle, int key, void *value, int *found) {
     return MPI_SUCCESS;
 }
 
-static int add_access(const char *call, struct output origin, int target, MPI_Aint displacement,
-                      int count, MPI_Datatype type, MPI_Op op, MPI_Win handle) {
+// An error in a window always ends the job.
+int MPI_Win_set_errhandler(MPI_Win handle, MPI_Errhandler handler) {
+    (void)handler;
+    window_of(handle, __func__);
+    return MPI_SUCCESS;
+}
+
+// What a call asks for. A part that it lacks has no type.
+struct wish {
+    struct output data, expected, result;
+    int target;
+    MPI_Aint displacement;
+    int count;
+    MPI_Datatype type;
+    MPI_Op op;
+};
+
+static int add_access(const char *call, struct wish wish, MPI_Win handle) {
     IN_RUNTIME;
-    static struct buffer order, part;
+    static struct buffer order, data;
     struct window *window = window_of(handle, call);
-    if (target == MPI_PROC_NULL)
+    if (wish.target == MPI_PROC_NULL)
         return MPI_SUCCESS;
-    if (target < 0 || target >= window->comm->size || heap_contains(op))
-        call_check(heap_contains(op) ? MPI_ERR_OP : MPI_ERR_RANK, NULL, call);
-    order.size = part.size = 0;
-    BUFFER_PUSH(&order, struct order, displacement, count, PMPI_Op_c2f(op));
-    recipe_write(&part, real_type(type), NULL);
-    buffer_append_sized(&order, part.data, part.size);
-    part.size = 0;
-    if (op != MPI_NO_OP)
-        datatype_pack(&part, origin, call);
-    buffer_append_sized(&order, part.data, part.size);
+    if (wish.target < 0 || wish.target >= window->comm->size || heap_contains(wish.op))
+        call_check(heap_contains(wish.op) ? MPI_ERR_OP : MPI_ERR_RANK, NULL, call);
+    order.size = data.size = 0;
+    if (wish.op != MPI_NO_OP)
+        datatype_pack(&data, wish.data, call);
+    if (wish.expected.type)
+        datatype_pack(&data, wish.expected, call);
+    orders_write(&order,
+                 (struct order){wish.displacement, wish.count, PMPI_Op_c2f(wish.op),
+                                wish.result.type != NULL, wish.expected.type != NULL},
+                 wish.type, reader_of(&data));
 
     struct access *access = heap_allocate_for_runtime(
         HEAP_TRAFFIC_ZONE, sizeof *access + order.size, offsetof(struct access, result.count));
-    *access = (struct access){.target = target, .size = order.size};
+    *access = (struct access){.result = wish.result, .target = wish.target, .size = order.size};
     memcpy(access->order, order.data, order.size);
-    if (op == MPI_NO_OP)
-        access->result = output_of(origin.buffer, origin.count, datatype_hold(origin.type));
+    datatype_hold(wish.result.type);
     *(window->last ? &window->last->next : &window->first) = access;
     window->last = access;
     return MPI_SUCCESS;
 }
 
-#define ACCESS(name, Data, op, ...)                                                                \
-    int name(Data data, int origin_count, MPI_Datatype origin_type, int target,                    \
-             MPI_Aint displacement, int count, MPI_Datatype type, __VA_ARGS__) {                   \
-        return add_access(__func__, output_of((void *)data, origin_count, origin_type), target,    \
-                          displacement, count, type, op, window);                                  \
-    }
-
-ACCESS(MPI_Put, const void *, MPI_REPLACE, MPI_Win window)
-ACCESS(MPI_Get, void *, MPI_NO_OP, MPI_Win window)
-ACCESS(MPI_Accumulate, const void *, op, MPI_Op op, MPI_Win window)
-
-static void unpack(struct reader packed, void *to, int count, MPI_Datatype type) {
-    if (packed.left)
-        call_check(
-            PMPI_Unpack(packed.at, (int)packed.left, &(int){0}, to, count, type, MPI_COMM_SELF),
-            NULL, "MPI_Win_fence");
+void window_finish_access(struct access *access, const struct buffer *answers, int *position) {
+    struct output result = access->result;
+    if (result.type && result.count && job.phase != PHASE_UNWINDING)
+        call_check(PMPI_Unpack(answers->data, (int)answers->size, position, result.buffer,
+                               result.count, real_type(result.type), MPI_COMM_SELF),
+                   NULL, "a one-sided access");
+    datatype_release(result.type);
+    heap_free(access);
 }
 
-// Combines the packed data with what the window has, as two arrays of the type's one element.
-static void accumulate(struct reader packed, struct output target, MPI_Datatype element,
-                       MPI_Op op) {
-    int size;
-    MPI_Aint lower, extent;
-    PMPI_Type_size(element, &size);
-    PMPI_Type_get_extent(element, &lower, &extent);
-    int count = (int)(packed.left / (size_t)size);
-    char *given = checked_calloc(2 * (size_t)count, (size_t)extent), *own = given + count * extent;
-    struct buffer scratch = {0};
-    datatype_pack(&scratch, target, "MPI_Accumulate");
-    unpack(packed, given, count, element);
-    unpack(reader_of(&scratch), own, count, element);
-    call_check(PMPI_Reduce_local(given, own, count, element, op), NULL, "MPI_Accumulate");
-    scratch.size = 0;
-    datatype_pack(&scratch, output_of(own, count, element), "MPI_Accumulate");
-    unpack(reader_of(&scratch), target.buffer, target.count, target.type);
-    buffer_release(&scratch);
-    free(given);
-}
-
-static void check_bounds(const struct window *window, const struct order *order,
-                         MPI_Datatype type) {
-    MPI_Aint lower, stride, first, extent;
-    PMPI_Type_get_extent(type, &lower, &stride);
-    PMPI_Type_get_true_extent(type, &first, &extent);
-    first += order->displacement * window->unit;
-    if (order->count && (first < 0 || first + (order->count - 1) * stride + extent > window->size))
-        call_check(MPI_ERR_RMA_RANGE, NULL, "MPI_Win_fence");
-}
-
-// Appends the answer, if it is a get.
-static void carry_out(const struct window *window, struct reader *orders, struct buffer *answers) {
-    const struct order *order = READER_TAKE(orders, struct order);
-    struct reader recipe = reader_take_sized(orders), data = reader_take_sized(orders);
-    MPI_Datatype element = recipe_element(recipe), type = recipe_build(&recipe);
-    PMPI_Type_commit(&type);
-    check_bounds(window, order, type);
-    struct output target =
-        output_of(window->base + order->displacement * window->unit, order->count, type);
-    MPI_Op op = PMPI_Op_f2c(order->op);
-    if (op == MPI_NO_OP)
-        datatype_pack(answers, target, "MPI_Get");
-    else if (op == MPI_REPLACE)
-        unpack(data, target.buffer, target.count, type);
-    else
-        accumulate(data, target, element, op);
-    recipe_free_type(type);
-}
-
-static void send_orders(const struct window *window, struct parcels *out, struct parcels *in) {
-    parcels_empty(out, window->comm->size);
-    for (const struct access *access = window->first; access; access = access->next)
-        parcels_grow(out, access->target, access->size);
-    parcels_lay_out(out, window->comm->size);
-    for (const struct access *access = window->first; access; access = access->next)
-        parcels_fill(out, access->target, access->order, access->size);
-    parcels_lay_out(out, window->comm->size);
-    parcels_exchange(window->comm, out, in);
-}
-
-static void take_answers(struct window *window, struct parcels *in) {
-    while (window->first) {
-        struct access *access = window->first;
-        struct output result = access->result;
-        if (result.type && job.phase != PHASE_UNWINDING)
-            call_check(PMPI_Unpack(in->bytes.data, (int)in->bytes.size,
-                                   &in->offsets[access->target], result.buffer, result.count,
-                                   real_type(result.type), MPI_COMM_SELF),
-                       NULL, "MPI_Get");
-        datatype_release(result.type);
-        window->first = access->next;
-        heap_free(access);
-    }
-    window->last = NULL;
-}
-
-// Origins are served by rank, so sums come out the same in every run.
-int MPI_Win_fence(int assertions, MPI_Win handle) {
+static int complete_now(const char *call, int target, MPI_Win handle, MPI_Request *out) {
     IN_RUNTIME;
-    (void)assertions;
-    static struct parcels out, in;
-    struct window *window = window_of(handle, __func__);
-    int ranks = window->comm->size;
-    send_orders(window, &out, &in);
-    parcels_empty(&out, ranks);
-    for (int origin = 0; origin < ranks; origin++) {
-        size_t before = out.bytes.size;
-        struct reader orders = {in.bytes.data + in.offsets[origin], (size_t)in.sizes[origin]};
-        while (orders.left)
-            carry_out(window, &orders, &out.bytes);
-        parcels_grow(&out, origin, out.bytes.size - before);
+    struct window *window = window_of(handle, call);
+    locks_flush(window, target, call);
+    return request_hand_out_done(call, window->comm, &(MPI_Status){0}, out);
+}
+
+#define ORIGIN(Data) Data data, int data_count, MPI_Datatype data_type
+#define TARGET int target, MPI_Aint displacement, int count, MPI_Datatype type
+#define GIVEN output_of((void *)data, data_count, data_type)
+#define WISH(...)                                                                                  \
+    ((struct wish){.target = target,                                                               \
+                   .displacement = displacement,                                                   \
+                   .count = count,                                                                 \
+                   .type = type,                                                                   \
+                   __VA_ARGS__})
+
+#define ACCESS(name, request_name, parameters, ...)                                                \
+    int name(UNWRAP parameters, MPI_Win window) {                                                  \
+        return add_access(__func__, WISH(__VA_ARGS__), window);                                    \
+    }                                                                                              \
+    int request_name(UNWRAP parameters, MPI_Win window, MPI_Request *request) {                    \
+        add_access(__func__, WISH(__VA_ARGS__), window);                                           \
+        return complete_now(__func__, target, window, request);                                    \
     }
-    parcels_lay_out(&out, ranks);
-    parcels_exchange(window->comm, &out, &in);
-    take_answers(window, &in);
-    return MPI_SUCCESS;
+
+ACCESS(MPI_Put, MPI_Rput, (ORIGIN(const void *), TARGET), .data = GIVEN, .op = MPI_REPLACE)
+ACCESS(MPI_Get, MPI_Rget, (ORIGIN(void *), TARGET), .result = GIVEN, .op = MPI_NO_OP)
+ACCESS(MPI_Accumulate, MPI_Raccumulate, (ORIGIN(const void *), TARGET, MPI_Op op), .data = GIVEN,
+       .op = op)
+ACCESS(MPI_Get_accumulate, MPI_Rget_accumulate,
+       (ORIGIN(const void *), void *old, int old_count, MPI_Datatype old_type, TARGET, MPI_Op op),
+       .data = GIVEN, .result = output_of(old, old_count, old_type), .op = op)
+
+int MPI_Fetch_and_op(const void *data, void *old, MPI_Datatype type, int target,
+                     MPI_Aint displacement, MPI_Op op, MPI_Win window) {
+    return MPI_Get_accumulate(data, 1, type, old, 1, type, target, displacement, 1, type, op,
+                              window);
+}
+
+int MPI_Compare_and_swap(const void *data, const void *expected, void *old, MPI_Datatype type,
+                         int target, MPI_Aint displacement, MPI_Win window) {
+    const int count = 1;
+    return add_access(__func__,
+                      WISH(.data = output_of((void *)data, 1, type),
+                           .expected = output_of((void *)expected, 1, type),
+                           .result = output_of(old, 1, type), .op = MPI_REPLACE),
+                      window);
 }

@@ -23,6 +23,7 @@ static pid_t own_pid;
 static char record_path[PATH_MAX], shared_prefix[PATH_MAX];
 static bool has_own_record; // `resil run` has made none
 static int exit_status;
+static bool is_closed; // a crash is now Open MPI's, and loses nothing
 
 static void choose_paths(void) {
     const char *given = getenv(RECORD_VARIABLE), *name = getenv("PMIX_NAMESPACE");
@@ -77,7 +78,7 @@ void ending_start(void) {
 }
 
 bool ending_note_crash(int signal, uint64_t iteration) {
-    if (job.rank == NO_RANK || getpid() != own_pid)
+    if (job.rank == NO_RANK || is_closed || getpid() != own_pid)
         return false;
     struct record_slot before = read_slot(job.rank);
     struct record_slot slot = {.state = RECORD_CRASHED, .status = (unsigned char)signal};
@@ -108,6 +109,7 @@ void ending_close(void) {
     job_finish(false);
     fflush(NULL);
     record(RECORD_EXITED, exit_status);
+    is_closed = true;
     job_stop();
 }
 
@@ -131,11 +133,6 @@ static void on_program_exit(int status, void *unused) {
 void ending_watch_exit(void) {
     choose_paths();
     on_exit(on_program_exit, NULL);
-}
-
-static long launcher_number(const char *variable) {
-    const char *text = getenv(variable);
-    return text ? strtol(text, NULL, 10) : 0;
 }
 
 // On each node, the first to create a file in the launcher's own directory speaks. Nodes other than
@@ -163,7 +160,7 @@ void ending_abort(int status, const char *message) {
     } else {
         sleep(5);
     }
-    if (!job.finished && !launcher_end_job(status))
+    if (!job.finished && !launcher_end_job(status) && job.started)
         PMPI_Abort(MPI_COMM_WORLD, status);
     _exit(status);
 }

@@ -7,6 +7,7 @@
 #include "mpi/messages.h"
 #include "mpi/requests.h"
 #include "mpi/session.h"
+#include "mpi/windows.h"
 #include "recover/callbacks.h"
 #include "recover/ending.h"
 #include "recover/job.h"
@@ -60,6 +61,7 @@ __attribute__((constructor(101))) void entry_prepare(void) {
     io_start();
     messages_start();
     session_start();
+    windows_start();
 }
 
 // A sanitizer or a preloaded allocator would take blocks out of the program's heap.

@@ -12,6 +12,7 @@
 #include "recover/rollback.h"
 #include "recover/schedule.h"
 #include "recover/team.h"
+#include "recover/watchdog.h"
 #include "state/foreign.h"
 #include "state/globals.h"
 #include "state/undo.h"
@@ -78,18 +79,35 @@ static void wait_as_spare(void) {
         kills_at(POINT_WAIT);
         team_sleep_until_needed();
         if (repair() == PLAN_FINISHED) {
-            PMPI_Finalize();
+            job_stop();
             _exit(0);
         }
     }
+}
+
+static void give_up_starting(double seconds) {
+    report_fatal(
+        "MPI_Init has not returned after %.0f s, so some process has died or exited before "
+        "it; if the job only starts slowly, raise --repair-limit",
+        seconds);
+}
+
+static void start_mpi(int *argc, char ***argv, int thread_level) {
+    int provided;
+    if (!*bad_setting)
+        watchdog_start(give_up_starting);
+    PMPI_Init_thread(argc, argv, thread_level, &provided);
+    if (!*bad_setting)
+        watchdog_stop();
 }
 
 void job_start(int *argc, char ***argv, int thread_level) {
     job_configure();
     cures_apply();
     modules_refresh(false);
-    int provided, processes, process;
-    PMPI_Init_thread(argc, argv, thread_level, &provided);
+    int processes, process;
+    report_set_ending(ending_fail);
+    start_mpi(argc, argv, thread_level);
     modules_refresh(true);
     PMPI_Comm_size(MPI_COMM_WORLD, &processes);
     PMPI_Comm_rank(MPI_COMM_WORLD, &process);
@@ -99,7 +117,7 @@ void job_start(int *argc, char ***argv, int thread_level) {
     job.size = processes - job.spares;
     job.rank = process < job.size ? process : NO_RANK;
     report_set_rank(job.rank);
-    report_open(job.options.events, ending_fail);
+    report_open(job.options.events);
     ending_start();
     check_settings(processes);
     warn_if_unprotected();
@@ -159,9 +177,18 @@ void job_finish(bool may_unwind) {
     report_event("finish", "\"checkpoints\":%llu", (unsigned long long)job.epoch);
 }
 
+// The job's outcome is settled by now.
+static void give_up_stopping(double seconds) {
+    (void)seconds;
+    _exit(0);
+}
+
 void job_stop(void) {
     static bool done;
-    if (!done)
-        PMPI_Finalize();
+    if (done)
+        return;
     done = true;
+    watchdog_start(give_up_stopping);
+    PMPI_Finalize();
+    watchdog_stop();
 }

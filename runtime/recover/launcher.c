@@ -3,7 +3,6 @@
 #include "recover/launcher.h"
 
 #include <dlfcn.h>
-#include <mpi.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +15,11 @@ struct pmix_proc {
     uint32_t rank;
 };
 
+int launcher_number(const char *variable) {
+    const char *text = getenv(variable);
+    return text ? (int)strtol(text, NULL, 10) : 0;
+}
+
 // The caller stays, since mpirun takes its status from a process that exits.
 static void kill_others(void) {
     void *(*create_info)(size_t) = dlsym(RTLD_DEFAULT, "PMIx_Info_create");
@@ -24,11 +28,10 @@ static void kill_others(void) {
     int (*control)(const struct pmix_proc *, size_t, const void *, size_t, void **, size_t *) =
         dlsym(RTLD_DEFAULT, "PMIx_Job_control");
     const char *name = getenv("PMIX_NAMESPACE");
-    int own, count;
-    PMPI_Comm_rank(MPI_COMM_WORLD, &own);
-    PMPI_Comm_size(MPI_COMM_WORLD, &count);
+    int own = launcher_number("OMPI_COMM_WORLD_RANK"),
+        count = launcher_number("OMPI_COMM_WORLD_SIZE");
     struct pmix_proc *others = calloc((size_t)count, sizeof *others);
-    if (!create_info || !load_info || !control || !name || !others || count == 1) {
+    if (!create_info || !load_info || !control || !name || !others || count <= 1) {
         free(others);
         return;
     }

@@ -5,6 +5,7 @@
 #include "mpi/comms.h"
 #include "mpi/datatypes.h"
 #include "mpi/io.h"
+#include "mpi/locks.h"
 #include "mpi/transit.h"
 #include "recover/checkpoint.h"
 #include "recover/ending.h"
@@ -37,6 +38,7 @@ void recovery_begin(void) {
     schedule_pause();
     routes_aim(job.epoch ? open_checkpoint(&image)->leg : LEG_OF_MAIN);
     files_are_back = false;
+    locks_serve(false);
     journal_mode = JOURNAL_OFF;
     job.phase = PHASE_UNWINDING;
 }
@@ -170,6 +172,7 @@ static bool resume(struct resil_loop *loop, const struct buffer *roots) {
         return false;
     schedule_resume(header->position, frames_site_of(loop));
     rollback_begin_epoch();
+    locks_serve(true);
     loop->recovered = job.is_replacement ? RESIL_AS_REPLACEMENT : RESIL_AS_SURVIVOR;
     announce();
     return true;

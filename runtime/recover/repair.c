@@ -151,11 +151,17 @@ static bool try_repair(struct buffer *inventories, enum verdict *verdict) {
     return done;
 }
 
+static void give_up_waiting(double seconds) {
+    report_fatal("not all processes have joined the repair of the job after %.0f s; if ranks "
+                 "compute longer than that between MPI calls, raise --repair-limit",
+                 seconds);
+}
+
 enum verdict repair(void) {
     struct buffer inventories = {0};
     enum verdict verdict;
     job.is_repairing = true;
-    watchdog_start();
+    watchdog_start(give_up_waiting);
     while (!try_repair(&inventories, &verdict))
         continue;
     watchdog_stop();

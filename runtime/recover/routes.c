@@ -1,5 +1,6 @@
 #include "recover/routes.h"
 
+#include "mpi/locks.h"
 #include "recover/job.h"
 #include "recover/protect.h"
 #include "recover/recovery.h"
@@ -193,6 +194,7 @@ bool routes_next_leg(int route, struct leg *leg) {
 
 int routes_arrive_again(const struct path *path, const struct buffer *roots) {
     struct leg parts;
+    locks_replay();
     if (entry_at(leg_in_replay, &parts)->signature != path->signature ||
         journal_has_unread(JOURNAL_MPI))
         recovery_diverge("the loop in %s (%s:%d)", path->site->function, path->site->file,

@@ -1,7 +1,6 @@
 #include "recover/watchdog.h"
 
 #include "base/context.h"
-#include "base/report.h"
 #include "recover/job.h"
 
 #include <pthread.h>
@@ -11,6 +10,7 @@
 static pthread_t thread;
 static sem_t over;
 static bool watching;
+static void (*expire)(double seconds);
 
 static void *watch(void *unused) {
     IN_RUNTIME;
@@ -18,13 +18,12 @@ static void *watch(void *unused) {
     struct timespec until = {(time_t)deadline, (long)((deadline - (double)(time_t)deadline) * 1e9)};
     while (sem_clockwait(&over, CLOCK_MONOTONIC, &until) != 0)
         if (context_now() >= deadline)
-            report_fatal("not all processes have joined the repair of the job after %.0f s; if "
-                         "ranks compute longer than that between MPI calls, raise --repair-limit",
-                         job.options.repair_limit);
+            expire(job.options.repair_limit);
     return unused;
 }
 
-void watchdog_start(void) {
+void watchdog_start(void (*on_expiry)(double seconds)) {
+    expire = on_expiry;
     sem_init(&over, 0, 0);
     watching = pthread_create(&thread, NULL, watch, NULL) == 0;
 }

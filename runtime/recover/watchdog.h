@@ -1,9 +1,10 @@
-// Ends the job if a repair takes longer than --repair-limit. MPI's own agreement can deadlock when
-// a second process dies during it, and no call can interrupt that.
+// Bounds, by --repair-limit, the calls of MPI that a death can leave waiting for ever and that
+// nothing can interrupt.
 #ifndef RESIL_RECOVER_WATCHDOG_H
 #define RESIL_RECOVER_WATCHDOG_H
 
-void watchdog_start(void);
+// `on_expiry` runs in a thread of its own, and must end the process.
+void watchdog_start(void (*on_expiry)(double seconds));
 void watchdog_stop(void);
 
 #endif

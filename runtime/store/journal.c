@@ -114,6 +114,10 @@ bool journal_read(enum journal_stream stream, uint64_t signature, struct reader 
     return read_result(stream, signature, result);
 }
 
+bool journal_read_if_next(enum journal_stream stream, uint64_t signature, struct reader *result) {
+    return !empty_polls && read_result(stream, signature, result);
+}
+
 bool journal_has_unread(enum journal_stream stream) {
     skip_polls(stream);
     return unread[stream].left > 0;

@@ -31,6 +31,8 @@ void journal_replay(struct reader saved);
 bool journal_continue_as_replay(struct reader saved);
 // Takes the next result, unless it is missing or belongs to another call.
 bool journal_read(enum journal_stream stream, uint64_t signature, struct reader *result);
+// The same, unless empty polls come first.
+bool journal_read_if_next(enum journal_stream stream, uint64_t signature, struct reader *result);
 bool journal_read_empty_poll(void);
 bool journal_has_unread(enum journal_stream stream);
 

@@ -32,6 +32,7 @@ PROGRAMS = [
     Program(("test/recover/communicators.c",), ranks=(4,)),
     Program(("test/recover/in-transit.c",)),
     Program(("test/recover/linked-list.c",)),
+    Program(("test/recover/locks.c",)),
     Program(("test/recover/mpi-io.c",)),
     Program(("test/recover/realloc.c",)),
     Program(("test/recover/regions.c",)),

@@ -26,8 +26,12 @@
 // EXIT: resil: rank 2 exited with status 3 before MPI_Finalize
 // EXIT: status 3
 //
+// RUN: (%{run} --spares 1 --repair-limit 1s %t early || echo status $?) %{check} --check-prefix=EARLY
+// EARLY: resil: MPI_Init has not returned after 1 s
+// EARLY: status 1
+//
 // RUN: (%{run} %t window || echo status $?) %{check} --check-prefix=WINDOW
-// WINDOW: resil: MPI_Win_create_dynamic is not yet protected
+// WINDOW: resil: MPI_Win_allocate_shared is not yet protected
 // WINDOW: status 1
 //
 // RUN: (%{run} %t collective || echo status $?) %{check} --check-prefix=COLLECTIVE
@@ -53,15 +57,17 @@
 #include <unistd.h>
 
 int main(int argc, char **argv) {
-    MPI_Init(&argc, &argv);
     const char *mode = argc > 1 ? argv[1] : "";
+    if (strcmp(mode, "early") == 0 && atoi(getenv("OMPI_COMM_WORLD_RANK")) == 1)
+        raise(SIGKILL);
+    MPI_Init(&argc, &argv);
     double value = 0;
     MPI_Comm twin;
     MPI_Comm_dup(MPI_COMM_WORLD, &twin);
     MPI_Win window;
     MPI_Request request;
     if (strcmp(mode, "window") == 0)
-        MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &window);
+        MPI_Win_allocate_shared(8, 8, MPI_INFO_NULL, MPI_COMM_WORLD, &value, &window);
     if (strcmp(mode, "collective") == 0 && own_rank() == 0)
         MPI_Ibarrier(twin, &request);
     // The launcher's number for the process is nothing that the set-up log holds.

@@ -1,0 +1,300 @@
+#include "mpi/locks.h"
+
+#include "mpi/groups.h"
+#include "mpi/orders.h"
+#include "mpi/requests.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <string.h>
+
+enum { TAG_BATCH, TAG_ANSWER, TAG_POSTED, TAG_COMPLETE };
+enum { SIGNATURE_OF_SERVICE = 1 };
+
+// A lock is asked for with the first batch, and held from its answer on.
+enum lock { LOCK_SHARED = 1, LOCK_EXCLUSIVE = 2, LOCK_HELD = 4 };
+
+// Orders follow. The answer begins with a word that says whether the lock was granted.
+struct batch {
+    int32_t takes;
+    int32_t releases;
+};
+
+// Two ranks may be answering each other, so neither can wait for its send.
+struct sending {
+    MPI_Request request;
+    struct buffer answer;
+};
+
+static struct buffer sendings;
+static bool is_serving;
+
+static void collect_sendings(void) {
+    size_t left = 0;
+    BUFFER_EACH(&sendings, struct sending, sending) {
+        int done = false;
+        if (PMPI_Test(&sending->request, &done, MPI_STATUS_IGNORE) != MPI_SUCCESS || done)
+            buffer_release(&sending->answer);
+        else
+            *BUFFER_AT(&sendings, struct sending, left++) = *sending;
+    }
+    sendings.size = left * sizeof(struct sending);
+}
+
+static void answer_batch(struct window *window, struct reader orders, struct buffer *answer) {
+    const struct batch *batch = READER_TAKE(&orders, struct batch);
+    bool is_granted =
+        !batch->takes || !window->readers || (batch->takes == LOCK_SHARED && window->readers > 0);
+    BUFFER_PUSH(answer, uint64_t, is_granted);
+    if (!is_granted)
+        return;
+    if (batch->takes)
+        window->readers = batch->takes == LOCK_SHARED ? window->readers + 1 : -1;
+    orders_carry_out(window, orders, answer);
+    if (batch->releases)
+        window->readers = window->readers > 0 ? window->readers - 1 : 0;
+    char *logged =
+        journal_mode == JOURNAL_RECORDING && orders.left
+            ? journal_write(JOURNAL_MPI, SIGNATURE_OF_SERVICE, sizeof(void *) + orders.left)
+            : NULL;
+    if (logged)
+        memcpy(mempcpy(logged, (void *)&window, sizeof(void *)), orders.at, orders.left);
+}
+
+void locks_replay(void) {
+    static struct buffer unused;
+    for (struct reader logged; journal_read_if_next(JOURNAL_MPI, SIGNATURE_OF_SERVICE, &logged);) {
+        const struct window *window = *READER_TAKE(&logged, void *);
+        unused.size = 0;
+        orders_carry_out(window, logged, &unused);
+    }
+}
+
+static int receive_whole(MPI_Message *message, const MPI_Status *status, struct buffer *bytes) {
+    int size;
+    PMPI_Get_count(status, MPI_BYTE, &size);
+    bytes->size = 0;
+    return PMPI_Mrecv(buffer_extend(bytes, (size_t)size), size, MPI_BYTE, message,
+                      MPI_STATUS_IGNORE);
+}
+
+// An error here is a death, which the call that this one runs in will find.
+static void serve_window(struct window *window) {
+    static struct buffer batch;
+    MPI_Comm real = comm_real(window->comm);
+    int found;
+    MPI_Message message;
+    MPI_Status status;
+    if (PMPI_Improbe(MPI_ANY_SOURCE, TAG_BATCH, real, &found, &message, &status) != MPI_SUCCESS ||
+        !found || receive_whole(&message, &status, &batch) != MPI_SUCCESS)
+        return;
+    struct buffer answer = {0};
+    answer_batch(window, reader_of(&batch), &answer);
+    if (answer.size > INT_MAX)
+        report_fatal("a rank reads over 2 GB of a window between two flushes; add a flush");
+    MPI_Request request = MPI_REQUEST_NULL;
+    PMPI_Isend(answer.data, (int)answer.size, MPI_BYTE, status.MPI_SOURCE, TAG_ANSWER, real,
+               &request);
+    BUFFER_PUSH(&sendings, struct sending, request, answer);
+}
+
+static int serve_all(void) {
+    static bool is_inside;
+    if (!is_serving || is_inside || job.is_repairing || !call_is_live() || job.finalized)
+        return 0;
+    IN_RUNTIME;
+    is_inside = true;
+    for (struct window *window = windows_first(); window; window = window->next)
+        serve_window(window);
+    collect_sendings();
+    is_inside = false;
+    return 0;
+}
+
+void locks_serve(bool serves) {
+    static int (*call_now_and_then)(int (*)(void));
+    is_serving = serves;
+    if (!serves || call_now_and_then || !windows_first())
+        return;
+    call_now_and_then = dlsym(RTLD_DEFAULT, "opal_progress_register_lp");
+    if (!call_now_and_then)
+        report_fatal("windows need the progress engine of Open MPI, which this MPI hides");
+    call_now_and_then(serve_all);
+}
+
+static int ask(struct window *window, int target, const struct buffer *batch,
+               struct buffer *answer) {
+    if (batch->size > INT_MAX)
+        report_fatal("a rank writes over 2 GB to a window between two flushes; add a flush");
+    if (target == window->comm->rank) {
+        serve_all();
+        answer->size = 0;
+        answer_batch(window, reader_of(batch), answer);
+        return MPI_SUCCESS;
+    }
+    MPI_Comm real = comm_real(window->comm);
+    MPI_Message message;
+    MPI_Status status;
+    int error = PMPI_Send(batch->data, (int)batch->size, MPI_BYTE, target, TAG_BATCH, real);
+    if (error == MPI_SUCCESS)
+        error = PMPI_Mprobe(target, TAG_ANSWER, real, &message, &status);
+    return error ? error : receive_whole(&message, &status, answer);
+}
+
+static void finish_accesses(struct window *window, int target, const struct buffer *answer) {
+    int position = sizeof(uint64_t);
+    window->last = NULL;
+    for (struct access **place = &window->first, *access; (access = *place);) {
+        if (access->target == target) {
+            *place = access->next;
+            window_finish_access(access, answer, &position);
+        } else {
+            window->last = access;
+            place = &access->next;
+        }
+    }
+}
+
+static void send_batch(struct window *window, int target, bool releases, const char *call) {
+    static struct buffer batch, answer;
+    if (target == MPI_PROC_NULL)
+        return;
+    if (target < 0 || target >= window->comm->size)
+        call_check(MPI_ERR_RANK, NULL, call);
+    char lock = window->locks[target];
+    struct batch heading = {lock & LOCK_HELD ? 0 : lock, releases && lock};
+    batch.size = answer.size = 0;
+    buffer_append(&batch, &heading, sizeof heading);
+    for (const struct access *access = window->first; access; access = access->next)
+        if (access->target == target)
+            buffer_append(&batch, access->order, access->size);
+    bool is_idle = batch.size == sizeof heading && !heading.takes == !heading.releases;
+    window->locks[target] = (char)(releases || !lock ? 0 : lock | LOCK_HELD);
+    if (is_idle)
+        return;
+
+    while (call_is_live() && (!answer.size || !*BUFFER_AT(&answer, uint64_t, 0)))
+        call_check_remote(ask(window, target, &batch, &answer), NULL, call);
+    size_t size = answer.size;
+    call_log_bytes(call, (uint64_t)target, &size, sizeof size);
+    buffer_extend(&answer, size - answer.size);
+    call_log_bytes(call, 0, answer.data, size);
+    finish_accesses(window, target, &answer);
+}
+
+void locks_flush(struct window *window, int target, const char *call) {
+    send_batch(window, target, false, call);
+}
+
+// Only a lock on this rank's own memory must be held when the call returns.
+static void lock(struct window *window, int target, enum lock kind, const char *call) {
+    if (target < 0 || target >= window->comm->size || window->locks[target])
+        call_check(MPI_ERR_RMA_SYNC, NULL, call);
+    window->locks[target] = (char)kind;
+    if (target == window->comm->rank)
+        locks_flush(window, target, call);
+}
+
+int MPI_Win_lock(int kind, int target, int assertions, MPI_Win handle) {
+    IN_RUNTIME;
+    (void)assertions;
+    if (target != MPI_PROC_NULL)
+        lock(window_of(handle, __func__), target,
+             kind == MPI_LOCK_SHARED ? LOCK_SHARED : LOCK_EXCLUSIVE, __func__);
+    return MPI_SUCCESS;
+}
+
+int MPI_Win_lock_all(int assertions, MPI_Win handle) {
+    IN_RUNTIME;
+    (void)assertions;
+    struct window *window = window_of(handle, __func__);
+    for (int target = 0; target < window->comm->size; target++)
+        lock(window, target, LOCK_SHARED, __func__);
+    return MPI_SUCCESS;
+}
+
+static void flush_all(struct window *window, const char *call) {
+    while (window->first)
+        locks_flush(window, window->first->target, call);
+}
+
+int MPI_Win_unlock_all(MPI_Win handle) {
+    IN_RUNTIME;
+    struct window *window = window_of(handle, __func__);
+    for (int target = 0; target < window->comm->size; target++)
+        send_batch(window, target, true, __func__);
+    return MPI_SUCCESS;
+}
+
+#define TO_ONE(name, releases)                                                                     \
+    int name(int target, MPI_Win handle) {                                                         \
+        IN_RUNTIME;                                                                                \
+        send_batch(window_of(handle, __func__), target, releases, __func__);                       \
+        return MPI_SUCCESS;                                                                        \
+    }
+
+#define TO_ALL(name)                                                                               \
+    int name(MPI_Win handle) {                                                                     \
+        IN_RUNTIME;                                                                                \
+        flush_all(window_of(handle, __func__), __func__);                                          \
+        return MPI_SUCCESS;                                                                        \
+    }
+
+TO_ONE(MPI_Win_unlock, true)
+TO_ONE(MPI_Win_flush, false)
+TO_ONE(MPI_Win_flush_local, false)
+TO_ALL(MPI_Win_flush_all)
+TO_ALL(MPI_Win_flush_local_all)
+
+// A program may spin on its own memory with this call, so it serves, and looks out for failures.
+int MPI_Win_sync(MPI_Win handle) {
+    IN_RUNTIME;
+    window_of(handle, __func__);
+    serve_all();
+    call_check_remote(MPI_SUCCESS, NULL, __func__);
+    call_log_poll(false);
+    return MPI_SUCCESS;
+}
+
+// Sends an empty message to each rank of a group, or receives one from each.
+static void signal_each(const struct window *window, MPI_Group handle, int tag, bool sends) {
+    MPI_Comm comm = comm_handle(window->comm);
+    const struct group *group = group_of(handle, "MPI_Win_complete or MPI_Win_wait");
+    for (int i = 0; i < group->size; i++) {
+        int rank = 0;
+        while (rank < window->comm->size && window->comm->members[rank] != group->members[i])
+            rank++;
+        if (sends)
+            MPI_Bsend(NULL, 0, MPI_BYTE, rank, tag, comm);
+        else
+            MPI_Recv(NULL, 0, MPI_BYTE, rank, tag, comm, MPI_STATUS_IGNORE);
+    }
+}
+
+int MPI_Win_post(MPI_Group origins, int assertions, MPI_Win handle) {
+    (void)assertions;
+    struct window *window = window_of(handle, __func__);
+    MPI_Group_union(origins, MPI_GROUP_EMPTY, &window->exposed_to);
+    signal_each(window, origins, TAG_POSTED, true);
+    return MPI_SUCCESS;
+}
+
+int MPI_Win_start(MPI_Group targets, int assertions, MPI_Win handle) {
+    (void)assertions;
+    return MPI_Group_union(targets, MPI_GROUP_EMPTY, &window_of(handle, __func__)->accessed);
+}
+
+int MPI_Win_complete(MPI_Win handle) {
+    IN_RUNTIME;
+    struct window *window = window_of(handle, __func__);
+    signal_each(window, window->accessed, TAG_POSTED, false);
+    flush_all(window, __func__);
+    signal_each(window, window->accessed, TAG_COMPLETE, true);
+    return MPI_Group_free(&window->accessed);
+}
+
+int MPI_Win_wait(MPI_Win handle) {
+    struct window *window = window_of(handle, __func__);
+    signal_each(window, window->exposed_to, TAG_COMPLETE, false);
+    return MPI_Group_free(&window->exposed_to);
+}

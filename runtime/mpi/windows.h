@@ -1,0 +1,40 @@
+// One-sided communication. Open MPI's windows do not survive a death, so an access is queued in the
+// saved heap as an order, which the call that completes it sends to the target as a message.
+#ifndef RESIL_MPI_WINDOWS_H
+#define RESIL_MPI_WINDOWS_H
+
+#include "mpi/call.h"
+
+struct access {
+    struct access *next;
+    struct output result; // where the answer goes, if it has a type
+    int target;
+    size_t size;
+    char order[];
+};
+
+struct window {
+    struct window *next;
+    struct comm *comm; // its own
+    char *base;
+    struct access *first;
+    struct access *last;
+    MPI_Group exposed_to; // between MPI_Win_post and MPI_Win_wait
+    MPI_Group accessed;   // between MPI_Win_start and MPI_Win_complete
+    MPI_Aint size;
+    int unit;
+    int flavor;
+    int readers;  // ranks that hold the lock of this rank's memory; -1 for one that excludes others
+    char locks[]; // what this rank has asked of each target, and got
+};
+
+void windows_start(void);
+struct window *windows_first(void);
+
+// Ends the job, naming `call`, if the handle is none.
+struct window *window_of(MPI_Win handle, const char *call);
+
+// Writes an access's answer, if it has one, from `position` in `answers`, and frees the access.
+void window_finish_access(struct access *access, const struct buffer *answers, int *position);
+
+#endif
