@@ -4,6 +4,7 @@
 #include "libc/answers.h"
 #include "libc/callers.h"
 #include "state/files.h"
+#include "state/foreign.h"
 #include "state/input.h"
 #include "state/undo.h"
 #include "store/journal.h"
@@ -19,6 +20,21 @@
 
 static int entropy_fd = -1;
 
+// A prebuilt library's files count as the program's, unless the user vouches for the library.
+static bool acts_for_program(const void *caller) {
+    const struct module *module =
+        context.runtime_depth || !job_is_protected() ? NULL : module_of(caller);
+    return module && module->class != MODULE_SYSTEM && !foreign_is_trusted(module->name);
+}
+
+static bool changes_files(const void *caller) {
+    return job.phase != PHASE_REPLAYING && acts_for_program(caller);
+}
+
+static bool is_logged(const void *caller) {
+    return answer_is_logged(NULL) && acts_for_program(caller);
+}
+
 static bool is_entropy(const char *path) {
     return strcmp(path, "/dev/urandom") == 0 || strcmp(path, "/dev/random") == 0;
 }
@@ -30,7 +46,7 @@ static bool needs_stand_in(int flags) {
 // A file that was missing the first time, as a restart file is, must be missing in a replay too.
 static bool failed_before(const void *caller) {
     int error = 0;
-    if (!answer_is_logged(caller) || !answer_replay("open", &error, sizeof error) || !error)
+    if (!is_logged(caller) || !answer_replay("open", &error, sizeof error) || !error)
         return false;
     errno = error;
     return true;
@@ -38,16 +54,9 @@ static bool failed_before(const void *caller) {
 
 static void record_outcome(const void *caller, bool opened) {
     int error = opened ? 0 : errno;
-    if (answer_is_logged(caller))
+    if (is_logged(caller))
         answer_record("open", &error, sizeof error);
     errno = opened ? errno : error;
-}
-
-// A prebuilt library's files are rolled back too.
-static bool changes_files(const void *caller) {
-    const struct module *module =
-        context.runtime_depth || job.phase == PHASE_REPLAYING ? NULL : module_of(caller);
-    return module && module->class != MODULE_SYSTEM;
 }
 
 // What is written through a descriptor that cannot read is written the same way again.
@@ -62,7 +71,7 @@ static void note_opening(const char *path, int flags, const void *caller) {
 
 static int open_file(const char *path, int flags, mode_t mode, const void *caller) {
     note_opening(path, flags, caller);
-    if (!called_by_program(caller) || (flags & O_TMPFILE) == O_TMPFILE)
+    if (!acts_for_program(caller) || (flags & O_TMPFILE) == O_TMPFILE)
         return NEXT(open)(path, flags, mode);
     if (failed_before(caller))
         return -1;
@@ -147,11 +156,11 @@ static ssize_t read_entropy(void *cookie, char *bytes, size_t size) {
 
 static FILE *open_stream(const char *path, const char *mode, const void *caller) {
     note_opening(path, flags_of_mode(mode), caller);
-    if (!called_by_program(caller))
+    if (!acts_for_program(caller))
         return NEXT(fopen)(path, mode);
     // The C++ library reads through the descriptor, which a cookie stream lacks.
     bool entropy = is_entropy(path);
-    if (entropy && module_of(caller)->class != MODULE_CXX && answer_is_logged(caller))
+    if (entropy && module_of(caller)->class != MODULE_CXX && is_logged(caller))
         return fopencookie(NULL, mode, (cookie_io_functions_t){.read = read_entropy});
     if (failed_before(caller))
         return NULL;
@@ -180,7 +189,7 @@ static FILE *reopen_stream(const char *path, const char *mode, FILE *stream, con
         stream = input_stop();
     if (path)
         note_opening(path, flags_of_mode(mode), caller);
-    if (!path || !called_by_program(caller))
+    if (!path || !acts_for_program(caller))
         return NEXT(freopen)(path, mode, stream);
     int flags = flags_of_mode(mode);
     bool stand_in = needs_stand_in(flags);
@@ -228,7 +237,7 @@ struct outcome {
     RESIL_EXPORT int name parameters {                                                             \
         if (changes_files(CALLER))                                                                 \
             note;                                                                                  \
-        if (!answer_is_logged(CALLER))                                                             \
+        if (!is_logged(CALLER))                                                                    \
             return NEXT(name) arguments;                                                           \
         struct outcome outcome = {0};                                                              \
         if (journal_mode == JOURNAL_REPLAYING) {                                                   \

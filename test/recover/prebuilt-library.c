@@ -1,4 +1,5 @@
-// A shared library built without Resil calls MPI, and keeps a vector in memory of its own.
+// A shared library built without Resil calls MPI, writes a file, and keeps a vector in memory of
+// its own.
 // RUN: rm -rf %t && mkdir %t && mpicc -O2 -shared -fPIC %S/Inputs/vector.c -o %t/libvector.so
 // DEFINE: %{link} = -L%t -Wl,-rpath,%t -lvector
 //
@@ -7,7 +8,7 @@
 //
 // One that changes in the loop is refused by name, long before a checkpoint is due...
 // RUN: resilcc -DCHANGES %s %{link} -o %t/refused
-// RUN: not resil run -n 2 --every 1000 %t/refused 2>&1 | FileCheck %s
+// RUN: cd %t && not resil run -n 2 --every 1000 %t/refused 2>&1 | FileCheck %s
 // CHECK: resil: libvector.so changes its heap in the loop
 // CHECK-NOT: {{resil:|^result}}
 //

@@ -1,6 +1,7 @@
 #include "vector.h"
 
 #include <mpi.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 struct vector {
@@ -8,7 +9,14 @@ struct vector {
     double *data;
 };
 
+static FILE *history;
+
 struct vector *vector_create(void) {
+    int rank;
+    char name[32];
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    snprintf(name, sizeof name, "history-%d", rank);
+    history = fopen(name, "w");
     return calloc(1, sizeof(struct vector));
 }
 
@@ -36,5 +44,6 @@ double vector_global_sum(const struct vector *vector) {
     for (sum = 0; size--;)
         sum += sums[size];
     free(sums);
+    fprintf(history, "%zu %a\n", vector->length, sum);
     return sum;
 }
