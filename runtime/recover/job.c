@@ -129,7 +129,9 @@ void job_start(int *argc, char ***argv, int thread_level) {
     kills_start(process);
     kills_at(POINT_START);
 
+    watchdog_start(give_up_starting);
     bool is_whole = team_start();
+    watchdog_stop();
     job.held_rank = job.neighbours.ward;
     if (!is_whole)
         repair();

@@ -134,10 +134,10 @@ static bool try_repair(struct buffer *inventories, enum verdict *verdict) {
     schedule_drain();
     requests_drain();
     kills_at(POINT_SHRINK);
-    team_shrink();
+    bool is_whole = team_shrink();
     kills_at(POINT_PLAN);
-    int count;
-    bool informed = take_inventory(inventories, &count);
+    int count = 0;
+    bool informed = is_whole && take_inventory(inventories, &count);
     // No process may act on the plan, least of all leave, while another could still need it.
     if (!team_agree(informed))
         return false;

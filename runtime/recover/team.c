@@ -149,13 +149,21 @@ void team_revoke(void) {
 
 // When a death interrupts the making of a communicator, Open MPI goes on waiting for it: from then
 // on only a parent with a number as low can have children. No number is lower than the world's.
-void team_shrink(void) {
+bool team_shrink(void) {
     MPI_Comm living;
     if (PMPIX_Comm_shrink(MPI_COMM_WORLD, &living) != MPI_SUCCESS)
         report_fatal("MPI could not drop the dead processes from the job; start it again");
     release(&job.everyone);
     job.everyone = living;
     PMPI_Comm_set_errhandler(living, MPI_ERRORS_RETURN);
+    // A death that became known while the communicator was being made interrupts no collective on
+    // it.
+    MPI_Group failed;
+    int dead;
+    PMPIX_Comm_get_failed(living, &failed);
+    PMPI_Group_size(failed, &dead);
+    PMPI_Group_free(&failed);
+    return !dead;
 }
 
 // Both requests are over when this returns, so nothing writes to the buffers later.

@@ -22,7 +22,7 @@ bool team_take_news(void);
 void team_sleep_until_needed(void);
 void team_revoke(void);
 // Drops the dead from job.everyone.
-void team_shrink(void);
+bool team_shrink(void);
 // These two give all living processes the same answer.
 bool team_agree(bool succeeded);
 // Makes the communicators of the ranks anew.

@@ -137,6 +137,7 @@ def main():
     parser.add_argument("--work", type=Path, help="keeps the runs that did not recover")
     parser.add_argument("--seed", type=int, default=1, help="the first; each run has the next")
     parser.add_argument("--runs", type=int, default=1000)
+    parser.add_argument("--hosts", type=float, default=0.15, help="the share that spans hosts")
     parser.add_argument("--jobs", type=int, default=2, help="runs at a time")
     parser.add_argument("--steps", action="store_true", help="kill at each named step instead")
     options = parser.parse_args()
@@ -145,7 +146,7 @@ def main():
 
     has_hosts = subprocess.run(["hosts", "--check"], capture_output=True).returncode == 0
     seeds = range(options.seed, options.seed + options.runs)
-    trials = [faults.draw(seed, has_hosts) for seed in seeds]
+    trials = [faults.draw(seed, options.hosts if has_hosts else 0) for seed in seeds]
     trials = faults.at_every_step() if options.steps else trials
     with ThreadPoolExecutor(options.jobs) as pool:
         results = list(pool.map(Campaign(work).run, trials))

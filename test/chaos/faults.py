@@ -77,7 +77,7 @@ FAULTS = [at_any_time] * 8 + [at_a_step] * 4 + [of_a_spare, of_the_replacement]
 FAULTS += [during_a_repair] * 3 + [two_at_any_time] * 3
 
 
-def draw(seed: int, may_span_hosts: bool) -> Trial:
+def draw(seed: int, share_across_hosts: float) -> Trial:
     chance = random.Random(seed)
     program = chance.choice(PROGRAMS)
     trial = Trial(
@@ -86,7 +86,7 @@ def draw(seed: int, may_span_hosts: bool) -> Trial:
         ranks=chance.choice(program.ranks),
         spares=chance.randint(2, 3),
         every=chance.choice(["1", "3", "7", "0.002s"]),
-        spans_hosts=chance.random() < 0.15 and may_span_hosts,
+        spans_hosts=chance.random() < share_across_hosts,
     )
     chance.choice(FAULTS + [of_a_whole_host] * 6 * trial.spans_hosts)(trial, chance)
     return trial
