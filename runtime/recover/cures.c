@@ -50,7 +50,8 @@ void cures_apply(void) {
     // rounding.
     if (job.options.spares)
         setenv("OMPI_MCA_coll_han_priority", "0", 0);
-    // A peer's address is otherwise fetched when it is first needed, which never ends if it is dead.
+    // A peer's address is otherwise fetched when it is first needed, which never ends if it is
+    // dead.
     if (job.options.spares)
         setenv("OMPI_MCA_mpi_add_procs_cutoff", "2147483647", 0);
     // A write to a dead peer must fail, not kill. Unlike SIG_IGN, a handler does not outlive exec.

@@ -48,7 +48,9 @@ class Campaign:
         files = programs.fresh_directory(programs.fresh_directory(directory) / "files")
         (directory / "command").write_text(shlex.join(words) + "\n")
         with open(directory / "out", "wb") as out, open(directory / "err", "wb") as err:
-            job = subprocess.Popen(words, cwd=files, stdin=subprocess.DEVNULL, stdout=out, stderr=err)
+            job = subprocess.Popen(
+                words, cwd=files, stdin=subprocess.DEVNULL, stdout=out, stderr=err
+            )
         try:
             return job.wait(SECONDS_TO_HANG)
         except subprocess.TimeoutExpired:
@@ -139,7 +141,14 @@ def main():
     parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--hosts", type=float, default=0.15, help="the share that spans hosts")
     parser.add_argument("--jobs", type=int, default=2, help="runs at a time")
-    parser.add_argument("--steps", action="store_true", help="kill at each named step instead")
+    parser.add_argument(
+        "--steps",
+        nargs="?",
+        const="in-transit",
+        choices=[program.name for program in programs.PROGRAMS],
+        metavar="PROGRAM",
+        help="kill a process at each named step instead",
+    )
     options = parser.parse_args()
     set_up_environment(options.build.resolve())
     work = programs.fresh_directory((options.work or options.build / "chaos").resolve())
@@ -147,7 +156,7 @@ def main():
     has_hosts = subprocess.run(["hosts", "--check"], capture_output=True).returncode == 0
     seeds = range(options.seed, options.seed + options.runs)
     trials = [faults.draw(seed, options.hosts if has_hosts else 0) for seed in seeds]
-    trials = faults.at_every_step() if options.steps else trials
+    trials = faults.at_every_step(options.steps)[: options.runs] if options.steps else trials
     with ThreadPoolExecutor(options.jobs) as pool:
         results = list(pool.map(Campaign(work).run, trials))
     passed = summarize(trials, results)

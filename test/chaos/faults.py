@@ -92,9 +92,9 @@ def draw(seed: int, share_across_hosts: float) -> Trial:
     return trial
 
 
-def at_every_step() -> list[Trial]:
+def at_every_step(name: str) -> list[Trial]:
     """Trials that each lose a process at one named step, and must recover."""
-    program = next(program for program in PROGRAMS if program.name == "in-transit")
+    program = next(program for program in PROGRAMS if program.name == name)
     trials = []
     for step in STEPS:
         trial = Trial(-1 - len(trials), program, ranks=4, spares=2, every="4", spans_hosts=False)
