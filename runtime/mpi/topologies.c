@@ -25,24 +25,23 @@ static int value_count(const struct topology *topology) {
     return topology->first_count + topology->second_count;
 }
 
-static struct topology measure(MPI_Comm real) {
-    struct topology outline = {.kind = MPI_UNDEFINED};
+static void measure(MPI_Comm real, struct topology *outline) {
     if (real != MPI_COMM_NULL)
-        PMPI_Topo_test(real, &outline.kind);
-    if (outline.kind == MPI_CART) {
-        PMPI_Cartdim_get(real, &outline.first_count);
-        outline.second_count = outline.first_count;
-    } else if (outline.kind == MPI_GRAPH) {
-        PMPI_Graphdims_get(real, &outline.first_count, &outline.second_count);
-    } else if (outline.kind == MPI_DIST_GRAPH) {
-        PMPI_Dist_graph_neighbors_count(real, &outline.first_count, &outline.second_count,
-                                        &outline.is_weighted);
+        PMPI_Topo_test(real, &outline->kind);
+    if (outline->kind == MPI_CART) {
+        PMPI_Cartdim_get(real, &outline->first_count);
+        outline->second_count = outline->first_count;
+    } else if (outline->kind == MPI_GRAPH) {
+        PMPI_Graphdims_get(real, &outline->first_count, &outline->second_count);
+    } else if (outline->kind == MPI_DIST_GRAPH) {
+        PMPI_Dist_graph_neighbors_count(real, &outline->first_count, &outline->second_count,
+                                        &outline->is_weighted);
     }
-    return outline;
 }
 
 struct topology *topology_describe(const char *call, MPI_Comm real) {
-    struct topology outline = measure(real);
+    struct topology outline = {.kind = MPI_UNDEFINED};
+    measure(real, &outline);
     call_log_bytes(call, 0, &outline, sizeof outline);
     if (outline.kind == MPI_UNDEFINED)
         return NULL;
