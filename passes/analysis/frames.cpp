@@ -64,6 +64,20 @@ bool is_explicitly_constexpr(const Unit &unit, const Body &body) {
     return heading.contains("constexpr") || heading.contains("consteval");
 }
 
+// Each copy that a frame may write back is a new value for the optimizer to track. gcc needs many
+// minutes for a function with thousands, unless its variables stay in memory instead.
+void limit_copies(llvm::MutableArrayRef<Site> sites) {
+    constexpr size_t most_copies = 300;
+    std::vector<Variable *> copied;
+    for (Site &site : sites)
+        for (Variable &variable : site.variables)
+            if (variable.storage == RESIL_COPIED)
+                copied.push_back(&variable);
+    if (copied.size() > most_copies)
+        for (Variable *variable : copied)
+            variable->storage = RESIL_IN_PLACE;
+}
+
 class FrameFinder {
 public:
     FrameFinder(const Analysis &analysis, const Body &body, const Constructs &constructs,
@@ -312,8 +326,11 @@ private:
 
 void find_frames(const Analysis &analysis, const Body &body, const Constructs &constructs,
                  const Reachability &loops, Locals &locals) {
-    if (!is_explicitly_constexpr(analysis.unit, body) && !body.has<CoroutineBodyStmt>())
-        FrameFinder(analysis, body, constructs, locals).find(loops);
+    if (is_explicitly_constexpr(analysis.unit, body) || body.has<CoroutineBodyStmt>())
+        return;
+    size_t first_site = analysis.plan.sites.size();
+    FrameFinder(analysis, body, constructs, locals).find(loops);
+    limit_copies(llvm::MutableArrayRef(analysis.plan.sites).drop_front(first_site));
 }
 
 } // namespace resil

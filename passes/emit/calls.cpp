@@ -14,8 +14,7 @@ void open_frame(const Emitter &emitter, Edit &edit, int site) {
     edit.line("struct resil_frame " + frame + " __attribute__((__cleanup__(resil_frame_close)));");
     emitter.declare_copies(edit, site);
     edit.open("if (resil_frame_wanted(&" + frame + ")) {");
-    std::string places = emitter.fill_irregular_places(edit, site);
-    edit.line("resil_enter(&" + frame + ", " + std::to_string(site) + ", " + places + ");");
+    emitter.enter_frame(edit, site);
     edit.close();
 }
 

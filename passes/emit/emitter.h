@@ -25,8 +25,8 @@ struct Emitter {
     std::string place_of(const Variable &variable, int site) const;
     void declare_copies(Edit &edit, int site) const;
     void fill_places(Edit &edit, int site) const;
-    // The same in less code, for resil_enter: returns the arguments from which it fills the rest.
-    std::string fill_irregular_places(Edit &edit, int site) const;
+    // The same in less code, and opens the site's frame.
+    void enter_frame(Edit &edit, int site) const;
     // Does nothing if the site has no copies.
     void copy_back_if(Edit &edit, int site, const std::string &condition) const;
     bool has_copies(int site) const;

@@ -61,20 +61,29 @@ void Emitter::fill_places(Edit &edit, int site) const {
     }
 }
 
-std::string Emitter::fill_irregular_places(Edit &edit, int site) const {
+void Emitter::enter_frame(Edit &edit, int site) const {
     std::string places = name("places", site);
-    std::string arguments = places;
+    std::vector<std::string> irregular;
     for (const auto &[index, variable] : llvm::enumerate(plan.sites[site].variables)) {
         std::string object = is_copied(variable) ? copy_of(variable, site) : variable.object;
+        std::string place = places + "[" + std::to_string(index) + "]";
         if (is_copied(variable))
             edit.line(assignment(variable, object, variable.object));
-        bool is_regular = variable.has_size_of_type && variable.alias < 0;
-        if (!is_regular)
-            edit.line(places + "[" + std::to_string(index) + "] = " + place_of(variable, site) +
-                      ";");
-        arguments += ", " + (is_regular ? address_of(object) : places);
+        if (variable.has_size_of_type && variable.alias < 0)
+            edit.line(place + ".address = " + address_of(object) + ";");
+        else
+            irregular.push_back(place + " = " + place_of(variable, site) + ";");
     }
-    return arguments;
+    std::string frame = "&" + name("frame", site);
+    std::string arguments = std::to_string(site) + ", " + places + ");";
+    if (irregular.empty()) {
+        edit.line("resil_enter(" + frame + ", " + arguments);
+        return;
+    }
+    edit.line("resil_measure(" + arguments);
+    for (const std::string &line : irregular)
+        edit.line(line);
+    edit.line("resil_frame_open(" + frame + ", &resil_this_unit, " + arguments);
 }
 
 bool Emitter::has_copies(int site) const {

@@ -8,25 +8,23 @@
 namespace resil {
 namespace {
 
-// Opens a frame, given the address of each variable, or `places` for one whose place is filled in.
-// Most calls have a frame, and this compiles much faster than a store for each member of a place.
+// Fills in the places that have only their addresses. Most calls have a frame, and this compiles
+// much faster than a store for each member of a place. The addresses are not arguments, since gcc's
+// points-to analysis takes time by the square of their number.
 constexpr const char *frame_helper = R"(
 static __attribute__((__cold__, __noinline__, __nothrow__, __unused__)) void
-resil_enter(struct resil_frame *frame, int site, struct resil_place *places, ...) {
+resil_measure(int site, struct resil_place *places) {
     const struct resil_site *entry = &resil_this_unit.sites[site];
-    const struct resil_variable *variables = resil_this_unit.variables + entry->first_variable;
-    __builtin_va_list addresses;
     int i;
-    __builtin_va_start(addresses, places);
     for (i = 0; i < entry->variable_count; i++) {
-        void *address = __builtin_va_arg(addresses, void *);
-        if (address != places) {
-            places[i].address = address;
-            places[i].size = resil_this_unit.types[variables[i].type].size;
-            places[i].pointer_typeid = 0;
-        }
+        int type = resil_this_unit.variables[entry->first_variable + i].type;
+        places[i].size = type < 0 ? 0 : resil_this_unit.types[type].size;
+        places[i].pointer_typeid = 0;
     }
-    __builtin_va_end(addresses);
+}
+static __attribute__((__cold__, __noinline__, __nothrow__, __unused__)) void
+resil_enter(struct resil_frame *frame, int site, struct resil_place *places) {
+    resil_measure(site, places);
     resil_frame_open(frame, &resil_this_unit, site, places);
 }
 )";
