@@ -135,7 +135,8 @@ static void report_checkpoint(const struct tally *ballot, double seconds) {
 // consistent if the two balances are zero.
 static struct tally fill_ballot(const struct findings *findings, uint64_t iteration) {
     return (struct tally){.has_problem = problem_found(&findings->problem),
-                          .has_guess = problem_found(&findings->guess) && !told_of_guess,
+                          .has_guess = problem_found(&findings->guess),
+                          .has_told_of_guess = told_of_guess,
                           .is_busy = transit_unfinished(),
                           .message_balance = requests_message_balance,
                           .collective_balance = comms_collective_balance(),
@@ -205,7 +206,8 @@ static bool attempt(const struct resil_loop *loop, const struct buffer *roots,
     if (ballot->collective_balance || ballot->has_problem)
         return refuse(&problem);
     warned = false;
-    return (!ballot->has_guess || tell_of_guess(&findings->guess)) &&
+    told_of_guess = ballot->has_told_of_guess;
+    return (!ballot->has_guess || told_of_guess || tell_of_guess(&findings->guess)) &&
            commit(loop, roots, findings, ballot->iteration);
 }
 

@@ -14,6 +14,7 @@ struct tally {
     bool is_absent;
     bool has_problem;
     bool has_guess;
+    bool has_told_of_guess;
     bool is_busy; // with a send or a collective
     // The sum.
     uint64_t message_balance;

@@ -33,14 +33,15 @@ static struct map guards = MAP_OF(struct guard);
 static FAST_THREAD_LOCAL char *last_guard_here;
 static char *last_guard_anywhere;
 
-static bool is_new_address(const void *address) {
+// A compiler may work out a constant that the language leaves to run time, as gcc does with pow().
+static bool is_new_variable(const void *address) {
     bool is_new;
     map_insert(&addresses, (uintptr_t)address, &is_new);
-    return is_new;
+    return is_new && !module_has_read_only(address);
 }
 
 void globals_add(struct global global) {
-    if (global.range.start && global.range.size && is_new_address(global.range.start))
+    if (global.range.start && global.range.size && is_new_variable(global.range.start))
         *(struct global *)buffer_extend(&globals, sizeof global) = global;
 }
 
@@ -51,7 +52,7 @@ static struct guard *note_guard(char *address) {
 }
 
 static void add_static(struct global global, char *guard) {
-    if (!is_new_address(global.range.start))
+    if (!is_new_variable(global.range.start))
         return;
     char *pristine = NULL;
     if (guard)

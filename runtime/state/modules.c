@@ -95,6 +95,8 @@ static int visit(struct dl_phdr_info *info, size_t size, void *argument) {
     module->identity = identity;
     module->class = refresh->loaded_by_mpi ? MODULE_SYSTEM : class_by_name(name);
     module->bias = info->dlpi_addr;
+    module->segments = info->dlpi_phdr;
+    module->segment_count = info->dlpi_phnum;
     module->moves = info->dlpi_addr != 0;
     measure(module, info);
     count++;
@@ -129,6 +131,19 @@ struct module *module_by_identity(uint32_t identity) {
         if (modules[i].identity == identity && modules[i].loaded)
             return &modules[i];
     return NULL;
+}
+
+bool module_has_read_only(const void *address) {
+    const struct module *module = module_of(address);
+    for (int i = 0; module && i < module->segment_count; i++) {
+        const ElfW(Phdr) *segment = (const ElfW(Phdr) *)module->segments + i;
+        struct range range = {(char *)(module->bias + segment->p_vaddr), segment->p_memsz};
+        if (range_holds(range, address) &&
+            (segment->p_type == PT_GNU_RELRO ||
+             (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W))))
+            return true;
+    }
+    return false;
 }
 
 size_t module_count(void) {

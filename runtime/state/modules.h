@@ -34,6 +34,8 @@ struct module {
     struct range image;
     struct range data; // its variables, without what the loader writes
     const void *dynamic;
+    const void *segments;
+    int segment_count;
     uintptr_t bias;
 };
 
@@ -42,6 +44,7 @@ struct module *module_of(const volatile void *address);
 // Looks only among the modules seen so far.
 struct module *module_among_known(const volatile void *address);
 struct module *module_by_identity(uint32_t identity);
+bool module_has_read_only(const void *address);
 size_t module_count(void);
 struct module *module_at(size_t index);
 size_t module_index(const struct module *module);

@@ -13,7 +13,7 @@ const char *pointers_describe_place(const struct scanner *scanner, char *text, s
         snprintf(text + used, size - (size_t)used, "a heap block of `%.120s`",
                  scanner->block_type->name);
     else
-        snprintf(text + used, size - (size_t)used, "a heap block of unknown type");
+        snprintf(text + used, size - (size_t)used, "a heap block");
     return text;
 }
 
