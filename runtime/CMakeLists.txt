@@ -24,7 +24,7 @@ add_library(resil SHARED ${core_sources}
   recover/callbacks.c recover/checkpoint.c recover/crashes.c recover/cures.c recover/ending.c
   recover/entry.c recover/frames.c recover/iterate.c recover/job.c recover/kills.c
   recover/launcher.c recover/loop.c
-  recover/meetings.c recover/mute.c recover/output.c recover/protect.c recover/recovery.c
+  recover/meetings.c recover/mute.c recover/output.c recover/protect.c recover/record.c recover/recovery.c
   recover/repair.c recover/rollback.c recover/rounds.c recover/routes.c recover/schedule.c
   recover/team.c recover/units.c recover/watchdog.c)
 set_target_properties(resil PROPERTIES

@@ -37,7 +37,7 @@ static struct {
 } saved;
 
 void attributes_start(void) {
-    GLOBALS_ADD_OWN(saved);
+    GLOBALS_ADD_OWN("the attributes", saved);
 }
 
 static int create_keyval(copy_function *copy, delete_function *delete, int *key, void *context) {

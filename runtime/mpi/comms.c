@@ -22,7 +22,7 @@ static struct {
 static struct map reals = MAP_OF(struct real_comm);
 
 void comms_start(void) {
-    GLOBALS_ADD_OWN(saved);
+    GLOBALS_ADD_OWN("the communicators", saved);
 }
 
 static void attach(const struct comm *comm, MPI_Comm real) {

@@ -16,7 +16,7 @@ void messages_start(void) {
     globals_add((struct global){"the buffer of MPI_Buffer_attach",
                                 {(char *)&attached_buffer, sizeof attached_buffer},
                                 type_pointer});
-    GLOBALS_ADD_OWN(attached_size);
+    GLOBALS_ADD_OWN("the size of MPI_Buffer_attach", attached_size);
 }
 
 int MPI_Buffer_attach(void *buffer, int size) {

@@ -21,7 +21,7 @@ static struct {
 static struct buffer orphans;
 
 void requests_start(void) {
-    GLOBALS_ADD_OWN(saved);
+    GLOBALS_ADD_OWN("the requests", saved);
 }
 
 struct request *request_open(const char *call, enum request_kind kind, struct comm *comm,

@@ -17,8 +17,8 @@ static bool initialized;
 static double origin; // of MPI_Wtime
 
 void session_start(void) {
-    GLOBALS_ADD_OWN(initialized);
-    GLOBALS_ADD_OWN(origin);
+    GLOBALS_ADD_OWN("MPI_Initialized", initialized);
+    GLOBALS_ADD_OWN("the origin of MPI_Wtime", origin);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the standard's signature

@@ -18,6 +18,9 @@ enum marker_kind {
     MARKER_MARK = 'M',   // `rank` has saved checkpoint `epoch`
     MARKER_FREE = 'F',   // the lines that follow belong to no rank, and are never repeated
     MARKER_RESUME = 'R', // the lines that follow go on from `rank`'s mark of `epoch`
+    // For these two, `epoch` is the number of a checkpoint in --dir.
+    MARKER_FILED = 'D',  // `rank` is writing it
+    MARKER_LOADED = 'L', // `rank` has read it, and its mark becomes that of epoch 1
 };
 
 struct marker {

@@ -53,6 +53,30 @@ static bool parse_count(const char *text, void *field) {
     return options_parse_count(text, field);
 }
 
+static bool parse_positive(const char *text, void *field) {
+    return options_parse_count(text, field) && *(int *)field > 0;
+}
+
+static bool parse_switch(const char *text, void *field) {
+    *(bool *)field = strcmp(text, "1") == 0;
+    return *(bool *)field || strcmp(text, "0") == 0;
+}
+
+static bool parse_recovery(const char *text, void *field) {
+    enum recovery *level = field;
+    *level = strcmp(text, "global") == 0     ? RECOVERY_GLOBAL
+             : strcmp(text, "relaunch") == 0 ? RECOVERY_RELAUNCH
+                                             : RECOVERY_UNSET;
+    return *level != RECOVERY_UNSET;
+}
+
+// A number, or the name or path of the directory that ends with it.
+static bool parse_checkpoint(const char *text, void *field) {
+    const char *dash = strrchr(text, '-');
+    const char *rest = scan_whole(dash && dash != text ? dash + 1 : text, UINT64_MAX, field);
+    return rest && !rest[strspn(rest, "/")] && *(uint64_t *)field;
+}
+
 static bool parse_duration(const char *text, void *field) {
     double amount;
     const char *unit = scan_decimal(text, &amount);
@@ -168,6 +192,13 @@ static bool parse_text(const char *text, void *field) {
 _Static_assert(MAX_KILLS == 256, "kills_kind states the limit");
 
 static const struct option_kind count_kind = {"N", "a whole number, such as 2", false, parse_count};
+static const struct option_kind positive_kind = {"N", "a whole number above 0, such as 2", false,
+                                                 parse_positive};
+static const struct option_kind switch_kind = {NULL, "1 or 0", false, parse_switch};
+static const struct option_kind recovery_kind = {"LEVEL", "global or relaunch", false,
+                                                 parse_recovery};
+static const struct option_kind checkpoint_kind = {
+    "NAME", "a checkpoint's name or number, such as checkpoint-12 or 12", false, parse_checkpoint};
 static const struct option_kind interval_kind = {
     "X", "iterations (20), a time (30s, 5m, 2h) or auto", false, parse_interval};
 static const struct option_kind duration_kind = {"TIME", "a time, such as 30s, 5m or 2h", false,

@@ -44,10 +44,23 @@ struct moment_list {
     } moments[MAX_KILLS];
 };
 
+enum recovery { RECOVERY_UNSET, RECOVERY_GLOBAL, RECOVERY_RELAUNCH };
+
 struct options {
     int spares;
     struct interval every;
-    double mtbf;      // seconds
+    double mtbf; // seconds
+    enum recovery recovery;
+    const char *dir; // NULL when unset, as is local_dir
+    struct interval file_every;
+    int keep;
+    bool compress;
+    const char *local_dir;
+    int flush_every;
+    bool fresh;
+    uint64_t resume_from; // 0 when unset, as is time_limit
+    double time_limit;    // seconds
+    int retries;
     size_t log_limit; // bytes
     size_t spill_limit;
     const char *spill_dir;
@@ -70,7 +83,7 @@ bool options_parse_count(const char *text, int *count);
 
 // The syntax that several options may share.
 struct option_kind {
-    const char *placeholder; // stands for the value in `--help`
+    const char *placeholder; // stands for the value in `--help`; NULL if the flag takes none
     const char *expected;    // completes "expected ..."
     bool is_list;            // comma-separated; the flag may be repeated
     bool (*parse)(const char *text, void *field);

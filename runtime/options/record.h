@@ -1,12 +1,32 @@
-// The runtime's own account of how each rank ended. `mpirun` with ULFM exits 0 whatever happened,
-// so `resil run` judges a job by this file: one slot for each rank, at that rank's index.
+// What the runtime and `resil run` tell each other. `mpirun` with ULFM exits 0 whatever happened,
+// so a job is judged by this file: a header, which lasts through relaunches, and a slot for each
+// rank.
 #ifndef RESIL_RECORD_H
 #define RESIL_RECORD_H
+
+#include "options/options.h"
 
 #define RECORD_VARIABLE "RESIL_RECORD"
 
 // Each rank's undo log lies beside the record.
 #define RECORD_UNDO_SUFFIX ".undo-%d"
+
+// The status of a job that has stopped at a checkpoint, to be resumed: EX_TEMPFAIL.
+enum { STATUS_STOPPED = 75 };
+
+// Checkpoints are named by their number in --dir, and 0 stands for none.
+struct record_header {
+    // From `resil run`.
+    uint64_t stop;      // asks for a last checkpoint; SIGCONT makes every rank look at once
+    uint64_t set_aside; // has failed twice, so the one before is to be used if there is one
+
+    // From the runtime.
+    uint64_t has_opened_dir;         // so --fresh and --resume-from have been carried out
+    uint64_t resumed_from;           // in the latest launch
+    uint64_t furthest;               // the highest iteration of any checkpoint in --dir
+    unsigned char killed[MAX_KILLS]; // the orders of --kill that have been obeyed
+    unsigned char killed_at[MAX_KILLS];
+};
 
 enum record_state {
     RECORD_EMPTY = 0,     // the runtime never ran in this rank
@@ -14,6 +34,9 @@ enum record_state {
     RECORD_EXITED = 'E',  // left in good order, with `status`
     RECORD_CRASHED = 'C', // of the signal `status`
     RECORD_ABORTED = 'A', // ended the whole job with `status`, and said why
+    RECORD_GAVE_UP = 'G', // the same, after a failure that a relaunch may overcome
+    RECORD_STOPPED =
+        'T', // left after the last checkpoint that a signal or the time limit asked for
 };
 
 struct record_slot {
@@ -21,5 +44,9 @@ struct record_slot {
     unsigned char status;
     unsigned char crash[6]; // tells the last crash of this rank from others
 };
+
+static inline size_t record_slot_offset(int rank) {
+    return sizeof(struct record_header) + (size_t)rank * sizeof(struct record_slot);
+}
 
 #endif

@@ -15,7 +15,7 @@ static struct callback *lists[2];
 static enum resil_role role;
 
 void callbacks_start(void) {
-    GLOBALS_ADD_OWN(lists);
+    GLOBALS_ADD_OWN("the callbacks", lists);
 }
 
 static struct callback **list_for(enum resil_role wanted) {

@@ -3,14 +3,12 @@
 #include "base/context.h"
 #include "base/map.h"
 #include "base/report.h"
-#include "options/record.h"
 #include "recover/job.h"
 #include "recover/launcher.h"
+#include "recover/record.h"
 #include "recover/rollback.h"
-#include "state/files.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,50 +18,18 @@
 
 static pid_t own_pid;
 
-static char record_path[PATH_MAX], shared_prefix[PATH_MAX];
-static bool has_own_record; // `resil run` has made none
 static int exit_status;
 static bool is_closed; // a crash is now Open MPI's, and loses nothing
 
-static void choose_paths(void) {
-    const char *given = getenv(RECORD_VARIABLE), *name = getenv("PMIX_NAMESPACE");
-    const char *directory = getenv("PMIX_SERVER_TMPDIR");
-    has_own_record = !given;
-    if (given) {
-        snprintf(record_path, sizeof record_path, "%s", given);
-        snprintf(shared_prefix, sizeof shared_prefix, "%s", given);
-        return;
-    }
-    if (directory && name)
-        snprintf(record_path, sizeof record_path, "%s/resil-record-%s", directory, name);
-    char *here = files_absolute_path(".resil-");
-    snprintf(shared_prefix, sizeof shared_prefix, "%s%s", here, name ? name : "job");
-    free(here);
-}
-
-const char *ending_shared_prefix(void) {
-    return shared_prefix;
-}
-
 static struct record_slot read_slot(int rank) {
     struct record_slot slot;
-    int fd = open(record_path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0 || pread(fd, &slot, sizeof slot, rank * (off_t)sizeof slot) != sizeof slot)
-        slot = (struct record_slot){.state = RECORD_EMPTY};
-    if (fd >= 0)
-        close(fd);
+    record_read(record_slot_offset(rank), &slot, sizeof slot);
     return slot;
 }
 
+// A spare has no slot; it writes only when it ends the job, and then any slot will do.
 static void write_slot(const struct record_slot *slot, size_t size) {
-    int fd = open(record_path, O_WRONLY | O_CLOEXEC | (has_own_record ? O_CREAT : 0), 0600);
-    if (fd < 0)
-        return;
-    // A spare has no slot; it writes only when it ends the job, and then any slot will do.
-    off_t place = job.rank == NO_RANK ? 0 : job.rank;
-    if (pwrite(fd, slot, size, place * (off_t)sizeof *slot) != (ssize_t)size)
-        report_say("cannot write the job's record to %s", record_path);
-    close(fd);
+    record_write(record_slot_offset(job.rank == NO_RANK ? 0 : job.rank), slot, size);
 }
 
 static void record(enum record_state state, int status) {
@@ -84,7 +50,7 @@ bool ending_note_crash(int signal, uint64_t iteration) {
     struct record_slot slot = {.state = RECORD_CRASHED, .status = (unsigned char)signal};
     uint64_t place = hash_mix(hash_mix(0, (uint64_t)signal), iteration);
     memcpy(slot.crash, &place, sizeof slot.crash);
-    write_slot(&slot, sizeof slot);
+    write_slot(&slot, offsetof(struct record_slot, crash) + sizeof slot.crash);
     return memcmp(before.crash, slot.crash, sizeof slot.crash) == 0;
 }
 
@@ -131,7 +97,7 @@ static void on_program_exit(int status, void *unused) {
 }
 
 void ending_watch_exit(void) {
-    choose_paths();
+    record_locate();
     on_exit(on_program_exit, NULL);
 }
 
@@ -155,7 +121,7 @@ void ending_abort(int status, const char *message) {
         report_say("%s", message);
         report_text_event("fatal", message);
         record(RECORD_ABORTED, status);
-        for (int rank = 0; has_own_record && rank < job.size; rank++)
+        for (int rank = 0; !record_is_watched() && rank < job.size; rank++)
             rollback_remove_log(rank);
     } else {
         sleep(5);

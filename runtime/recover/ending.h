@@ -12,9 +12,6 @@ void ending_watch_status(void);
 // After the program's exit handlers and before the libraries': ends the job in good order.
 void ending_close(void);
 
-// The start of a name for the job's own files, where every node can reach them.
-const char *ending_shared_prefix(void);
-
 // Safe in a signal handler. Returns whether this rank's last crash was the same.
 bool ending_note_crash(int signal, uint64_t iteration);
 // The signal, if the last process of that rank has crashed; else 0.

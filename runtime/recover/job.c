@@ -34,7 +34,7 @@ void job_configure(void) {
     foreign_set_trusted(job.options.trust);
     // The log that is being written, this rank's finished one and its ward's share the limit.
     spill_configure(job.options.log_limit / 3, job.options.spill_dir);
-    GLOBALS_ADD_OWN(job.finalized);
+    GLOBALS_ADD_OWN("MPI_Finalized", job.finalized);
 }
 
 static void check_fortran(void) {

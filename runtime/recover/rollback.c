@@ -1,9 +1,8 @@
 #include "recover/rollback.h"
 
-#include "options/record.h"
-#include "recover/ending.h"
 #include "recover/job.h"
 #include "recover/kills.h"
+#include "recover/record.h"
 #include "state/files.h"
 #include "state/undo.h"
 
@@ -13,7 +12,7 @@
 
 static const char *log_path(int rank) {
     static char path[PATH_MAX + 32];
-    snprintf(path, sizeof path, "%s" RECORD_UNDO_SUFFIX, ending_shared_prefix(), rank);
+    snprintf(path, sizeof path, "%s" RECORD_UNDO_SUFFIX, record_shared_prefix(), rank);
     return path;
 }
 

@@ -16,8 +16,9 @@ struct global {
 // A second entry for the same address is dropped.
 void globals_add(struct global global);
 // Saves a variable of the runtime's own. It may point into the program's heap, but nowhere else.
-#define GLOBALS_ADD_OWN(variable)                                                                  \
-    globals_add((struct global){#variable, {(char *)&(variable), sizeof(variable)}, type_bytes})
+// Checkpoints in files know it by `name`, which must therefore never change.
+#define GLOBALS_ADD_OWN(name, variable)                                                            \
+    globals_add((struct global){name, {(char *)&(variable), sizeof(variable)}, type_bytes})
 
 // Safe in any thread. A guarded static is paired with the guard that was released last.
 void globals_add_static(struct global global, bool guarded);

@@ -26,3 +26,10 @@ const char *flags_take(char ***cursor, const char *flag) {
     *cursor += 1;
     return is_long ? rest + 1 : rest;
 }
+
+const char *flags_take_switch(char ***cursor, const char *flag) {
+    if (!text_equal(**cursor, flag))
+        return flags_take(cursor, flag);
+    *cursor += 1;
+    return "1";
+}

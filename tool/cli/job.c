@@ -18,7 +18,8 @@ static _Noreturn void print_help(void) {
     print_flag("-n RANKS", "the size of the program's MPI_COMM_WORLD");
     for (size_t i = 0; i < option_spec_count; i++) {
         const struct option_spec *spec = &option_specs[i];
-        char *usage = text_format("--%s %s", spec->flag, spec->kind->placeholder);
+        char *usage = text_format("--%s %s", spec->flag,
+                                  spec->kind->placeholder ? spec->kind->placeholder : "");
         print_flag(usage, spec->help);
         char *details = text_format(
             "(%s%s%s%s)", spec->variable, spec->fallback ? "; default " : "",
@@ -39,7 +40,8 @@ static bool take_option(char ***cursor, char **given) {
         const struct option_spec *spec = &option_specs[i];
         char flag[64], error[512];
         snprintf(flag, sizeof flag, "--%s", spec->flag);
-        const char *value = flags_take(cursor, flag);
+        const char *value =
+            spec->kind->placeholder ? flags_take(cursor, flag) : flags_take_switch(cursor, flag);
         if (!value)
             continue;
         char *earlier = given[i];

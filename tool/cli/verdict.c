@@ -38,7 +38,7 @@ char *verdict_create_record(int ranks) {
         cleanup_remove_later(log);
         free(log);
     }
-    if (file < 0 || ftruncate(file, (off_t)ranks * (off_t)sizeof(struct record_slot)) != 0)
+    if (file < 0 || ftruncate(file, (off_t)record_slot_offset(ranks)) != 0)
         fail("cannot create the job's record %s: %s", path, strerror(errno));
     close(file);
     return path;
@@ -50,8 +50,8 @@ static struct tally count_slots(const char *record, int ranks) {
     struct tally tally = {.first_unfinished = -1, .abort_status = -1};
     for (int rank = 0; rank < ranks; rank++) {
         struct record_slot slot = {.state = RECORD_EMPTY};
-        if ((size_t)rank < size / sizeof slot)
-            memcpy(&slot, bytes + ((size_t)rank * sizeof slot), sizeof slot);
+        if (record_slot_offset(rank + 1) <= size)
+            memcpy(&slot, bytes + record_slot_offset(rank), sizeof slot);
         tally.started += slot.state != RECORD_EMPTY;
         tally.exited += slot.state == RECORD_EXITED;
         if (slot.state == RECORD_ABORTED && tally.abort_status <= 0)
