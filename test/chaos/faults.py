@@ -12,7 +12,11 @@ STEPS = re.findall(r'"(.*)"', (SOURCE_DIR / "runtime/options/points.def").read_t
 REPAIR_STEPS = ["revoke", "shrink", "plan", "regroup", "hand-over", "undo", "restore", "resume"]
 REPEATED_STEPS = ["meet", "vote", "save", "send", "commit"]
 SINGLE_STEPS = ["start", "leave", "finalize", "finish"]
-assert {*REPAIR_STEPS, *REPEATED_STEPS, *SINGLE_STEPS, "wait", "replay", "settle"} == {*STEPS}
+FILE_STEPS = ["write", "rename", "load"]  # test/files/ kills at these
+ONLINE_STEPS = [step for step in STEPS if step not in FILE_STEPS]
+assert {*REPAIR_STEPS, *REPEATED_STEPS, *SINGLE_STEPS, "wait", "replay", "settle"} == {
+    *ONLINE_STEPS
+}
 
 
 @dataclass
@@ -96,7 +100,7 @@ def at_every_step(name: str) -> list[Trial]:
     """Trials that each lose a process at one named step, and must recover."""
     program = next(program for program in PROGRAMS if program.name == name)
     trials = []
-    for step in STEPS:
+    for step in ONLINE_STEPS:
         trial = Trial(-1 - len(trials), program, ranks=4, spares=2, every="4", spans_hosts=False)
         if step in [*REPAIR_STEPS, "replay", "wait"]:
             trial.kill_in_loop(1, 10)
