@@ -2,8 +2,7 @@
 
 find_package(Threads REQUIRED)
 
-set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI REQUIRED COMPONENTS C CXX)
+include(Mpi)
 
 # Defines the imported target `target` for a library that comes without a dependable CMake package.
 function(resil_find_library target library header debian_package)

@@ -5,7 +5,6 @@ find_file(RESIL_LIT NAMES lit.py lit
   HINTS "${LLVM_INSTALL_PREFIX}/build/utils/lit" "${LLVM_TOOLS_BINARY_DIR}" REQUIRED)
 find_program(RESIL_TEST_GCC gcc REQUIRED)
 find_program(RESIL_TEST_GXX g++ REQUIRED)
-cmake_path(GET MPI_C_COMPILER PARENT_PATH mpi_bin_dir)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 foreach(suite wrapper cli builds examples passes recover cxx model chaos)

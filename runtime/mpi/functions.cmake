@@ -6,9 +6,6 @@ set(harmless Aint_.* Add_error_.* Dims_create Error_class Error_string Get_libra
   Status_c2f.* Status_f.* Status_set_cancelled T_.* Test_cancelled Type_match_size Wtick)
 list(JOIN harmless "|" harmless)
 
-find_file(RESIL_MPI_HEADER mpi.h HINTS ${MPI_C_INCLUDE_DIRS} ${MPI_C_HEADER_DIR} REQUIRED)
-cmake_path(GET RESIL_MPI_HEADER PARENT_PATH mpi_include_dir)
-set(ulfm_header ${mpi_include_dir}/openmpi/mpiext/mpiext_ftmpi_c.h)
 if(NOT EXISTS ${ulfm_header})
   message(FATAL_ERROR "The MPI in ${mpi_include_dir} has no ULFM; use Open MPI 5 "
                       "(set MPI_C_COMPILER to its mpicc)")
