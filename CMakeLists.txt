@@ -17,6 +17,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 option(RESIL_WERROR "Treat compiler warnings as errors" OFF)
 option(RESIL_TESTS "Build the tests" ON)
+set(RESIL_INSTRUMENTER "" CACHE FILEPATH
+  "A resil-instrumenter of this version to link to instead of building one; needs RESIL_TESTS=OFF")
 
 add_compile_options(-Wall -Wextra $<$<BOOL:${RESIL_WERROR}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE RESIL_VERSION="${PROJECT_VERSION}")
@@ -25,7 +27,9 @@ list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Dependencies)
 
 add_subdirectory(runtime)
-add_subdirectory(passes)
+if(NOT RESIL_INSTRUMENTER)
+  add_subdirectory(passes)
+endif()
 add_subdirectory(tool)
 if(RESIL_TESTS)
   enable_testing()

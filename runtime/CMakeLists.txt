@@ -18,20 +18,24 @@ add_library(resil SHARED ${core_sources}
   libc/program_heap.c libc/time.c
   mpi/addresses.c mpi/attributes.c mpi/call.c mpi/collectives.c mpi/comms.c mpi/completion.c
   mpi/datatypes.c mpi/derive.c mpi/errors.c mpi/groups.c mpi/info.c mpi/io.c mpi/io_access.c
-  mpi/local.c mpi/messages.c mpi/numbers.c
+  mpi/local.c mpi/messages.c mpi/numbers.c mpi/reductions.c
   mpi/fence.c mpi/locks.c mpi/orders.c mpi/parcels.c mpi/probes.c mpi/recipes.c mpi/requests.c mpi/session.c
   mpi/topologies.c mpi/transit.c mpi/unprotected.c mpi/windows.c
-  recover/callbacks.c recover/checkpoint.c recover/crashes.c recover/cures.c recover/ending.c
+  recover/callbacks.c recover/checkpoint.c recover/crashes.c recover/ending.c
   recover/entry.c recover/frames.c recover/iterate.c recover/job.c recover/kills.c
   recover/launcher.c recover/loop.c
   recover/meetings.c recover/mute.c recover/output.c recover/protect.c recover/record.c recover/recovery.c
   recover/repair.c recover/rollback.c recover/rounds.c recover/routes.c recover/schedule.c
   recover/team.c recover/units.c recover/watchdog.c)
+if(RESIL_HAS_ULFM)
+  target_sources(resil PRIVATE recover/cures.c)
+endif()
 set_target_properties(resil PROPERTIES
   C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
   RESIL_CORE_SOURCES "${core_sources}")
 target_include_directories(resil PRIVATE . include ${CMAKE_CURRENT_BINARY_DIR})
-target_compile_definitions(resil PRIVATE RESIL_RUNTIME)
+# MPICH's header exports the wrappers only with HAVE_VISIBILITY.
+target_compile_definitions(resil PRIVATE RESIL_RUNTIME HAVE_VISIBILITY)
 # A failure unwinds through the wrappers. The library defines malloc and its kin, so the compiler
 # must not turn one into another.
 target_compile_options(resil PRIVATE -fexceptions -fno-builtin-malloc -fno-builtin-calloc)

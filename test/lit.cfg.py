@@ -27,6 +27,10 @@ config.substitutions += [
 
 config.available_features.add(platform.machine())
 
+for mpi in ("openmpi4", "mpich"):
+    if os.path.exists(os.path.join(config.resil_build_dir, "mpi", mpi, "bin", "resil")):
+        config.available_features.add(mpi)
+
 # Parallel HDF5 and PnetCDF, which scripts/install-dependencies gets from conda-forge.
 io_prefix = os.environ.get("RESIL_IO_PREFIX", os.path.join(config.resil_source_dir, ".deps", "io"))
 if os.path.isdir(io_prefix):

@@ -1,5 +1,12 @@
 add_subdirectory(common)
-add_subdirectory(instrumenter)
+if(RESIL_INSTRUMENTER)
+  file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  file(CREATE_LINK ${RESIL_INSTRUMENTER} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/resil-instrumenter
+    SYMBOLIC)
+  install(PROGRAMS ${RESIL_INSTRUMENTER} DESTINATION bin RENAME resil-instrumenter)
+else()
+  add_subdirectory(instrumenter)
+endif()
 add_subdirectory(wrapper)
 add_subdirectory(cli)
 add_subdirectory(cmake)

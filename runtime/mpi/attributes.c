@@ -7,8 +7,9 @@
 #include <stdio.h>
 
 // The callbacks of communicators and of datatypes differ only in the type of the handle.
-typedef int copy_function(void *object, int key, void *context, void *value, void *copy, int *kept);
-typedef int delete_function(void *object, int key, void *value, void *context);
+typedef int copy_function(any_handle object, int key, void *context, void *value, void *copy,
+                          int *kept);
+typedef int delete_function(any_handle object, int key, void *value, void *context);
 
 struct keyval {
     struct keyval *next;
@@ -21,14 +22,18 @@ struct keyval {
 
 struct attribute {
     struct attribute *next; // newest first, the order in which they are deleted
-    void *object;
     void *value;
     struct keyval *keyval; // null for Resil's own
+    any_handle object;
     int key;
 };
 
-// MPI's predefined keys lie between these two.
-enum { NAME_KEY = -2, FIRST_KEY = 1 << 20 };
+// Open MPI's own keys lie between the first two, and MPICH's beyond the third.
+enum { NAME_KEY = -2, FIRST_KEY = 1 << 20, KEY_LIMIT = 1 << 29 };
+
+static bool belongs_to_mpi(int key) {
+    return key < FIRST_KEY || key >= KEY_LIMIT;
+}
 
 static struct {
     struct keyval *keyvals;
@@ -65,22 +70,28 @@ static void release_keyval(int key, const char *call) {
     heap_free(keyval);
 }
 
-static struct attribute **place_of(const void *object, int key) {
+static int free_keyval(int *key, const char *call) {
+    release_keyval(*key, call);
+    *key = MPI_KEYVAL_INVALID;
+    return MPI_SUCCESS;
+}
+
+static struct attribute **place_of(any_handle object, int key) {
     struct attribute **place = &saved.attributes;
     while (*place && ((*place)->object != object || (*place)->key != key))
         place = &(*place)->next;
     return place;
 }
 
-static void attach(void *object, struct keyval *keyval, int key, void *value) {
-    struct attribute *attribute = HEAP_NEW(struct attribute, key, 0);
-    *attribute = (struct attribute){saved.attributes, object, value, keyval, key};
+static void attach(any_handle object, struct keyval *keyval, int key, void *value) {
+    struct attribute *attribute = HEAP_NEW(struct attribute, FIRST_NUMBER(object, key), 0);
+    *attribute = (struct attribute){saved.attributes, value, keyval, object, key};
     saved.attributes = attribute;
     if (keyval)
         keyval->holds++;
 }
 
-static int detach(void *object, int key) {
+static int detach(any_handle object, int key) {
     struct attribute *attribute = *place_of(object, key);
     const struct keyval *keyval = attribute ? attribute->keyval : NULL;
     int error = MPI_SUCCESS;
@@ -102,7 +113,7 @@ static int detach(void *object, int key) {
     return error;
 }
 
-int attributes_clear(void *object) {
+int attributes_clear(any_handle object) {
     int error = MPI_SUCCESS;
     for (const struct attribute *attribute = saved.attributes; attribute;) {
         if (attribute->object != object) {
@@ -116,7 +127,7 @@ int attributes_clear(void *object) {
     return error;
 }
 
-int attributes_copy(void *from, void *to) {
+int attributes_copy(any_handle from, any_handle to) {
     int error = MPI_SUCCESS;
     for (const struct attribute *each = saved.attributes; each && !error; each = each->next) {
         struct keyval *keyval = each->keyval;
@@ -132,14 +143,14 @@ int attributes_copy(void *from, void *to) {
     return error;
 }
 
-static int set_attribute(const char *call, void *object, int key, void *value) {
+static int set_attribute(const char *call, any_handle object, int key, void *value) {
     struct keyval *keyval = *keyval_place(key, call);
     int error = detach(object, key);
     attach(object, keyval, key, value);
     return error;
 }
 
-static int get_attribute(const void *object, int key, void *value, int *found) {
+static int get_attribute(any_handle object, int key, void *value, int *found) {
     const struct attribute *attribute = *place_of(object, key);
     *found = attribute != NULL;
     if (attribute)
@@ -148,14 +159,13 @@ static int get_attribute(const void *object, int key, void *value, int *found) {
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments make definitions
+// The only key that MPI itself frees in this way is one for datatypes.
 #define KEYVAL_CALLS(create, free, Copy, Delete)                                                   \
     int create(Copy *copy, Delete *delete, int *key, void *context) {                              \
         return create_keyval((copy_function *)copy, (delete_function *)delete, key, context);      \
     }                                                                                              \
     int free(int *key) {                                                                           \
-        release_keyval(*key, __func__);                                                            \
-        *key = MPI_KEYVAL_INVALID;                                                                 \
-        return MPI_SUCCESS;                                                                        \
+        return call_is_from_mpi(CALLER) ? PMPI_Type_free_keyval(key) : free_keyval(key, __func__); \
     }
 
 #define ATTRIBUTE_CALLS(Handle, set, get, delete)                                                  \
@@ -164,9 +174,10 @@ static int get_attribute(const void *object, int key, void *value, int *found) {
     }                                                                                              \
     int get(Handle object, int key, void *value, int *found) {                                     \
         IN_RUNTIME;                                                                                \
-        return key < FIRST_KEY ? call_check(PMPI_Comm_get_attr(MPI_COMM_WORLD, key, value, found), \
-                                            NULL, __func__)                                        \
-                               : get_attribute(object, key, value, found);                         \
+        return belongs_to_mpi(key)                                                                 \
+                   ? call_check(PMPI_Comm_get_attr(MPI_COMM_WORLD, key, value, found), NULL,       \
+                                __func__)                                                          \
+                   : get_attribute(object, key, value, found);                                     \
     }                                                                                              \
     int delete (Handle object, int key) {                                                          \
         return detach(object, key);                                                                \
@@ -182,13 +193,13 @@ ATTRIBUTE_CALLS(MPI_Comm, MPI_Comm_set_attr, MPI_Comm_get_attr, MPI_Comm_delete_
 ATTRIBUTE_CALLS(MPI_Comm, MPI_Attr_put, MPI_Attr_get, MPI_Attr_delete)
 ATTRIBUTE_CALLS(MPI_Datatype, MPI_Type_set_attr, MPI_Type_get_attr, MPI_Type_delete_attr)
 
-static int set_name(void *object, const char *name) {
+static int set_name(any_handle object, const char *name) {
     detach(object, NAME_KEY);
     attach(object, NULL, NAME_KEY, heap_copy_text(name));
     return MPI_SUCCESS;
 }
 
-static int get_name(const void *object, const char *fallback, char *name, int *length) {
+static int get_name(any_handle object, const char *fallback, char *name, int *length) {
     const struct attribute *attribute = *place_of(object, NAME_KEY);
     *length = snprintf(name, MPI_MAX_OBJECT_NAME, "%.*s", MPI_MAX_OBJECT_NAME - 1,
                        attribute ? (const char *)attribute->value : fallback);
@@ -205,14 +216,14 @@ int MPI_Type_set_name(MPI_Datatype type, const char *name) {
 
 int MPI_Comm_get_name(MPI_Comm comm, char *name, int *length) {
     char predefined[MPI_MAX_OBJECT_NAME] = "";
-    if (!heap_contains(comm))
+    if (!handle_is_own(comm))
         PMPI_Comm_get_name(comm, predefined, length);
     return get_name(comm, predefined, name, length);
 }
 
 int MPI_Type_get_name(MPI_Datatype type, char *name, int *length) {
     char predefined[MPI_MAX_OBJECT_NAME] = "";
-    if (!heap_contains(type))
+    if (!handle_is_own(type))
         PMPI_Type_get_name(type, predefined, length);
     return get_name(type, predefined, name, length);
 }

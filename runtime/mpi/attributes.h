@@ -2,10 +2,12 @@
 #ifndef RESIL_MPI_ATTRIBUTES_H
 #define RESIL_MPI_ATTRIBUTES_H
 
+#include "mpi/handles.h"
+
 void attributes_start(void);
 
 // Both run the program's callbacks, and return the first error that one gives.
-int attributes_copy(void *from, void *to);
-int attributes_clear(void *object);
+int attributes_copy(any_handle from, any_handle to);
+int attributes_clear(any_handle object);
 
 #endif

@@ -6,17 +6,23 @@
 #include "recover/recovery.h"
 #include "recover/repair.h"
 #include "recover/team.h"
+#include "state/modules.h"
 
 #include <limits.h>
 #include <string.h>
+
+bool call_is_from_mpi(const void *caller) {
+    const struct module *module = context.runtime_depth ? module_of(caller) : NULL;
+    return module && module->class == MODULE_SYSTEM;
+}
 
 int call_fail(int error, const struct comm *comm, const char *call) {
     if (call_is_live() && team_blames_failure(error)) {
         repair();
         recovery_unwind();
     }
-    return errors_raise(comm ? comm->errhandler : MPI_ERRORS_ARE_FATAL, comm_handle(comm), error,
-                        call);
+    return errors_raise(comm ? comm->errhandler : MPI_ERRORS_ARE_FATAL,
+                        &(MPI_Comm){comm_handle(comm)}, error, call);
 }
 
 // Returns where to write `size` bytes when recording, and where to read them when replaying.

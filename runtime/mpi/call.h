@@ -6,15 +6,18 @@
 #include "base/map.h"
 #include "base/report.h"
 #include "mpi/comms.h"
+#include "mpi/handles.h"
 #include "recover/job.h"
 #include "recover/team.h"
+#include "recover/ulfm.h"
 #include "store/journal.h"
-
-#include <mpi-ext.h>
 
 static inline bool call_is_live(void) {
     return job.phase == PHASE_LIVE;
 }
+
+// MPICH's MPI-IO calls a few functions by the program's names, and must get MPI's own objects.
+bool call_is_from_mpi(const void *caller);
 
 int call_fail(int error, const struct comm *comm, const char *call);
 
@@ -28,7 +31,7 @@ static inline int call_check(int error, const struct comm *comm, const char *cal
 // its communicator, or one that MPI has lost on the way.
 static inline int call_check_remote(int error, const struct comm *comm, const char *call) {
     if (__builtin_expect(team_has_news, 0) && call_is_live() && team_take_news())
-        error = MPIX_ERR_PROC_FAILED;
+        error = ULFM_ERR_PROC_FAILED;
     return call_check(error, comm, call);
 }
 
@@ -36,11 +39,11 @@ static inline int call_check_remote(int error, const struct comm *comm, const ch
 // `counts`, that many blocks. The types are the program's handles.
 struct output {
     void *buffer;
-    MPI_Datatype type;
     const int *counts;
     const int *offsets;
     const MPI_Aint *wide_offsets; // in place of `offsets`
     const MPI_Datatype *types;    // with these, offsets are in bytes
+    MPI_Datatype type;
     int count;
 };
 

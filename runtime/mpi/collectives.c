@@ -19,7 +19,7 @@
 #define ELEMENTS(written, buffer, count, type)                                                     \
     ((written) ? output_of(buffer, count, type) : NOTHING)
 #define BLOCKS(written, buffer, blocks, counts, offsets, type)                                     \
-    ((written) ? (struct output){buffer, type, counts, offsets, NULL, NULL, blocks} : NOTHING)
+    ((written) ? (struct output){buffer, counts, offsets, NULL, NULL, type, blocks} : NOTHING)
 
 static struct request *open_collective(const char *call, struct comm *comm, struct output output) {
     struct request *request = request_open(call, REQUEST_OTHER, comm, output, false);

@@ -6,8 +6,6 @@
 #include "state/globals.h"
 #include "state/heap.h"
 
-#include <mpi-ext.h>
-
 struct real_comm {
     MPI_Comm handle;
     uint64_t collectives; // counts its creation too
@@ -37,7 +35,8 @@ static int leader_of(const struct comm *comm) {
 
 struct comm *comms_add(const int *members, int size, int remote_size, uint64_t round,
                        MPI_Comm real) {
-    struct comm *comm = HEAP_NEW(struct comm, id, (size_t)(size + remote_size) * sizeof(int));
+    struct comm *comm = HEAP_NEW(struct comm, FIRST_NUMBER(errhandler, id),
+                                 (size_t)(size + remote_size) * sizeof(int));
     *comm = (struct comm){.errhandler = MPI_ERRORS_ARE_FATAL,
                           .round = round,
                           .holds = 1,
@@ -103,11 +102,12 @@ void comm_release(struct comm *comm) {
 struct comm *comm_of(MPI_Comm handle, const char *call) {
     struct comm *comm = handle == MPI_COMM_WORLD  ? saved.world
                         : handle == MPI_COMM_SELF ? saved.self
-                                                  : (struct comm *)handle;
+                        : handle_is_own(handle)   ? handle_object(handle)
+                                                  : NULL;
     if (!saved.world || job.finalized)
         report_fatal("%s was called %s", call,
                      job.finalized ? "after MPI_Finalize" : "before MPI_Init");
-    if (!heap_contains(comm))
+    if (!comm)
         report_fatal("%s was given %s", call,
                      handle == MPI_COMM_NULL ? "MPI_COMM_NULL" : "an invalid communicator");
     return comm;
@@ -117,7 +117,7 @@ MPI_Comm comm_handle(const struct comm *comm) {
     return !comm                 ? MPI_COMM_NULL
            : comm == saved.world ? MPI_COMM_WORLD
            : comm == saved.self  ? MPI_COMM_SELF
-                                 : (MPI_Comm)comm;
+                                 : handle_for(comm);
 }
 
 struct comm *comms_first(void) {
@@ -147,7 +147,7 @@ uint64_t comms_collective_balance(void) {
 void comms_revoke(void) {
     size_t cursor = 0;
     for (const struct real_comm *real; (real = map_next(&reals, &cursor));)
-        PMPIX_Comm_revoke(real->handle);
+        ulfm_revoke(real->handle);
 }
 
 // Turns the plain communicator of the local group into what the program has made.

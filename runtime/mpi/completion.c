@@ -56,6 +56,13 @@ static int call_real(struct completion *c, MPI_Request *reals) {
     return error;
 }
 
+// MPICH's codes hold more than their class.
+static int class_of(int error) {
+    int class;
+    PMPI_Error_class(error, &class);
+    return class;
+}
+
 static void unwind_if_failure(const struct completion *c, int error) {
     if (team_blames_failure(error))
         call_check(error, NULL, c->call);
@@ -75,9 +82,11 @@ static void complete_live(struct completion *c) {
         reals[i] = request && request->state == REQUEST_ACTIVE ? request->real : MPI_REQUEST_NULL;
     }
     int error = call_real(c, reals);
+    if (error != MPI_SUCCESS && class_of(error) == MPI_ERR_IN_STATUS)
+        error = MPI_ERR_IN_STATUS;
     for (int i = 0; i < c->count; i++)
         if (c->handles[i] != MPI_REQUEST_NULL)
-            ((struct request *)c->handles[i])->real = reals[i];
+            ((struct request *)handle_object(c->handles[i]))->real = reals[i];
     if (error != MPI_SUCCESS)
         unwind_if_failure(c, error);
     call_check_remote(MPI_SUCCESS, NULL, c->call);

@@ -3,6 +3,7 @@
 #include "mpi/addresses.h"
 #include "mpi/attributes.h"
 #include "mpi/recipes.h"
+#include "mpi/reductions.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -27,10 +28,11 @@ struct datatype {
 };
 
 static struct map types = MAP_OF(MPI_Datatype), ops = MAP_OF(MPI_Op);
+static struct map handles_of_types = MAP_OF(MPI_Datatype);
 
-static void *live_object(const void *handle, const char *kind) {
+static void *live_object(any_handle handle, const char *kind) {
     struct block block;
-    if (!heap_find(handle, &block))
+    if (!heap_find(handle_object(handle), &block))
         report_fatal("the program has used %s after freeing it", kind);
     return block.start;
 }
@@ -45,8 +47,14 @@ MPI_Datatype datatypes_realize(MPI_Datatype handle) {
                 (MPI_Aint)moving->distance.to - (MPI_Aint)moving->distance.from;
         *real = recipe_build(&(struct reader){type->recipe, type->size});
         PMPI_Type_commit(real);
+        *(MPI_Datatype *)map_insert(&handles_of_types, (uintptr_t)*real, NULL) = handle;
     }
     return *real;
+}
+
+MPI_Datatype datatypes_handle_of(MPI_Datatype real) {
+    const MPI_Datatype *handle = map_find(&handles_of_types, (uintptr_t)real);
+    return handle ? *handle : real;
 }
 
 MPI_Op datatypes_realize_op(MPI_Op handle) {
@@ -54,7 +62,7 @@ MPI_Op datatypes_realize_op(MPI_Op handle) {
     MPI_Op *real = map_insert(&ops, (uintptr_t)handle, &is_new);
     if (is_new) {
         const struct op_recipe *recipe = live_object(handle, "an operation");
-        PMPI_Op_create(recipe->function, recipe->commutes, real);
+        PMPI_Op_create(reductions_relay(recipe->function), recipe->commutes, real);
     }
     return *real;
 }
@@ -74,6 +82,7 @@ void datatypes_forget_real(void) {
     for (MPI_Op *real; (real = map_next(&ops, &cursor));)
         PMPI_Op_free(real);
     map_release(&types);
+    map_release(&handles_of_types);
     map_release(&ops);
 }
 
@@ -97,21 +106,23 @@ static int adopt(int error, MPI_Datatype *handle, const char *call) {
     }
     buffer_release(&places);
     buffer_release(&recipe);
-    *handle = (MPI_Datatype)type;
+    *handle = handle_for(type);
     return MPI_SUCCESS;
 }
 
 MPI_Datatype datatype_hold(MPI_Datatype handle) {
-    if (heap_contains(handle))
-        ((struct datatype *)handle)->holds++;
+    if (handle_is_own(handle))
+        ((struct datatype *)handle_object(handle))->holds++;
     return handle;
 }
 
 void datatype_release(MPI_Datatype handle) {
-    struct datatype *type = (struct datatype *)handle;
-    if (!heap_contains(type) || --type->holds)
+    struct datatype *type = handle_is_own(handle) ? handle_object(handle) : NULL;
+    if (!type || --type->holds)
         return;
     MPI_Datatype *real = map_find(&types, (uintptr_t)handle);
+    if (real)
+        map_remove(&handles_of_types, (uintptr_t)*real);
     if (real && !job.finished)
         PMPI_Type_free(real);
     map_remove(&types, (uintptr_t)handle);
@@ -166,6 +177,8 @@ int MPI_Type_dup(MPI_Datatype old, MPI_Datatype *type) {
 }
 
 int MPI_Type_create_resized(MPI_Datatype old, MPI_Aint lower, MPI_Aint extent, MPI_Datatype *type) {
+    if (call_is_from_mpi(CALLER))
+        return PMPI_Type_create_resized(old, lower, extent, type);
     IN_RUNTIME;
     return adopt(PMPI_Type_create_resized(real_type(old), lower, extent, type), type, __func__);
 }
@@ -200,7 +213,7 @@ int MPI_Type_commit(MPI_Datatype *type) {
 
 int MPI_Type_free(MPI_Datatype *type) {
     IN_RUNTIME;
-    if (!heap_contains(*type))
+    if (!handle_is_own(*type))
         return call_check(MPI_ERR_TYPE, NULL, __func__);
     int error = attributes_clear(*type);
     datatype_release(*type);
@@ -211,19 +224,19 @@ int MPI_Type_free(MPI_Datatype *type) {
 int MPI_Op_create(MPI_User_function *function, int commutes, MPI_Op *op) {
     struct op_recipe *recipe = HEAP_NEW(struct op_recipe, commutes, 0);
     *recipe = (struct op_recipe){function, commutes != 0};
-    *op = (MPI_Op)recipe;
+    *op = handle_for(recipe);
     return MPI_SUCCESS;
 }
 
 int MPI_Op_free(MPI_Op *op) {
     IN_RUNTIME;
-    if (!heap_contains(*op))
+    if (!handle_is_own(*op))
         return call_check(MPI_ERR_OP, NULL, __func__);
     MPI_Op *real = map_find(&ops, (uintptr_t)*op);
     if (real && !job.finished)
         PMPI_Op_free(real);
     map_remove(&ops, (uintptr_t)*op);
-    heap_free(*op);
+    heap_free(handle_object(*op));
     *op = MPI_OP_NULL;
     return MPI_SUCCESS;
 }

@@ -4,7 +4,6 @@
 #define RESIL_MPI_DATATYPES_H
 
 #include "mpi/call.h"
-#include "state/heap.h"
 
 #include <mpi.h>
 
@@ -12,12 +11,15 @@ MPI_Datatype datatypes_realize(MPI_Datatype handle);
 MPI_Op datatypes_realize_op(MPI_Op handle);
 
 static inline MPI_Datatype real_type(MPI_Datatype handle) {
-    return heap_contains(handle) ? datatypes_realize(handle) : handle;
+    return handle_is_own(handle) ? datatypes_realize(handle) : handle;
 }
 
 static inline MPI_Op real_op(MPI_Op handle) {
-    return heap_contains(handle) ? datatypes_realize_op(handle) : handle;
+    return handle_is_own(handle) ? datatypes_realize_op(handle) : handle;
 }
+
+// The reverse of real_type.
+MPI_Datatype datatypes_handle_of(MPI_Datatype real);
 
 // Returns the real types in memory that the caller frees.
 MPI_Datatype *real_types(const MPI_Datatype *handles, int count);

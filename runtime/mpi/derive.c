@@ -11,7 +11,6 @@
 #include "state/heap.h"
 
 #include <math.h>
-#include <mpi-ext.h>
 #include <stdlib.h>
 
 // What the set-up log holds of a new communicator, ahead of its members.
@@ -33,9 +32,9 @@ static uint64_t agree_on_round(const char *call, MPI_Comm real, bool is_inter) {
         if (PMPI_Iallreduce(values, values + 1, 1, MPI_INT64_T, MPI_MAX, real, &request) !=
                 MPI_SUCCESS ||
             team_await(&request, HUGE_VAL) != ARRIVED) {
-            PMPIX_Comm_revoke(real);
+            ulfm_revoke(real);
             requests_abandon(request, values);
-            call_check(MPIX_ERR_PROC_FAILED, NULL, call);
+            call_check(ULFM_ERR_PROC_FAILED, NULL, call);
         }
         round = values[1] > round ? values[1] : round;
         free(values);
@@ -141,11 +140,14 @@ int MPI_Comm_create_group(MPI_Comm handle, MPI_Group members, int tag, MPI_Comm 
     int rank = group_rank_of(group, job.rank), error = MPI_SUCCESS;
     MPI_Comm real = MPI_COMM_NULL;
     if (call_is_live() && rank != MPI_UNDEFINED) {
-        MPI_Group all, chosen;
+        MPI_Group all, parents, chosen;
+        // MPICH 4.0 crashes unless it has been asked for the parent's group.
+        PMPI_Comm_group(comm_real(parent), &parents);
         PMPI_Comm_group(job.ranks, &all);
         PMPI_Group_incl(all, group->size, group->members, &chosen);
         error = PMPI_Comm_create_group(comm_real(parent), chosen, tag, &real);
         PMPI_Group_free(&chosen);
+        PMPI_Group_free(&parents);
         PMPI_Group_free(&all);
     }
     *made = comm_handle(derive_adopt(__func__, parent, error, real));

@@ -3,17 +3,17 @@
 #include "mpi/call.h"
 #include "state/heap.h"
 
-typedef void handler_function(void **object, int *error, ...);
+typedef void handler_function(void *handle, int *error, ...);
 
 struct handler {
     handler_function *function;
     int holds;
 };
 
-int errors_raise(MPI_Errhandler handler, void *object, int error, const char *call) {
-    if (heap_contains(handler)) {
+int errors_raise(MPI_Errhandler handler, void *handle, int error, const char *call) {
+    if (handle_is_own(handler)) {
         IN_PROGRAM;
-        ((struct handler *)handler)->function(&object, &(int){error}, call, NULL);
+        ((struct handler *)handle_object(handler))->function(handle, &(int){error}, call, NULL);
     } else if (handler != MPI_ERRORS_RETURN) {
         char text[MPI_MAX_ERROR_STRING];
         int length;
@@ -24,14 +24,14 @@ int errors_raise(MPI_Errhandler handler, void *object, int error, const char *ca
 }
 
 MPI_Errhandler errors_hold(MPI_Errhandler handler) {
-    if (heap_contains(handler))
-        ((struct handler *)handler)->holds++;
+    if (handle_is_own(handler))
+        ((struct handler *)handle_object(handler))->holds++;
     return handler;
 }
 
 void errors_release(MPI_Errhandler handler) {
-    if (heap_contains(handler) && !--((struct handler *)handler)->holds)
-        heap_free(handler);
+    if (handle_is_own(handler) && !--((struct handler *)handle_object(handler))->holds)
+        heap_free(handle_object(handler));
 }
 
 void errors_assign(MPI_Errhandler *place, MPI_Errhandler handler) {
@@ -43,7 +43,7 @@ void errors_assign(MPI_Errhandler *place, MPI_Errhandler handler) {
 static int create(handler_function *function, MPI_Errhandler *handle) {
     struct handler *handler = HEAP_NEW(struct handler, holds, 0);
     *handler = (struct handler){function, 1};
-    *handle = (MPI_Errhandler)handler;
+    *handle = handle_for(handler);
     return MPI_SUCCESS;
 }
 
@@ -72,6 +72,6 @@ int MPI_Comm_get_errhandler(MPI_Comm comm, MPI_Errhandler *handler) {
 }
 
 int MPI_Comm_call_errhandler(MPI_Comm comm, int error) {
-    errors_raise(comm_of(comm, __func__)->errhandler, comm, error, __func__);
+    errors_raise(comm_of(comm, __func__)->errhandler, &comm, error, __func__);
     return MPI_SUCCESS;
 }

@@ -4,8 +4,9 @@
 
 #include <mpi.h>
 
-// Calls `handler` for the communicator, file or window `object`. Returns `error`, if it returns.
-int errors_raise(MPI_Errhandler handler, void *object, int error, const char *call);
+// Calls `handler` for the communicator or file whose handle is at `handle`. Returns `error`, if it
+// returns.
+int errors_raise(MPI_Errhandler handler, void *handle, int error, const char *call);
 
 // A handler lives as long as some handle or object holds it.
 MPI_Errhandler errors_hold(MPI_Errhandler handler);

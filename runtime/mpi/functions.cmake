@@ -4,17 +4,23 @@
 set(harmless Aint_.* Add_error_.* Dims_create Error_class Error_string Get_library_version
   Get_version Is_thread_main Pcontrol Query_thread
   Status_c2f.* Status_f.* Status_set_cancelled T_.* Test_cancelled Type_match_size Wtick)
+if(RESIL_MPI_NAME STREQUAL MPICH)
+  # All its handles but files are their own Fortran numbers.
+  list(APPEND harmless "(Comm|Errhandler|Group|Info|Message|Op|Request|Type|Win)_(c2f|f2c)")
+endif()
 list(JOIN harmless "|" harmless)
 
-if(NOT EXISTS ${ulfm_header})
-  message(FATAL_ERROR "The MPI in ${mpi_include_dir} has no ULFM; use Open MPI 5 "
-                      "(set MPI_C_COMPILER to its mpicc)")
-endif()
-
-file(READ ${RESIL_MPI_HEADER} standard_text)
-file(READ ${ulfm_header} ulfm_text)
+# MPICH declares its functions in the second and the third.
+set(text "")
+foreach(header ${RESIL_MPI_HEADER} ${mpi_include_dir}/mpi_proto.h ${mpi_include_dir}/mpio.h
+               ${ulfm_header})
+  if(EXISTS ${header})
+    file(READ ${header} more)
+    string(APPEND text "${more}")
+  endif()
+endforeach()
 string(REGEX MATCHALL "int +P?MPIX?_[A-Z][a-z0-9_]* *\\(|PMPIX?_[A-Z][a-z0-9_]* *\\(" names
-  "${standard_text}${ulfm_text}")
+  "${text}")
 list(TRANSFORM names REPLACE "^(int +)?P?(MPI[^ (]*).*" "\\2")
 list(REMOVE_DUPLICATES names)
 list(JOIN names "\n" lines)

@@ -11,9 +11,9 @@ const struct group *group_of(MPI_Group handle, const char *call) {
     static const struct group empty;
     if (handle == MPI_GROUP_EMPTY)
         return &empty;
-    if (!heap_contains(handle))
+    if (!handle_is_own(handle))
         report_fatal("%s was given an invalid group", call);
-    return (const struct group *)handle;
+    return handle_object(handle);
 }
 
 int group_rank_of(const struct group *group, int member) {
@@ -37,7 +37,7 @@ static int make_group(const int *members, size_t size, MPI_Group *made) {
         struct group *group = HEAP_NEW(struct group, size, size * sizeof *members);
         group->size = (int)size;
         memcpy(group->members, members, size * sizeof *members);
-        *made = (MPI_Group)group;
+        *made = handle_for(group);
     }
     return MPI_SUCCESS;
 }
@@ -166,7 +166,7 @@ int MPI_Group_compare(MPI_Group first, MPI_Group second, int *result) {
 
 int MPI_Group_free(MPI_Group *group) {
     if (group_of(*group, __func__)->size)
-        heap_free(*group);
+        heap_free(handle_object(*group));
     *group = MPI_GROUP_NULL;
     return MPI_SUCCESS;
 }
@@ -203,16 +203,12 @@ int MPI_Comm_test_inter(MPI_Comm handle, int *is_inter) {
     return MPI_SUCCESS;
 }
 
-_Static_assert(MPI_IDENT < MPI_CONGRUENT && MPI_CONGRUENT < MPI_SIMILAR &&
-                   MPI_SIMILAR < MPI_UNEQUAL,
-               "the weaker of two results is the greater");
-
 int MPI_Comm_compare(MPI_Comm first, MPI_Comm second, int *result) {
     const struct comm *a = comm_of(first, __func__), *b = comm_of(second, __func__);
     int local = compare_members(a->members, a->size, b->members, b->size);
     int remote =
         compare_members(a->members + a->size, a->remote_size, b->members + b->size, b->remote_size);
-    *result = local > remote ? local : remote;
+    *result = local == MPI_IDENT || remote == MPI_UNEQUAL ? remote : local;
     if (*result == MPI_IDENT && a != b)
         *result = MPI_CONGRUENT;
     return MPI_SUCCESS;

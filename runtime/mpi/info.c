@@ -17,9 +17,9 @@ static struct entry *new_entry(void) {
 }
 
 static struct entry *head_of(MPI_Info handle, const char *call) {
-    if (!heap_contains(handle))
+    if (!handle_is_own(handle))
         call_check(MPI_ERR_INFO, NULL, call);
-    return (struct entry *)handle;
+    return handle_object(handle);
 }
 
 // Where the key's entry is linked, or else the end of the list.
@@ -40,18 +40,18 @@ static void remove_entry(struct entry **place) {
 
 MPI_Info real_info(MPI_Info handle) {
     static MPI_Info real;
-    if (!heap_contains(handle))
+    if (!handle_is_own(handle))
         return handle;
     if (real)
         PMPI_Info_free(&real);
     PMPI_Info_create(&real);
-    for (const struct entry *entry = ((struct entry *)handle)->next; entry; entry = entry->next)
+    for (const struct entry *entry = head_of(handle, __func__)->next; entry; entry = entry->next)
         PMPI_Info_set(real, entry->key, entry->value);
     return real;
 }
 
 int MPI_Info_create(MPI_Info *info) {
-    *info = (MPI_Info)new_entry();
+    *info = handle_for(new_entry());
     return MPI_SUCCESS;
 }
 
@@ -91,10 +91,12 @@ int MPI_Info_free(MPI_Info *info) {
     }
 
 QUESTION(get, (const char *key, int room, char *value, int *found), key, room, value, found)
-QUESTION(get_string, (const char *key, int *room, char *value, int *found), key, room, value, found)
 QUESTION(get_valuelen, (const char *key, int *length, int *found), key, length, found)
 QUESTION(get_nkeys, (int *count), count)
 QUESTION(get_nthkey, (int index, char *key), index, key)
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
+QUESTION(get_string, (const char *key, int *room, char *value, int *found), key, room, value, found)
+#endif
 
 // The original may be MPI_INFO_ENV.
 int MPI_Info_dup(MPI_Info info, MPI_Info *copy) {
@@ -106,7 +108,7 @@ int MPI_Info_dup(MPI_Info info, MPI_Info *copy) {
     for (int i = 0; i < count; i++) {
         char key[MPI_MAX_INFO_KEY + 1], value[MPI_MAX_INFO_VAL + 1];
         PMPI_Info_get_nthkey(real, i, key);
-        PMPI_Info_get_string(real, key, &(int){sizeof value}, value, &found);
+        PMPI_Info_get(real, key, MPI_MAX_INFO_VAL, value, &found);
         MPI_Info_set(*copy, key, value);
     }
     return MPI_SUCCESS;

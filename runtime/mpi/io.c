@@ -16,7 +16,7 @@ static struct map reals = MAP_OF(MPI_File);
 void io_start(void) {
     globals_add((struct global){"the default error handler of files",
                                 {(char *)&default_errhandler, sizeof(MPI_Errhandler)},
-                                type_pointer});
+                                HANDLES_ARE_POINTERS ? type_pointer : type_bytes});
 }
 
 struct io_file *io_file_of(MPI_File handle, const char *call) {
@@ -67,7 +67,7 @@ int io_conclude(const char *call, struct io_file *file, int error) {
     if (error == MPI_SUCCESS)
         return error;
     return errors_raise(file ? file->errhandler : default_errhandler,
-                        file ? (MPI_File)file : MPI_FILE_NULL, error, call);
+                        &(MPI_File){file ? (MPI_File)file : MPI_FILE_NULL}, error, call);
 }
 
 // Waits for all ranks of the file, and gives each the error of any.
@@ -103,7 +103,7 @@ static void free_file(struct io_file *file) {
 int MPI_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info hints, MPI_File *handle) {
     IN_RUNTIME;
     (void)hints;
-    struct io_file *file = HEAP_NEW(struct io_file, displacement, 0);
+    struct io_file *file = HEAP_NEW(struct io_file, FIRST_NUMBER(etype, displacement), 0);
     char *path = files_absolute_path(without_prefix(name));
     *file = (struct io_file){.comm = comm_hold(comm_of(comm, __func__)),
                              .path = heap_copy_text(path),
@@ -285,6 +285,6 @@ int MPI_File_get_errhandler(MPI_File handle, MPI_Errhandler *handler) {
 }
 
 int MPI_File_call_errhandler(MPI_File handle, int error) {
-    errors_raise(*errhandler_of(handle, __func__), handle, error, __func__);
+    errors_raise(*errhandler_of(handle, __func__), &handle, error, __func__);
     return MPI_SUCCESS;
 }

@@ -111,15 +111,31 @@ static int serve_all(void) {
     return 0;
 }
 
+typedef int progress_hook(int (*call_now_and_then)(void));
+
+// Only Open MPI lets other code run while it waits. Null for any other.
+static progress_hook *find_hook(void) {
+    static progress_hook *hook;
+    if (!hook)
+        hook = dlsym(RTLD_DEFAULT, "opal_progress_register_lp");
+    return hook;
+}
+
 void locks_serve(bool serves) {
-    static int (*call_now_and_then)(int (*)(void));
+    static bool is_hooked;
     is_serving = serves;
-    if (!serves || call_now_and_then || !windows_first())
+    if (!serves || is_hooked || !windows_first() || !find_hook())
         return;
-    call_now_and_then = dlsym(RTLD_DEFAULT, "opal_progress_register_lp");
-    if (!call_now_and_then)
-        report_fatal("windows need the progress engine of Open MPI, which this MPI hides");
-    call_now_and_then(serve_all);
+    is_hooked = true;
+    find_hook()(serve_all);
+}
+
+// The origin would wait for ever on a target that is inside some other call.
+static void refuse_without_hook(const char *call) {
+    if (!find_hook())
+        report_fatal("%s is not protected under " RESIL_MPI_NAME ", where a rank cannot serve "
+                     "accesses while it waits; synchronise with MPI_Win_fence, or use Open MPI",
+                     call);
 }
 
 static int ask(struct window *window, int target, const struct buffer *batch,
@@ -159,6 +175,7 @@ static void send_batch(struct window *window, int target, bool releases, const c
     static struct buffer batch, answer;
     if (target == MPI_PROC_NULL)
         return;
+    refuse_without_hook(call);
     if (target < 0 || target >= window->comm->size)
         call_check(MPI_ERR_RANK, NULL, call);
     char lock = window->locks[target];
@@ -188,6 +205,7 @@ void locks_flush(struct window *window, int target, const char *call) {
 
 // Only a lock on this rank's own memory must be held when the call returns.
 static void lock(struct window *window, int target, enum lock kind, const char *call) {
+    refuse_without_hook(call);
     if (target < 0 || target >= window->comm->size || window->locks[target])
         call_check(MPI_ERR_RMA_SYNC, NULL, call);
     window->locks[target] = (char)kind;
@@ -273,6 +291,7 @@ static void signal_each(const struct window *window, MPI_Group handle, int tag, 
 
 int MPI_Win_post(MPI_Group origins, int assertions, MPI_Win handle) {
     (void)assertions;
+    refuse_without_hook(__func__);
     struct window *window = window_of(handle, __func__);
     MPI_Group_union(origins, MPI_GROUP_EMPTY, &window->exposed_to);
     signal_each(window, origins, TAG_POSTED, true);
@@ -281,6 +300,7 @@ int MPI_Win_post(MPI_Group origins, int assertions, MPI_Win handle) {
 
 int MPI_Win_start(MPI_Group targets, int assertions, MPI_Win handle) {
     (void)assertions;
+    refuse_without_hook(__func__);
     return MPI_Group_union(targets, MPI_GROUP_EMPTY, &window_of(handle, __func__)->accessed);
 }
 

@@ -1,10 +1,7 @@
 // Handles as integers, which libraries with a Fortran interface use in C too.
-#include "state/heap.h"
-#include "state/zone.h"
+#include "mpi/handles.h"
 
-#include <mpi.h>
-
-enum { FIRST_NUMBER = 1 << 20 };
+enum { LOWEST_NUMBER = 1 << 20 };
 
 // The number is the handle's distance from the start of the runtime's zone, which needs no table.
 static char *first_object(void) {
@@ -12,11 +9,11 @@ static char *first_object(void) {
 }
 
 static MPI_Fint fortran_handle(const void *object) {
-    return FIRST_NUMBER + (MPI_Fint)(((const char *)object - first_object()) / HEAP_ALIGNMENT);
+    return LOWEST_NUMBER + (MPI_Fint)(((const char *)object - first_object()) / HEAP_ALIGNMENT);
 }
 
 static void *object_numbered(MPI_Fint number) {
-    return first_object() + (size_t)(number - FIRST_NUMBER) * HEAP_ALIGNMENT;
+    return first_object() + (size_t)(number - LOWEST_NUMBER) * HEAP_ALIGNMENT;
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments make definitions
@@ -26,14 +23,18 @@ static void *object_numbered(MPI_Fint number) {
         return heap_contains(object) ? fortran_handle(object) : PMPI_##kind##_c2f(object);         \
     }                                                                                              \
     Handle MPI_##kind##_f2c(MPI_Fint number) {                                                     \
-        return number < FIRST_NUMBER ? PMPI_##kind##_f2c(number) : object_numbered(number);        \
+        return number < LOWEST_NUMBER ? PMPI_##kind##_f2c(number) : object_numbered(number);       \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
+FORTRAN_CALLS(File, MPI_File)
+
+// Otherwise each of these is its own number.
+#if HANDLES_ARE_POINTERS
 FORTRAN_CALLS(Comm, MPI_Comm)
 FORTRAN_CALLS(Errhandler, MPI_Errhandler)
-FORTRAN_CALLS(File, MPI_File)
 FORTRAN_CALLS(Group, MPI_Group)
 FORTRAN_CALLS(Info, MPI_Info)
 FORTRAN_CALLS(Op, MPI_Op)
 FORTRAN_CALLS(Type, MPI_Datatype)
+#endif

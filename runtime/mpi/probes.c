@@ -41,7 +41,7 @@ static int probe(const char *call, int from, int tag, MPI_Comm handle, int *foun
         *matched = MPI_MESSAGE_NO_PROC;
     } else if (matched) {
         // A replay gets the data from the log when it receives the message.
-        *matched = (MPI_Message)(message ? message : transit_make(comm, 0));
+        *matched = handle_for(message ? message : transit_make(comm, 0));
         comm_hold(comm);
     }
     return error;
@@ -66,9 +66,9 @@ int MPI_Improbe(int from, int tag, MPI_Comm comm, int *found, MPI_Message *messa
 
 int MPI_Imrecv(void *data, int count, MPI_Datatype type, MPI_Message *handle, MPI_Request *out) {
     IN_RUNTIME;
-    struct message *message = (struct message *)*handle;
+    struct message *message = handle_is_own(*handle) ? handle_object(*handle) : NULL;
     *handle = MPI_MESSAGE_NULL;
-    if (!heap_contains(message))
+    if (!message)
         return MPI_Irecv(data, count, type, MPI_PROC_NULL, 0, MPI_COMM_SELF, out);
     struct request *request =
         request_open(__func__, REQUEST_RECEIVE, message->comm, output_of(data, count, type), false);

@@ -27,9 +27,9 @@ void requests_start(void) {
 struct request *request_open(const char *call, enum request_kind kind, struct comm *comm,
                              struct output data, bool is_persistent) {
     // A library may keep a persistent request's handle, which a replay must therefore repeat.
-    struct request *request =
-        heap_allocate_for_runtime(is_persistent ? HEAP_RUNTIME_ZONE : HEAP_TRAFFIC_ZONE,
-                                  sizeof *request, offsetof(struct request, data.count));
+    struct request *request = heap_allocate_for_runtime(
+        is_persistent ? HEAP_RUNTIME_ZONE : HEAP_TRAFFIC_ZONE, sizeof *request,
+        offsetof(struct request, FIRST_NUMBER(data.type, data.count)));
     request->call = call;
     request->comm = comm_hold(comm);
     request->data = data;
@@ -94,7 +94,7 @@ int request_hand_out(int error, struct request *request, MPI_Request *handle) {
         job.phase == PHASE_UNWINDING)
         request_close(request);
     else
-        *handle = (MPI_Request)request;
+        *handle = handle_for(request);
     return error;
 }
 
@@ -107,10 +107,10 @@ int request_hand_out_done(const char *call, struct comm *comm, const MPI_Status 
 }
 
 struct request *request_of(MPI_Request handle, const char *call) {
-    struct request *request = (struct request *)handle;
     if (handle == MPI_REQUEST_NULL)
         return NULL;
-    if (!heap_contains(request) || !request->call)
+    struct request *request = handle_is_own(handle) ? handle_object(handle) : NULL;
+    if (!request || !request->call)
         report_fatal("%s was given a request that is not active; set unused requests to "
                      "MPI_REQUEST_NULL",
                      call);

@@ -33,7 +33,7 @@ int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
     initialized = true;
     origin = context_now();
     if (!comms_open())
-        call_check(MPI_ERR_PROC_FAILED, NULL, __func__);
+        call_check(ULFM_ERR_PROC_FAILED, NULL, __func__);
     return PMPI_Query_thread(provided);
 }
 

@@ -20,9 +20,9 @@ struct window *windows_first(void) {
 }
 
 struct window *window_of(MPI_Win handle, const char *call) {
-    if (!heap_contains(handle))
+    if (!handle_is_own(handle))
         report_fatal("%s was given an invalid window", call);
-    return (struct window *)handle;
+    return handle_object(handle);
 }
 
 static int create(void *base, MPI_Aint size, int unit, int flavor, MPI_Comm parent,
@@ -33,7 +33,8 @@ static int create(void *base, MPI_Aint size, int unit, int flavor, MPI_Comm pare
     // While the program is being unwound, no communicator is made.
     struct comm *comm =
         own == MPI_COMM_NULL ? comm_hold(comm_of(parent, __func__)) : comm_of(own, __func__);
-    struct window *window = HEAP_NEW(struct window, size, (size_t)comm->size);
+    struct window *window =
+        HEAP_NEW(struct window, FIRST_NUMBER(exposed_to, size), (size_t)comm->size);
     *window = (struct window){.next = first_window,
                               .comm = comm,
                               .base = base,
@@ -41,7 +42,7 @@ static int create(void *base, MPI_Aint size, int unit, int flavor, MPI_Comm pare
                               .unit = unit,
                               .flavor = flavor};
     first_window = window;
-    *handle = (MPI_Win)window;
+    *handle = handle_for(window);
     locks_serve(call_is_live());
     return MPI_SUCCESS;
 }
@@ -133,8 +134,8 @@ static int add_access(const char *call, struct wish wish, MPI_Win handle) {
     struct window *window = window_of(handle, call);
     if (wish.target == MPI_PROC_NULL)
         return MPI_SUCCESS;
-    if (wish.target < 0 || wish.target >= window->comm->size || heap_contains(wish.op))
-        call_check(heap_contains(wish.op) ? MPI_ERR_OP : MPI_ERR_RANK, NULL, call);
+    if (wish.target < 0 || wish.target >= window->comm->size || handle_is_own(wish.op))
+        call_check(handle_is_own(wish.op) ? MPI_ERR_OP : MPI_ERR_RANK, NULL, call);
     order.size = data.size = 0;
     if (wish.op != MPI_NO_OP)
         datatype_pack(&data, wish.data, call);
@@ -142,11 +143,12 @@ static int add_access(const char *call, struct wish wish, MPI_Win handle) {
         datatype_pack(&data, wish.expected, call);
     orders_write(&order,
                  (struct order){wish.displacement, wish.count, PMPI_Op_c2f(wish.op),
-                                wish.result.type != NULL, wish.expected.type != NULL},
+                                (bool)wish.result.type, (bool)wish.expected.type},
                  wish.type, reader_of(&data));
 
-    struct access *access = heap_allocate_for_runtime(
-        HEAP_TRAFFIC_ZONE, sizeof *access + order.size, offsetof(struct access, result.count));
+    struct access *access =
+        heap_allocate_for_runtime(HEAP_TRAFFIC_ZONE, sizeof *access + order.size,
+                                  offsetof(struct access, FIRST_NUMBER(result.type, result.count)));
     *access = (struct access){.result = wish.result, .target = wish.target, .size = order.size};
     memcpy(access->order, order.data, order.size);
     datatype_hold(wish.result.type);

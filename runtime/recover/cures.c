@@ -3,9 +3,9 @@
 #include "base/context.h"
 #include "base/map.h"
 #include "recover/team.h"
+#include "recover/ulfm.h"
 
 #include <dlfcn.h>
-#include <mpi-ext.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -85,7 +85,7 @@ typedef int making_step(void *making);
 // Nor does it pass on the error, but tries again for ever.
 static int give_up_making(void *making) {
     (void)making;
-    return MPIX_ERR_PROC_FAILED;
+    return ULFM_ERR_PROC_FAILED;
 }
 
 RESIL_EXPORT int ompi_comm_request_schedule_append(void *making, making_step *next_step,

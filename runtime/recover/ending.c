@@ -108,7 +108,7 @@ static bool may_speak(void) {
         sleep(2);
     const char *directory = getenv("PMIX_SERVER_TMPDIR"), *name = getenv("PMIX_NAMESPACE");
     if (!directory || !name)
-        return true;
+        return launcher_may_speak_without_pmix();
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/resil-ended-%s", directory, name);
     return mkdir(path, 0700) == 0 || errno != EEXIST;

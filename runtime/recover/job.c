@@ -10,6 +10,7 @@
 #include "recover/recovery.h"
 #include "recover/repair.h"
 #include "recover/rollback.h"
+#include "recover/rounds.h"
 #include "recover/schedule.h"
 #include "recover/team.h"
 #include "recover/watchdog.h"
@@ -107,8 +108,12 @@ void job_start(int *argc, char ***argv, int thread_level) {
     modules_refresh(false);
     int processes, process;
     report_set_ending(ending_fail);
+    size_t known = module_count();
     start_mpi(argc, argv, thread_level);
     modules_refresh(true);
+    // One of MPI's threads may have met them first.
+    while (known < module_count())
+        module_at(known++)->class = MODULE_SYSTEM;
     PMPI_Comm_size(MPI_COMM_WORLD, &processes);
     PMPI_Comm_rank(MPI_COMM_WORLD, &process);
     job.started = true;
@@ -191,6 +196,7 @@ void job_stop(void) {
         return;
     done = true;
     watchdog_start(give_up_stopping);
+    rounds_stop();
     PMPI_Finalize();
     watchdog_stop();
 }

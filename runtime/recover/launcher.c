@@ -3,9 +3,15 @@
 #include "recover/launcher.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
 
 enum { PMIX_BOOL = 1 };
 #define PMIX_JOB_CTRL_KILL "pmix.jctrl.kill"
@@ -18,6 +24,20 @@ struct pmix_proc {
 int launcher_number(const char *variable) {
     const char *text = getenv(variable);
     return text ? (int)strtol(text, NULL, 10) : 0;
+}
+
+// Hydra gives the job no name and no directory, but one proxy is the parent of a node's processes.
+// The name of an abstract socket has one holder, and goes when that process does.
+bool launcher_may_speak_without_pmix(void) {
+    if (!getenv("MPI_LOCALRANKID"))
+        return true;
+    if (launcher_number("PMI_RANK") != launcher_number("MPI_LOCALRANKID"))
+        sleep(2);
+    struct sockaddr_un name = {.sun_family = AF_UNIX};
+    snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "resil-ended-%d", (int)getppid());
+    int holder = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    return holder < 0 || bind(holder, (const struct sockaddr *)&name, sizeof name) == 0 ||
+           errno != EADDRINUSE;
 }
 
 // The caller stays, since mpirun takes its status from a process that exits.
@@ -45,12 +65,33 @@ static void kill_others(void) {
     free(others);
 }
 
+// Hydra drops what it has not read when it hears of an abort.
+static void wait_until_read(int fd) {
+    enum { NAPS = 1000, NAP_MICROSECONDS = 1000 };
+    struct stat file;
+    if (fstat(fd, &file) != 0 || !S_ISFIFO(file.st_mode))
+        return;
+    for (int i = 0, unread; i < NAPS && ioctl(fd, FIONREAD, &unread) == 0 && unread; i++)
+        usleep(NAP_MICROSECONDS);
+}
+
+static void exit_at_once(int status, void *unused) {
+    (void)unused;
+    _exit(status);
+}
+
 // MPI_Abort comes to PMIx_Abort, after a banner that would bury Resil's message. In a job that
 // tolerates faults, that call only sets the status, and the other processes would wait for ever.
 bool launcher_end_job(int status) {
     int (*pmix_abort)(int, const char *, void *, size_t) = dlsym(RTLD_DEFAULT, "PMIx_Abort");
-    if (!pmix_abort || pmix_abort(status, NULL, NULL, 0) != 0)
+    if (!pmix_abort || pmix_abort(status, NULL, NULL, 0) != 0) {
+        wait_until_read(STDOUT_FILENO);
+        wait_until_read(STDERR_FILENO);
+        // MPI_Abort is all that is left, and MPICH's would run the program's exit handlers.
+        on_exit(exit_at_once, NULL);
         return false;
-    kill_others();
+    }
+    if (RESIL_HAS_ULFM)
+        kill_others();
     return true;
 }

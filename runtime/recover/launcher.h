@@ -7,6 +7,9 @@
 // What the launcher has put in the environment; 0 if nothing.
 int launcher_number(const char *variable);
 
+// Whether this is the first process of its node to ask; true also where that cannot be told.
+bool launcher_may_speak_without_pmix(void);
+
 // Returns false if the launcher cannot be reached.
 bool launcher_end_job(int status);
 

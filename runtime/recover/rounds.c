@@ -30,12 +30,18 @@ static void combine(void *in, void *in_out, int *count, MPI_Datatype *type) {
     }
 }
 
+static MPI_Datatype tally_type;
+
+void rounds_stop(void) {
+    if (tally_type)
+        PMPI_Type_free(&tally_type);
+}
+
 struct round *round_post(enum round_kind kind, struct tally own) {
-    static MPI_Datatype type;
     static MPI_Op op;
     if (!op) {
-        PMPI_Type_contiguous(sizeof own, MPI_BYTE, &type);
-        PMPI_Type_commit(&type);
+        PMPI_Type_contiguous(sizeof own, MPI_BYTE, &tally_type);
+        PMPI_Type_commit(&tally_type);
         PMPI_Op_create(combine, true, &op);
     }
     struct round *round = checked_calloc(1, sizeof *round);
@@ -43,7 +49,7 @@ struct round *round_post(enum round_kind kind, struct tally own) {
     round->own = own;
     round->own.kinds = kind;
     round->own.last_in_loop = kind == ROUND_LEAVE ? 0 : (uint64_t)job.rank + 1;
-    round->failed = PMPI_Iallreduce(&round->own, &round->all, 1, type, op, job.meetings,
+    round->failed = PMPI_Iallreduce(&round->own, &round->all, 1, tally_type, op, job.meetings,
                                     &round->request) != MPI_SUCCESS;
     return round;
 }

@@ -46,4 +46,7 @@ static inline bool round_is_mixed(const struct round *round) {
 // Lets go of a round, whether or not it has arrived, and sets the pointer to null. It may be null.
 void round_drop(struct round **round);
 
+// Before MPI stops: MPICH warns of every datatype that is left.
+void rounds_stop(void);
+
 #endif

@@ -3,9 +3,9 @@
 #include "base/context.h"
 #include "base/map.h"
 #include "base/report.h"
+#include "recover/ulfm.h"
 
 #include <limits.h>
-#include <mpi-ext.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -19,10 +19,7 @@ static double patience = 20;
 static MPI_Group working = MPI_GROUP_EMPTY;
 
 bool team_tolerates_faults(void) {
-    const int *enabled;
-    int known = 0;
-    PMPI_Comm_get_attr(MPI_COMM_WORLD, MPIX_FT, (void *)&enabled, &known);
-    return known && *(const bool *)enabled;
+    return ulfm_is_enabled();
 }
 
 static void release(MPI_Comm *comm) {
@@ -87,7 +84,7 @@ bool team_agree(bool succeeded) {
     int all_succeeded = succeeded;
     if (!succeeded)
         team_revoke();
-    return PMPIX_Comm_agree(job.everyone, &all_succeeded) == MPI_SUCCESS && all_succeeded;
+    return ulfm_agree(job.everyone, &all_succeeded) == MPI_SUCCESS && all_succeeded;
 }
 
 bool team_regroup(void) {
@@ -106,10 +103,9 @@ bool team_start(void) {
 }
 
 bool team_needs_repair(void) {
-    int revoked = 0, dead = 0;
+    int dead = 0;
     MPI_Group failed, failed_ranks;
-    PMPIX_Comm_is_revoked(job.everyone, &revoked);
-    if (revoked || PMPIX_Comm_get_failed(job.everyone, &failed) != MPI_SUCCESS)
+    if (ulfm_is_revoked(job.everyone) || ulfm_get_failed(job.everyone, &failed) != MPI_SUCCESS)
         return true;
     PMPI_Group_intersection(failed, working, &failed_ranks);
     PMPI_Group_size(failed_ranks, &dead);
@@ -121,8 +117,7 @@ bool team_needs_repair(void) {
 bool team_blames_failure(int error) {
     int class;
     PMPI_Error_class(error, &class);
-    return class == MPIX_ERR_PROC_FAILED || class == MPIX_ERR_PROC_FAILED_PENDING ||
-           class == MPIX_ERR_REVOKED || (team_tolerates_faults() && team_needs_repair());
+    return ulfm_is_failure(class) || (team_tolerates_faults() && team_needs_repair());
 }
 
 bool team_take_news(void) {
@@ -144,14 +139,14 @@ void team_revoke(void) {
     MPI_Comm comms[] = {job.ranks, job.meetings, job.everyone};
     for (size_t i = 0; i < sizeof comms / sizeof(MPI_Comm); i++)
         if (comms[i] != MPI_COMM_NULL)
-            PMPIX_Comm_revoke(comms[i]);
+            ulfm_revoke(comms[i]);
 }
 
 // When a death interrupts the making of a communicator, Open MPI goes on waiting for it: from then
 // on only a parent with a number as low can have children. No number is lower than the world's.
 bool team_shrink(void) {
     MPI_Comm living;
-    if (PMPIX_Comm_shrink(MPI_COMM_WORLD, &living) != MPI_SUCCESS)
+    if (ulfm_shrink(MPI_COMM_WORLD, &living) != MPI_SUCCESS)
         report_fatal("MPI could not drop the dead processes from the job; start it again");
     release(&job.everyone);
     job.everyone = living;
@@ -160,7 +155,7 @@ bool team_shrink(void) {
     // it.
     MPI_Group failed;
     int dead;
-    PMPIX_Comm_get_failed(living, &failed);
+    ulfm_get_failed(living, &failed);
     PMPI_Group_size(failed, &dead);
     PMPI_Group_free(&failed);
     return !dead;

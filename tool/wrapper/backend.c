@@ -73,7 +73,8 @@ static void choose_compiler(const struct mpi_wrapper *wrapper, const struct word
         setenv(wrapper->open_mpi_variable, compiler, 1);
         setenv(wrapper->mpich_variable, compiler, 1);
         free(compiler);
-    } else if (!text_from_environment(wrapper->open_mpi_variable) &&
+    } else if (text_starts_with(RESIL_MPI_NAME, "Open MPI") &&
+               !text_from_environment(wrapper->open_mpi_variable) &&
                own_compiler_is_missing(command)) {
         setenv(wrapper->open_mpi_variable, wrapper->system_compiler, 1);
     }
