@@ -11,7 +11,7 @@ target_link_libraries(resil_core_sanitized PUBLIC Threads::Threads xxHash::xxhas
 # The linter would otherwise check each of these files twice.
 set_target_properties(resil_core_sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-foreach(unit containers filter heap image plan store)
+foreach(unit containers filter heap image launchers plan store)
   add_executable(${unit}_test ${unit}_test.c)
   target_link_libraries(${unit}_test PRIVATE resil_core_sanitized)
   set_target_properties(${unit}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
@@ -26,3 +26,9 @@ target_include_directories(resil_filter_sanitized PUBLIC ${PROJECT_SOURCE_DIR}/t
 target_link_libraries(resil_filter_sanitized PUBLIC resil_core_sanitized)
 set_target_properties(resil_filter_sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_link_libraries(filter_test PRIVATE resil_filter_sanitized)
+
+add_library(resil_options_sanitized OBJECT
+  ${PROJECT_SOURCE_DIR}/runtime/options/launchers.c ${PROJECT_SOURCE_DIR}/runtime/options/options.c)
+target_link_libraries(resil_options_sanitized PUBLIC resil_core_sanitized)
+set_target_properties(resil_options_sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_link_libraries(launchers_test PRIVATE resil_options_sanitized)
