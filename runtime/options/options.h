@@ -61,6 +61,7 @@ struct options {
     uint64_t resume_from; // 0 when unset, as is time_limit
     double time_limit;    // seconds
     int retries;
+    double silence_limit; // seconds
     size_t log_limit; // bytes
     size_t spill_limit;
     const char *spill_dir;

@@ -9,8 +9,8 @@ refused() {
 }
 refused launch
 # CHECK: resil: unknown command 'launch'; `resil --help` lists the commands
-refused run ./plain
-# CHECK-NEXT: resil: the number of ranks is missing
+refused run --spares 1 ./plain
+# CHECK-NEXT: resil: the number of ranks is missing, and --spares needs a launcher
 refused run -n 2
 # CHECK-NEXT: resil: the program is missing
 refused run -n 0 ./plain
@@ -37,6 +37,28 @@ refused run -n 2 ./absent
 # CHECK-NEXT: resil: cannot run './absent': there is no such program
 refused run -n 2 main.c
 # CHECK-NEXT: resil: cannot run 'main.c': it is not executable
+RESIL_LAUNCHER=lsf refused run -n 2 ./plain
+# CHECK-NEXT: resil: RESIL_LAUNCHER: bad value 'lsf'; expected prrte, orte
+RESIL_LAUNCHER=none refused run -n 2 ./plain
+# CHECK-NEXT: resil: -n 2 needs a launcher
+
+refused run -n 2 --time-limit 1h ./plain
+# CHECK-NEXT: resil: --time-limit needs a directory for the checkpoints; add --dir DIR
+refused run -n 2 --recovery relaunch --resume-from 3 ./plain
+# CHECK-NEXT: resil: --resume-from needs a directory
+refused run -n 2 --fresh ./plain
+# CHECK-NEXT: resil: --fresh needs a directory
+refused run -n 2 --local-dir local ./plain
+# CHECK-NEXT: resil: --local-dir needs a directory
+refused run -n 2 --dir saved --flush-every 2 ./plain
+# CHECK-NEXT: resil: --flush-every needs a node-local directory
+refused run -n 2 --dir saved --fresh --resume-from 3 ./plain
+# CHECK-NEXT: resil: --fresh removes the checkpoint that --resume-from names
+refused run -n 2 --recovery global ./plain
+# CHECK-NEXT: resil: --recovery global needs spares
+RESIL_LAUNCHER=hydra refused run -n 2 --spares 1 --recovery global ./plain
+# CHECK-NEXT: resil: --recovery global cannot be had
+test ! -e saved
 
 refused instrument main.c
 # CHECK-NEXT: resil: the output is missing

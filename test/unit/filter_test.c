@@ -197,7 +197,51 @@ static void test_tags(void) {
     EXPECT(!tags_find_rival_option((char *[]){"mpirun", "--wdir", "output", NULL}));
 }
 
+static void load(int rank, uint64_t number) {
+    put(rank, MARKER_LOADED, (uint32_t)rank, number);
+    put(rank, MARKER_FREE, 0, 0);
+    put(rank, MARKER_RESUME, (uint32_t)rank, 1);
+}
+
+// A new launch goes on from any checkpoint in files, or from the start.
+static void test_relaunch(void) {
+    begin();
+    print(0, "a\n");
+    put(0, MARKER_FILED, 0, 1);
+    put(0, MARKER_FILED, 0, 2);
+    print(0, "b\nhalf");
+    put(0, MARKER_FILED, 0, 3);
+    print(0, " of c\ncut off");
+    EXPECT(has_passed("a\nb\nhalf of c\n"));
+    filter_relaunch(filter);
+    load(0, 2);
+    print(0, "b\nhalf of c\nd\n");
+    EXPECT(has_passed("d\n"));
+    filter_relaunch(filter);
+    load(0, 3);
+    print(0, " of c\nd\ne\n");
+    put(SPARE, MARKER_RESUME, 0, 1);
+    print(SPARE, " of c\nd\ne\nf\n");
+    EXPECT(has_passed("e\nf\n"));
+    filter_relaunch(filter);
+    print(0, "a\nb\nhalf of c\nd\ne\nf\ng");
+    EXPECT(ends_with("g"));
+}
+
+// An earlier run's checkpoint has no mark, until it is first loaded.
+static void test_unmarked_checkpoint(void) {
+    begin();
+    load(1, 7);
+    print(1, "x\n");
+    filter_relaunch(filter);
+    load(1, 7);
+    print(1, "x\ny\n");
+    EXPECT(ends_with("x\ny\n"));
+}
+
 int main(void) {
+    test_relaunch();
+    test_unmarked_checkpoint();
     test_survivor();
     test_replacement();
     test_restart();

@@ -5,5 +5,6 @@
 int command_run(char **arguments);
 int command_instrument(char **arguments);
 int command_compile(char **arguments);
+int command_sentinel(char **arguments);
 
 #endif

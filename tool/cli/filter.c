@@ -20,10 +20,19 @@ struct mark {
     struct position position;
 };
 
+// The checkpoints in files from `first` to `last`, between which the rank printed nothing.
+struct filed_mark {
+    uint64_t first;
+    uint64_t last;
+    struct position position;
+};
+
 // All zeros is a rank that has printed nothing, with epoch 0 marked there.
 struct rank {
     uint64_t lines_passed;
     struct mark marks[MARKS_KEPT];
+    struct filed_mark *filed; // all are kept, since any may be the last that is sound
+    size_t filed_count;
     const struct process *foremost; // the last to write past the lines that were passed
 };
 
@@ -93,12 +102,43 @@ static struct mark *slot_for(struct rank *rank, uint64_t epoch) {
     return &rank->marks[epoch % MARKS_KEPT];
 }
 
-static void set_mark(struct filter *filter, const struct process *process, uint64_t epoch) {
-    struct mark *mark = slot_for(process->rank, epoch);
+static void set_mark(struct filter *filter, struct rank *rank, const struct position *position,
+                     uint64_t epoch) {
+    struct mark *mark = slot_for(rank, epoch);
     mark->epoch = epoch;
     mark->undone = false;
-    copy_position(&mark->position, &process->position);
+    copy_position(&mark->position, position);
     filter->has_new_mark = true;
+}
+
+static bool is_same_position(const struct position *left, const struct position *right) {
+    size_t size = left->unfinished.size;
+    return left->lines == right->lines && size == right->unfinished.size &&
+           (size == 0 || memcmp(left->unfinished.data, right->unfinished.data, size) == 0);
+}
+
+static const struct filed_mark *file_mark(struct rank *rank, const struct position *position,
+                                          uint64_t number) {
+    size_t count = rank->filed_count;
+    struct filed_mark *mark = count ? &rank->filed[count - 1] : NULL;
+    if (!mark || mark->last + 1 != number || !is_same_position(&mark->position, position)) {
+        if ((count & (count - 1)) == 0)
+            rank->filed = allocated(realloc(rank->filed, (count ? 2 * count : 1) * sizeof *mark));
+        mark = &rank->filed[rank->filed_count++];
+        *mark = (struct filed_mark){.first = number};
+        copy_position(&mark->position, position);
+    }
+    mark->last = number;
+    return mark;
+}
+
+// A number may be used again, so the newest mark counts. An earlier run's checkpoint has none, and
+// gets one here for the launches to come.
+static const struct position *find_filed(struct rank *rank, uint64_t number) {
+    for (size_t i = rank->filed_count; i-- > 0;)
+        if (rank->filed[i].first <= number && number <= rank->filed[i].last)
+            return &rank->filed[i].position;
+    return &file_mark(rank, &(struct position){.lines = rank->lines_passed}, number)->position;
 }
 
 static bool has_awaited_mark(const struct process *process) {
@@ -137,9 +177,13 @@ static void obey(struct filter *filter, struct process *process, struct marker m
         marker.rank < (uint32_t)filter->rank_count ? &filter->ranks[marker.rank] : NULL;
     bool counted = process->role == ROLE_COUNTED;
     if (marker.kind == MARKER_START && counted) {
-        set_mark(filter, process, 0);
+        set_mark(filter, process->rank, &process->position, 0);
     } else if (marker.kind == MARKER_MARK && counted && named == process->rank) {
-        set_mark(filter, process, marker.epoch);
+        set_mark(filter, named, &process->position, marker.epoch);
+    } else if (marker.kind == MARKER_FILED && counted && named == process->rank) {
+        file_mark(named, &process->position, marker.epoch);
+    } else if (marker.kind == MARKER_LOADED && named) {
+        set_mark(filter, named, find_filed(named, marker.epoch), 1);
     } else if (marker.kind == MARKER_FREE) {
         change_role(filter, process, ROLE_FREE);
     } else if (marker.kind == MARKER_RESUME && named) {
@@ -238,6 +282,28 @@ void filter_expire(struct filter *filter, double now) {
     release_all(filter, now, now);
 }
 
+static void forget_process(struct filter *filter, struct process *process, enum role role) {
+    change_role(filter, process, role);
+    bytes_free(&process->position.unfinished);
+    *process = (struct process){.role = role};
+}
+
+static void forget_marks(struct rank *rank) {
+    for (int slot = 0; slot < MARKS_KEPT; slot++) {
+        bytes_free(&rank->marks[slot].position.unfinished);
+        rank->marks[slot] = (struct mark){0};
+    }
+}
+
+void filter_relaunch(struct filter *filter) {
+    release_all(filter, HUGE_VAL, 0);
+    for (int i = 0; i < filter->process_count; i++)
+        forget_process(filter, &filter->processes[i], ROLE_UNHEARD);
+    forget_process(filter, &filter->launcher, ROLE_FREE);
+    for (int i = 0; i < filter->rank_count; i++)
+        forget_marks(&filter->ranks[i]);
+}
+
 // Only the very last line of the stream stays without a newline.
 static void finish_process(struct filter *filter, struct process *process, bool *line_is_open) {
     struct bytes *line = &process->position.unfinished;
@@ -258,9 +324,13 @@ void filter_finish(struct filter *filter) {
         if (filter->processes[i].role != ROLE_UNHEARD)
             finish_process(filter, &filter->processes[i], &line_is_open);
     finish_process(filter, &filter->launcher, &line_is_open);
-    for (int i = 0; i < filter->rank_count; i++)
-        for (int slot = 0; slot < MARKS_KEPT; slot++)
-            free(filter->ranks[i].marks[slot].position.unfinished.data);
+    for (int i = 0; i < filter->rank_count; i++) {
+        struct rank *rank = &filter->ranks[i];
+        forget_marks(rank);
+        for (size_t mark = 0; mark < rank->filed_count; mark++)
+            bytes_free(&rank->filed[mark].position.unfinished);
+        free(rank->filed);
+    }
     free(filter->ranks);
     free(filter->processes);
     free(filter);

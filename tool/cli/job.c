@@ -1,6 +1,7 @@
 #include "cli/job.h"
 
 #include "cli/flags.h"
+#include "cli/levels.h"
 #include "common/fail.h"
 #include "common/paths.h"
 #include "common/text.h"
@@ -8,14 +9,16 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static void print_flag(const char *usage, const char *help) {
     printf("  %-24s%s\n", usage, help);
 }
 
 static _Noreturn void print_help(void) {
-    puts("usage: resil run -n RANKS [FLAG]... [--] PROGRAM [ARGUMENT]...\n");
+    puts("usage: resil run [-n RANKS] [FLAG]... [--] PROGRAM [ARGUMENT]...\n");
     print_flag("-n RANKS", "the size of the program's MPI_COMM_WORLD");
+    print_flag("", "(without it, one process runs with no launcher)");
     for (size_t i = 0; i < option_spec_count; i++) {
         const struct option_spec *spec = &option_specs[i];
         char *usage = text_format("--%s %s", spec->flag,
@@ -30,7 +33,8 @@ static _Noreturn void print_help(void) {
     }
     print_flag("--mpirun-args WORDS", "more arguments for mpirun, such as \"--hostfile hosts\"");
     puts("\nA flag beats its variable, which beats a clause in the source.\n"
-         "RESIL_MPIRUN names the launcher; the default is " RESIL_MPIRUN ".");
+         "RESIL_MPIRUN names the launcher; the default is " RESIL_MPIRUN ".\n" LAUNCHER_VARIABLE
+         " gives its kind, if its name does not: " LAUNCHER_NAMES ".");
     exit(EXIT_SUCCESS);
 }
 
@@ -73,7 +77,8 @@ static bool take_launcher_arguments(char ***cursor, struct words *launcher) {
 }
 
 // Returns the words after the flags.
-static char **take_flags(struct job *job, char **cursor) {
+static char **take_flags(struct job *job, char **cursor, struct words *launcher_arguments,
+                         struct words *flags) {
     char **given = (char **)allocated(calloc(option_spec_count, sizeof(char *)));
     while (*cursor && **cursor == '-') {
         if (text_equal(*cursor, "--")) {
@@ -83,14 +88,16 @@ static char **take_flags(struct job *job, char **cursor) {
         if (flags_is_help(*cursor))
             print_help();
         if (!take_ranks(&cursor, &job->ranks) && !take_option(&cursor, given) &&
-            !take_launcher_arguments(&cursor, &job->launcher))
+            !take_launcher_arguments(&cursor, launcher_arguments))
             fail_usage("unknown flag '%s'; `resil run --help` lists the flags, and --mpirun-args "
                        "passes others to mpirun",
                        *cursor);
     }
     for (size_t i = 0; i < option_spec_count; i++) {
-        if (given[i])
+        if (given[i]) {
             setenv(option_specs[i].variable, given[i], 1);
+            words_add(flags, option_specs[i].flag);
+        }
         free(given[i]);
     }
     free((void *)given);
@@ -98,8 +105,6 @@ static char **take_flags(struct job *job, char **cursor) {
 }
 
 static void check_sizes(const struct job *job) {
-    if (job->ranks == 0)
-        fail_usage("the number of ranks is missing; give it as in `resil run -n 4 ./app`");
     if (job->options.spares > INT_MAX - job->ranks)
         fail_usage("%d ranks and %d spares are more than MPI can number; ask for fewer", job->ranks,
                    job->options.spares);
@@ -128,18 +133,43 @@ static void check_program(const char *program) {
     free(local);
 }
 
+static void choose_launcher(struct job *job, const struct words *arguments) {
+    if (job->ranks > 0)
+        launcher_choose(&job->launcher);
+    if (job->launcher.kind != LAUNCHER_NONE) {
+        words_extend(&job->launcher.command, arguments);
+        return;
+    }
+    if (job->ranks > 1)
+        fail_usage("-n %d needs a launcher; unset " LAUNCHER_VARIABLE, job->ranks);
+    if (arguments->count > 0 || job->options.spares > 0)
+        fail_usage("the number of ranks is missing, and %s needs a launcher; give it as in `resil "
+                   "run -n 4 ./app`",
+                   arguments->count > 0 ? "--mpirun-args" : "--spares");
+    job->ranks = 1;
+}
+
 void job_parse(struct job *job, char **arguments) {
     *job = (struct job){0};
-    const char *launcher = text_from_environment("RESIL_MPIRUN");
-    words_add_command(&job->launcher, launcher ? launcher : RESIL_MPIRUN);
-    job->program = take_flags(job, arguments);
+    struct words launcher_arguments = {0}, flags = {0};
+    job->program = take_flags(job, arguments, &launcher_arguments, &flags);
 
     char error[512];
-    if (!options_from_environment(&job->options, error, sizeof error))
+    struct launch_facts facts;
+    if (!options_from_environment(&job->options, error, sizeof error) ||
+        !launchers_detect(environ, &facts, error, sizeof error))
         fail_usage("%s", error);
+    choose_launcher(job, &launcher_arguments);
     check_sizes(job);
     check_program(job->program[0]);
-    if (!path_names_program(job->launcher.items[0]))
-        fail_usage("cannot find the launcher '%s'; set RESIL_MPIRUN to Open MPI 5's mpirun",
-                   launcher ? launcher : RESIL_MPIRUN);
+    levels_settle(job, &flags);
+    words_free(&launcher_arguments);
+    words_free(&flags);
+}
+
+void job_set_spares(struct job *job, int spares) {
+    job->options.spares = spares;
+    char *text = text_format("%d", spares);
+    setenv("RESIL_SPARES", text, 1);
+    free(text);
 }

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/flags.h"
+#include "cli/sentinel.h"
 #include "common/fail.h"
 #include "common/text.h"
 
@@ -8,7 +9,7 @@ static const struct command {
     int (*run)(char **arguments);
     const char *summary;
 } commands[] = {
-    {"run", command_run, "launch a program, with spares to replace lost ranks"},
+    {"run", command_run, "launch a program, and see it through failures"},
     {"instrument", command_instrument, "write the instrumented text of one source file"},
     {"compile", command_compile, "run a compiler's command, instrumenting its sources"},
 };
@@ -35,6 +36,8 @@ int main(int argc, char **argv) {
         puts("resil " RESIL_VERSION);
         return 0;
     }
+    if (text_equal(argv[1], SENTINEL_COMMAND))
+        return command_sentinel(argv + 2);
     for (size_t i = 0; i < COMMAND_COUNT; i++)
         if (text_equal(argv[1], commands[i].name))
             return commands[i].run(argv + 2);

@@ -3,6 +3,7 @@
 #include "cli/filter.h"
 #include "common/clock.h"
 #include "common/fail.h"
+#include "common/text.h"
 #include "options/markers.h"
 
 #include <errno.h>
@@ -12,75 +13,67 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/ioctl.h>
-#include <sys/random.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { PACKET_LIMIT = 1 << 20, WAITING_POLL_MILLISECONDS = 100 };
+enum { PACKET_LIMIT = 1 << 20, WAITING_POLL_MILLISECONDS = 100, IDLE_POLL_MILLISECONDS = 500 };
 
 struct channel {
-    int inlet;  // mpirun's end of the socket
-    int source; // this end
+    int inlet;     // mpirun's end of the socket
+    int source;    // this end; negative once the input has ended
+    int announced; // the process whose tag has come without its text
     int destination;
     bool is_broken;
-    struct filter *filter; // NULL once the input has ended
+    struct filter *filter;
     struct bytes passed;
 };
 
 struct relay {
+    enum tag_style style;
     char token[MARKER_TOKEN_SIZE + 1];
     struct channel output;
     struct channel errors;
     pthread_t thread;
+    atomic_bool is_closing;
     atomic_bool done;
     char packet[PACKET_LIMIT];
 };
 
-static void make_token(char *token) {
-    unsigned char random[MARKER_TOKEN_SIZE / 2];
-    if (getrandom(random, sizeof random, 0) != sizeof random)
-        fail("cannot get random bytes: %s", strerror(errno));
-    for (size_t i = 0; i < sizeof random; i++)
-        snprintf(token + (2 * i), 3, "%02x", random[i]);
-}
-
-// If this program was started with a standard stream closed, a socket could take its number.
-static int above_standard_streams(int descriptor) {
-    int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    if (moved < 0)
-        fail("cannot make a socket for mpirun's output: %s", strerror(errno));
-    close(descriptor);
-    return moved;
-}
-
 // mpirun writes a tag and its text in one call, and nothing marks the text's end. Unlike a pipe,
 // this kind of socket keeps the calls apart, so no text can pass for a tag.
-static void open_channel(struct channel *channel, int destination) {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends) != 0)
-        fail("cannot make a socket for mpirun's output: %s", strerror(errno));
-    channel->inlet = above_standard_streams(ends[0]);
-    channel->source = above_standard_streams(ends[1]);
-    channel->destination = destination;
+static void open_channel(struct channel *channel, enum tag_style style) {
+    int ends[2] = {-1, -1};
+    if ((style == TAGS_NEEDLESS ? pipe(ends) : socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends)) != 0)
+        fail("cannot make a channel for the job's output: %s", strerror(errno));
+    channel->source = process_private_descriptor(ends[0]);
+    channel->inlet = process_private_descriptor(ends[1]);
+    channel->announced = NO_PROCESS;
+    fcntl(channel->source, F_SETFL, O_NONBLOCK);
     // The kernel doubles this, and refuses any packet that is larger.
     int room = PACKET_LIMIT / 2;
     setsockopt(channel->inlet, SOL_SOCKET, SO_SNDBUF, &room, sizeof room);
 }
 
-struct relay *relay_create(int ranks, int spares) {
+struct relay *relay_create(int ranks, int spares, enum tag_style style) {
     struct relay *relay = allocated(calloc(1, sizeof *relay));
-    make_token(relay->token);
+    relay->style = style;
+    text_make_token(relay->token, MARKER_TOKEN_SIZE);
     setenv(MARKER_VARIABLE, relay->token, 1);
-    open_channel(&relay->output, STDOUT_FILENO);
-    open_channel(&relay->errors, STDERR_FILENO);
+    relay->output.destination = STDOUT_FILENO;
+    relay->errors.destination = STDERR_FILENO;
     relay->output.filter = filter_create(ranks, spares, relay->token, &relay->output.passed);
     relay->errors.filter = filter_create(ranks, spares, NULL, &relay->errors.passed);
     return relay;
 }
 
-struct redirection relay_inlets(const struct relay *relay) {
-    return (struct redirection){.output_descriptor = relay->output.inlet,
-                                .errors_descriptor = relay->errors.inlet};
+void relay_open(struct relay *relay, struct redirection *streams) {
+    filter_relaunch(relay->output.filter);
+    filter_relaunch(relay->errors.filter);
+    open_channel(&relay->output, relay->style);
+    open_channel(&relay->errors, relay->style);
+    streams->output_descriptor = relay->output.inlet;
+    if (relay->style != TAGS_NEEDLESS)
+        streams->errors_descriptor = relay->errors.inlet;
 }
 
 static void break_channel(struct channel *channel, int error) {
@@ -113,67 +106,101 @@ static bool has_ended(const struct pollfd *source) {
     return (source->revents & (POLLHUP | POLLRDHUP)) && unread == 0;
 }
 
-static void serve(struct channel *channel, const struct pollfd *source, char *packet) {
-    if (!channel->filter)
+static void take_packet(struct relay *relay, struct channel *channel, size_t size) {
+    struct piece piece = {0, relay->packet, size};
+    if (channel->announced != NO_PROCESS) {
+        piece.process = channel->announced;
+        channel->announced = NO_PROCESS;
+    } else if (relay->style != TAGS_NEEDLESS) {
+        piece = tags_strip(relay->packet, size);
+        if (relay->style == TAGS_APART && piece.size == 0)
+            channel->announced = piece.process;
+    }
+    // Hydra reports a death on standard output.
+    if (relay->style == TAGS_APART && piece.process == NO_PROCESS)
+        channel = &relay->errors;
+    filter_take(channel->filter, piece, clock_now());
+}
+
+static void serve(struct relay *relay, struct channel *channel, const struct pollfd *source) {
+    if (channel->source < 0)
         return;
-    ssize_t size = source->revents ? recv(source->fd, packet, PACKET_LIMIT, MSG_DONTWAIT) : 0;
+    // Whatever is there is still read, but nothing more can come.
+    if (relay->is_closing)
+        shutdown(channel->source, SHUT_RD);
+    ssize_t size = source->revents ? read(source->fd, relay->packet, PACKET_LIMIT) : 0;
     if (size > 0) {
-        filter_take(channel->filter, tags_strip(packet, (size_t)size), clock_now());
+        take_packet(relay, channel, (size_t)size);
+    } else if (source->revents ? has_ended(source) : relay->is_closing) {
+        close(channel->source);
+        channel->source = -1;
     } else if (!source->revents) {
         // Only now: behind a slow reader, the awaited mark may long have been in the socket.
         filter_expire(channel->filter, clock_now());
-    } else if (has_ended(source)) {
-        filter_finish(channel->filter);
-        channel->filter = NULL;
     }
-    write_passed(channel);
 }
 
-static struct pollfd watch(const struct channel *channel) {
-    return (struct pollfd){.fd = channel->filter ? channel->source : -1,
-                           .events = POLLIN | POLLRDHUP};
-}
-
-static void *carry(void *argument) {
-    struct relay *relay = argument;
-    while (relay->output.filter || relay->errors.filter) {
-        struct pollfd sources[] = {watch(&relay->output), watch(&relay->errors)};
-        bool is_waiting = relay->output.filter && filter_is_waiting(relay->output.filter);
-        if (poll(sources, 2, is_waiting ? WAITING_POLL_MILLISECONDS : -1) < 0)
-            continue;
-        serve(&relay->output, &sources[0], relay->packet);
-        serve(&relay->errors, &sources[1], relay->packet);
-    }
+static void *report_done(struct relay *relay) {
+    write_passed(&relay->output);
+    write_passed(&relay->errors);
     relay->done = true;
     kill(getpid(), SIGCHLD);
     return NULL;
 }
 
+static void *carry(void *argument) {
+    struct relay *relay = argument;
+    while (relay->output.source >= 0 || relay->errors.source >= 0) {
+        struct pollfd sources[] = {{relay->output.source, POLLIN | POLLRDHUP, 0},
+                                   {relay->errors.source, POLLIN | POLLRDHUP, 0}};
+        bool is_waiting = filter_is_waiting(relay->output.filter);
+        if (poll(sources, 2, is_waiting ? WAITING_POLL_MILLISECONDS : IDLE_POLL_MILLISECONDS) < 0)
+            continue;
+        serve(relay, &relay->output, &sources[0]);
+        serve(relay, &relay->errors, &sources[1]);
+        write_passed(&relay->output);
+        write_passed(&relay->errors);
+    }
+    return report_done(relay);
+}
+
+static void *pass_the_rest(void *argument) {
+    struct relay *relay = argument;
+    filter_finish(relay->output.filter);
+    filter_finish(relay->errors.filter);
+    return report_done(relay);
+}
+
+static void start_thread(struct relay *relay, void *(*work)(void *)) {
+    if (relay->done)
+        pthread_join(relay->thread, NULL);
+    relay->done = relay->is_closing = false;
+    int error = pthread_create(&relay->thread, NULL, work, relay);
+    if (error != 0)
+        fail("cannot start a thread for the job's output: %s", strerror(error));
+}
+
 void relay_start(struct relay *relay) {
     close(relay->output.inlet);
     close(relay->errors.inlet);
-    int error = pthread_create(&relay->thread, NULL, carry, relay);
-    if (error != 0)
-        fail("cannot start a thread for mpirun's output: %s", strerror(error));
+    start_thread(relay, carry);
 }
 
 void relay_close_inlets(struct relay *relay) {
-    shutdown(relay->output.source, SHUT_RD);
-    shutdown(relay->errors.source, SHUT_RD);
+    relay->is_closing = true;
 }
 
 bool relay_is_done(const struct relay *relay) {
     return relay->done;
 }
 
-static void close_channel(struct channel *channel) {
-    close(channel->source);
-    bytes_free(&channel->passed);
+void relay_finish(struct relay *relay) {
+    start_thread(relay, pass_the_rest);
 }
 
 void relay_free(struct relay *relay) {
     pthread_join(relay->thread, NULL);
-    close_channel(&relay->output);
-    close_channel(&relay->errors);
+    bytes_free(&relay->output.passed);
+    bytes_free(&relay->errors.passed);
     free(relay);
 }

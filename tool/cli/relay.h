@@ -3,15 +3,16 @@
 #ifndef RESIL_CLI_RELAY_H
 #define RESIL_CLI_RELAY_H
 
+#include "cli/tags.h"
 #include "common/process.h"
 
 struct relay;
 
 // Leaves the job's token in MARKER_VARIABLE.
-struct relay *relay_create(int ranks, int spares);
+struct relay *relay_create(int ranks, int spares, enum tag_style style);
 
-// The streams to start mpirun with.
-struct redirection relay_inlets(const struct relay *relay);
+// Gives the streams to start mpirun with. The relay must be new or done.
+void relay_open(struct relay *relay, struct redirection *streams);
 
 // Once mpirun has started. A reader that goes away raises SIGPIPE for the whole program.
 void relay_start(struct relay *relay);
@@ -22,7 +23,10 @@ void relay_close_inlets(struct relay *relay);
 // Whether all input has ended and has been passed on. SIGCHLD is raised when it becomes so.
 bool relay_is_done(const struct relay *relay);
 
-// The relay must be done.
+// After the last launch is done: begins to pass unfinished lines on, and is then done again.
+void relay_finish(struct relay *relay);
+
+// The relay must be finished and done.
 void relay_free(struct relay *relay);
 
 #endif

@@ -1,144 +1,233 @@
-// `resil run`: launches a job under mpirun and watches over it.
+// `resil run`: launches a job, and launches it again after a failure that files can overcome.
 #include "cli/commands.h"
-#include "cli/job.h"
-#include "cli/relay.h"
-#include "cli/tags.h"
+#include "cli/events.h"
+#include "cli/launch.h"
+#include "cli/probe.h"
 #include "cli/verdict.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/fail.h"
 #include "common/paths.h"
-#include "common/process.h"
 #include "common/text.h"
 #include "options/markers.h"
-#include "options/record.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-static const double poll_seconds = 1;
+// How the launches so far have fared.
+struct history {
+    double start_time;
+    int relaunches;
+    int fruitless; // relaunches in a row that have got no further
+    uint64_t furthest;
+    uint64_t failed_checkpoint; // the one that the last launch resumed from
+};
 
-// How long mpirun has to end a job that was aborted or interrupted, before it is ended itself.
-static const double grace_seconds = 3;
-
-// How long output may go on arriving after mpirun has ended. A process that it left behind, such as
-// an ssh master, can hold the streams open for ever.
-static const double linger_seconds = 1;
-
-// The ranks append to the file, perhaps from another directory.
-static void prepare_events(const char *events) {
-    FILE *file = fopen(events, "we");
-    if (!file)
-        fail_usage("cannot write the events file %s: %s; correct --events or RESIL_EVENTS", events,
-                   strerror(errno));
-    fclose(file);
-    char *absolute = path_absolute(events);
-    setenv("RESIL_EVENTS", absolute, 1);
+// The ranks may run in another directory.
+static void make_absolute(const char *variable, const char *path) {
+    if (!path)
+        return;
+    char *absolute = path_absolute(path);
+    setenv(variable, absolute, 1);
     free(absolute);
 }
 
-// Returns NULL if mpirun is to write to this program's streams itself.
+// Returns NULL if the job needs none.
+static char *make_temporary_directory(const struct job *job) {
+    if (!job->may_relaunch || job->options.dir)
+        return NULL;
+    cleanup_begin();
+    char *path = path_absolute(".resil-checkpoints-XXXXXX");
+    if (!mkdtemp(path))
+        fail_usage("cannot make a directory for checkpoints here: %s; name one with --dir",
+                   strerror(errno));
+    cleanup_remove_tree_later(path);
+    setenv("RESIL_DIR", path, 1);
+    say("checkpoints go to %s, which is removed at the end; --dir keeps them", path_base(path));
+    return path;
+}
+
 static struct relay *prepare_relay(const struct job *job) {
     unsetenv(MARKER_VARIABLE);
-    if (job->options.spares == 0)
+    enum tag_style style = launcher_tag_style(&job->launcher);
+    if ((job->options.spares == 0 && !job->may_relaunch) || style == TAGS_UNUSABLE)
         return NULL;
-    const char *rival = tags_find_rival_option(job->launcher.items);
+    const char *rival =
+        style == TAGS_NEEDLESS ? NULL : tags_find_rival_option(job->launcher.command.items);
     if (!rival)
-        return relay_create(job->ranks, job->options.spares);
-    say("mpirun's %s leaves the output to mpirun, so spares print too and a rollback repeats "
+        return relay_create(job->ranks, job->options.spares, style);
+    say("mpirun's %s leaves the output to mpirun, so spares print too and a recovery repeats "
         "lines; drop it to see each line once",
         rival);
     return NULL;
 }
 
-static pid_t launch(const struct job *job, const char *record, struct relay *relay) {
-    struct words command = {0};
-    words_extend(&command, &job->launcher);
-    char *processes = text_format("%d", job->ranks + job->options.spares);
-    WORDS_ADD(&command, "--with-ft", "ulfm", "-n", processes);
-    if (relay)
-        WORDS_ADD(&command, "--output", TAGS_OUTPUT_OPTION, "-x", MARKER_VARIABLE);
-    setenv(RECORD_VARIABLE, record, 1);
-    WORDS_ADD(&command, "-x", RECORD_VARIABLE);
-    for (size_t i = 0; i < option_spec_count; i++)
-        if (text_from_environment(option_specs[i].variable))
-            WORDS_ADD(&command, "-x", option_specs[i].variable);
-    for (char **word = job->program; *word; word++)
-        words_add(&command, *word);
-    pid_t launcher = process_start(&command, relay ? relay_inlets(relay) : (struct redirection){0});
-    if (relay)
-        relay_start(relay);
-    free(processes);
-    words_free(&command);
-    return launcher;
+// The runtime counts from its own start. Returns false if no time is left.
+static bool pass_time_left(const struct job *job, const struct history *history) {
+    if (job->options.time_limit == 0)
+        return true;
+    double left = job->options.time_limit - (clock_now() - history->start_time);
+    char *text = text_format("%.3fs", left);
+    setenv("RESIL_TIME_LIMIT", text, 1);
+    free(text);
+    return left >= 0.001;
 }
 
-static bool is_interruption(int signal_number) {
-    return signal_number != 0 && signal_number != SIGCHLD && signal_number != SIGUSR1 &&
-           signal_number != SIGUSR2;
-}
-
-// Waits for the last of the output, however slow its reader, unless the job has been interrupted.
-// Returns the signal that interrupted it, before or now, or 0.
-static int drain(struct relay *relay, int interruption) {
-    double deadline = clock_now() + linger_seconds;
-    for (bool done = false; !done;) {
-        done = relay_is_done(relay);
-        int signal_number = cleanup_await_signal(done ? 0 : linger_seconds, NULL);
-        if (interruption == 0 && is_interruption(signal_number))
-            interruption = signal_number;
-        if (clock_now() < deadline)
-            continue;
-        if (interruption != 0)
-            break;
-        relay_close_inlets(relay);
+// Spares go before any host is crowded. A host whose slots are not given is taken to be like this.
+static void fit_to_hosts_left(struct run *run) {
+    struct job *job = &run->job;
+    long slots = allocation_slots_left(&run->allocation, sysconf(_SC_NPROCESSORS_ONLN));
+    int room = slots > job->ranks ? (int)(slots - job->ranks) : 0;
+    if (room < job->options.spares) {
+        say("the hosts that are left have room for %d of the %d spares", room, job->options.spares);
+        job_set_spares(job, room);
+        if (room == 0)
+            unsetenv("RESIL_RECOVERY");
     }
-    return interruption;
+    if (slots < job->ranks)
+        say("the hosts that are left have %ld slots for %d ranks, so they are oversubscribed",
+            slots, job->ranks);
 }
 
-// Returns mpirun's status. If a signal ends the job, this program dies of it too.
-static int supervise(pid_t launcher, struct relay *relay, const char *record, int ranks) {
-    int status = EXIT_FAILURE, interruption = 0;
-    double deadline = 0;
-    for (bool ended = false; !ended && (deadline == 0 || clock_now() < deadline);) {
-        ended = process_poll(launcher, &status);
-        siginfo_t details;
-        int signal_number = cleanup_await_signal(ended ? 0 : poll_seconds, &details);
-        if (signal_number != 0 && signal_number != SIGCHLD) {
-            // The terminal has signalled mpirun too, which takes a second Ctrl-C as "do not clean
-            // up".
-            if (!ended && details.si_code != SI_KERNEL)
-                kill(launcher, signal_number == SIGQUIT || signal_number == SIGPIPE
-                                   ? SIGTERM
-                                   : signal_number);
-            if (is_interruption(signal_number))
-                interruption = signal_number;
-        }
-        if (deadline == 0 && (interruption != 0 || verdict_is_aborted(record, ranks)))
-            deadline = clock_now() + grace_seconds;
+// A launch that lost a host says nothing against its checkpoint.
+static void note_failure(const struct run *run, struct history *history,
+                         const struct record_header *header, bool has_lost_host) {
+    bool got_further = header->furthest > history->furthest;
+    if (got_further) {
+        history->furthest = header->furthest;
+        history->fruitless = 0;
     }
-    if (deadline != 0 || status != 0)
-        cleanup_end_descendants();
-    if (relay)
-        interruption = drain(relay, interruption);
-    if (interruption != 0)
-        cleanup_die_of(interruption);
-    return status;
+    uint64_t checkpoint = has_lost_host ? 0 : header->resumed_from;
+    if (checkpoint != 0 && checkpoint == history->failed_checkpoint && !got_further)
+        RECORD_SET(run->record, set_aside, checkpoint);
+    history->failed_checkpoint = checkpoint;
+}
+
+static char *describe_failure(const struct run *run, const struct tally *tally,
+                              struct launch_outcome outcome) {
+    if (outcome.has_lost_host)
+        return text_format("a host was lost");
+    if (tally->first_crashed >= 0)
+        return text_format("rank %d crashed (%s)", tally->first_crashed,
+                           strsignal(tally->crash_signal));
+    if (tally->give_up_status >= 0)
+        return text_format("the running job could not recover");
+    if (tally->started == 0)
+        return text_format("the launch failed before MPI_Init");
+    return text_format("a process died, and %s ended with status %d",
+                       launcher_title(&run->job.launcher), outcome.launcher_status);
+}
+
+static void announce_relaunch(const struct run *run, const struct history *history,
+                              const char *cause) {
+    say("%s; relaunching (try %d of %d)", cause, history->fruitless, run->job.options.retries);
+    cJSON *event = events_begin("relaunch");
+    cJSON_AddNumberToObject(event, "number", history->relaunches);
+    cJSON_AddNumberToObject(event, "furthest", (double)history->furthest);
+    cJSON_AddNumberToObject(event, "spares", run->job.options.spares);
+    cJSON_AddStringToObject(event, "cause", cause);
+    events_write(event);
+}
+
+// Says why not, if not.
+static bool may_try_again(const struct run *run, const struct history *history,
+                          struct launch_outcome outcome) {
+    if (outcome.has_left_processes)
+        say("not relaunching: a process of the job outlasts SIGKILL, and might yet write; run the "
+            "command again once it is gone");
+    else if (run->allocation.count > 0 && allocation_hosts_left(&run->allocation) == 0)
+        say("not relaunching: no host is left");
+    else if (history->fruitless >= run->job.options.retries)
+        say("giving up after %d relaunches that got no further; --retries sets that number",
+            history->fruitless);
+    else
+        return true;
+    return false;
+}
+
+static bool prepare_relaunch(struct run *run, struct history *history, const struct tally *tally,
+                             struct launch_outcome outcome) {
+    size_t hosts = allocation_hosts_left(&run->allocation);
+    if (tally->started == 0 && !outcome.has_lost_host) {
+        probe_hosts(run);
+        outcome.has_lost_host = allocation_hosts_left(&run->allocation) < hosts;
+    }
+    note_failure(run, history, &tally->header, outcome.has_lost_host);
+    if (!may_try_again(run, history, outcome))
+        return false;
+    if (outcome.has_lost_host)
+        fit_to_hosts_left(run);
+    history->fruitless++;
+    history->relaunches++;
+    char *cause = describe_failure(run, tally, outcome);
+    announce_relaunch(run, history, cause);
+    free(cause);
+    record_reset(run->record, run->job.ranks);
+    return true;
+}
+
+// Returns the job's exit status. `*is_stopped` tells STATUS_STOPPED from a program's own 75.
+static int launch_until_done(struct run *run, bool *is_stopped) {
+    const struct job *job = &run->job;
+    struct history history = {.start_time = clock_now()};
+    for (;;) {
+        struct launch_outcome outcome = launch_job(run);
+        struct tally tally = record_tally(run->record, job->ranks);
+        bool has_failed = job->may_relaunch && !verdict_is_final(&tally, job->ranks) &&
+                          path_is_regular_file(run->record);
+        bool is_due = run->is_stopping || !pass_time_left(job, &history);
+        *is_stopped = has_failed && (tally.stopped > 0 || is_due);
+        if (*is_stopped && tally.stopped == 0)
+            say("the job failed when it was due to stop; run the same command to resume from the "
+                "last checkpoint");
+        if (*is_stopped)
+            return STATUS_STOPPED;
+        if (!has_failed || (history.relaunches == 0 && tally.started == 0) ||
+            !prepare_relaunch(run, &history, &tally, outcome))
+            return verdict_judge(job, run->record, outcome.launcher_status);
+    }
 }
 
 int command_run(char **arguments) {
-    struct job job;
-    job_parse(&job, arguments);
-    if (job.options.events)
-        prepare_events(job.options.events);
-    char *record = verdict_create_record(job.ranks);
-    struct relay *relay = prepare_relay(&job);
-    int launcher_status = supervise(launch(&job, record, relay), relay, record, job.ranks);
-    if (relay)
-        relay_free(relay);
-    int status = verdict_judge(record, job.ranks, job.program[0], launcher_status);
-    free(record);
-    words_free(&job.launcher);
+    struct run run = {0};
+    const struct job *job = &run.job;
+    job_parse(&run.job, arguments);
+    if (job->may_relaunch)
+        run.feed = feed_create();
+    if (job->options.events)
+        events_open(job->options.events);
+    cleanup_spare_children();
+    make_absolute("RESIL_DIR", job->options.dir);
+    make_absolute("RESIL_LOCAL_DIR", job->options.local_dir);
+    char *temporary_directory = make_temporary_directory(job);
+    run.stops_when_warned = job->options.dir != NULL;
+    run.allocation = allocation_read(job->launcher.kind, &job->launcher.command);
+    run.record = record_create(job->ranks);
+    setenv(RECORD_VARIABLE, run.record, 1);
+    run.relay = prepare_relay(job);
+
+    bool is_stopped;
+    int status = launch_until_done(&run, &is_stopped);
+    if (is_stopped && temporary_directory) {
+        cleanup_keep(temporary_directory);
+        say("the checkpoints are kept; resume with --dir %s", path_base(temporary_directory));
+    }
+    launch_finish_output(&run);
+    // One more warning, held back until the exit, would replace the status.
+    if (run.stops_when_warned) {
+        signal(SIGTERM, SIG_IGN);
+        signal(SIGUSR1, SIG_IGN);
+    }
+
+    if (run.relay)
+        relay_free(run.relay);
+    if (run.feed)
+        feed_free(run.feed);
+    allocation_free(&run.allocation);
+    words_free(&run.job.launcher.command);
+    free(run.record);
+    free(temporary_directory);
     return status;
 }

@@ -40,9 +40,20 @@ struct piece tags_strip(const char *packet, size_t size) {
 }
 
 const char *tags_find_rival_option(char *const *arguments) {
-    static const char *const rivals[] = {"output",     "output-directory", "output-filename",
-                                         "tag-output", "timestamp-output", "merge-stderr-to-stdout",
-                                         "xml"};
+    static const char *const rivals[] = {"output",
+                                         "output-directory",
+                                         "output-filename",
+                                         "tag-output",
+                                         "timestamp-output",
+                                         "merge-stderr-to-stdout",
+                                         "xml",
+                                         "l",
+                                         "prepend-rank",
+                                         "prepend-pattern",
+                                         "outfile-pattern",
+                                         "errfile-pattern",
+                                         "outfile",
+                                         "errfile"};
     for (; *arguments; arguments++) {
         const char *name = *arguments + strspn(*arguments, "-");
         size_t size = strcspn(name, "=");

@@ -8,6 +8,16 @@
 // the next text of any other, under that one's tag.
 #define TAGS_OUTPUT_OPTION "tag:raw"
 
+// The value for Hydra's -prepend-pattern, which gives its tags the same form.
+#define TAGS_HYDRA_PATTERN "[1,%r]<stdout>: "
+
+enum tag_style {
+    TAGS_UNUSABLE,
+    TAGS_JOINED,  // a tag and its text come in one write
+    TAGS_APART,   // in two
+    TAGS_NEEDLESS // there is one process, and no launcher
+};
+
 enum { NO_PROCESS = -1 };
 
 struct piece {

@@ -1,15 +1,14 @@
-// Judges a job by the record that its ranks write, since mpirun with ULFM exits 0 regardless.
+// Judges a launch by the record that its ranks write, since mpirun with ULFM exits 0 regardless.
 #ifndef RESIL_CLI_VERDICT_H
 #define RESIL_CLI_VERDICT_H
 
-#include <stdbool.h>
+#include "cli/job.h"
+#include "cli/record.h"
 
-// Makes an empty record, to be removed at exit, and returns its path for the caller to free.
-char *verdict_create_record(int ranks);
-
-bool verdict_is_aborted(const char *record, int ranks);
+// Whether the program has come to an end of its own, good or bad, which a relaunch would repeat.
+bool verdict_is_final(const struct tally *tally, int ranks);
 
 // Returns the job's exit status, and says what went wrong unless the runtime has.
-int verdict_judge(const char *record, int ranks, const char *program, int launcher_status);
+int verdict_judge(const struct job *job, const char *record, int launcher_status);
 
 #endif

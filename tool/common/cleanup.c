@@ -20,7 +20,8 @@ enum { POLL_NANOSECONDS = 10 * 1000 * 1000, POLLS_BEFORE_SIGKILL = 200, POLLS_IN
 static bool begun;
 static sigset_t held_signals, original_mask;
 static char *scratch_directory;
-static struct words doomed_files; // a kept file's name is emptied
+static struct words doomed_files, doomed_trees; // the name of one that is kept is emptied
+static struct words spared_children;
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
     (void)status, (void)kind, (void)walk;
@@ -32,13 +33,18 @@ static void remove_files(void) {
     for (size_t i = 0; i < doomed_files.count; i++)
         if (path_is_regular_file(doomed_files.items[i]))
             unlink(doomed_files.items[i]);
-    if (scratch_directory)
-        nftw(scratch_directory, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    for (size_t i = 0; i < doomed_trees.count; i++)
+        nftw(doomed_trees.items[i], remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+static void release_signals(void) {
+    if (begun)
+        sigprocmask(SIG_SETMASK, &original_mask, NULL);
 }
 
 static void clean_up_at_exit(void) {
     remove_files();
-    cleanup_release_signals();
+    release_signals();
 }
 
 void cleanup_begin(void) {
@@ -62,9 +68,8 @@ void cleanup_begin(void) {
     atexit(clean_up_at_exit);
 }
 
-void cleanup_release_signals(void) {
-    if (begun)
-        sigprocmask(SIG_SETMASK, &original_mask, NULL);
+sigset_t cleanup_original_mask(void) {
+    return original_mask;
 }
 
 int cleanup_await_signal(double seconds, siginfo_t *details) {
@@ -83,6 +88,7 @@ char *cleanup_scratch_path(const char *name) {
             fail("cannot make a directory in %s: %s; set TMPDIR to a writable one",
                  parent ? parent : "/tmp", strerror(errno));
         scratch_directory = path_absolute(pattern);
+        cleanup_remove_tree_later(scratch_directory);
         free(pattern);
     }
     return text_format("%s/%s", scratch_directory, name);
@@ -93,10 +99,20 @@ void cleanup_remove_later(const char *path) {
     words_add(&doomed_files, path);
 }
 
+void cleanup_remove_tree_later(const char *path) {
+    cleanup_begin();
+    words_add(&doomed_trees, path);
+}
+
+static void strike_out(struct words *words, const char *word) {
+    for (size_t i = 0; i < words->count; i++)
+        if (text_equal(words->items[i], word))
+            words->items[i][0] = '\0';
+}
+
 void cleanup_keep(const char *path) {
-    for (size_t i = 0; i < doomed_files.count; i++)
-        if (text_equal(doomed_files.items[i], path))
-            doomed_files.items[i][0] = '\0';
+    strike_out(&doomed_files, path);
+    strike_out(&doomed_trees, path);
 }
 
 static bool is_child(const char *process) {
@@ -110,35 +126,60 @@ static bool is_child(const char *process) {
     return found;
 }
 
-static void signal_children(int signal_number) {
+static struct words list_children(void) {
+    struct words children = {0};
     DIR *processes = opendir("/proc");
     if (!processes)
-        return;
-    for (const struct dirent *entry; (entry = readdir(processes));) {
-        pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (process > 0 && is_child(entry->d_name))
-            kill(process, signal_number);
-    }
+        return children;
+    for (const struct dirent *entry; (entry = readdir(processes));)
+        if (strtol(entry->d_name, NULL, 10) > 0 && is_child(entry->d_name))
+            words_add(&children, entry->d_name);
     closedir(processes);
+    return children;
 }
 
-void cleanup_end_descendants(void) {
+void cleanup_spare_children(void) {
+    spared_children = list_children();
+}
+
+// Reaps those that have ended, and returns how many had to be signalled or reaped.
+static int signal_children(int signal_number) {
+    struct words children = list_children();
+    for (size_t i = 0; i < spared_children.count; i++)
+        strike_out(&children, spared_children.items[i]);
+    int count = 0;
+    for (size_t i = 0; i < children.count; i++) {
+        pid_t child = (pid_t)strtol(children.items[i], NULL, 10);
+        count += child > 0;
+        if (child > 0 && waitpid(child, NULL, WNOHANG) == 0)
+            kill(child, signal_number);
+    }
+    words_free(&children);
+    return count;
+}
+
+static bool end_descendants(int polls_before_sigkill) {
     for (int polls = 0; polls < POLLS_IN_ALL; polls++) {
-        pid_t ended;
-        while ((ended = waitpid(-1, NULL, WNOHANG)) > 0)
-            continue;
-        if (ended < 0)
-            return;
-        // SIGTERM first: it lets a compiler remove its own temporary files.
-        signal_children(polls < POLLS_BEFORE_SIGKILL ? SIGTERM : SIGKILL);
+        if (signal_children(polls < polls_before_sigkill ? SIGTERM : SIGKILL) == 0)
+            return true;
         nanosleep(&(struct timespec){.tv_nsec = POLL_NANOSECONDS}, NULL);
     }
+    return false;
+}
+
+// SIGTERM first: it lets a compiler remove its own temporary files.
+void cleanup_end_descendants(void) {
+    end_descendants(POLLS_BEFORE_SIGKILL);
+}
+
+bool cleanup_kill_descendants(void) {
+    return end_descendants(0);
 }
 
 void cleanup_die_of(int signal_number) {
     cleanup_end_descendants();
     remove_files();
     raise(signal_number);
-    cleanup_release_signals();
+    release_signals();
     _exit(128 + signal_number);
 }

@@ -50,21 +50,29 @@ static bool is_executable(const char *path) {
     return path_is_regular_file(path) && access(path, X_OK) == 0;
 }
 
-bool path_names_program(const char *name) {
+char *path_find_program(const char *name) {
     if (strchr(name, '/'))
-        return is_executable(name);
+        return is_executable(name) ? text_format("%s", name) : NULL;
     const char *directory = getenv("PATH");
     if (!directory)
         directory = "/bin:/usr/bin";
     for (;;) {
         int length = (int)strcspn(directory, ":");
         char *candidate = text_format("%.*s%s%s", length, directory, length ? "/" : "", name);
-        bool found = is_executable(candidate);
+        if (is_executable(candidate))
+            return candidate;
         free(candidate);
-        if (found || !directory[length])
-            return found;
+        if (!directory[length])
+            return NULL;
         directory += length + 1;
     }
+}
+
+bool path_names_program(const char *name) {
+    char *found = path_find_program(name);
+    bool is_found = found != NULL;
+    free(found);
+    return is_found;
 }
 
 char *path_in_installation(const char *relative) {

@@ -16,6 +16,8 @@ bool path_same_file(const char *left, const char *right);
 
 // Whether `name` can be executed, by itself if it has a slash and else through PATH.
 bool path_names_program(const char *name);
+// The file that would be executed, or NULL.
+char *path_find_program(const char *name);
 
 // `relative` under the prefix that holds this program's bin/: a build tree or an installation.
 char *path_in_installation(const char *relative);

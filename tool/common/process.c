@@ -33,14 +33,32 @@ static void trace(const struct words *command) {
     fputc('\n', stderr);
 }
 
-static _Noreturn void execute(const struct words *command) {
-    cleanup_release_signals();
+void process_mask_warnings(int how) {
+    sigset_t warnings;
+    sigemptyset(&warnings);
+    sigaddset(&warnings, SIGTERM);
+    sigaddset(&warnings, SIGUSR1);
+    sigprocmask(how, &warnings, NULL);
+}
+
+static _Noreturn void execute(const struct words *command, bool blocks_warnings) {
+    sigset_t mask = cleanup_original_mask();
+    if (blocks_warnings) {
+        sigaddset(&mask, SIGTERM);
+        sigaddset(&mask, SIGUSR1);
+    }
+    sigprocmask(SIG_SETMASK, &mask, NULL);
     execvp(command->items[0], command->items);
     say("cannot run %s: %s", command->items[0], strerror(errno));
     _exit(EXIT_CANNOT_RUN);
 }
 
 pid_t process_start(const struct words *command, struct redirection files) {
+    return process_start_sheltered(command, files, (struct shelter){.orphan_signal = SIGTERM});
+}
+
+pid_t process_start_sheltered(const struct words *command, struct redirection files,
+                              struct shelter shelter) {
     cleanup_begin();
     trace(command);
     fflush(stdout);
@@ -49,15 +67,27 @@ pid_t process_start(const struct words *command, struct redirection files) {
         fail("cannot start %s: %s", command->items[0], strerror(errno));
     if (child > 0)
         return child;
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    prctl(PR_SET_PDEATHSIG, shelter.orphan_signal);
+    if (shelter.has_own_group)
+        setpgid(0, 0);
     redirect(STDIN_FILENO, files.input, O_RDONLY);
     redirect(STDOUT_FILENO, files.output, O_WRONLY | O_CREAT | O_TRUNC);
     redirect(STDERR_FILENO, files.errors, O_WRONLY | O_CREAT | O_TRUNC);
+    if (files.input_descriptor)
+        dup2(files.input_descriptor, STDIN_FILENO);
     if (files.output_descriptor)
         dup2(files.output_descriptor, STDOUT_FILENO);
     if (files.errors_descriptor)
         dup2(files.errors_descriptor, STDERR_FILENO);
-    execute(command);
+    execute(command, shelter.blocks_warnings);
+}
+
+int process_private_descriptor(int descriptor) {
+    int moved = descriptor < 0 ? -1 : fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (moved < 0)
+        fail("cannot make a pipe or a socket for the launcher: %s", strerror(errno));
+    close(descriptor);
+    return moved;
 }
 
 bool process_poll(pid_t child, int *status) {

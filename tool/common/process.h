@@ -13,12 +13,30 @@ struct redirection {
     const char *output;
     const char *errors;
     // Open descriptors to use in place of files; 0 for none.
+    int input_descriptor;
     int output_descriptor;
     int errors_descriptor;
 };
 
 // The child gets SIGTERM if this process dies. With RESIL_VERBOSE set, the command is printed.
 pid_t process_start(const struct words *command, struct redirection files);
+
+// How a child stands to signals.
+struct shelter {
+    bool blocks_warnings; // SIGTERM and SIGUSR1
+    bool has_own_group;
+    int orphan_signal; // what it gets if this process dies
+};
+
+pid_t process_start_sheltered(const struct words *command, struct redirection files,
+                              struct shelter shelter);
+
+// Blocks or unblocks SIGTERM and SIGUSR1, as `how` tells sigprocmask.
+void process_mask_warnings(int how);
+
+// Moves a new descriptor clear of the standard streams, one of which this program may have been
+// started without, and closes it on exec. Fails for a negative one, with the message of errno.
+int process_private_descriptor(int descriptor);
 
 // Whether the child has ended, and if so with what status.
 bool process_poll(pid_t child, int *status);

@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 
 char *text_format(const char *format, ...) {
     char *text;
@@ -32,6 +33,15 @@ const char *text_next_line(const char *line) {
 const char *text_skip_byte_order_mark(const char *text) {
     static const char mark[] = "\xEF\xBB\xBF";
     return text_starts_with(text, mark) ? text + strlen(mark) : text;
+}
+
+void text_make_token(char *text, size_t size) {
+    for (size_t i = 0; i < size; i += 2) {
+        unsigned char random;
+        if (getrandom(&random, 1, 0) != 1)
+            fail("cannot get random bytes: %s", strerror(errno));
+        snprintf(text + i, 3, "%02x", random);
+    }
 }
 
 const char *text_from_environment(const char *variable) {

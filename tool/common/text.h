@@ -13,6 +13,9 @@ bool text_starts_with(const char *text, const char *prefix);
 const char *text_next_line(const char *line);
 const char *text_skip_byte_order_mark(const char *text);
 
+// Fills `text` with `size` random hexadecimal digits, an even number of them, and a NUL.
+void text_make_token(char *text, size_t size);
+
 // The variable's value, or NULL if it is unset or empty.
 const char *text_from_environment(const char *variable);
 

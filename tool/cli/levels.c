@@ -1,0 +1,63 @@
+#include "cli/levels.h"
+
+#include "common/fail.h"
+#include "common/text.h"
+
+static bool is_among(const struct words *flags, const char *flag) {
+    for (size_t i = 0; i < flags->count; i++)
+        if (text_equal(flags->items[i], flag))
+            return true;
+    return false;
+}
+
+static const char *why_no_spares(const struct job *job) {
+    if (job->options.recovery == RECOVERY_RELAUNCH)
+        return "--recovery relaunch uses no spares";
+    if (!RESIL_HAS_ULFM)
+        return RESIL_MPI_NAME " has no fault tolerance (ULFM), which spares need";
+    if (job->launcher.kind != LAUNCHER_PRRTE)
+        return "spares need Open MPI 5's mpirun as the launcher";
+    return NULL;
+}
+
+static void refuse_contradictions(const struct job *job) {
+    const struct options *options = &job->options;
+    if (options->fresh && options->resume_from)
+        fail_usage("--fresh removes the checkpoint that --resume-from names; give only one");
+    if (options->recovery != RECOVERY_GLOBAL)
+        return;
+    if (why_no_spares(job))
+        fail_usage("--recovery global cannot be had: %s; use --recovery relaunch",
+                   why_no_spares(job));
+    if (options->spares == 0)
+        fail_usage("--recovery global needs spares; add --spares 1, or use --recovery relaunch");
+}
+
+// A site may set the variables that only tune the files for all its jobs, so those are let pass.
+static void refuse_useless(const struct job *job, const struct words *flags) {
+    static const char *const tuning[] = {"file-every",  "keep",    "compress",     "local-dir",
+                                         "flush-every", "retries", "silence-limit"};
+    const struct options *options = &job->options;
+    const char *lasting = options->time_limit > 0 ? "--time-limit"
+                          : options->resume_from  ? "--resume-from"
+                          : options->fresh        ? "--fresh"
+                                                  : NULL;
+    if (lasting && !options->dir)
+        fail_usage("%s needs a directory for the checkpoints; add --dir DIR", lasting);
+    for (size_t i = 0; !job->may_relaunch && i < sizeof tuning / sizeof *tuning; i++)
+        if (is_among(flags, tuning[i]))
+            fail_usage("--%s needs a directory for the checkpoints; add --dir DIR", tuning[i]);
+    if (is_among(flags, "flush-every") && !options->local_dir)
+        fail_usage("--flush-every needs a node-local directory to flush; add --local-dir DIR");
+}
+
+void levels_settle(struct job *job, const struct words *flags) {
+    const char *obstacle = job->options.spares > 0 ? why_no_spares(job) : NULL;
+    job->may_relaunch = job->options.dir || obstacle || job->options.recovery == RECOVERY_RELAUNCH;
+    refuse_contradictions(job);
+    refuse_useless(job, flags);
+    if (!obstacle)
+        return;
+    say("%s, so none are started; after a failure the job is relaunched from files", obstacle);
+    job_set_spares(job, 0);
+}

@@ -1,0 +1,10 @@
+// Decides between spares and relaunch, and refuses settings that the choice leaves without meaning.
+#ifndef RESIL_CLI_LEVELS_H
+#define RESIL_CLI_LEVELS_H
+
+#include "cli/job.h"
+
+// `flags` names the options that the command line gave, without their dashes.
+void levels_settle(struct job *job, const struct words *flags);
+
+#endif

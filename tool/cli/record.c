@@ -1,0 +1,103 @@
+#include "cli/record.h"
+
+#include "common/cleanup.h"
+#include "common/fail.h"
+#include "common/paths.h"
+#include "common/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// Ranks on other hosts write the record too, and the working directory is what they most likely
+// share. The temporary directory serves when that cannot be written.
+char *record_create(int ranks) {
+    cleanup_begin();
+    char *path = path_absolute(".resil-record-XXXXXX");
+    int file = mkstemp(path);
+    if (file < 0) {
+        free(path);
+        path = cleanup_scratch_path("record-XXXXXX");
+        file = mkstemp(path);
+    }
+    cleanup_remove_later(path);
+    // The runtime's undo logs, which a job that is killed leaves behind.
+    for (int rank = 0; rank < ranks; rank++) {
+        char *log = text_format("%s" RECORD_UNDO_SUFFIX, path, rank);
+        cleanup_remove_later(log);
+        free(log);
+    }
+    if (file < 0 || ftruncate(file, (off_t)record_slot_offset(ranks)) != 0)
+        fail("cannot create the job's record %s: %s", path, strerror(errno));
+    close(file);
+    return path;
+}
+
+static void write_at(const char *record, size_t offset, const void *bytes, size_t size) {
+    int file = open(record, O_WRONLY | O_CLOEXEC);
+    if (file < 0 || pwrite(file, bytes, size, (off_t)offset) != (ssize_t)size)
+        say("cannot write the job's record %s: %s", record, strerror(errno));
+    if (file >= 0)
+        close(file);
+}
+
+void record_write_number(const char *record, size_t offset, uint64_t number) {
+    write_at(record, offset, &number, sizeof number);
+}
+
+// What cannot be read is zero. The caller frees the bytes.
+static char *read_all(const char *record, int ranks) {
+    size_t size = 0, wanted = record_slot_offset(ranks);
+    char *found = text_read_file(record, &size), *bytes = allocated(calloc(1, wanted));
+    if (found)
+        memcpy(bytes, found, size < wanted ? size : wanted);
+    free(found);
+    return bytes;
+}
+
+void record_reset(const char *record, int ranks) {
+    char *bytes = read_all(record, ranks);
+    for (int rank = 0; rank < ranks; rank++)
+        memset(bytes + record_slot_offset(rank), 0, offsetof(struct record_slot, crash));
+    size_t first = record_slot_offset(0);
+    write_at(record, first, bytes + first, record_slot_offset(ranks) - first);
+    RECORD_SET(record, resumed_from, 0);
+    free(bytes);
+}
+
+static void count_slot(struct tally *tally, int rank, struct record_slot slot) {
+    tally->started += slot.state != RECORD_EMPTY;
+    tally->exited += slot.state == RECORD_EXITED;
+    tally->stopped += slot.state == RECORD_STOPPED;
+    if (slot.state == RECORD_ABORTED && tally->abort_status <= 0)
+        tally->abort_status = slot.status;
+    if (slot.state == RECORD_GAVE_UP && tally->give_up_status <= 0)
+        tally->give_up_status = slot.status;
+    if (slot.state == RECORD_EXITED && tally->exit_status == 0)
+        tally->exit_status = slot.status;
+    if (slot.state == RECORD_CRASHED && tally->first_crashed < 0) {
+        tally->first_crashed = rank;
+        tally->crash_signal = slot.status;
+    }
+    if (slot.state != RECORD_EXITED && tally->first_unfinished < 0)
+        tally->first_unfinished = rank;
+}
+
+struct tally record_tally(const char *record, int ranks) {
+    char *bytes = read_all(record, ranks);
+    struct tally tally = {.first_unfinished = -1,
+                          .first_crashed = -1,
+                          .crash_signal = -1,
+                          .abort_status = -1,
+                          .give_up_status = -1};
+    memcpy(&tally.header, bytes, sizeof tally.header);
+    for (int rank = 0; rank < ranks; rank++) {
+        struct record_slot slot;
+        memcpy(&slot, bytes + record_slot_offset(rank), sizeof slot);
+        count_slot(&tally, rank, slot);
+    }
+    free(bytes);
+    return tally;
+}

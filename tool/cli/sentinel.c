@@ -1,0 +1,164 @@
+// `resil sentinel`: what `resil run` starts in place of the program when it watches several hosts.
+#include "cli/sentinel.h"
+
+#include "cli/commands.h"
+#include "common/fail.h"
+#include "common/process.h"
+#include "common/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <signal.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// Marks the processes of one launch on one host, and all that they start.
+#define MARK_VARIABLE "RESIL_WATCHED"
+
+enum { FIELD_TOKEN, FIELD_PORT, FIELD_MILLISECONDS, FIELD_ADDRESSES };
+enum { CONNECT_SECONDS = 3, CLEAR_POLL_MILLISECONDS = 10 };
+
+static bool send_bytes(int connection, const void *bytes, size_t size) {
+    return send(connection, bytes, size, MSG_NOSIGNAL) == (ssize_t)size;
+}
+
+static int connect_to(const char *address, const char *port,
+                      const struct sentinel_greeting *greeting) {
+    struct addrinfo wanted = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICHOST}, *found;
+    if (getaddrinfo(address, port, &wanted, &found) != 0)
+        return -1;
+    int connection = socket(found->ai_family, SOCK_STREAM, 0);
+    struct timeval patience = {.tv_sec = CONNECT_SECONDS};
+    setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    bool is_made = connection >= 0 && connect(connection, found->ai_addr, found->ai_addrlen) == 0 &&
+                   send_bytes(connection, greeting, sizeof *greeting);
+    freeaddrinfo(found);
+    // With no time limit: to hang up on a watch that is only busy would cost this host its place.
+    char answer = 0;
+    if (is_made && recv(connection, &answer, 1, 0) == 1 && answer == SENTINEL_WELCOME)
+        return connection;
+    if (connection >= 0)
+        close(connection);
+    return -1;
+}
+
+static bool has_mark(const char *process, const char *mark) {
+    size_t size = 0;
+    char *path = text_format("/proc/%s/environ", process), *entries = text_read_file(path, &size);
+    bool has = entries && memmem(entries, size, mark, strlen(mark) + 1);
+    free(entries);
+    free(path);
+    return has;
+}
+
+static bool kill_marked(const char *mark) {
+    DIR *processes = opendir("/proc");
+    if (!processes)
+        return false;
+    bool found = false;
+    for (const struct dirent *entry; (entry = readdir(processes));) {
+        pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (process > 0 && has_mark(entry->d_name, mark))
+            found |= kill(process, SIGKILL) == 0;
+    }
+    closedir(processes);
+    return found;
+}
+
+static void beat(int connection) {
+    send_bytes(connection, &(char){SENTINEL_BEAT}, 1);
+}
+
+// A host that is cut off ends its processes before the watch gives it up, so that they never write
+// beside the next launch. The kernel measures that, so a watch that is merely suspended ends none.
+static void stand_guard(int connection, int limit_milliseconds, const char *mark) {
+    int cut_off = limit_milliseconds / 4 * 3;
+    setsockopt(connection, IPPROTO_TCP, TCP_USER_TIMEOUT, &cut_off, sizeof cut_off);
+    setsockopt(connection, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    struct pollfd watch = {.fd = connection, .events = POLLIN};
+    while (poll(&watch, 1, 1 + (limit_milliseconds / SENTINEL_BEATS_IN_LIMIT)) <= 0)
+        beat(connection);
+    char order = 0;
+    if (recv(connection, &order, 1, 0) == 1 && order == SENTINEL_LEAVE)
+        return;
+    while (kill_marked(mark))
+        poll(NULL, 0, CLEAR_POLL_MILLISECONDS);
+    send_bytes(connection, &(char){SENTINEL_CLEARED}, 1);
+}
+
+// The launcher waits for whoever holds a rank's streams, and signals a rank's whole group.
+static void detach(int kept) {
+    setsid();
+    process_mask_warnings(SIG_BLOCK);
+    DIR *descriptors = opendir("/proc/self/fd");
+    if (!descriptors)
+        _exit(EXIT_FAILURE);
+    for (const struct dirent *entry; (entry = readdir(descriptors));) {
+        int descriptor = (int)strtol(entry->d_name, NULL, 10);
+        if (*entry->d_name != '.' && descriptor != kept && descriptor != dirfd(descriptors))
+            close(descriptor);
+    }
+    closedir(descriptors);
+}
+
+static void serve(const struct words *fields, const struct sentinel_greeting *greeting,
+                  const char *mark) {
+    int connection = -1;
+    for (size_t i = FIELD_ADDRESSES; connection < 0 && i < fields->count; i++)
+        connection = connect_to(fields->items[i], fields->items[FIELD_PORT], greeting);
+    if (connection >= 0)
+        stand_guard(connection, (int)strtol(fields->items[FIELD_MILLISECONDS], NULL, 10), mark);
+}
+
+// Only one process on a host can bind the name, and it leaves no file. Anyone can read such names,
+// so this one has half of the token.
+static int claim_post(const struct sentinel_greeting *greeting) {
+    struct sockaddr_un name = {.sun_family = AF_UNIX};
+    snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "resil-%.*s-%.64s",
+             SENTINEL_TOKEN_SIZE / 2, greeting->token, greeting->host);
+    int post = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (post < 0 || bind(post, (const struct sockaddr *)&name, sizeof name) == 0)
+        return post;
+    close(post);
+    return -1;
+}
+
+static void post_sentinel(const struct words *fields) {
+    struct sentinel_greeting greeting = {0};
+    memcpy(greeting.token, fields->items[FIELD_TOKEN], SENTINEL_TOKEN_SIZE);
+    gethostname(greeting.host, sizeof greeting.host - 1);
+    char *mark = text_format(MARK_VARIABLE "=%s@%s", fields->items[FIELD_TOKEN], greeting.host);
+    int post = claim_post(&greeting);
+    // Twice, so that the program finds no child that it did not start.
+    pid_t child = post >= 0 ? fork() : -1;
+    if (child == 0) {
+        detach(post);
+        if (fork() == 0)
+            serve(fields, &greeting, mark);
+        _exit(EXIT_SUCCESS);
+    }
+    if (child > 0)
+        waitpid(child, NULL, 0);
+    putenv(mark);
+}
+
+int command_sentinel(char **arguments) {
+    const char *given = text_from_environment(SENTINEL_VARIABLE);
+    struct words fields = {0};
+    words_split(&fields, given ? given : "");
+    if (!*arguments || fields.count <= FIELD_ADDRESSES ||
+        strlen(fields.items[FIELD_TOKEN]) != SENTINEL_TOKEN_SIZE)
+        fail_usage("`resil " SENTINEL_COMMAND
+                   "` is for `resil run`, whose launcher must pass on " SENTINEL_VARIABLE);
+    post_sentinel(&fields);
+    execvp(*arguments, arguments);
+    fail("cannot run %s: %s", *arguments, strerror(errno));
+}
