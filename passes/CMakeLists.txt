@@ -16,6 +16,7 @@ add_library(resil_passes STATIC
   analysis/globals.cpp
   analysis/guards.cpp
   analysis/inventory.cpp
+  analysis/layouts.cpp
   analysis/library_types.cpp
   analysis/locals.cpp
   analysis/loops.cpp

@@ -25,6 +25,7 @@ struct Field {
 struct TypeDescriptor {
     std::string name;
     std::uint64_t identity = 0;
+    std::uint64_t layout = 0;
     std::uint64_t size = 0;
     std::uint64_t alignment = 1;
     resil_kind kind = RESIL_NUMBER;
@@ -156,7 +157,8 @@ struct Global {
 struct FunctionStatic {
     Span after; // the semicolon or the comma that ends its declarator
     Variable variable;
-    int site = -1; // in C++
+    int site = -1;       // in C++
+    std::string scope{}; // in C: the function, with a prime for each earlier static of that name
 };
 
 // A call or a pragma that makes state which Resil cannot save.
@@ -196,6 +198,7 @@ struct Plan {
     std::vector<Span> catch_alls;
     std::set<unsigned> register_keywords;
     std::set<unsigned> uninitialized_pointers; // where their declarators end
+    std::uint64_t layout = 0;                  // of all the unit's own types
     bool defines_type_info = false;
     // A template has a static variable, and a library's functions may be alone in instantiating it.
     bool needs_every_instance = false;

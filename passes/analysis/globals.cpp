@@ -189,6 +189,11 @@ void add_function_static(const Analysis &analysis, const Body &body, const DeclS
             entry.after = {comma, comma + 1};
         }
         entry.site = analysis.plan.add_site(std::move(site));
+    } else {
+        entry.scope = plain_name(body.function);
+        for (const FunctionStatic &other : analysis.plan.statics)
+            if (other.scope == entry.scope && other.variable.name == entry.variable.name)
+                entry.scope += "'";
     }
     analysis.plan.statics.push_back(std::move(entry));
 }

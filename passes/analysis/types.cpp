@@ -9,14 +9,6 @@ using namespace clang;
 namespace resil {
 namespace {
 
-// FNV-1a, as in the runtime, which hashes the names that typeid gives it.
-std::uint64_t hash_text(StringRef text) {
-    std::uint64_t hash = 0xcbf29ce484222325U;
-    for (unsigned char c : text)
-        hash = (hash ^ c) * 0x100000001b3U;
-    return hash;
-}
-
 // How to name the record at the end of the unit; empty if that is in doubt.
 std::string global_spelling(const Unit &unit, const RecordDecl *record) {
     if (!record->getDeclContext()->getRedeclContext()->isFileContext() ||
@@ -47,7 +39,7 @@ bool holds_closure(const CXXRecordDecl *record) {
 }
 
 TypeTable::TypeTable(const Unit &unit, Plan &plan)
-    : unit_(unit), plan_(plan), mangler_(unit.ast.createMangleContext()) {}
+    : unit_(unit), plan_(plan), layouts_(unit), mangler_(unit.ast.createMangleContext()) {}
 
 int TypeTable::add(TypeDescriptor descriptor) {
     plan_.types.push_back(std::move(descriptor));
@@ -60,7 +52,10 @@ int TypeTable::add_variant(const std::string &name, resil_kind kind, std::uint64
     auto [known, added] = variants_.try_emplace(name + "/" + std::to_string(target));
     if (added) {
         std::uint64_t alignment = size ? size : plan_.types[target].alignment;
-        known->second = add({name, hash_text(name), size, alignment, kind, false, target, {}});
+        std::uint64_t layout =
+            target == no_type ? hash_text(name) : plan_.types[target].layout + kind;
+        known->second =
+            add({name, hash_text(name), layout, size, alignment, kind, false, target, {}});
     }
     return known->second;
 }
@@ -126,6 +121,7 @@ TypeDescriptor TypeTable::name_and_size(QualType type) {
     policy.AnonymousTagLocations = !unit_.is_cxx();
     descriptor.name = type.getAsString(policy);
     descriptor.identity = hash_text(descriptor.name);
+    descriptor.layout = layouts_.digest(type);
     if (unit_.is_cxx() && !type->isVariablyModifiedType()) {
         std::string symbol;
         llvm::raw_string_ostream stream(symbol);
@@ -271,6 +267,7 @@ void TypeTable::finish() {
         int target = describe_record(is_sized ? pointee : unit_.ast.getBaseElementType(pointee));
         plan_.types[pointer].target = target;
     }
+    plan_.layout = layouts_.digest_all();
 }
 
 } // namespace resil

@@ -2,7 +2,7 @@
 #ifndef RESIL_PASSES_ANALYSIS_TYPES_H
 #define RESIL_PASSES_ANALYSIS_TYPES_H
 
-#include "analysis/unit.h"
+#include "analysis/layouts.h"
 #include "plan.h"
 
 #include "clang/AST/Mangle.h"
@@ -41,6 +41,7 @@ private:
 
     const Unit &unit_;
     Plan &plan_;
+    Layouts layouts_;
     std::unique_ptr<clang::MangleContext> mangler_;
     llvm::DenseMap<const clang::Type *, int> indices_;
     llvm::StringMap<int> variants_;

@@ -104,6 +104,13 @@ std::string Unit::spell(QualType type) const {
     return text;
 }
 
+std::uint64_t hash_text(StringRef text) {
+    std::uint64_t hash = 0xcbf29ce484222325U;
+    for (unsigned char c : text)
+        hash = (hash ^ c) * 0x100000001b3U;
+    return hash;
+}
+
 std::string plain_name(const NamedDecl *declaration) {
     if (const auto *constructor = dyn_cast<CXXConstructorDecl>(declaration))
         return constructor->getParent()->getNameAsString();

@@ -43,6 +43,9 @@ struct Unit {
     std::string spell(clang::QualType type) const;
 };
 
+// FNV-1a, as in the runtime, which hashes the names that typeid gives it.
+std::uint64_t hash_text(llvm::StringRef text);
+
 // The name without qualifiers or template arguments, as in a call.
 std::string plain_name(const clang::NamedDecl *declaration);
 

@@ -37,7 +37,7 @@ void emit_c_statics(const Emitter &emitter) {
         edit.line("static struct resil_global " + Emitter::name("static", static_cast<int>(index)));
         edit.line("    __attribute__((__section__(\"resil_statics\"), __aligned__(8), __used__, "
                   "__retain__)) =");
-        edit.line("    " + global_row(emitter, entry.variable, index++) + ";");
+        edit.line("    " + global_row(emitter, entry.variable, index++, entry.scope) + ";");
     }
 }
 

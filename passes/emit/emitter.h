@@ -43,7 +43,8 @@ std::string emit_tables(const Emitter &emitter);
 // The index in the unit's variables of the first global, and of the first C function static.
 size_t first_global(const Plan &plan);
 size_t first_function_static(const Plan &plan);
-std::string global_row(const Emitter &emitter, const Variable &variable, size_t index);
+std::string global_row(const Emitter &emitter, const Variable &variable, size_t index,
+                       const std::string &scope);
 
 } // namespace resil
 

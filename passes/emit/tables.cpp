@@ -29,7 +29,7 @@ constexpr const char *member_access = R"(namespace {
 template <int> struct resil_tag {};
 template <int Index, class Pointer, Pointer address> struct resil_member {
     friend ::resil_global resil_row(resil_tag<Index>) {
-        ::resil_global row = {&resil_this_unit, Index, address, sizeof(*address)};
+        ::resil_global row = {&resil_this_unit, Index, address, sizeof(*address), 0};
         return row;
     }
 };
@@ -67,6 +67,16 @@ std::string quoted_or_null(const std::string &text) {
     return text.empty() ? "0" : quoted(text);
 }
 
+std::string hexadecimal(std::uint64_t number) {
+    return "0x" + llvm::utohexstr(number, true) + "UL";
+}
+
+// Without its directory, which differs from one build to the next.
+std::string unit_name(const Source &source) {
+    llvm::StringRef spelling = source.position(source.heading_end()).file->spelling;
+    return "\"" + spelling.substr(std::max<size_t>(spelling.rfind('/') + 1, 1)).str();
+}
+
 std::string flags_text(int flags) {
     std::vector<std::string> names;
     for (auto [flag, name] : flag_names)
@@ -82,7 +92,7 @@ void add_variable(Table &variables, const Variable &variable) {
 
 void add_types(const Plan &plan, Table &types, Table &fields) {
     for (const TypeDescriptor &type : plan.types) {
-        types.add({quoted(type.name), "0x" + llvm::utohexstr(type.identity, true) + "UL",
+        types.add({quoted(type.name), hexadecimal(type.identity), hexadecimal(type.layout),
                    to_string(type.size), to_string(type.alignment), kind_names[type.kind],
                    to_string(type.shared), to_string(type.target), fields.size(),
                    to_string(type.fields.size())});
@@ -118,7 +128,7 @@ std::string add_globals(const Emitter &emitter, Table &globals, Table &variables
             accessors += llvm::join_items("", address, "), ", address, ">;\n");
             globals.add_row("resil_row(" + tag + "())");
         } else {
-            globals.add_row(global_row(emitter, global.variable, index));
+            globals.add_row(global_row(emitter, global.variable, index, ""));
         }
         index++;
     }
@@ -156,9 +166,11 @@ size_t first_function_static(const Plan &plan) {
     return first_global(plan) + plan.globals.size();
 }
 
-std::string global_row(const Emitter &emitter, const Variable &variable, size_t index) {
+std::string global_row(const Emitter &emitter, const Variable &variable, size_t index,
+                       const std::string &scope) {
     return "{&resil_this_unit, " + to_string(index) + ", " + emitter.address_of(variable.object) +
-           ", " + (variable.size.empty() ? "sizeof(" + variable.object + ")" : variable.size) + "}";
+           ", " + (variable.size.empty() ? "sizeof(" + variable.object + ")" : variable.size) +
+           ", " + quoted_or_null(scope) + "}";
 }
 
 std::string emit_tables(const Emitter &emitter) {
@@ -196,7 +208,9 @@ std::string emit_tables(const Emitter &emitter) {
                                         {"fields", fields.name_or_null()},
                                         {"variables", variables.name_or_null()},
                                         {"sites", sites.name_or_null()},
-                                        {"site_count", sites.size()}})
+                                        {"site_count", sites.size()},
+                                        {"name", unit_name(emitter.source)},
+                                        {"layout", hexadecimal(plan.layout)}})
         text += llvm::join_items("", "    resil_this_unit.", member, " = ", value, ";\n");
     text += "    resil_add_unit_v1(&resil_this_unit);\n";
     if (!plan.globals.empty())

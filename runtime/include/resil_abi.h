@@ -24,6 +24,7 @@ enum resil_kind {
 struct resil_type {
     const char *name;
     unsigned long identity; // hash of the name; in C++, of the mangled name
+    unsigned long layout;   // differs between builds in which the bytes mean something else
     unsigned long size;
     int alignment;
     enum resil_kind kind;
@@ -97,6 +98,8 @@ struct resil_unit {
     const struct resil_variable *variables;
     const struct resil_site *sites;
     int site_count;
+    const char *name;
+    unsigned long layout; // of all its own types
     void *runtime;
 };
 
@@ -105,6 +108,7 @@ struct resil_global {
     int variable;
     const volatile void *address;
     unsigned long size;
+    const char *scope; // of a function static
 };
 
 // The number in the name is the version of this header: a stale object fails to link.
