@@ -19,6 +19,7 @@ function(resil_find_library target library header debian_package)
 endfunction()
 
 resil_find_library(xxHash::xxhash xxhash xxhash.h libxxhash-dev)
+resil_find_library(zstd::zstd zstd zstd.h libzstd-dev)
 resil_find_library(cJSON::cjson cjson cjson/cJSON.h libcjson-dev)
 
 if(NOT RESIL_INSTRUMENTER)

@@ -3,13 +3,15 @@ include(mpi/functions.cmake)
 
 # These know nothing of MPI, and the unit tests build them again under the sanitizers.
 set(core_sources
-  base/buffer.c base/context.c base/map.c base/report.c base/spill.c
+  base/buffer.c base/context.c base/map.c base/report.c base/spill.c base/thread.c
   cxx/streams.cpp
   recover/partners.c recover/plan.c
   state/clocks.c state/files.c state/foreign.c state/globals.c state/heap.c state/hidden.c
   state/image.c state/input.c state/location.c state/modules.c state/obstacles.c state/pointers.c
   state/ranges.c state/scan.c state/serializers.c state/types.c state/undo.c state/zone.c
-  store/journal.c store/shelf.c)
+  state/description.c state/glossary.c state/symbols.c state/translation.c state/undo_log.c
+  store/archive_read.c store/archive_write.c store/catalog.c store/job_file.c store/journal.c
+  store/lock.c store/shelf.c store/tier.c)
 list(TRANSFORM core_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
 add_library(resil SHARED ${core_sources}
@@ -26,7 +28,9 @@ add_library(resil SHARED ${core_sources}
   recover/launcher.c recover/loop.c
   recover/meetings.c recover/mute.c recover/output.c recover/protect.c recover/record.c recover/recovery.c
   recover/repair.c recover/rollback.c recover/rounds.c recover/routes.c recover/schedule.c
-  recover/team.c recover/units.c recover/watchdog.c)
+  recover/team.c recover/units.c recover/watchdog.c
+  recover/cadence.c recover/directory.c recover/fetching.c recover/filing.c recover/nodes.c
+  recover/resume.c recover/stopping.c)
 if(RESIL_HAS_ULFM)
   target_sources(resil PRIVATE recover/cures.c)
 endif()
@@ -40,7 +44,7 @@ target_compile_definitions(resil PRIVATE RESIL_RUNTIME HAVE_VISIBILITY)
 # must not turn one into another.
 target_compile_options(resil PRIVATE -fexceptions -fno-builtin-malloc -fno-builtin-calloc)
 target_link_libraries(resil PRIVATE
-  resil_options MPI::MPI_C Threads::Threads xxHash::xxhash ${CMAKE_DL_LIBS} m)
+  resil_options MPI::MPI_C Threads::Threads xxHash::xxhash zstd::zstd ${CMAKE_DL_LIBS} m)
 target_link_options(resil PRIVATE LINKER:--as-needed LINKER:--no-undefined LINKER:-z,now)
 
 # The version that the C library gives to mmap: its oldest on this processor.

@@ -4,6 +4,8 @@
 #include "base/report.h"
 #include "base/spill.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,6 +44,17 @@ void *buffer_extend(struct buffer *buffer, size_t size) {
 void buffer_append(struct buffer *buffer, const void *bytes, size_t size) {
     if (size)
         memcpy(buffer_extend(buffer, size), bytes, size);
+}
+
+void buffer_print(struct buffer *buffer, const char *format, ...) {
+    va_list arguments, again;
+    va_start(arguments, format);
+    va_copy(again, arguments);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    vsnprintf(buffer_extend(buffer, size), size, format, again);
+    buffer->size--;
+    va_end(again);
+    va_end(arguments);
 }
 
 void buffer_release(struct buffer *buffer) {

@@ -20,6 +20,9 @@ void *buffer_extend(struct buffer *buffer, size_t size);
 // Makes room for `size` more bytes. Returns false if there is none.
 bool buffer_reserve(struct buffer *buffer, size_t size);
 void buffer_append(struct buffer *buffer, const void *bytes, size_t size);
+// Appends text, and leaves a null after it that the size does not count.
+void buffer_print(struct buffer *buffer, const char *format, ...)
+    __attribute__((__format__(__printf__, 2, 3)));
 void buffer_release(struct buffer *buffer);
 void buffer_swap(struct buffer *a, struct buffer *b);
 

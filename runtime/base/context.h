@@ -4,6 +4,7 @@
 #define RESIL_BASE_CONTEXT_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #define RESIL_EXPORT __attribute__((visibility("default")))
 #define FAST_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
@@ -53,5 +54,8 @@ bool context_in_openmp(void);
 
 // Seconds on a clock that the set-up log never touches.
 double context_now(void);
+
+// The same in processes that share a host name and a kernel.
+uint64_t context_node(void);
 
 #endif

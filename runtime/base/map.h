@@ -37,4 +37,11 @@ static inline uint64_t hash_text(const char *text) {
     return hash;
 }
 
+static inline uint64_t hash_bytes(const char *bytes, size_t size) {
+    uint64_t hash = size;
+    for (size_t i = 0; i < size; i++)
+        hash = hash_mix(hash, (unsigned char)bytes[i]);
+    return hash;
+}
+
 #endif

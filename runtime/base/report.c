@@ -65,6 +65,17 @@ void report_say(const char *format, ...) {
     write_line(message_fd, line);
 }
 
+void report_warning(bool aloud, const char *format, ...) {
+    char text[LINE_LIMIT - 16];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    report_text_event("warning", text);
+    if (aloud)
+        report_say("%s", text);
+}
+
 void report_fatal(const char *format, ...) {
     char text[LINE_LIMIT - 16];
     va_list arguments;
@@ -86,12 +97,11 @@ void report_event(const char *name, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(members, sizeof members, format, arguments);
     va_end(arguments);
-    // Whole numbers only: the program's locale may write a decimal comma.
-    long long microseconds = (long long)((context_now() - start_time) * 1e6);
+    double seconds = context_now() - start_time;
     char line[LINE_LIMIT];
     snprintf(line, sizeof line,
-             "{\"event\":\"%s\",\"time\":%lld.%06lld,\"rank\":%d,\"pid\":%d,%s}\n", name,
-             microseconds / 1000000, microseconds % 1000000, own_rank, (int)getpid(), members);
+             "{\"event\":\"%s\",\"time\":" SECONDS_FORMAT ",\"rank\":%d,\"pid\":%d,%s}\n", name,
+             IN_PARTS(seconds), own_rank, (int)getpid(), members);
     write_line(events_fd, line);
 }
 

@@ -5,11 +5,15 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+// Seconds for an event, as whole numbers: the program's locale may write a decimal comma.
+#define SECONDS_FORMAT "%lld.%06lld"
+#define IN_PARTS(seconds) (long long)(seconds), (long long)((seconds) * 1e6) % 1000000
+
 #define PRINTF_LIKE(format) __attribute__((__format__(__printf__, format, (format) + 1)))
 
 // Why something cannot be done, and the cure. The first cause is the one that is kept.
 struct problem {
-    char text[768];
+    char text[2048];
 };
 
 // Always returns false, so that a check can end with `return problem_set(...)`.
@@ -28,6 +32,9 @@ void report_set_rank(int rank);
 
 void report_say(const char *format, ...) PRINTF_LIKE(1);
 __attribute__((noreturn)) void report_fatal(const char *format, ...) PRINTF_LIKE(1);
+
+// An event, and also a message if `aloud`.
+void report_warning(bool aloud, const char *format, ...) PRINTF_LIKE(2);
 
 // Appends one JSON line. `format` gives the members that follow event, time, rank and pid.
 void report_event(const char *name, const char *format, ...) PRINTF_LIKE(2);

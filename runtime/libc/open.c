@@ -233,23 +233,25 @@ struct outcome {
 
 // A replay gets the first run's outcome, and changes nothing.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments make a definition
-#define ONCE(name, parameters, arguments, note)                                                    \
+#define ONCE_IF(changes, name, parameters, arguments, note)                                        \
     RESIL_EXPORT int name parameters {                                                             \
         if (changes_files(CALLER))                                                                 \
             note;                                                                                  \
+        bool is_held_back = job.phase == PHASE_REPLAYING && acts_for_program(CALLER) && (changes); \
         if (!is_logged(CALLER))                                                                    \
-            return NEXT(name) arguments;                                                           \
+            return is_held_back ? 0 : NEXT(name) arguments;                                        \
         struct outcome outcome = {0};                                                              \
         if (journal_mode == JOURNAL_REPLAYING) {                                                   \
             answer_replay(#name, &outcome, sizeof outcome);                                        \
         } else {                                                                                   \
-            outcome.result = NEXT(name) arguments;                                                 \
+            outcome.result = is_held_back ? 0 : NEXT(name) arguments;                              \
             outcome.error = outcome.result ? errno : 0;                                            \
             answer_record(#name, &outcome, sizeof outcome);                                        \
         }                                                                                          \
         errno = outcome.error ? outcome.error : errno;                                             \
         return outcome.result;                                                                     \
     }
+#define ONCE(...) ONCE_IF(true, __VA_ARGS__)
 // NOLINTEND(bugprone-macro-parentheses)
 
 ONCE(remove, (const char *path), (path), undo_note_removal(path))
@@ -259,5 +261,5 @@ ONCE(mkdir, (const char *path, mode_t mode), (path, mode), undo_note_size(path))
 ONCE(symlink, (const char *target, const char *path), (target, path), undo_note_size(path))
 ONCE(rename, (const char *from, const char *to), (from, to), undo_note_rename(from, to))
 ONCE(truncate, (const char *path, off_t size), (path, size), undo_note_all(path))
-ONCE(access, (const char *path, int mode), (path, mode), (void)path)
+ONCE_IF(false, access, (const char *path, int mode), (path, mode), (void)path)
 ONCE(system, (const char *command), (command), (void)command)

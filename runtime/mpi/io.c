@@ -25,6 +25,12 @@ struct io_file *io_file_of(MPI_File handle, const char *call) {
     return (struct io_file *)handle;
 }
 
+const char *io_path(const struct io_file *file) {
+    static char *real;
+    free(real);
+    return real = files_real_path(file->path);
+}
+
 static int set_real_view(const struct io_file *file, MPI_File real) {
     return PMPI_File_set_view(real, file->displacement, real_type(file->etype),
                               real_type(file->filetype), file->representation, MPI_INFO_NULL);
@@ -32,7 +38,7 @@ static int set_real_view(const struct io_file *file, MPI_File real) {
 
 static int open_real(const struct io_file *file, int creation, MPI_File *real) {
     int mode = file->mode & (MPI_MODE_RDONLY | MPI_MODE_WRONLY | MPI_MODE_RDWR);
-    int error = PMPI_File_open(MPI_COMM_SELF, file->path, mode | creation, MPI_INFO_NULL, real);
+    int error = PMPI_File_open(MPI_COMM_SELF, io_path(file), mode | creation, MPI_INFO_NULL, real);
     if (error != MPI_SUCCESS)
         return error;
     *(MPI_File *)map_insert(&reals, (uintptr_t)file, NULL) = *real;
@@ -106,7 +112,7 @@ int MPI_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info hints, MPI
     struct io_file *file = HEAP_NEW(struct io_file, FIRST_NUMBER(etype, displacement), 0);
     char *path = files_absolute_path(without_prefix(name));
     *file = (struct io_file){.comm = comm_hold(comm_of(comm, __func__)),
-                             .path = heap_copy_text(path),
+                             .path = heap_copy_text(files_stored_path(path)),
                              .representation = heap_copy_text("native"),
                              .etype = MPI_BYTE,
                              .filetype = MPI_BYTE,
@@ -116,7 +122,7 @@ int MPI_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info hints, MPI
     MPI_File real;
     int error = MPI_SUCCESS;
     if (acts_for_all(file) && !(mode & MPI_MODE_RDONLY))
-        undo_note_size(file->path);
+        undo_note_size(io_path(file));
     if (acts_for_all(file))
         error = open_real(file, mode & (MPI_MODE_CREATE | MPI_MODE_EXCL), &real);
     error = agree(file, error);
@@ -148,7 +154,7 @@ int MPI_File_close(MPI_File *handle) {
     struct io_file *file = io_file_of(*handle, __func__);
     int error = agree(file, close_real(file));
     if (file->mode & MPI_MODE_DELETE_ON_CLOSE)
-        error = agree(file, acts_for_all(file) ? delete_file(file->path) : error);
+        error = agree(file, acts_for_all(file) ? delete_file(io_path(file)) : error);
     error = io_conclude(__func__, file, error);
     free_file(file);
     *handle = MPI_FILE_NULL;
@@ -161,7 +167,7 @@ static int resize(const char *call, MPI_File handle, MPI_Offset size, bool may_s
     MPI_File real;
     int error = agree(file, MPI_SUCCESS);
     if (acts_for_all(file) && !(error = io_realize(file, &real))) {
-        undo_note_bytes(file->path, (uint64_t)size, may_shrink ? UINT64_MAX : 0);
+        undo_note_bytes(io_path(file), (uint64_t)size, may_shrink ? UINT64_MAX : 0);
         error = may_shrink ? PMPI_File_set_size(real, size) : PMPI_File_preallocate(real, size);
     }
     return io_conclude(call, file, agree(file, error));

@@ -26,6 +26,9 @@ void io_start(void);
 // Ends the job, naming `call`, if the handle is none.
 struct io_file *io_file_of(MPI_File handle, const char *call);
 
+// Where it is in this launch. The text lasts until the next call.
+const char *io_path(const struct io_file *file);
+
 // The real file, opened and given its view if need be. Returns MPI's error.
 int io_realize(const struct io_file *file, MPI_File *real);
 

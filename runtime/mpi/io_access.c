@@ -21,7 +21,7 @@ static int write_real(const struct io_file *file, MPI_File real, MPI_Offset offs
     PMPI_Type_get_true_extent(real_type(file->etype), &lower, &extent);
     if (units > 0 && PMPI_File_get_byte_offset(real, offset, &first) == MPI_SUCCESS &&
         PMPI_File_get_byte_offset(real, offset + units - 1, &last) == MPI_SUCCESS)
-        undo_note_bytes(file->path, (uint64_t)first, (uint64_t)(last + extent - first));
+        undo_note_bytes(io_path(file), (uint64_t)first, (uint64_t)(last + extent - first));
     return PMPI_File_write_at(real, offset, data.buffer, data.count, real_type(data.type), status);
 }
 

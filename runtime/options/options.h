@@ -62,7 +62,7 @@ struct options {
     double time_limit;    // seconds
     int retries;
     double silence_limit; // seconds
-    size_t log_limit; // bytes
+    size_t log_limit;     // bytes
     size_t spill_limit;
     const char *spill_dir;
     double repair_limit; // seconds

@@ -3,12 +3,14 @@
 #include "base/context.h"
 #include "mpi/comms.h"
 #include "mpi/transit.h"
+#include "recover/filing.h"
 #include "recover/kills.h"
 #include "recover/meetings.h"
 #include "recover/mute.h"
 #include "recover/output.h"
 #include "recover/rollback.h"
 #include "recover/schedule.h"
+#include "recover/stopping.h"
 #include "recover/team.h"
 #include "state/files.h"
 #include "state/obstacles.h"
@@ -51,9 +53,7 @@ static bool elect_speaker(bool has_news, bool *elected) {
 }
 
 static void warn_of_skip(const char *reason) {
-    report_text_event("warning", reason);
-    if (!warned)
-        report_say("no checkpoint at iteration %llu, nor while this lasts: %s",
+    report_warning(!warned, "no checkpoint at iteration %llu, nor while this lasts: %s",
                    (unsigned long long)schedule_iteration(), reason);
 }
 
@@ -81,49 +81,76 @@ static bool tell_of_guess(const struct problem *guess) {
     return true;
 }
 
-static bool commit(const struct resil_loop *loop, const struct buffer *roots,
-                   const struct findings *findings, uint64_t furthest) {
-    uint64_t epoch = job.epoch + 1;
-    const struct route *route = route_at(loop->route);
-    const struct copy *last = shelf_find(&job.own, job.epoch);
-    size_t log_sent = last ? last->log_size : 0;
-    routes_log_input();
+bool checkpoint_needs_partner(void) {
+    return job.options.spares || filing_needs_ward();
+}
 
-    kills_at(POINT_SAVE);
-    struct copy *own = shelf_begin(&job.own, epoch), *held = shelf_begin(&job.held, epoch);
-    BUFFER_PUSH(&own->image, struct checkpoint_header, schedule_position(furthest), route->leg);
-    image_save(&own->image, roots, &route->anchors, findings);
-    output_mark(job.rank, epoch);
-    shelf_seal(&job.own, own, epoch);
-
-    kills_at(POINT_SEND);
+bool checkpoint_send(const struct copy *own, size_t log_sent) {
+    struct copy *held = shelf_begin(&job.held, own->epoch);
+    filing_let_go(&held->image);
+    filing_await(&job.held.log);
     struct reader log = reader_of(&job.own.log);
     reader_take(&log, log_sent);
     int partner = job.neighbours.partner, ward = job.neighbours.ward;
     if (!team_exchange(log, partner, &job.held.log, ward) ||
         !team_exchange(reader_of(&own->image), partner, &held->image, ward))
         return false;
-    shelf_seal(&job.held, held, epoch);
+    shelf_seal(&job.held, held, own->epoch);
+    return true;
+}
+
+static struct copy *save(const struct resil_loop *loop, const struct buffer *roots,
+                         const struct findings *findings, const struct tally *ballot) {
+    uint64_t epoch = job.epoch + 1;
+    const struct route *route = route_at(loop->route);
+    struct copy *last = shelf_find(&job.own, job.epoch), *own = shelf_begin(&job.own, epoch);
+    // With no spare there is no rollback, so one image at a time is enough.
+    if (last && !job.options.spares)
+        buffer_swap(&own->image, &last->image);
+    own->image.size = 0;
+    filing_let_go(&own->image);
+    BUFFER_PUSH(&own->image, struct checkpoint_header,
+                schedule_position(ballot->iteration, ballot->wants_file), route->leg);
+    image_save(&own->image, roots, &route->anchors, findings);
+    output_mark(job.rank, epoch);
+    shelf_seal(&job.own, own, epoch);
+    return own;
+}
+
+static bool commit(const struct resil_loop *loop, const struct buffer *roots,
+                   const struct findings *findings, const struct tally *ballot) {
+    bool files = filing_is_possible() && (ballot->wants_file || ballot->wants_stop);
+    if (files && !filing_make_room(ballot->wants_stop))
+        return false;
+    const struct copy *last = shelf_find(&job.own, job.epoch);
+    size_t log_sent = last ? last->log_size : 0;
+    routes_log_input();
+
+    kills_at(POINT_SAVE);
+    const struct copy *own = save(loop, roots, findings, ballot);
+
+    kills_at(POINT_SEND);
+    if ((checkpoint_needs_partner() && !checkpoint_send(own, log_sent)) ||
+        (files && !filing_prepare(own, shelf_find(&job.held, own->epoch), ballot->iteration)))
+        return false;
 
     kills_at(POINT_COMMIT);
     if (PMPI_Barrier(job.ranks) != MPI_SUCCESS)
         return false;
-    job.epoch = epoch;
-    rollback_begin_epoch();
+    job.epoch = own->epoch;
+    if (files)
+        filing_start();
+    rollback_begin_epoch(files);
     return true;
 }
 
-// Whole numbers only: the program's locale may write a decimal comma.
-#define SECONDS "%lld.%06lld"
-#define IN_PARTS(seconds) (long long)(seconds), (long long)((seconds) * 1e6) % 1000000
-
 static void report_checkpoint(const struct tally *ballot, double seconds) {
     size_t bytes = shelf_find(&job.own, job.epoch)->image.size;
-    report_event("checkpoint", "\"iteration\":%llu,\"bytes\":%zu,\"seconds\":" SECONDS,
+    report_event("checkpoint", "\"iteration\":%llu,\"bytes\":%zu,\"seconds\":" SECONDS_FORMAT,
                  (unsigned long long)schedule_iteration(), bytes, IN_PARTS(seconds));
     if (job.epoch > 1)
         return;
-    report_event("set-up", "\"bytes\":%llu,\"seconds\":" SECONDS,
+    report_event("set-up", "\"bytes\":%llu,\"seconds\":" SECONDS_FORMAT,
                  (unsigned long long)ballot->log_bytes, IN_PARTS(ballot->setup_seconds));
     if (job.spares)
         report_say("first checkpoint: %.1f MB on rank 0; the largest set-up log has %.1f MB, and "
@@ -138,6 +165,8 @@ static struct tally fill_ballot(const struct findings *findings, uint64_t iterat
                           .has_guess = problem_found(&findings->guess),
                           .has_told_of_guess = told_of_guess,
                           .is_busy = transit_unfinished(),
+                          .wants_file = schedule_wants_file(),
+                          .wants_stop = stopping_is_wanted(),
                           .message_balance = requests_message_balance,
                           .collective_balance = comms_collective_balance(),
                           .iteration = iteration,
@@ -208,7 +237,7 @@ static bool attempt(const struct resil_loop *loop, const struct buffer *roots,
     warned = false;
     told_of_guess = ballot->has_told_of_guess;
     return (!ballot->has_guess || told_of_guess || tell_of_guess(&findings->guess)) &&
-           commit(loop, roots, findings, ballot->iteration);
+           commit(loop, roots, findings, ballot);
 }
 
 bool checkpoint_take(const struct resil_loop *loop, const struct buffer *roots) {
@@ -220,6 +249,10 @@ bool checkpoint_take(const struct resil_loop *loop, const struct buffer *roots) 
     double cost = context_now() - start;
     if (job.rank == 0 && job.epoch != before)
         report_checkpoint(&ballot, cost);
-    schedule_note_checkpoint(ballot.iteration, cost);
+    if (job.epoch != before && ballot.wants_stop) {
+        stopping_stop();
+        return false;
+    }
+    schedule_note_checkpoint(ballot.iteration, cost, ballot.wants_file);
     return true;
 }

@@ -3,6 +3,7 @@
 #include "base/context.h"
 #include "recover/ending.h"
 #include "recover/job.h"
+#include "recover/record.h"
 #include "recover/schedule.h"
 
 #include <signal.h>
@@ -12,6 +13,11 @@
 
 static struct sigaction earlier[NSIG];
 
+// Until an older one has been tried, the checkpoint that the job resumed from may be at fault.
+static bool may_blame_checkpoint(void) {
+    return record_is_watched() && RECORD_GET(resumed_from) > RECORD_GET(set_aside);
+}
+
 static void on_crash(int signal, siginfo_t *details, void *unused) {
     (void)unused;
     IN_RUNTIME;
@@ -20,6 +26,11 @@ static void on_crash(int signal, siginfo_t *details, void *unused) {
     uint64_t iteration = schedule_iteration();
     if ((!was_sent || details->si_pid == getpid()) && ending_note_crash(signal, iteration)) {
         char message[256];
+        if (may_blame_checkpoint()) {
+            snprintf(message, sizeof message, "rank %d crashed (%s) at iteration %llu again",
+                     job.rank, sigdescr_np(signal), (unsigned long long)iteration);
+            ending_give_up(128 + signal, message);
+        }
         snprintf(message, sizeof message,
                  "rank %d crashed (%s) at iteration %llu for the second time, so the fault is the "
                  "program's own; look for it with a debugger",

@@ -82,9 +82,15 @@ void ending_close(void) {
 static void on_program_exit(int status, void *unused) {
     (void)unused;
     IN_RUNTIME;
+    if (!job.started && job.phase == PHASE_REPLAYING && job_is_protected())
+        report_say("the program ended before MPI_Init, and has changed no files, since it was to "
+                   "resume from %s",
+                   job.options.dir);
     if (!job.started || getpid() != own_pid)
         return;
     exit_status = status;
+    if (job.is_serial)
+        job_end_serial(status);
     if (job.finalized) {
         ending_close();
         return;
@@ -114,13 +120,14 @@ static bool may_speak(void) {
     return mkdir(path, 0700) == 0 || errno != EEXIST;
 }
 
-void ending_abort(int status, const char *message) {
+__attribute__((noreturn)) static void end_job(enum record_state state, int status,
+                                              const char *message) {
     IN_RUNTIME;
     if (may_speak()) {
         fflush(NULL);
         report_say("%s", message);
         report_text_event("fatal", message);
-        record(RECORD_ABORTED, status);
+        record(state, status);
         for (int rank = 0; !record_is_watched() && rank < job.size; rank++)
             rollback_remove_log(rank);
     } else {
@@ -131,6 +138,26 @@ void ending_abort(int status, const char *message) {
     _exit(status);
 }
 
+void ending_abort(int status, const char *message) {
+    end_job(RECORD_ABORTED, status, message);
+}
+
+void ending_give_up(int status, const char *message) {
+    end_job(RECORD_GAVE_UP, status, message);
+}
+
+// What stops a resume would stop the next one too.
 void ending_fail(const char *message) {
-    ending_abort(1, message);
+    bool is_recovering =
+        job.is_repairing || (job.started && job.phase != PHASE_LIVE && !job.is_resuming);
+    end_job(is_recovering ? RECORD_GAVE_UP : RECORD_ABORTED, 1, message);
+}
+
+// The program's exit handlers do not run, since it has not come to its end. `resil run` needs no
+// status, and mpirun would comment on one.
+void ending_stop(void) {
+    record(RECORD_STOPPED, STATUS_STOPPED);
+    is_closed = true;
+    job_stop();
+    _exit(record_is_watched() ? 0 : STATUS_STOPPED);
 }

@@ -23,5 +23,10 @@ void ending_start(void);
 // These end every process. However many call them, one message is printed.
 __attribute__((noreturn)) void ending_fail(const char *message);
 __attribute__((noreturn)) void ending_abort(int status, const char *message);
+// The same after a failure that a relaunch may overcome.
+__attribute__((noreturn)) void ending_give_up(int status, const char *message);
+
+// Ends this process, of a job whose ranks have all agreed to stop.
+__attribute__((noreturn)) void ending_stop(void);
 
 #endif

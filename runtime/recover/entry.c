@@ -12,11 +12,15 @@
 #include "recover/ending.h"
 #include "recover/job.h"
 #include "recover/output.h"
+#include "recover/record.h"
 #include "recover/recovery.h"
+#include "state/description.h"
+#include "state/files.h"
 #include "state/input.h"
 #include "state/obstacles.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -50,6 +54,8 @@ __attribute__((constructor(101))) void entry_prepare(void) {
     done = true;
     IN_RUNTIME;
     entry_survey();
+    char home[PATH_MAX];
+    files_set_home(getcwd(home, sizeof home) ? home : "");
     job_configure();
     ending_watch_exit();
     input_start();
@@ -80,8 +86,14 @@ static void check_interposition(void) {
 
 static void call_main(void *argument) {
     struct main_call *call = argument;
+    if (job.is_serial && !job.started) {
+        IN_RUNTIME;
+        job_start(NULL, NULL, MPI_THREAD_FUNNELED);
+    }
     call->status = program_main(call->argc, call->argv, call->environment);
     IN_RUNTIME;
+    if (job.is_serial)
+        job_end_serial(call->status);
     if (job.finalized)
         job_finish(true);
 }
@@ -98,6 +110,9 @@ static int run_main(int argc, char **argv, char **environment) {
         for (int i = 0; i < argc; i++)
             buffer_append(&text, argv[i], strlen(argv[i]) + 1);
         location_start(__builtin_frame_address(0), argc, argv);
+        description_set_arguments(argc, argv);
+        job.is_serial =
+            (job.options.dir || record_is_watched()) && !modules_find_user_of("MPI_Init");
         check_interposition();
         recovery_note_main_entry();
         output_mark_main_entry();

@@ -1,6 +1,7 @@
 #include "recover/frames.h"
 
 #include "base/context.h"
+#include "state/description.h"
 
 #include <string.h>
 
@@ -53,11 +54,13 @@ void frames_collect_roots(const struct resil_loop *loop, const struct resil_plac
     add_roots(loop->unit, frames_site_of(loop), places, roots);
 }
 
-static void add_site(struct path *path, const struct resil_site *site) {
-    path->signature = hash_mix(path->signature, hash_text(site->file));
-    path->signature =
-        hash_mix(path->signature, (uint64_t)site->line << 16 ^ (uint64_t)site->ordinal);
+// Lines and directories are left out, since a later build may have others.
+static void add_site(struct path *path, const struct resil_unit *unit,
+                     const struct resil_site *site) {
+    path->signature = hash_mix(path->signature, hash_text(site->function));
+    path->signature = hash_mix(path->signature, site->name ? hash_text(site->name) : 0);
     path->key = hash_mix(path->key, (uintptr_t)site);
+    description_add_site(unit, site);
 }
 
 static void set_apart(struct path *path, const struct resil_site *site, unsigned long activation) {
@@ -68,13 +71,13 @@ static void set_apart(struct path *path, const struct resil_site *site, unsigned
 struct path frames_describe_path(const struct resil_loop *loop, const struct buffer *roots) {
     struct path path = {.site = frames_site_of(loop)};
     const struct resil_site *inner = path.site;
-    add_site(&path, inner);
+    add_site(&path, loop->unit, inner);
     path.key = hash_mix(path.key, loop->enclosing ? (uint64_t)loop->enclosing->route + 1 : 0);
     if (inner->flags & RESIL_TEMPORARIES)
         set_apart(&path, inner, ++activations);
     for (struct resil_frame *frame = loop->caller; frame; frame = frame->caller) {
         const struct resil_site *site = site_of(frame);
-        add_site(&path, site);
+        add_site(&path, frame->unit, site);
         if (!frame->activation)
             frame->activation = ++activations;
         if (site->flags & RESIL_TEMPORARIES)
@@ -90,6 +93,9 @@ struct path frames_describe_path(const struct resil_loop *loop, const struct buf
     BUFFER_EACH(roots, const struct root, root)
         if (root->storage == RESIL_REFERENT || root->storage == RESIL_IN_PLACE)
             path.key = hash_mix(hash_mix(path.key, (uintptr_t)root->range.start), root->range.size);
+    BUFFER_EACH(roots, const struct root, root)
+        path.signature = hash_mix(hash_mix(path.signature, hash_text(root->name)),
+                                  root->type ? root->type->layout : 0);
     return path;
 }
 

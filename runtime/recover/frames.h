@@ -8,7 +8,7 @@
 struct path {
     // Equal for two entries in one process if restoring the variables turns one into the other.
     uint64_t key;
-    // The sites alone, which are the same in every process.
+    // The sites and their variables, which are the same in every process.
     uint64_t signature;
     const struct resil_site *site;
     // Why this entry may be unlike any other.

@@ -5,18 +5,28 @@
 #include "base/spill.h"
 #include "recover/crashes.h"
 #include "recover/cures.h"
+#include "recover/directory.h"
 #include "recover/ending.h"
+#include "recover/fetching.h"
+#include "recover/filing.h"
 #include "recover/kills.h"
+#include "recover/nodes.h"
 #include "recover/recovery.h"
 #include "recover/repair.h"
+#include "recover/resume.h"
 #include "recover/rollback.h"
 #include "recover/rounds.h"
 #include "recover/schedule.h"
+#include "recover/stopping.h"
 #include "recover/team.h"
 #include "recover/watchdog.h"
+#include "state/description.h"
+#include "state/files.h"
 #include "state/foreign.h"
 #include "state/globals.h"
+#include "state/glossary.h"
 #include "state/undo.h"
+#include "store/journal.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -38,6 +48,19 @@ void job_configure(void) {
     GLOBALS_ADD_OWN("MPI_Finalized", job.finalized);
 }
 
+// Code before MPI_Init must not empty the files that an earlier launch has written.
+void job_expect_files(void) {
+    static bool done;
+    if (done || !job.options.dir)
+        return;
+    done = true;
+    stopping_watch();
+    if (directory_promises_resume()) {
+        job.phase = PHASE_REPLAYING;
+        job.is_resuming = true;
+    }
+}
+
 static void check_fortran(void) {
     const struct module *user = modules_find_user_of("libmpi_mpifh.");
     if (user && !foreign_is_trusted("libmpi_mpifh.so"))
@@ -54,16 +77,26 @@ static void check_settings(int processes) {
                      "processes than spares",
                      job.spares, processes);
     if (job.spares && !team_tolerates_faults())
-        report_fatal("spares need MPI's fault tolerance; start the job with `resil run` or "
-                     "`mpirun --with-ft ulfm`");
+        report_fatal("spares need MPI's fault tolerance; start the job with `resil run`%s",
+                     RESIL_HAS_ULFM ? " or `mpirun --with-ft ulfm`"
+                                    : ", which relaunches it instead");
     for (size_t i = 0; i < job.options.kill.count; i++)
         if (job.options.kill.orders[i].rank >= job.size)
             report_fatal("RESIL_KILL names rank %d, but the ranks are 0 to %d",
                          job.options.kill.orders[i].rank, job.size - 1);
+    if (!job.options.dir &&
+        (job.options.time_limit > 0 || job.options.local_dir || job.options.resume_from))
+        report_fatal("%s needs a directory for the checkpoints; set RESIL_DIR",
+                     job.options.local_dir     ? "RESIL_LOCAL_DIR"
+                     : job.options.resume_from ? "RESIL_RESUME_FROM"
+                                               : "RESIL_TIME_LIMIT");
     check_fortran();
 }
 
 static void warn_if_unprotected(void) {
+    if (job.rank == 0 && job.options.dir && !job_is_protected())
+        report_say("the program has no `#pragma resil loop`, so nothing is saved in %s",
+                   job.options.dir);
     if (job.rank != 0 || !job.spares)
         return;
     if (!job_is_protected())
@@ -87,10 +120,12 @@ static void wait_as_spare(void) {
 }
 
 static void give_up_starting(double seconds) {
-    report_fatal(
-        "MPI_Init has not returned after %.0f s, so some process has died or exited before "
-        "it; if the job only starts slowly, raise --repair-limit",
-        seconds);
+    char message[256];
+    snprintf(message, sizeof message,
+             "MPI_Init has not returned after %.0f s, so some process has died or exited before "
+             "it; if the job only starts slowly, raise --repair-limit",
+             seconds);
+    ending_give_up(1, message);
 }
 
 static void start_mpi(int *argc, char ***argv, int thread_level) {
@@ -100,6 +135,18 @@ static void start_mpi(int *argc, char ***argv, int thread_level) {
     PMPI_Init_thread(argc, argv, thread_level, &provided);
     if (!*bad_setting)
         watchdog_stop();
+}
+
+// Returns whether this process must go through set-up as a replacement does.
+static bool open_files(bool is_whole) {
+    description_freeze(RESIL_MPI_NAME);
+    glossary_start();
+    if (!is_whole || !directory_open())
+        ending_give_up(1, "a process died while the job was starting; start it again");
+    bool was_held_back = job.is_resuming;
+    job.is_resuming = job.rank != NO_RANK;
+    job.is_resuming = job.is_resuming && (resume_load() || fetching_greatest(was_held_back));
+    return job.is_replacement = job.is_resuming;
 }
 
 void job_start(int *argc, char ***argv, int thread_level) {
@@ -138,10 +185,11 @@ void job_start(int *argc, char ***argv, int thread_level) {
     bool is_whole = team_start();
     watchdog_stop();
     job.held_rank = job.neighbours.ward;
+    bool resumes = job.options.dir && job_is_protected() && open_files(is_whole);
     if (!is_whole)
         repair();
-    if (is_whole && job.rank != NO_RANK) {
-        rollback_begin_epoch();
+    if (is_whole && job.rank != NO_RANK && !resumes) {
+        rollback_begin_epoch(true);
         return;
     }
     wait_as_spare();
@@ -150,9 +198,12 @@ void job_start(int *argc, char ***argv, int thread_level) {
 
 // Returns the verdict of the round that follows a barrier of the ranks.
 static enum verdict conclude(enum stage stage) {
+    uint64_t newest;
+    if (stage != STAGE_FINALIZING)
+        directory_stop_tending();
     // Open MPI complains of each non-blocking collective that a revoke cuts short.
-    bool all_came =
-        team_meet_at_leisure() && schedule_finish() && PMPI_Barrier(job.ranks) == MPI_SUCCESS;
+    bool all_came = team_meet_at_leisure() && schedule_finish() && filing_finish(&newest) &&
+                    PMPI_Barrier(job.ranks) == MPI_SUCCESS;
     if (!team_tolerates_faults())
         return PLAN_FINISHED;
     if (all_came || stage == STAGE_EXITING)
@@ -162,7 +213,8 @@ static enum verdict conclude(enum stage stage) {
 
 void job_finalize(void) {
     kills_at(POINT_FINALIZE);
-    bool protects_the_rest = job.spares && job.has_units && job_is_protected();
+    bool protects_the_rest =
+        (job.spares || directory.is_used) && job.has_units && job_is_protected();
     if (protects_the_rest && conclude(STAGE_FINALIZING) == PLAN_RECOVER)
         recovery_unwind();
     if (!protects_the_rest) {
@@ -180,8 +232,22 @@ void job_finish(bool may_unwind) {
     if (conclude(may_unwind ? STAGE_RETURNED : STAGE_EXITING) == PLAN_RECOVER)
         recovery_unwind();
     job.finished = true;
-    undo_begin("", 0, false);
+    undo_begin(UNDO_RECENT, NULL, 0);
+    undo_begin(UNDO_LASTING, NULL, 0);
+    directory_close(!job.has_failed);
+    if (directory.is_used && !job.has_failed && nodes.local_rank == 0)
+        directory_remove_local(directory.found.job);
     report_event("finish", "\"checkpoints\":%llu", (unsigned long long)job.epoch);
+}
+
+void job_end_serial(int status) {
+    journal_mode = JOURNAL_OFF;
+    job.has_failed = status != 0;
+    job.finalized = true;
+}
+
+bool job_leave(void) {
+    return job.finished = conclude(STAGE_EXITING) == PLAN_FINISHED;
 }
 
 // The job's outcome is settled by now.

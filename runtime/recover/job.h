@@ -12,6 +12,7 @@
 
 //   LIVE --failure, repair--> UNWINDING --a head on the checkpoint's route, or main--> REPLAYING
 //   WAITING --repair gives it a rank--> REPLAYING --the checkpoint's own head--> LIVE
+// A job that resumes from files is REPLAYING from the start.
 // With no checkpoint yet, every process goes from UNWINDING to LIVE at the start of main.
 // A survivor that is already in the checkpoint's loop goes from UNWINDING straight to LIVE.
 enum phase {
@@ -49,6 +50,9 @@ struct job {
     struct shelf held;
     int held_rank;       // the ward, except during a repair
     bool is_replacement; // and has not yet resumed
+    bool is_resuming;    // the same, in the place of a process of an earlier launch
+    bool is_serial;      // the program has no MPI, so the runtime starts and stops it
+    bool has_failed;     // a serial program has ended with an error, and may be resumed
 };
 
 extern struct job job;
@@ -59,6 +63,8 @@ static inline bool job_is_protected(void) {
 
 // Reads the settings, once. A bad one is reported by job_start, which can end the whole job.
 void job_configure(void);
+// Call it as soon as the program is known to have a loop.
+void job_expect_files(void);
 // Starts MPI. A spare returns only to take over a rank.
 void job_start(int *argc, char ***argv, int thread_level);
 // For MPI_Finalize: waits for all ranks, and unwinds if a failure comes first. While there are
@@ -66,6 +72,10 @@ void job_start(int *argc, char ***argv, int thread_level);
 void job_finalize(void);
 // Waits for all ranks to end the program. If `may_unwind`, a failure does that.
 void job_finish(bool may_unwind);
+// The end of a serial program, which stands for its MPI_Finalize.
+void job_end_serial(int status);
+// All ranks leave in the middle of the loop. Returns false if a process has died before.
+bool job_leave(void);
 // Stops MPI, once.
 void job_stop(void);
 

@@ -2,8 +2,9 @@
 
 #include "base/context.h"
 #include "base/report.h"
+#include "base/thread.h"
 #include "recover/job.h"
-#include "state/clocks.h"
+#include "recover/record.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -27,32 +28,52 @@ uint64_t kills_next(void) {
     return order ? order->iteration : UINT64_MAX;
 }
 
+// The record outlives the launch, so a relaunch does not obey the order again.
+static void die(size_t orders_offset, size_t order) {
+    if (record_is_watched())
+        record_write(orders_offset + order, &(unsigned char){true}, 1);
+    raise(SIGKILL);
+}
+
+static void die_at(const struct moment *moment) {
+    die(offsetof(struct record_header, killed_at), (size_t)(moment - job.options.kill_at.moments));
+}
+
 void kills_obey(uint64_t iteration) {
     if (kills_next() > iteration)
         return;
     report_event("kill", "\"iteration\":%llu", (unsigned long long)iteration);
-    raise(SIGKILL);
+    die(offsetof(struct record_header, killed),
+        (size_t)(earliest(job.rank) - job.options.kill.orders));
 }
 
 static int own_process = -1;
 
-static void *kill_in_time(void *seconds) {
+static void *kill_in_time(void *argument) {
     IN_RUNTIME;
-    struct timespec left = clocks_add((struct timespec){0}, (int64_t)(*(double *)seconds * 1e9));
-    while (nanosleep(&left, &left) != 0)
-        continue;
+    const struct moment *moment = argument;
+    thread_sleep(moment->seconds);
     report_event("kill", "\"step\":\"time\"");
-    raise(SIGKILL);
+    die_at(moment);
     return NULL;
 }
 
 void kills_start(int process) {
     own_process = process;
     struct moment_list *list = &job.options.kill_at;
+    struct record_header earlier = {0};
+    if (job.options.dir && (job.options.kill.count || list->count))
+        record_read(0, &earlier, sizeof earlier);
+    for (size_t i = 0; i < job.options.kill.count; i++)
+        obeyed[i / 64] |= (uint64_t)(earlier.killed[i] != 0) << i % 64;
     pthread_t thread;
-    for (struct moment *moment = list->moments; moment < list->moments + list->count; moment++)
+    for (size_t i = 0; i < list->count; i++) {
+        struct moment *moment = &list->moments[i];
+        if (earlier.killed_at[i])
+            moment->process = -1;
         if (moment->process == process && moment->point == POINT_IN_TIME)
-            pthread_create(&thread, NULL, kill_in_time, &moment->seconds);
+            pthread_create(&thread, NULL, kill_in_time, moment);
+    }
 }
 
 void kills_at(enum point point) {
@@ -60,7 +81,7 @@ void kills_at(enum point point) {
     for (struct moment *moment = list->moments; moment < list->moments + list->count; moment++)
         if (moment->process == own_process && moment->point == point && !--moment->visit) {
             report_event("kill", "\"step\":\"%s\"", point_names[point]);
-            raise(SIGKILL);
+            die_at(moment);
         }
 }
 

@@ -48,6 +48,14 @@ void output_mark(int rank, uint64_t epoch) {
     write_marker((struct marker){MARKER_MARK, (uint32_t)rank, epoch});
 }
 
+void output_mark_filed(int rank, uint64_t number) {
+    write_marker((struct marker){MARKER_FILED, (uint32_t)rank, number});
+}
+
+void output_mark_loaded(int rank, uint64_t number) {
+    write_marker((struct marker){MARKER_LOADED, (uint32_t)rank, number});
+}
+
 void output_free(void) {
     write_marker((struct marker){.kind = MARKER_FREE});
 }

@@ -13,6 +13,9 @@ void output_start(void);
 // Marks epoch 0. What constructors printed before main is not printed again.
 void output_mark_main_entry(void);
 void output_mark(int rank, uint64_t epoch);
+// For a checkpoint in files, by its number.
+void output_mark_filed(int rank, uint64_t number);
+void output_mark_loaded(int rank, uint64_t number);
 // What is printed from here to output_resume is passed on, and counts for no rank.
 void output_free(void);
 void output_resume(int rank, uint64_t epoch);

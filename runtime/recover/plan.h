@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "options/options.h"
+#include "recover/filing.h"
 
 // How near a rank knows the job to be to its end.
 enum stage {
@@ -22,6 +23,7 @@ struct inventory {
     uint64_t own[2];  // the epochs of its own state
     uint64_t held[2]; // the epochs that it holds for its ward
     uint64_t iteration;
+    struct filing_count filed;
     uint64_t kills_done[MAX_KILLS / 64];
 };
 

@@ -9,6 +9,7 @@
 #include "mpi/transit.h"
 #include "recover/checkpoint.h"
 #include "recover/ending.h"
+#include "recover/filing.h"
 #include "recover/kills.h"
 #include "recover/mute.h"
 #include "recover/output.h"
@@ -118,20 +119,29 @@ static void restore(int index, struct reader image, const struct buffer *roots, 
     requests_forget_real();
 }
 
-static void announce(void) {
-    unsigned long long iteration = schedule_iteration();
+static void announce_recovery(unsigned long long iteration) {
     report_event("recovery", "\"iteration\":%llu,\"role\":\"%s\"", iteration,
                  job.is_replacement ? "replacement" : "survivor");
-    if (job.is_replacement)
-        ending_start();
-    if (job.is_replacement && job.epoch)
+    if (!job.is_replacement)
+        return;
+    ending_start();
+    if (job.epoch)
         report_say("rank %d died; a spare has taken over, and the job goes on from iteration %llu",
                    job.rank, iteration);
-    else if (job.is_replacement)
+    else
         report_say("rank %d died before the first checkpoint; a spare has taken over, and set-up "
                    "runs again",
                    job.rank);
-    job.is_replacement = false;
+}
+
+static void announce(void) {
+    unsigned long long iteration = schedule_iteration();
+    if (!job.is_resuming)
+        announce_recovery(iteration);
+    else if (job.epoch)
+        report_event("resume", "\"checkpoint\":%llu,\"iteration\":%llu",
+                     (unsigned long long)filing_count.current, iteration);
+    job.is_replacement = job.is_resuming = false;
 }
 
 static void start_over(void) {
@@ -142,7 +152,7 @@ static void start_over(void) {
     requests_message_balance = 0;
     schedule_start_over();
     routes_start_over();
-    rollback_begin_epoch();
+    rollback_begin_epoch(true);
     announce();
     output_resume(job.rank, 0);
 }
@@ -171,7 +181,7 @@ static bool resume(struct resil_loop *loop, const struct buffer *roots) {
     if (!comms_rebuild() || !transit_resume())
         return false;
     schedule_resume(header->position, frames_site_of(loop));
-    rollback_begin_epoch();
+    rollback_begin_epoch(true);
     locks_serve(true);
     loop->recovered = job.is_replacement ? RESIL_AS_REPLACEMENT : RESIL_AS_SURVIVOR;
     announce();

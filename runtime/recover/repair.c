@@ -3,6 +3,7 @@
 #include "base/report.h"
 #include "mpi/comms.h"
 #include "mpi/requests.h"
+#include "recover/directory.h"
 #include "recover/ending.h"
 #include "recover/job.h"
 #include "recover/kills.h"
@@ -20,7 +21,8 @@ static bool take_inventory(struct buffer *inventories, int *count) {
                             .ready = job.epoch + (shelf_find(&job.held, job.epoch + 1) != NULL),
                             .own = {job.own.copies[0].epoch, job.own.copies[1].epoch},
                             .held = {job.held.copies[0].epoch, job.held.copies[1].epoch},
-                            .iteration = schedule_iteration()};
+                            .iteration = schedule_iteration(),
+                            .filed = filing_count};
     kills_get_done(own.kills_done);
     PMPI_Comm_size(job.everyone, count);
     inventories->size = 0;
@@ -42,14 +44,16 @@ __attribute__((noreturn)) static void give_up(const struct plan *plan) {
         snprintf(message, sizeof message,
                  "rank %d %s, and every copy of its state was lost with it; start the job again",
                  plan->culprit, cause);
-    ending_abort(signal ? 128 + signal : 1, message);
+    ending_give_up(signal ? 128 + signal : 1, message);
 }
 
 static void adopt(const struct plan *plan, const struct inventory *processes, int count) {
     int self;
     PMPI_Comm_rank(job.everyone, &self);
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
         kills_add_done(processes[i].kills_done);
+        filing_rejoin(processes[i].filed);
+    }
     BUFFER_EACH(&plan->lost, const int, rank) {
         kills_note_death(*rank);
         if (*BUFFER_AT(&plan->holders, int, *rank) != self)
@@ -59,6 +63,7 @@ static void adopt(const struct plan *plan, const struct inventory *processes, in
         report_set_rank(job.rank);
         report_event("failure", "\"lost\":%d,\"spares\":%d", job.rank, plan->spares_left);
     }
+    directory_tend();
     job.spares = plan->spares_left;
     job.epoch = plan->epoch;
     shelf_keep_only(&job.own, job.epoch);
@@ -133,6 +138,7 @@ static bool try_repair(struct buffer *inventories, enum verdict *verdict) {
     comms_revoke();
     schedule_drain();
     requests_drain();
+    filing_interrupt();
     kills_at(POINT_SHRINK);
     bool is_whole = team_shrink();
     kills_at(POINT_PLAN);

@@ -1,5 +1,7 @@
 #include "recover/rollback.h"
 
+#include "recover/directory.h"
+#include "recover/filing.h"
 #include "recover/job.h"
 #include "recover/kills.h"
 #include "recover/record.h"
@@ -16,24 +18,34 @@ static const char *log_path(int rank) {
     return path;
 }
 
-void rollback_begin_epoch(void) {
-    undo_begin(log_path(job.rank), job.epoch, job.spares > 0);
+void rollback_begin_epoch(bool is_new) {
+    undo_begin(UNDO_RECENT, job.spares > 0 ? log_path(job.rank) : NULL, job.epoch);
+    if (is_new && filing_is_possible())
+        undo_begin(UNDO_LASTING, directory_undo_log(job.rank).text, filing_count.current);
     files_note_rewritable();
 }
 
 // Ranks may have changed the same file, so the newest change of any is undone first.
-bool rollback_files(void) {
-    undo_load(log_path(job.rank), job.epoch);
+static bool undo_together(struct undo_log *log) {
     kills_at(POINT_UNDO);
     for (;;) {
-        int64_t own = undo_newest(), newest;
+        int64_t own = undo_log_newest(log), newest;
         if (PMPI_Allreduce(&own, &newest, 1, MPI_INT64_T, MPI_MAX, job.ranks) != MPI_SUCCESS)
             return false;
         if (!newest)
             return true;
         if (own == newest)
-            undo_apply_newest();
+            undo_log_apply_newest(log);
     }
+}
+
+bool rollback_files(void) {
+    return undo_together(undo_load(UNDO_RECENT, log_path(job.rank), job.epoch));
+}
+
+bool rollback_lasting_files(void) {
+    return undo_together(
+        undo_load(UNDO_LASTING, directory_undo_log(job.rank).text, filing_count.current));
 }
 
 void rollback_remove_log(int rank) {

@@ -4,11 +4,14 @@
 
 #include <stdbool.h>
 
-// Starts the log for what follows the checkpoint job.epoch, if a spare is left to need it.
-void rollback_begin_epoch(void);
+// Starts the log for what follows the checkpoint job.epoch, if a spare is left to need it. The
+// lasting log goes on, under the latest checkpoint in files if that `is_new`.
+void rollback_begin_epoch(bool is_new);
 
 // All ranks take part, once none writes any more. Returns false if a process has died.
 bool rollback_files(void);
+// The same for a resume, back to the checkpoint in files.
+bool rollback_lasting_files(void);
 
 // Removes the log of one rank.
 void rollback_remove_log(int rank);

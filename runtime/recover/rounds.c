@@ -18,15 +18,21 @@ static void combine(void *in, void *in_out, int *count, MPI_Datatype *type) {
         all->has_guess |= own->has_guess;
         all->has_told_of_guess |= own->has_told_of_guess;
         all->is_busy |= own->is_busy;
+        all->wants_file |= own->wants_file;
+        all->wants_stop |= own->wants_stop;
+        all->ignores_stop |= own->ignores_stop;
         all->message_balance += own->message_balance;
         all->collective_balance += own->collective_balance;
         TAKE_GREATER(iteration);
         TAKE_GREATER(last_in_loop);
         TAKE_GREATER(log_bytes);
         TAKE_GREATER(setup_seconds);
-        TAKE_GREATER(since_checkpoint);
         TAKE_GREATER(per_iteration);
-        TAKE_GREATER(cost);
+        for (int kind = 0; kind < CADENCES; kind++) {
+            all->is_due[kind] |= own->is_due[kind];
+            TAKE_GREATER(since[kind]);
+            TAKE_GREATER(cost[kind]);
+        }
     }
 }
 

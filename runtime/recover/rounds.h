@@ -7,6 +7,8 @@
 
 enum round_kind { ROUND_PLAN = 1, ROUND_MEET = 2, ROUND_VOTE = 4, ROUND_LEAVE = 8 };
 
+enum cadence_kind { TO_MEMORY, TO_FILES, CADENCES };
+
 struct tally {
     // Any rank's.
     uint64_t kinds;
@@ -16,6 +18,10 @@ struct tally {
     bool has_guess;
     bool has_told_of_guess;
     bool is_busy; // with a send or a collective
+    bool wants_file;
+    bool wants_stop;
+    bool ignores_stop;
+    bool is_due[CADENCES]; // by the count of iterations, at the next round
     // The sum.
     uint64_t message_balance;
     uint64_t collective_balance;
@@ -24,9 +30,9 @@ struct tally {
     uint64_t last_in_loop; // that rank, plus 1
     uint64_t log_bytes;
     double setup_seconds;
-    double since_checkpoint;
+    double since[CADENCES]; // the last checkpoint, at the next round
     double per_iteration;
-    double cost;
+    double cost[CADENCES];
 };
 
 struct round {

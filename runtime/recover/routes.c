@@ -1,6 +1,7 @@
 #include "recover/routes.h"
 
 #include "mpi/locks.h"
+#include "recover/filing.h"
 #include "recover/job.h"
 #include "recover/protect.h"
 #include "recover/recovery.h"
@@ -89,6 +90,7 @@ int routes_arrive(const struct path *path, const struct buffer *roots, bool *is_
     if (index == ROUTE_NONE)
         return index;
     *is_new = true;
+    filing_await(log);
     BUFFER_PUSH(log, struct entry, ENTRY_LEG, departure.exit, routes[departure.route].leg,
                 path->signature);
     buffer_append_sized(log, departure.image.data, departure.image.size);
@@ -120,6 +122,7 @@ void routes_log_input(void) {
     struct input_part part = input_collect(input_logged, job.options.log_limit);
     if (!part.bytes.left && part.is_last == input_end_logged)
         return;
+    filing_await(&job.own.log);
     BUFFER_PUSH(&job.own.log, struct entry, .kind = part.is_last ? ENTRY_LAST_INPUT : ENTRY_INPUT);
     buffer_append_sized(&job.own.log, part.bytes.at, part.bytes.left);
     buffer_append_sized(&job.own.log, NULL, 0);
@@ -141,9 +144,17 @@ static const struct entry *entry_at(int64_t offset, struct leg *parts) {
     return take_entry(&log, parts);
 }
 
+void routes_each_location(const struct buffer *log, const struct location_visitor *visitor) {
+    for (struct reader rest = reader_of(log); rest.left;) {
+        struct leg parts;
+        if (take_entry(&rest, &parts)->kind == ENTRY_LEG && parts.departure.left)
+            image_each_location(parts.departure, visitor);
+    }
+}
+
 static void review_input(void) {
     // The launcher gives the others an empty input.
-    if (job.is_replacement && (job.rank == 0 || job.epoch))
+    if (job.is_replacement && !job.is_resuming && (job.rank == 0 || job.epoch))
         input_inherit();
     input_logged = 0;
     input_end_logged = false;
@@ -152,10 +163,10 @@ static void review_input(void) {
         const struct entry *entry = take_entry(&log, &parts);
         if (entry->kind == ENTRY_LEG)
             continue;
-        input_logged += parts.departure.left;
         input_end_logged = entry->kind == ENTRY_LAST_INPUT;
         if (job.is_replacement)
-            input_append((struct input_part){parts.departure, input_end_logged});
+            input_put(input_logged, (struct input_part){parts.departure, input_end_logged});
+        input_logged += parts.departure.left;
     }
 }
 

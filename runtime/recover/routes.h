@@ -43,6 +43,9 @@ void routes_start_over(void);
 // Adds to the log what the program has read from standard input.
 void routes_log_input(void);
 
+// Visits those of the images in a log.
+void routes_each_location(const struct buffer *log, const struct location_visitor *visitor);
+
 // After a repair: aims at the loop that `leg` leads to, and forgets every route not on the way.
 void routes_aim(int64_t leg);
 bool routes_on_the_way(int route);

@@ -2,7 +2,9 @@
 
 #include "base/context.h"
 #include "base/report.h"
+#include "recover/cadence.h"
 #include "recover/meetings.h"
+#include "recover/stopping.h"
 #include "recover/team.h"
 
 #include <limits.h>
@@ -10,22 +12,21 @@
 
 // A timed interval is planned in rounds. Each round reads what all ranks reported in the one
 // before, which has long since arrived, and fixes the iteration of the next.
-enum { ROUNDS_PER_INTERVAL = 8, LONGEST_ROUND_SECONDS = 5 };
+enum { LONGEST_ROUND_SECONDS = 5 };
 
 static struct {
     struct round *round;
     bool late;     // some rank has missed this round, so it is no longer waited for
-    uint64_t base; // the next round is a stride after it
+    uint64_t next; // the iteration at which it is read
     uint64_t stride;
+    uint64_t behind; // a rank that could not wait has planned this much later
+    double per_iteration;
     uint64_t iteration; // where and when this rank last planned
     double time;
 } planning;
 
 static uint64_t iteration, next_head, entry_iteration;
 static struct resil_loop *counting;
-static struct interval interval;
-static uint64_t last_iteration;
-static double last_time, last_cost;
 static bool unsettled;        // some ranks may still be in an earlier loop
 static bool requested = true; // the first head has a checkpoint
 
@@ -50,13 +51,9 @@ bool schedule_at_entry(void) {
     return iteration == entry_iteration;
 }
 
-static uint64_t saturated_sum(uint64_t a, uint64_t b) {
-    return a + b < a ? UINT64_MAX : a + b;
-}
-
+// While there are rounds, counts go through them too, so that all ranks take the same steps.
 static uint64_t next_decision(void) {
-    return interval.kind == INTERVAL_ITERATIONS ? saturated_sum(last_iteration, interval.iterations)
-                                                : planning.base + planning.stride;
+    return cadence_needs_rounds() ? planning.next : cadence_next_count();
 }
 
 void schedule_run(struct resil_loop *loop, uint64_t latest) {
@@ -78,34 +75,8 @@ void schedule_request(void) {
     }
 }
 
-static void choose_interval(const struct resil_site *site) {
-    interval = job.options.every;
-    if (interval.kind != INTERVAL_UNSET)
-        return;
-    interval.kind = INTERVAL_AUTO;
-    if (site->detail && !(site->flags & RESIL_REFUSED) &&
-        !options_parse_interval(site->detail, &interval))
-        report_fatal("%s:%d: every(%s) is no interval; write 20, 30s, 5m, 2h or auto", site->file,
-                     site->line, site->detail);
-}
-
-double schedule_best_interval(double cost, double mtbf) {
-    if (cost >= 2 * mtbf)
-        return mtbf;
-    double ratio = cost / (2 * mtbf);
-    return sqrt(2 * cost * mtbf) * (1 + sqrt(ratio) / 3 + ratio / 9) - cost;
-}
-
-// Reads the last round. Only agreed figures are used, so all ranks decide alike.
-static bool conclude_round(void) {
-    const struct tally *timing = &planning.round->all;
-    double target = interval.kind == INTERVAL_SECONDS
-                        ? interval.seconds
-                        : schedule_best_interval(timing->cost, job.options.mtbf);
-    double stride = (double)planning.stride;
-    double span = fmin(target / ROUNDS_PER_INTERVAL, LONGEST_ROUND_SECONDS);
-    planning.stride = (uint64_t)fmax(1, fmin(2 * stride, span / fmax(timing->per_iteration, 1e-9)));
-    return timing->since_checkpoint + timing->per_iteration * stride >= target;
+bool schedule_wants_file(void) {
+    return requested || cadence_wants_file(iteration);
 }
 
 static enum arrival await_planning(void) {
@@ -114,37 +85,59 @@ static enum arrival await_planning(void) {
     return arrival;
 }
 
-static enum due plan_round(void) {
-    double now = context_now();
-    uint64_t behind = 0;
-    bool due = false;
-    if (planning.round) {
-        enum arrival arrival = await_planning();
-        if (arrival != ARRIVED)
-            return arrival == FAILED ? DUE_FAILED : NOT_DUE;
-        // A rank that could not wait has planned at a later iteration; the others fall in with it.
-        behind = planning.round->all.iteration - planning.round->own.iteration;
-        due = conclude_round();
-        round_drop(&planning.round);
-    }
-    uint64_t since = iteration - planning.iteration;
-    struct tally own = {.iteration = iteration + behind,
-                        .since_checkpoint = now - last_time,
-                        .per_iteration = (now - planning.time) / (double)(since + !since),
-                        .cost = last_cost};
+// Only agreed figures are used, so all ranks decide alike.
+static bool conclude_round(void) {
+    const struct tally *all = &planning.round->all;
+    double seconds = LONGEST_ROUND_SECONDS;
+    bool is_due = cadence_conclude(all, &seconds) || all->wants_stop;
+    planning.stride = (uint64_t)fmax(
+        1, fmin(2 * (double)planning.stride, seconds / fmax(all->per_iteration, 1e-9)));
+    planning.behind = all->iteration - planning.round->own.iteration;
+    round_drop(&planning.round);
+    return is_due;
+}
+
+static void post_round(void) {
+    uint64_t from = iteration + planning.behind, count = cadence_next_count();
+    planning.behind = 0;
     planning.stride += !planning.stride;
-    planning.base = own.iteration;
+    planning.next = count <= from                    ? from + 1
+                    : count - from < planning.stride ? count
+                                                     : from + planning.stride;
+    bool wants_stop = stopping_is_wanted();
+    struct tally own = {.iteration = from,
+                        .per_iteration = planning.per_iteration,
+                        .wants_stop = wants_stop,
+                        .ignores_stop = !wants_stop};
+    cadence_forecast(&own, planning.next,
+                     planning.per_iteration * (double)(planning.next - iteration));
+    planning.round = round_post(ROUND_PLAN, own);
+}
+
+static enum due plan_round(void) {
+    enum arrival arrival = planning.round ? await_planning() : ARRIVED;
+    if (arrival != ARRIVED)
+        return arrival == FAILED ? DUE_FAILED : NOT_DUE;
+    if (iteration > planning.iteration)
+        planning.per_iteration =
+            (context_now() - planning.time) / (double)(iteration - planning.iteration);
     planning.iteration = iteration;
     planning.time = context_now();
-    if (!due)
-        planning.round = round_post(ROUND_PLAN, own);
-    return due ? DUE : NOT_DUE;
+    if (planning.round && conclude_round())
+        return DUE;
+    post_round();
+    // If every rank has had the signal, all wait here, and no further iteration is needed.
+    arrival = planning.round->own.wants_stop ? await_planning() : LATE;
+    if (arrival == ARRIVED && !planning.round->all.ignores_stop && conclude_round())
+        return DUE;
+    return arrival == FAILED ? DUE_FAILED : NOT_DUE;
 }
 
 static void restart_planning(void) {
     round_drop(&planning.round);
     planning.late = false;
-    planning.base = planning.stride = 0;
+    planning.next = planning.stride = planning.behind = 0;
+    planning.per_iteration = 0;
     planning.iteration = iteration;
 }
 
@@ -164,12 +157,11 @@ static enum arrival settle_exits(void) {
 }
 
 enum due schedule_check(const struct resil_site *site) {
-    choose_interval(site);
+    cadence_choose(site);
     enum arrival arrival = settle_exits();
     if (arrival != ARRIVED)
         return arrival == FAILED ? DUE_FAILED : NOT_DUE;
-    uint64_t met = meetings_review();
-    last_iteration = met > last_iteration ? met : last_iteration;
+    cadence_catch_up(meetings_review());
 
     // A planned round may be older than a checkpoint taken since, which only brings the next early.
     bool is_wanted = requested || site->kind == RESIL_REGION;
@@ -177,34 +169,42 @@ enum due schedule_check(const struct resil_site *site) {
         return DUE_FAILED;
     if (meetings_are_over() || (!is_wanted && iteration < next_decision()))
         return NOT_DUE;
-    return is_wanted || interval.kind == INTERVAL_ITERATIONS ? DUE : plan_round();
+    return is_wanted || !cadence_needs_rounds() ? DUE : plan_round();
 }
 
 void schedule_leave(void) {
     meetings_leave(iteration);
 }
 
-void schedule_note_checkpoint(uint64_t furthest, double cost) {
+void schedule_note_checkpoint(uint64_t furthest, double cost, bool was_for_files) {
     requested = false;
-    last_iteration = furthest;
-    last_cost = cost;
-    planning.time = last_time = context_now();
+    cadence_note(TO_MEMORY, furthest, cost);
+    if (was_for_files)
+        cadence_note(TO_FILES, furthest, cost);
+    planning.iteration = iteration;
+    planning.time = context_now();
+    if (cadence_needs_rounds() && !meetings_are_over() && !planning.round)
+        post_round();
 }
 
-struct position schedule_position(uint64_t furthest) {
-    return (struct position){iteration, furthest, schedule_at_entry()};
+struct position schedule_position(uint64_t furthest, bool is_for_files) {
+    return (struct position){iteration, furthest, is_for_files ? furthest : cadence_last(TO_FILES),
+                             schedule_at_entry()};
 }
 
 void schedule_resume(struct position position, const struct resil_site *site) {
-    choose_interval(site);
+    cadence_choose(site);
     iteration = position.iteration;
     entry_iteration = position.at_entry ? iteration : UINT64_MAX;
     restart_planning();
-    schedule_note_checkpoint(position.furthest, last_cost);
+    cadence_note(TO_FILES, position.last_filed, 0);
+    schedule_note_checkpoint(position.furthest, 0, false);
 }
 
 void schedule_start_over(void) {
-    iteration = last_iteration = 0;
+    iteration = 0;
+    for (enum cadence_kind kind = 0; kind < CADENCES; kind++)
+        cadence_note(kind, 0, 0);
     restart_planning();
     requested = true;
 }

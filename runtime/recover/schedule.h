@@ -21,20 +21,23 @@ enum due { NOT_DUE, DUE, DUE_FAILED };
 
 enum due schedule_check(const struct resil_site *site);
 void schedule_request(void);
+// Whether this rank would have the checkpoint that is due go to files.
+bool schedule_wants_file(void);
 // Tells the other ranks that this one has left a loop.
 void schedule_leave(void);
 
 // After each attempt at a checkpoint. `furthest` is the highest iteration of any rank at it.
-void schedule_note_checkpoint(uint64_t furthest, double cost);
+void schedule_note_checkpoint(uint64_t furthest, double cost, bool was_for_files);
 
 // What a checkpoint holds of the schedule.
 struct position {
     uint64_t iteration;
     uint64_t furthest;
-    bool at_entry;
+    uint64_t last_filed;
+    uint64_t at_entry;
 };
 
-struct position schedule_position(uint64_t furthest);
+struct position schedule_position(uint64_t furthest, bool is_for_files);
 void schedule_resume(struct position position, const struct resil_site *site);
 void schedule_start_over(void);
 
@@ -43,8 +46,5 @@ bool schedule_finish(void);
 
 // Before a repair: lets go of the rounds that are under way.
 void schedule_drain(void);
-
-// Daly's estimate of the best time between checkpoints.
-double schedule_best_interval(double cost, double mtbf);
 
 #endif

@@ -3,6 +3,7 @@
 #include "recover/entry.h"
 #include "recover/job.h"
 #include "resil.h"
+#include "state/description.h"
 #include "state/globals.h"
 #include "state/obstacles.h"
 
@@ -12,6 +13,7 @@ void resil_add_unit_v1(struct resil_unit *unit) {
     job.has_units = true;
     module_of(unit)->class = MODULE_PROGRAM;
     types_add_unit(unit);
+    description_add_unit(unit);
     for (int i = 0; i < unit->site_count; i++) {
         const struct resil_site *site = &unit->sites[i];
         job.has_loops |= site->kind == RESIL_LOOP;
@@ -19,6 +21,8 @@ void resil_add_unit_v1(struct resil_unit *unit) {
         if (site->kind == RESIL_OBSTACLE && (site->flags & RESIL_ALWAYS))
             obstacles_add(site);
     }
+    if (job_is_protected())
+        job_expect_files();
 }
 
 void resil_add_globals(struct resil_unit *unit, const struct resil_global *begin,
@@ -28,8 +32,9 @@ void resil_add_globals(struct resil_unit *unit, const struct resil_global *begin
         if (row->unit != unit)
             continue;
         const struct resil_variable *variable = &unit->variables[row->variable];
-        globals_add((struct global){
-            variable->name, {(char *)row->address, row->size}, type_of_unit(unit, variable->type)});
+        struct global global = {
+            variable->name, {(char *)row->address, row->size}, type_of_unit(unit, variable->type)};
+        globals_declare((struct declaration){global, row->scope, types_unit_name(unit)});
     }
 }
 
@@ -60,5 +65,8 @@ int resil_find_type(struct resil_unit *unit, const char *pointer_typeid) {
 
 // Nothing tells how many calls of resil_iterate there are, if any.
 void resil_expect_loops(void) {
+    IN_RUNTIME;
+    entry_prepare();
     job.loop_sites += 2;
+    job_expect_files();
 }

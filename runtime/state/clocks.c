@@ -20,13 +20,15 @@ void clocks_save(struct clock_readings *saved) {
          [CLOCK_STEADY] = read_clock(CLOCK_MONOTONIC),
          [CLOCK_CPU] = read_clock(CLOCK_PROCESS_CPUTIME_ID),
          [CLOCK_USER] = used.ru_utime.tv_sec * SECOND + used.ru_utime.tv_usec * 1000,
-         [CLOCK_SYSTEM] = used.ru_stime.tv_sec * SECOND + used.ru_stime.tv_usec * 1000}};
+         [CLOCK_SYSTEM] = used.ru_stime.tv_sec * SECOND + used.ru_stime.tv_usec * 1000},
+        shifts[CLOCK_WALL]};
     for (int kind = 0; kind < CLOCK_KINDS; kind++)
         saved->nanoseconds[kind] += shifts[kind];
 }
 
 void clocks_restore(const struct clock_readings *saved) {
     struct clock_readings now;
+    shifts[CLOCK_WALL] = saved->wall_shift;
     clocks_save(&now);
     int64_t passed[CLOCK_KINDS];
     for (int kind = 0; kind < CLOCK_KINDS; kind++) {
@@ -37,8 +39,12 @@ void clocks_restore(const struct clock_readings *saved) {
         }
     }
     // Nor may it leap ahead, or the program would think that its time is up.
-    if (passed[CLOCK_STEADY] < 0 || passed[CLOCK_STEADY] > passed[CLOCK_WALL] + SECOND)
+    if (passed[CLOCK_STEADY] < 0 || passed[CLOCK_STEADY] > passed[CLOCK_WALL] + SECOND / 10)
         shifts[CLOCK_STEADY] += passed[CLOCK_WALL] - passed[CLOCK_STEADY];
+}
+
+void clocks_skip_to_now(struct clock_readings *saved) {
+    saved->wall_shift = saved->nanoseconds[CLOCK_WALL] - read_clock(CLOCK_REALTIME);
 }
 
 int64_t clocks_shift(enum clock_kind kind) {

@@ -10,10 +10,14 @@ enum clock_kind { CLOCK_WALL, CLOCK_STEADY, CLOCK_CPU, CLOCK_USER, CLOCK_SYSTEM,
 
 struct clock_readings {
     int64_t nanoseconds[CLOCK_KINDS];
+    int64_t wall_shift;
 };
 
 void clocks_save(struct clock_readings *saved);
 void clocks_restore(const struct clock_readings *saved);
+
+// Changes the readings so that a restore leaves out the time from them until now.
+void clocks_skip_to_now(struct clock_readings *saved);
 
 // What the program sees of a clock, less what the system says, in nanoseconds.
 int64_t clocks_shift(enum clock_kind kind);

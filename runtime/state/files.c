@@ -42,19 +42,46 @@ struct saved_file {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct buffer files;
 static uint64_t last_serial;
+static char home[PATH_MAX];
 
 static bool is_written(int flags) {
     return (flags & O_ACCMODE) != O_RDONLY;
+}
+
+static char *join(const char *directory, const char *path) {
+    if (*path == '/')
+        directory = "";
+    size_t size = strlen(directory) + strlen(path) + 2;
+    char *joined = checked_calloc(size, 1);
+    snprintf(joined, size, "%s%s%s", directory, *directory && *path ? "/" : "", path);
+    return joined;
 }
 
 char *files_absolute_path(const char *path) {
     char directory[PATH_MAX] = "";
     if (*path != '/' && !getcwd(directory, sizeof directory))
         strcpy(directory, ".");
-    size_t size = strlen(directory) + strlen(path) + 2;
-    char *joined = checked_calloc(size, 1);
-    snprintf(joined, size, "%s%s%s", directory, *directory ? "/" : "", path);
-    return joined;
+    return join(directory, path);
+}
+
+void files_set_home(const char *directory) {
+    snprintf(home, sizeof home, "%s", directory);
+}
+
+const char *files_home(void) {
+    return home;
+}
+
+const char *files_stored_path(const char *absolute) {
+    size_t length = strlen(home);
+    if (!length || strncmp(absolute, home, length) != 0)
+        return absolute;
+    const char *rest = absolute + length;
+    return !*rest || *rest == '/' ? rest + strspn(rest, "/") : absolute;
+}
+
+char *files_real_path(const char *stored) {
+    return join(home, stored);
 }
 
 static struct file *by_fd(int fd) {
@@ -142,6 +169,12 @@ void *files_stream_of(uint32_t serial) {
     return file ? file->stream : NULL;
 }
 
+void files_list_written(struct buffer *paths) {
+    BUFFER_EACH(&files, const struct file, file)
+        if (is_written(file->flags))
+            buffer_append(paths, file->path, strlen(file->path) + 1);
+}
+
 void files_note_rewritable(void) {
     BUFFER_EACH(&files, const struct file, file)
         if ((file->flags & O_ACCMODE) == O_RDWR && !(file->flags & O_APPEND))
@@ -172,7 +205,8 @@ void files_save(struct buffer *image) {
         BUFFER_PUSH(image, struct saved_file, file->serial, file->fd, file->flags,
                     file->stream != NULL, file->stream && feof(file->stream),
                     regular ? lseek(file->fd, 0, SEEK_CUR) : -1, regular ? status.st_size : -1);
-        buffer_append_sized(image, file->path, strlen(file->path) + 1);
+        const char *stored = files_stored_path(file->path);
+        buffer_append_sized(image, stored, strlen(stored) + 1);
     }
 }
 
@@ -181,7 +215,7 @@ static void close_unsaved(struct reader saved) {
         const struct saved_file *entry = READER_TAKE(&saved, struct saved_file);
         const char *path = reader_take_sized(&saved).at;
         struct file *file = by_serial(entry->serial);
-        if (file && strcmp(file->path, path) == 0)
+        if (file && strcmp(files_stored_path(file->path), path) == 0)
             file->in_image = true;
     }
     for (size_t i = BUFFER_COUNT(&files, struct file); i-- > 0;) {
@@ -242,6 +276,20 @@ static struct file *recreate(const struct saved_file *entry, const char *path, b
     return by_serial(entry->serial);
 }
 
+static void restore_size(const struct file *file, int64_t size) {
+    struct stat status;
+    if (fstat(file->fd, &status) != 0)
+        return;
+    if (status.st_size > size && ftruncate(file->fd, size) != 0)
+        report_fatal("cannot cut %s back to its size at the checkpoint: %s", file->path,
+                     strerror(errno));
+    if (status.st_size < size && !file->is_stand_in)
+        report_warning(
+            true,
+            "%s has %lld bytes, and had %lld at the checkpoint; the rest is not written again",
+            file->path, (long long)status.st_size, (long long)size);
+}
+
 static void restore_file(const struct saved_file *entry, const char *path, bool replaying) {
     bool stand_in = replaying && is_written(entry->flags);
     struct file *file = by_serial(entry->serial);
@@ -257,10 +305,8 @@ static void restore_file(const struct saved_file *entry, const char *path, bool 
         move_descriptor(open_again(path, entry->flags, stand_in), file->fd);
     file->is_stand_in = stand_in;
     file->in_image = false;
-    struct stat status;
-    if (entry->size >= 0 && is_written(entry->flags) && fstat(file->fd, &status) == 0 &&
-        status.st_size > entry->size && ftruncate(file->fd, entry->size) != 0)
-        report_fatal("cannot cut %s back to its size at the checkpoint: %s", path, strerror(errno));
+    if (entry->size >= 0 && is_written(entry->flags))
+        restore_size(file, entry->size);
     if (entry->position >= 0)
         lseek(file->fd, entry->position, SEEK_SET);
     if (entry->at_end)
@@ -273,6 +319,8 @@ void files_restore(struct reader saved, bool replaying) {
     close_unsaved(saved);
     while (saved.left) {
         const struct saved_file *entry = READER_TAKE(&saved, struct saved_file);
-        restore_file(entry, reader_take_sized(&saved).at, replaying);
+        char *path = files_real_path(reader_take_sized(&saved).at);
+        restore_file(entry, path, replaying);
+        free(path);
     }
 }

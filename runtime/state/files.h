@@ -26,6 +26,17 @@ void *files_stream_of(uint32_t serial);
 // The caller frees it.
 char *files_absolute_path(const char *path);
 
+// Checkpoints hold paths relative to the job's home, where it was started, so that it can be moved.
+void files_set_home(const char *directory);
+const char *files_home(void);
+// Points into `absolute`.
+const char *files_stored_path(const char *absolute);
+// The caller frees it.
+char *files_real_path(const char *stored);
+
+// Appends the paths of the files that are open for writing, each with its null.
+void files_list_written(struct buffer *paths);
+
 // Puts the files that are open for both reading and writing into the undo log.
 void files_note_rewritable(void);
 // The same for one, before it is cut short.

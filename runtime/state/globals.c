@@ -27,7 +27,7 @@ struct saved_static {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct buffer globals, statics;
+static struct buffer declarations, globals, statics;
 static struct map addresses = MAP_OF(bool);
 static struct map guards = MAP_OF(struct guard);
 static FAST_THREAD_LOCAL char *last_guard_here;
@@ -40,9 +40,24 @@ static bool is_new_variable(const void *address) {
     return is_new && !module_has_read_only(address);
 }
 
-void globals_add(struct global global) {
-    if (global.range.start && global.range.size && is_new_variable(global.range.start))
-        *(struct global *)buffer_extend(&globals, sizeof global) = global;
+void globals_declare(struct declaration declaration) {
+    struct range range = declaration.global.range;
+    if (!range.start || !range.size || map_find(&addresses, (uintptr_t)range.start))
+        return;
+    buffer_append(&declarations, &declaration, sizeof declaration);
+    if (is_new_variable(range.start))
+        buffer_append(&globals, &declaration.global, sizeof declaration.global);
+}
+
+const struct buffer *globals_declarations(void) {
+    return &declarations;
+}
+
+void globals_print_label(struct buffer *text, const struct declaration *declaration) {
+    buffer_print(text, "the variable `%s`", declaration->global.name);
+    if (declaration->scope)
+        buffer_print(text, " in `%s`", declaration->scope);
+    buffer_print(text, " of %s", declaration->unit ? declaration->unit : "Resil");
 }
 
 static struct guard *note_guard(char *address) {
@@ -105,6 +120,14 @@ void globals_save_statics(struct buffer *image) {
     for (const struct guard *guard; (guard = map_next(&guards, &cursor));)
         if (!guard->paired && module_among_known(guard->address) && *guard->address)
             BUFFER_PUSH(image, struct saved_static, .guard = location_in_module(guard->address));
+}
+
+void globals_each_location(struct reader saved, const struct location_visitor *visitor) {
+    while (saved.left) {
+        const struct saved_static *entry = READER_TAKE(&saved, struct saved_static);
+        location_visit(visitor, &entry->place, LOCATION_IS_PLACE);
+        location_visit(visitor, &entry->guard, LOCATION_IS_PLACE);
+    }
 }
 
 static void reset_statics(void) {

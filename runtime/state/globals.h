@@ -4,8 +4,7 @@
 #define RESIL_STATE_GLOBALS_H
 
 #include "base/buffer.h"
-#include "state/modules.h"
-#include "state/types.h"
+#include "state/location.h"
 
 struct global {
     const char *name;
@@ -13,8 +12,24 @@ struct global {
     const struct type *type;
 };
 
+// What a later build knows a variable by.
+struct declaration {
+    struct global global;
+    const char *scope; // null outside functions
+    const char *unit;  // null for the runtime's own
+};
+
 // A second entry for the same address is dropped.
-void globals_add(struct global global);
+void globals_declare(struct declaration declaration);
+static inline void globals_add(struct global global) {
+    globals_declare((struct declaration){.global = global});
+}
+
+// All of them, also the constants that the compiler has put in read-only memory.
+const struct buffer *globals_declarations(void);
+// Appends "the variable `x` of a.c" or the like.
+void globals_print_label(struct buffer *text, const struct declaration *declaration);
+
 // Saves a variable of the runtime's own. It may point into the program's heap, but nowhere else.
 // Checkpoints in files know it by `name`, which must therefore never change.
 #define GLOBALS_ADD_OWN(name, variable)                                                            \
@@ -27,6 +42,7 @@ void globals_guard_released(void *guard);
 void globals_each(void (*visit)(const struct global *global, void *argument), void *argument);
 
 void globals_save_statics(struct buffer *image);
+void globals_each_location(struct reader saved, const struct location_visitor *visitor);
 // Call it before the saved bytes are copied back.
 void globals_restore_statics(struct reader saved);
 

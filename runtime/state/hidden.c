@@ -4,6 +4,7 @@
 #include "base/report.h"
 #include "cxx/streams.h"
 #include "state/clocks.h"
+#include "state/files.h"
 #include "state/input.h"
 
 #include <errno.h>
@@ -52,7 +53,10 @@ void hidden_save(struct buffer *image, const struct landmarks *landmarks) {
     IN_RUNTIME;
     struct saved_hidden *saved = memset(buffer_extend(image, sizeof *saved), 0, sizeof *saved);
     char *table = leave_random_table();
-    saved->random_table = location_of(landmarks, table);
+    // The C library's own table has no name that another version of it would know.
+    const struct module *owner = module_among_known(table);
+    if (!owner || owner->class != MODULE_SYSTEM)
+        saved->random_table = location_of(landmarks, table);
     memcpy(saved->random_words, table, table_bytes(table));
     setstate(table);
 
@@ -66,7 +70,8 @@ void hidden_save(struct buffer *image, const struct landmarks *landmarks) {
     char directory[PATH_MAX];
     if (!getcwd(directory, sizeof directory))
         strcpy(directory, ".");
-    buffer_append_sized(image, directory, strlen(directory) + 1);
+    const char *stored = files_stored_path(directory);
+    buffer_append_sized(image, stored, strlen(stored) + 1);
 }
 
 void hidden_prepare_restore(void) {
@@ -84,8 +89,18 @@ void hidden_restore(struct reader reader, const struct landmarks *landmarks) {
     input_set_position(saved.input_position);
     clocks_restore(&saved.clocks);
     streams_set_formats(&saved.formats);
-    const char *directory = reader_take_sized(&reader).at;
+    char *directory = files_real_path(reader_take_sized(&reader).at);
     if (chdir(directory) != 0)
         report_fatal("cannot go back to the directory %s after a failure: %s", directory,
                      strerror(errno));
+    free(directory);
+}
+
+void hidden_each_location(struct reader reader, const struct location_visitor *visitor) {
+    location_visit(visitor, &READER_TAKE(&reader, struct saved_hidden)->random_table,
+                   LOCATION_IS_PLACE);
+}
+
+void hidden_skip_to_now(struct reader reader) {
+    clocks_skip_to_now(&((struct saved_hidden *)READER_TAKE(&reader, struct saved_hidden))->clocks);
 }

@@ -11,6 +11,9 @@ void hidden_prepare_restore(void);
 // Comes after the program's memory is back.
 void hidden_restore(struct reader saved, const struct landmarks *landmarks);
 
+void hidden_each_location(struct reader saved, const struct location_visitor *visitor);
+void hidden_skip_to_now(struct reader saved);
+
 // The C library has no way to read these back.
 void hidden_note_lcong48(const unsigned short parameters[7]);
 

@@ -138,6 +138,8 @@ static void restore_pieces(const struct restorer *restorer, struct reader pieces
         const struct piece *piece = READER_TAKE(&pieces, struct piece);
         struct reader bytes = reader_take_sized(&pieces);
         char *start = location_address(&restorer->landmarks, piece->place);
+        if (!start) // a later build has made it a constant
+            continue;
         check_fit(restorer, piece);
         struct range rest = {start, piece->size};
         for (struct range part; ranges_next_outside(&restorer->untouched, &rest, &part);)
@@ -151,7 +153,7 @@ static void restore_pieces(const struct restorer *restorer, struct reader pieces
 static void apply_fixup(const struct restorer *restorer, const struct fixup *fixup) {
     char *slot = location_address(&restorer->landmarks, fixup->slot);
     void *value = NULL;
-    if (fixup->kind == FIXUP_RESOURCE || ranges_hold(&restorer->untouched, slot))
+    if (!slot || fixup->kind == FIXUP_RESOURCE || ranges_hold(&restorer->untouched, slot))
         return;
     if (fixup->kind == FIXUP_RELOCATE) {
         value = location_address(&restorer->landmarks, fixup->value);
@@ -167,12 +169,17 @@ static void apply_fixup(const struct restorer *restorer, const struct fixup *fix
     memcpy(slot, &value, sizeof value);
 }
 
-void image_restore(struct reader image, const struct buffer *roots, const struct anchors *anchors,
-                   bool replaying) {
+static const struct header *take_apart(struct reader image, struct reader sections[SECTIONS]) {
     const struct header *header = READER_TAKE(&image, struct header);
-    struct reader sections[SECTIONS];
     for (enum section section = 0; section < SECTIONS; section++)
         sections[section] = reader_take_sized(&image);
+    return header;
+}
+
+void image_restore(struct reader image, const struct buffer *roots, const struct anchors *anchors,
+                   bool replaying) {
+    struct reader sections[SECTIONS];
+    const struct header *header = take_apart(image, sections);
     struct restorer restorer = {.landmarks = {roots, &anchors->kept},
                                 .anchors = anchors,
                                 .same_heap_layout = header->heap_layout == anchors->heap_layout};
@@ -190,4 +197,41 @@ void image_restore(struct reader image, const struct buffer *roots, const struct
     hidden_restore(sections[HIDDEN], &restorer.landmarks);
     serializers_load(sections[SERIALIZED], &restorer.landmarks);
     buffer_release(&restorer.untouched);
+}
+
+void image_each_location(struct reader image, const struct location_visitor *visitor) {
+    struct reader sections[SECTIONS];
+    take_apart(image, sections);
+    hidden_each_location(sections[HIDDEN], visitor);
+    globals_each_location(sections[STATICS], visitor);
+    serializers_each_location(sections[SERIALIZED], visitor);
+    while (sections[FIXUPS].left) {
+        const struct fixup *fixup = READER_TAKE(&sections[FIXUPS], struct fixup);
+        location_visit(visitor, &fixup->slot, LOCATION_IS_PLACE);
+        location_visit(visitor, &fixup->value,
+                       fixup->kind == FIXUP_RELOCATE ? LOCATION_IS_POINTER : LOCATION_IS_PLACE);
+    }
+    for (struct reader pieces = sections[PIECES]; pieces.left; reader_take_sized(&pieces))
+        location_visit(visitor, &READER_TAKE(&pieces, struct piece)->place, LOCATION_IS_PLACE);
+}
+
+void image_find_cuts(struct reader image, const char *base, size_t alignment, struct buffer *cuts) {
+    struct reader sections[SECTIONS];
+    take_apart(image, sections);
+    for (struct reader pieces = sections[PIECES]; pieces.left;) {
+        const struct piece *piece = READER_TAKE(&pieces, struct piece);
+        struct reader bytes = reader_take_sized(&pieces);
+        if (bytes.left < alignment)
+            continue;
+        size_t start = (size_t)(bytes.at - base);
+        BUFFER_PUSH(cuts, size_t, start);
+        BUFFER_PUSH(cuts, size_t, start + -(size_t)piece->place.offset % alignment);
+        BUFFER_PUSH(cuts, size_t, start + bytes.left);
+    }
+}
+
+void image_skip_to_now(struct reader image) {
+    struct reader sections[SECTIONS];
+    take_apart(image, sections);
+    hidden_skip_to_now(sections[HIDDEN]);
 }

@@ -13,4 +13,13 @@ void image_save(struct buffer *image, const struct buffer *roots, const struct a
 void image_restore(struct reader image, const struct buffer *roots, const struct anchors *anchors,
                    bool replaying);
 
+// The rest is for an image that goes to a file, or comes from one.
+
+void image_each_location(struct reader image, const struct location_visitor *visitor);
+// Appends the offsets from `base`, as size_t, that part the image so that memory which has not
+// changed gives the same parts as before, wherever in the image it lies. `alignment` is their size.
+void image_find_cuts(struct reader image, const char *base, size_t alignment, struct buffer *cuts);
+// Makes the program's clocks go on as if no time had passed since the image was taken.
+void image_skip_to_now(struct reader image);
+
 #endif

@@ -15,22 +15,32 @@ enum { CHUNK = 65536 };
 
 static FILE *stream, *real_stream;
 static struct buffer kept;
-static size_t position;
+static size_t position, taken;
 static bool active, ended, used, inherited;
 
+// A resumed job gets its input again from the start, and passes over what it has.
 static bool take_in(void) {
     IN_RUNTIME;
-    ssize_t got = read(STDIN_FILENO, buffer_extend(&kept, CHUNK), CHUNK);
-    kept.size -= CHUNK - (size_t)(got > 0 ? got : 0);
+    static char chunk[CHUNK];
+    ssize_t got = read(STDIN_FILENO, chunk, sizeof chunk);
+    if (got < 0)
+        return false;
+    size_t known = kept.size - taken < (size_t)got ? kept.size - taken : (size_t)got;
+    inherited = taken < kept.size && (!got || memcmp(kept.data + taken, chunk, known) != 0);
+    if (inherited)
+        return true;
+    buffer_append(&kept, chunk + known, (size_t)got - known);
+    taken += (size_t)got;
     ended = got == 0;
-    return got >= 0;
+    return true;
 }
 
 ssize_t input_read(void *bytes, size_t size) {
     used = true;
     while (position >= kept.size && !ended) {
         if (inherited)
-            report_fatal("the rest of standard input was lost with the rank that read it; give "
+            report_fatal("the rest of standard input was lost with the process that read it; "
+                         "resume with the same input, or give "
                          "the program its input in a file");
         if (!take_in())
             return -1;
@@ -130,7 +140,13 @@ void input_inherit(void) {
     inherited = true;
 }
 
-void input_append(struct input_part part) {
-    buffer_append(&kept, part.bytes.at, part.bytes.left);
-    ended = part.is_last;
+void input_put(size_t offset, struct input_part part) {
+    size_t end = offset + part.bytes.left;
+    ended = part.is_last || (ended && end <= kept.size);
+    if (end > kept.size)
+        buffer_extend(&kept, end - kept.size);
+    if (part.bytes.left)
+        memcpy(kept.data + offset, part.bytes.at, part.bytes.left);
+    if (part.is_last)
+        kept.size = end;
 }

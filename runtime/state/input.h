@@ -27,8 +27,9 @@ struct input_part {
 // Returns all the input from byte `from` on. If the program has read any, it first takes in what is
 // waiting, up to `limit` bytes in all.
 struct input_part input_collect(size_t from, size_t limit);
-// On a replacement: forgets this process's input, then adds the lost rank's.
+// On a replacement: forgets this process's input, which is not the rank's.
 void input_inherit(void);
-void input_append(struct input_part part);
+// Takes on a part that another process has read.
+void input_put(size_t offset, struct input_part part);
 
 #endif

@@ -49,6 +49,10 @@ char *location_module_address(struct location location) {
     if (!module)
         report_fatal("the checkpoint points into a library that set-up does not load; load every "
                      "library before the loop");
+    if (module->is_other_build)
+        report_fatal("%s has changed since the checkpoint, and a library that set-up loads by "
+                     "itself must stay the same; put the old one back, or start over with --fresh",
+                     module->name);
     return module->image.start + location.offset;
 }
 

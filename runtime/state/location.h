@@ -27,6 +27,20 @@ static inline uint64_t location_hash(struct location location) {
     return hash_mix(hash_mix(location.kind, location.key), (uint64_t)location.offset) | 1;
 }
 
+enum location_role { LOCATION_IS_PLACE, LOCATION_IS_POINTER };
+
+// Sees the locations of an image that lie in a module, and may change them.
+struct location_visitor {
+    void (*visit)(struct location *location, enum location_role role, void *argument);
+    void *argument;
+};
+
+static inline void location_visit(const struct location_visitor *visitor,
+                                  const struct location *location, enum location_role role) {
+    if (location->kind == LOCATION_MODULE)
+        visitor->visit((struct location *)location, role, visitor->argument);
+}
+
 // A variable of a function on the way to a loop, or a range that a clause names.
 struct root {
     const char *name;

@@ -6,10 +6,12 @@
 #include <link.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <xxhash.h>
 
 // Only callbacks of dl_iterate_phdr add rows, so the loader's lock serves as this table's.
 static struct module modules[MODULE_LIMIT];
 static atomic_size_t count;
+static struct map expected_builds = MAP_OF(uint64_t);
 
 static enum module_class class_by_name(const char *name) {
     static const struct {
@@ -98,7 +100,10 @@ static int visit(struct dl_phdr_info *info, size_t size, void *argument) {
     module->segments = info->dlpi_phdr;
     module->segment_count = info->dlpi_phnum;
     module->moves = info->dlpi_addr != 0;
+    module->path = *name ? info->dlpi_name : "/proc/self/exe";
     measure(module, info);
+    const uint64_t *build = map_find(&expected_builds, (uint64_t)identity + 1);
+    module->is_other_build = build && *build != module_build(module);
     count++;
     return 0;
 }
@@ -144,6 +149,41 @@ bool module_has_read_only(const void *address) {
             return true;
     }
     return false;
+}
+
+static size_t padded(size_t size, size_t alignment) {
+    return (size + alignment - 1) / alignment * alignment;
+}
+
+static uint64_t find_build_id(const char *notes, const ElfW(Phdr) * segment) {
+    size_t alignment = segment->p_align == 8 ? 8 : 4;
+    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= segment->p_memsz;) {
+        const ElfW(Nhdr) *note = (const void *)(notes + at);
+        size_t content = padded(at + sizeof *note + note->n_namesz, alignment);
+        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof ELF_NOTE_GNU)
+            return XXH3_64bits(notes + content, note->n_descsz);
+        at = padded(content + note->n_descsz, alignment);
+    }
+    return 0;
+}
+
+uint64_t module_build(const struct module *module) {
+    const ElfW(Phdr) *segments = module->segments, *end = segments + module->segment_count;
+    uint64_t build = 0;
+    for (const ElfW(Phdr) *segment = segments; segment < end && !build; segment++)
+        if (segment->p_type == PT_NOTE)
+            build = find_build_id((const char *)(module->bias + segment->p_vaddr), segment);
+    if (build)
+        return build;
+    for (const ElfW(Phdr) *segment = segments; segment < end; segment++)
+        if (segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_W)) == PF_R)
+            build = XXH3_64bits_withSeed((const char *)(module->bias + segment->p_vaddr),
+                                         segment->p_filesz, build);
+    return build;
+}
+
+void modules_expect(uint32_t identity, uint64_t build) {
+    *(uint64_t *)map_insert(&expected_builds, (uint64_t)identity + 1, NULL) = build;
 }
 
 size_t module_count(void) {

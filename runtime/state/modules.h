@@ -31,6 +31,8 @@ struct module {
     enum module_class class;
     bool moves; // address randomisation applies to it
     bool loaded;
+    bool is_other_build; // than the one that modules_expect has named
+    const char *path;
     struct range image;
     struct range data; // its variables, without what the loader writes
     const void *dynamic;
@@ -45,6 +47,10 @@ struct module *module_of(const volatile void *address);
 struct module *module_among_known(const volatile void *address);
 struct module *module_by_identity(uint32_t identity);
 bool module_has_read_only(const void *address);
+// Differs between two builds of it.
+uint64_t module_build(const struct module *module);
+// For a module that is not loaded yet.
+void modules_expect(uint32_t identity, uint64_t build);
 size_t module_count(void);
 struct module *module_at(size_t index);
 size_t module_index(const struct module *module);

@@ -49,6 +49,12 @@ void serializers_save(struct buffer *image, const struct buffer *objects,
     map_release(&seen);
 }
 
+void serializers_each_location(struct reader saved, const struct location_visitor *visitor) {
+    for (; saved.left; reader_take_sized(&saved))
+        location_visit(visitor, &READER_TAKE(&saved, struct saved_object)->place,
+                       LOCATION_IS_PLACE);
+}
+
 void serializers_load(struct reader saved, const struct landmarks *landmarks) {
     while (saved.left) {
         const struct saved_object *entry = READER_TAKE(&saved, struct saved_object);

@@ -7,6 +7,7 @@
 #include <string.h>
 
 struct unit_types {
+    struct buffer name;
     struct map by_identity; // to an index
     struct type *types[];
 };
@@ -22,35 +23,47 @@ const struct type *const type_bytes = &builtin[0];
 const struct type *const type_pointer = &builtin[1];
 
 static struct type *numbered[HEAP_TYPE_LIMIT] = {NULL, &builtin[0], &builtin[1]};
-static unsigned next_number = POINTER_NUMBER + 1;
+static struct buffer all_types;
+static struct map unit_names = MAP_OF(int);
 static struct map shared_types = MAP_OF(struct type *);
 static struct map serializers = MAP_OF(struct serializer);
 
-static struct type *create(const struct resil_type *row) {
+static void give_number(struct type *type) {
+    if (BUFFER_COUNT(&all_types, struct type *) > HEAP_TYPE_LIMIT - HEAP_TYPE_LIMIT / 16)
+        return;
+    uint64_t key = hash_mix(
+        hash_mix(type->unit ? hash_text(type->unit) : type->identity, type->layout), type->kind);
+    while (key % HEAP_TYPE_LIMIT <= POINTER_NUMBER || numbered[key % HEAP_TYPE_LIMIT])
+        key = hash_mix(key, 1);
+    type->number = key % HEAP_TYPE_LIMIT;
+    numbered[type->number] = type;
+}
+
+static struct type *create(const struct resil_type *row, const char *unit) {
     struct type *type = checked_calloc(1, sizeof *type);
     *type = (struct type){.name = row->name,
+                          .unit = unit,
                           .identity = row->identity,
+                          .layout = row->layout,
                           .size = row->size,
                           .alignment = (size_t)row->alignment,
                           .kind = row->kind};
     const struct serializer *serializer = map_find(&serializers, row->identity | 1);
     if (serializer)
         type->serializer = *serializer;
-    if (next_number < HEAP_TYPE_LIMIT) {
-        type->number = next_number++;
-        numbered[type->number] = type;
-    }
+    give_number(type);
+    BUFFER_PUSH(&all_types, struct type *, type);
     return type;
 }
 
-static struct type *intern(const struct resil_type *row) {
+static struct type *intern(const struct resil_type *row, const char *unit) {
     if (!row->shared)
-        return create(row);
+        return create(row, unit);
     // A unit may know less of a type than another does, so the shape is part of the key.
     uint64_t shape = hash_mix(hash_mix(row->size, row->kind), (uint64_t)row->field_count);
     struct type **known = map_insert(&shared_types, hash_mix(row->identity, shape) | 1, NULL);
     if (!*known)
-        *known = create(row);
+        *known = create(row, NULL);
     return *known;
 }
 
@@ -74,8 +87,12 @@ void types_add_unit(struct resil_unit *unit) {
         checked_calloc(1, sizeof *own + (size_t)unit->type_count * sizeof(struct type *));
     own->by_identity = (struct map)MAP_OF(int);
     unit->runtime = own;
+    buffer_print(&own->name, "%s", unit->name ? unit->name : "");
+    for (int earlier = (*(int *)map_insert(&unit_names, hash_text(own->name.data) | 1, NULL))++;
+         earlier > 0; earlier--)
+        buffer_print(&own->name, "'");
     for (int i = 0; i < unit->type_count; i++) {
-        own->types[i] = intern(&unit->types[i]);
+        own->types[i] = intern(&unit->types[i], own->name.data);
         *(int *)map_insert(&own->by_identity, unit->types[i].identity | 1, NULL) = i;
     }
     for (int i = 0; i < unit->type_count; i++)
@@ -84,9 +101,18 @@ void types_add_unit(struct resil_unit *unit) {
 
 void types_add_serializer(const struct type *type, struct serializer serializer) {
     *(struct serializer *)map_insert(&serializers, type->identity | 1, NULL) = serializer;
-    for (unsigned number = 1; number < next_number; number++)
-        if (numbered[number]->identity == type->identity)
-            numbered[number]->serializer = serializer;
+    BUFFER_EACH(&all_types, struct type *, other)
+        if ((*other)->identity == type->identity)
+            (*other)->serializer = serializer;
+}
+
+const char *types_unit_name(const struct resil_unit *unit) {
+    const struct unit_types *own = unit->runtime;
+    return own ? own->name.data : "resil.h";
+}
+
+const struct buffer *types_all(void) {
+    return &all_types;
 }
 
 const struct type *type_of_unit(const struct resil_unit *unit, int index) {
@@ -95,7 +121,7 @@ const struct type *type_of_unit(const struct resil_unit *unit, int index) {
 }
 
 const struct type *type_by_number(unsigned number) {
-    return number < next_number ? numbered[number] : NULL;
+    return number < HEAP_TYPE_LIMIT ? numbered[number] : NULL;
 }
 
 int type_index_by_typeid(const struct resil_unit *unit, const char *pointer_typeid) {

@@ -1,8 +1,9 @@
-// The program's types, linked across units. Numbers follow the order in which units register, which
-// is the same in every process.
+// The program's types, linked across units. A type's number comes from its layout, so it is the
+// same in every process, and in a later build.
 #ifndef RESIL_STATE_TYPES_H
 #define RESIL_STATE_TYPES_H
 
+#include "base/buffer.h"
 #include "resil_abi.h"
 
 #include <stdbool.h>
@@ -23,7 +24,9 @@ struct field {
 // Wherever a type is expected, null stands for untyped memory.
 struct type {
     const char *name;
+    const char *unit; // null if all units share it
     uint64_t identity;
+    uint64_t layout;
     size_t size;
     size_t alignment;
     enum resil_kind kind;
@@ -41,6 +44,11 @@ extern const struct type *const type_pointer;
 void types_add_unit(struct resil_unit *unit);
 // Applies to every type with this one's name, in earlier and later units.
 void types_add_serializer(const struct type *type, struct serializer serializer);
+
+// Its file's name, with a prime for each earlier unit of that name.
+const char *types_unit_name(const struct resil_unit *unit);
+// In the order in which they were added, as pointers.
+const struct buffer *types_all(void);
 
 const struct type *type_of_unit(const struct resil_unit *unit, int index);
 const struct type *type_by_number(unsigned number);

@@ -3,11 +3,17 @@
 #ifndef RESIL_STATE_UNDO_H
 #define RESIL_STATE_UNDO_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "state/undo_log.h"
 
-// Forgets all earlier changes. The file `log` is made at the first note.
-void undo_begin(const char *log, uint64_t epoch, bool takes_notes);
+enum undo_level {
+    UNDO_RECENT,  // back to the last checkpoint in memory
+    UNDO_LASTING, // back to any checkpoint in files
+    UNDO_LEVELS
+};
+
+// Notes the changes that follow checkpoint `epoch` in the file `log`, or with null, none. The
+// recent log forgets all earlier ones.
+void undo_begin(enum undo_level level, const char *log, uint64_t epoch);
 
 // Whether the file exists, and how long it is: enough before it is created or appended to.
 void undo_note_size(const char *path);
@@ -18,11 +24,12 @@ void undo_note_all(const char *path);
 void undo_note_removal(const char *path);
 void undo_note_rename(const char *from, const char *to);
 
-// Stops taking notes, and reads those of `epoch` from the log.
-void undo_load(const char *log, uint64_t epoch);
-// When the newest note was taken; 0 if none is left.
-int64_t undo_newest(void);
-// Undoes that change and drops its note. Ends the job if the file cannot be restored.
-void undo_apply_newest(void);
+// Stops taking notes, and finds those from `epoch` on.
+struct undo_log *undo_load(enum undo_level level, const char *log, uint64_t epoch);
+
+// These are for the lasting log. No resume will go back further than `oldest`.
+void undo_trim(uint64_t oldest);
+// Appends the paths that have been noted since undo_begin, each with its null.
+void undo_list_changed(struct buffer *paths);
 
 #endif

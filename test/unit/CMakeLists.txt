@@ -7,7 +7,8 @@ target_include_directories(resil_core_sanitized PUBLIC
   ${PROJECT_SOURCE_DIR}/runtime ${PROJECT_SOURCE_DIR}/runtime/include)
 target_compile_options(resil_core_sanitized PUBLIC ${sanitizers} -O1)
 target_link_options(resil_core_sanitized PUBLIC ${sanitizers})
-target_link_libraries(resil_core_sanitized PUBLIC Threads::Threads xxHash::xxhash ${CMAKE_DL_LIBS})
+target_link_libraries(resil_core_sanitized PUBLIC Threads::Threads xxHash::xxhash zstd::zstd
+  ${CMAKE_DL_LIBS} m)
 # The linter would otherwise check each of these files twice.
 set_target_properties(resil_core_sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 

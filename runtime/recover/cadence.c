@@ -1,0 +1,124 @@
+#include "recover/cadence.h"
+
+#include "base/context.h"
+#include "recover/directory.h"
+#include "recover/filing.h"
+
+#include <math.h>
+
+enum { ROUNDS_PER_INTERVAL = 8 };
+
+// A signal to stop is seen only in a round.
+static const double stop_round_seconds = 0.2;
+
+static struct cadence {
+    struct interval interval; // unset if it calls for no checkpoints of its own
+    uint64_t last_iteration;
+    double last_time;
+    double cost;
+    bool is_due;
+} cadences[CADENCES];
+
+static struct interval interval_of_clause(const struct resil_site *site) {
+    struct interval interval = {.kind = INTERVAL_AUTO};
+    if (site->detail && !(site->flags & RESIL_REFUSED) &&
+        !options_parse_interval(site->detail, &interval))
+        report_fatal("%s:%d: every(%s) is no interval; write 20, 30s, 5m, 2h or auto", site->file,
+                     site->line, site->detail);
+    return interval;
+}
+
+static bool files_have_own(void) {
+    return cadences[TO_FILES].interval.kind != INTERVAL_UNSET;
+}
+
+void cadence_choose(const struct resil_site *site) {
+    if (directory.is_used)
+        cadences[TO_FILES].interval = job.options.file_every;
+    // Only a spare has a use for a checkpoint that stays in memory.
+    if (job.options.spares || !files_have_own())
+        cadences[TO_MEMORY].interval =
+            job.options.every.kind != INTERVAL_UNSET ? job.options.every : interval_of_clause(site);
+}
+
+static bool is_timed(const struct cadence *cadence) {
+    return cadence->interval.kind == INTERVAL_SECONDS || cadence->interval.kind == INTERVAL_AUTO;
+}
+
+bool cadence_needs_rounds(void) {
+    return directory.is_used || is_timed(&cadences[TO_MEMORY]);
+}
+
+static uint64_t next_count(const struct cadence *cadence) {
+    uint64_t next = cadence->last_iteration + cadence->interval.iterations;
+    return cadence->interval.kind != INTERVAL_ITERATIONS || next < cadence->last_iteration
+               ? UINT64_MAX
+               : next;
+}
+
+uint64_t cadence_next_count(void) {
+    uint64_t memory = next_count(&cadences[TO_MEMORY]), files = next_count(&cadences[TO_FILES]);
+    return memory < files ? memory : files;
+}
+
+double cadence_best_interval(double cost, double mtbf) {
+    if (cost >= 2 * mtbf)
+        return mtbf;
+    double ratio = cost / (2 * mtbf);
+    return sqrt(2 * cost * mtbf) * (1 + sqrt(ratio) / 3 + ratio / 9) - cost;
+}
+
+// Writing does not hold the job up, but it does hold the file system.
+static double cost_of(enum cadence_kind kind) {
+    return cadences[kind].cost + (kind == TO_FILES || !files_have_own() ? filing_seconds() : 0);
+}
+
+static double target_of(const struct cadence *cadence, double cost) {
+    return cadence->interval.kind == INTERVAL_SECONDS
+               ? cadence->interval.seconds
+               : cadence_best_interval(cost, job.options.mtbf);
+}
+
+void cadence_forecast(struct tally *own, uint64_t next, double seconds) {
+    for (enum cadence_kind kind = 0; kind < CADENCES; kind++) {
+        own->is_due[kind] = next >= next_count(&cadences[kind]);
+        own->since[kind] = context_now() - cadences[kind].last_time + seconds;
+        own->cost[kind] = cost_of(kind);
+    }
+}
+
+bool cadence_conclude(const struct tally *all, double *round_seconds) {
+    if (directory.is_used)
+        *round_seconds = fmin(*round_seconds, stop_round_seconds);
+    for (enum cadence_kind kind = 0; kind < CADENCES; kind++) {
+        struct cadence *cadence = &cadences[kind];
+        cadence->is_due = all->is_due[kind];
+        if (!is_timed(cadence))
+            continue;
+        double target = target_of(cadence, all->cost[kind]);
+        *round_seconds = fmin(*round_seconds, target / ROUNDS_PER_INTERVAL);
+        cadence->is_due = all->since[kind] >= target;
+    }
+    return cadences[TO_MEMORY].is_due || cadences[TO_FILES].is_due;
+}
+
+bool cadence_wants_file(uint64_t iteration) {
+    const struct cadence *files = &cadences[TO_FILES];
+    return !files_have_own() || files->is_due || iteration >= next_count(files) ||
+           (is_timed(files) &&
+            context_now() - files->last_time >= target_of(files, cost_of(TO_FILES)));
+}
+
+void cadence_note(enum cadence_kind kind, uint64_t iteration, double cost) {
+    cadences[kind] = (struct cadence){cadences[kind].interval, iteration, context_now(),
+                                      cost > 0 ? cost : cadences[kind].cost, false};
+}
+
+uint64_t cadence_last(enum cadence_kind kind) {
+    return cadences[kind].last_iteration;
+}
+
+void cadence_catch_up(uint64_t iteration) {
+    if (iteration > cadences[TO_MEMORY].last_iteration)
+        cadences[TO_MEMORY].last_iteration = iteration;
+}

@@ -1,0 +1,29 @@
+// The intervals of checkpoints: that of --every, and that of --file-every.
+#ifndef RESIL_RECOVER_CADENCE_H
+#define RESIL_RECOVER_CADENCE_H
+
+#include "recover/rounds.h"
+
+void cadence_choose(const struct resil_site *site);
+// Whether the ranks must agree on times, or on stopping, rather than only count.
+bool cadence_needs_rounds(void);
+// The first iteration at which a count runs out, or UINT64_MAX.
+uint64_t cadence_next_count(void);
+
+// Says how things will stand at iteration `next`, in `seconds` from now.
+void cadence_forecast(struct tally *own, uint64_t next, double seconds);
+// Reads the forecasts of all ranks. Returns whether a checkpoint is due, and lowers `round_seconds`
+// to how long the next round may take.
+bool cadence_conclude(const struct tally *all, double *round_seconds);
+bool cadence_wants_file(uint64_t iteration);
+
+// After each attempt at a checkpoint.
+void cadence_note(enum cadence_kind kind, uint64_t iteration, double cost);
+uint64_t cadence_last(enum cadence_kind kind);
+// A meeting that this rank did not wait for has turned out to be at `iteration`.
+void cadence_catch_up(uint64_t iteration);
+
+// Daly's estimate of the best time between checkpoints.
+double cadence_best_interval(double cost, double mtbf);
+
+#endif

@@ -1,0 +1,256 @@
+#include "recover/directory.h"
+
+#include "base/map.h"
+#include "recover/job.h"
+#include "recover/record.h"
+#include "state/files.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#define UNDO_FOLDER "resil-undo"
+#define UNDO_PREFIX "rank-"
+
+struct directory directory;
+
+static struct job_file current; // on rank 0
+static char *local_root;
+
+static struct path_text own_path(void) {
+    struct path_text path;
+    char *real = files_real_path(job.options.dir);
+    snprintf(path.text, sizeof path.text, "%.*s", PATH_MAX, real);
+    free(real);
+    return path;
+}
+
+static bool has_checkpoints(const char *path) {
+    struct buffer listings = {0};
+    catalog_list(path, &listings);
+    bool found = false;
+    BUFFER_EACH(&listings, const struct listing, listing)
+        found |= listing->standing < PARTIAL;
+    buffer_release(&listings);
+    return found;
+}
+
+static bool starts_afresh(const struct job_file *found, bool is_relaunch) {
+    return !is_relaunch && (job.options.fresh || (found->has_finished && !job.options.resume_from));
+}
+
+bool directory_promises_resume(void) {
+    if (!job.options.dir)
+        return false;
+    if (job.options.local_dir)
+        local_root = files_real_path(job.options.local_dir);
+    struct path_text path = own_path();
+    job_file_read(path.text, &current, &(struct problem){0});
+    bool is_relaunch = RECORD_GET(has_opened_dir);
+    return is_relaunch ||
+           (!starts_afresh(&current, false) &&
+            (has_checkpoints(path.text) || has_checkpoints(directory_local(current.job).text)));
+}
+
+static uint64_t random_id(void) {
+    uint64_t id;
+    if (getrandom(&id, sizeof id, 0) != sizeof id)
+        report_fatal("cannot get random bytes: %s", strerror(errno));
+    return id | 1;
+}
+
+static bool take_lock(void) {
+    const char *path = directory.path.text, *record = getenv(RECORD_VARIABLE);
+    directory.lock = (struct lock){.directory = path,
+                                   .family = record ? hash_text(record) : 0,
+                                   .has_one_life = !job.options.spares};
+    struct problem why = {0};
+    int error = catalog_make_directory(path);
+    if (error)
+        problem_set(&why, "%s", strerror(error));
+    enum lock_outcome outcome = error ? LOCK_UNWRITABLE : lock_take(&directory.lock, &why);
+    if (outcome == LOCK_HELD_BY_OTHER)
+        report_fatal("another job, with %s, is using %s; wait for it to end, or give this job "
+                     "another --dir",
+                     why.text, path);
+    if (outcome == LOCK_UNWRITABLE)
+        report_warning(true,
+                       "cannot write to %s: %s; the job goes on, and puts no checkpoints there",
+                       path, why.text);
+    return outcome == LOCK_TAKEN;
+}
+
+// Whether two paths stand to each other as two others do.
+static bool are_placed_alike(const char *home, const char *folder, const char *other_home,
+                             const char *other_folder) {
+    const char *pairs[2][2] = {{home, folder}, {other_home, other_folder}};
+    for (int i = 0; i < 2; i++) {
+        const char **pair = pairs[i];
+        size_t shared = 0;
+        for (size_t at = 0;; at++) {
+            if (strchr("/", pair[0][at]) && strchr("/", pair[1][at]))
+                shared = at;
+            if (!pair[0][at] || pair[0][at] != pair[1][at])
+                break;
+        }
+        pair[0] += shared;
+        pair[1] += shared;
+    }
+    return strcmp(pairs[0][0], pairs[1][0]) == 0 && strcmp(pairs[0][1], pairs[1][1]) == 0;
+}
+
+// The job's files are where it was first started, unless they have come along with the checkpoints.
+static void choose_home(void) {
+    const struct job_file *found = &directory.found;
+    if (!realpath(directory.path.text, current.directory))
+        current.directory[0] = '\0';
+    snprintf(directory.home, sizeof directory.home, "%s", files_home());
+    bool has_come_along =
+        strcmp(found->directory, current.directory) != 0 &&
+        are_placed_alike(found->home, found->directory, directory.home, current.directory);
+    bool goes_back = directory.may_resume && *found->home &&
+                     strcmp(found->home, directory.home) != 0 && !has_come_along &&
+                     access(found->home, X_OK) == 0 && has_checkpoints(directory.path.text);
+    if (goes_back) {
+        memcpy(directory.first_home, found->home, sizeof directory.first_home);
+        report_say("the job was started in %s, and goes on with its files there", found->home);
+    }
+    memcpy(current.home, goes_back ? directory.first_home : directory.home, sizeof current.home);
+}
+
+static struct path_text undo_folder(void) {
+    struct path_text path;
+    snprintf(path.text, sizeof path.text, "%.*s/" UNDO_FOLDER, PATH_MAX, directory.path.text);
+    return path;
+}
+
+static void take_over(void) {
+    if (job.options.fresh && job.options.resume_from)
+        report_fatal("--fresh removes the checkpoint that --resume-from names; give one of them");
+    directory.path = own_path();
+    directory.is_writable = take_lock();
+    lock_tend(&directory.lock);
+    struct problem damage = {0};
+    job_file_read(directory.path.text, &directory.found, &damage);
+    if (problem_found(&damage))
+        report_warning(true, "%s; the job goes on without it, and without node-local checkpoints",
+                       damage.text);
+    directory.is_relaunch = RECORD_GET(has_opened_dir);
+    directory.may_resume = !starts_afresh(&directory.found, directory.is_relaunch);
+    directory.had_job = directory.found.job && directory.may_resume;
+    directory.wanted = directory.is_relaunch ? 0 : job.options.resume_from;
+    directory.set_aside = RECORD_GET(set_aside);
+    directory.launch = random_id();
+    if (!directory.may_resume && !job.options.fresh)
+        report_say("the job in %s has finished, so this one starts from the beginning",
+                   directory.path.text);
+    if (!directory.may_resume && directory.is_writable)
+        catalog_clear(directory.path.text);
+    if (!directory.had_job) {
+        directory.former_job = directory.found.job;
+        directory.found = (struct job_file){.job = random_id()};
+    }
+    current = (struct job_file){.job = directory.found.job, .launch = directory.launch};
+    choose_home();
+}
+
+bool directory_open(void) {
+    if (job.rank == 0)
+        take_over();
+    struct directory first = directory;
+    if (PMPI_Bcast(&first, sizeof first, MPI_BYTE, 0, job.everyone) != MPI_SUCCESS)
+        return false;
+    directory = first;
+    directory.is_used = true;
+    directory.lock.directory = directory.path.text;
+    if (*directory.first_home && strcmp(files_home(), directory.home) == 0) {
+        if (chdir(directory.first_home) != 0)
+            report_fatal("cannot go to %s, where the job was started: %s; every node must reach it",
+                         directory.first_home, strerror(errno));
+        files_set_home(directory.first_home);
+    }
+    directory_tend();
+    return true;
+}
+
+static void write_job_file(struct job_file *file) {
+    int error = job_file_write(directory.path.text, file);
+    if (error)
+        report_warning(true, "cannot write %s/" JOB_FILE_NAME ": %s", directory.path.text,
+                       strerror(error));
+}
+
+void directory_note_start(uint64_t number, uint64_t launch) {
+    if (job.rank != 0)
+        return;
+    current.resumed_number = number;
+    current.resumed_launch = launch;
+    if (directory.is_writable) {
+        if (!number && !directory.is_relaunch)
+            catalog_remove_folder(undo_folder().text, UNDO_PREFIX);
+        catalog_make_directory(undo_folder().text);
+        write_job_file(&current);
+    }
+    RECORD_SET(resumed_from, number);
+    RECORD_SET(has_opened_dir, true);
+}
+
+// With spares, the job outlives its rank 0.
+void directory_tend(void) {
+    if (directory.is_used && (job.rank == 0 || (job.rank == 1 && job.options.spares)))
+        lock_tend(&directory.lock);
+}
+
+void directory_check_hold(void) {
+    if (job.rank == 0 && lock_is_lost(&directory.lock))
+        report_fatal("another job has taken over %s while this one stood still, so this one ends",
+                     directory.path.text);
+}
+
+void directory_stop_tending(void) {
+    if (job.rank != 0)
+        lock_stop_tending();
+}
+
+void directory_close(bool has_finished) {
+    if (job.rank != 0 || !directory.is_writable)
+        return;
+    struct job_file file;
+    job_file_read(directory.path.text, &file, &(struct problem){0});
+    file.has_finished = true;
+    if (has_finished && !lock_is_lost(&directory.lock))
+        write_job_file(&file);
+    lock_stop_tending();
+    lock_release(&directory.lock);
+}
+
+struct path_text directory_local(uint64_t job_id) {
+    struct path_text path = {""};
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    if (local_root && job_id)
+        snprintf(path.text, sizeof path.text, "%.*s/resil-%016" PRIx64 "/%s", PATH_MAX, local_root,
+                 job_id, host);
+    return path;
+}
+
+void directory_remove_local(uint64_t job_id) {
+    struct path_text path = directory_local(job_id);
+    if (!*path.text)
+        return;
+    catalog_clear(path.text);
+    rmdir(path.text);
+    *strrchr(path.text, '/') = '\0';
+    rmdir(path.text);
+}
+
+struct path_text directory_undo_log(int rank) {
+    struct path_text path = undo_folder();
+    size_t used = strlen(path.text);
+    snprintf(path.text + used, sizeof path.text - used, "/" UNDO_PREFIX "%d", rank);
+    return path;
+}

@@ -1,0 +1,331 @@
+#include "recover/filing.h"
+
+#include "base/context.h"
+#include "recover/checkpoint.h"
+#include "recover/directory.h"
+#include "recover/kills.h"
+#include "recover/nodes.h"
+#include "recover/output.h"
+#include "recover/record.h"
+#include "recover/team.h"
+#include "state/description.h"
+#include "state/files.h"
+#include "state/glossary.h"
+#include "state/undo.h"
+#include "store/tier.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+// The bytes of a record that no shelf holds.
+struct labels {
+    struct buffer description, glossary, cuts;
+};
+
+// The flags are the same on all ranks.
+struct lane {
+    struct tier tier;
+    const char *name;
+    bool is_chosen;    // for the checkpoint that is being taken
+    bool is_unsettled; // the ranks have yet to agree on how its last write went
+    bool has_warned;
+    int folder_error;
+    uint64_t newest, oldest;
+    struct labels labels[TIER_RECORDS];
+};
+
+struct filing_count filing_count;
+
+static struct lane shared = {.name = "shared"}, local = {.name = "local"};
+static struct lane *const lanes[] = {&local, &shared};
+static struct buffer retired; // images that left the shelf while being written
+static bool nodes_are_stale;
+
+#define EACH_LANE(lane)                                                                            \
+    for (struct lane *const *each = lanes, *lane; each < lanes + 2 && (lane = *each); each++)
+
+bool filing_is_possible(void) {
+    return directory.is_used && directory.is_writable;
+}
+
+bool filing_needs_ward(void) {
+    return filing_is_possible() && job.options.local_dir && job.size > 1;
+}
+
+static struct lane *first_lane(void) {
+    return job.options.local_dir ? &local : &shared;
+}
+
+static int error_of(const struct lane *lane) {
+    return lane->folder_error ? lane->folder_error : lane->tier.error;
+}
+
+// A writer that fails removes the folder, and the others then find it gone.
+static bool knows_cause(const struct lane *lane) {
+    return lane->folder_error || (lane->tier.error && lane->tier.error != ENOENT);
+}
+
+static void warn_of_failure(const struct lane *lane) {
+    const struct tier *tier = &lane->tier;
+    report_warning(!lane->has_warned,
+                   "cannot write checkpoint %" PRIu64 " to %s: %s; the job goes on, and the "
+                   "checkpoints before it stay",
+                   tier->order.header.number, tier->directory.text,
+                   error_of(lane)                  ? strerror(error_of(lane))
+                   : problem_found(&tier->problem) ? tier->problem.text
+                                                   : "its folder has gone");
+}
+
+// In the background. The ranks may not meet again for long, so rank 0 does not wait with bad news.
+static void report_outcome(struct tier *tier) {
+    const struct lane *lane = tier == &local.tier ? &local : &shared;
+    const struct archive_header *header = &tier->order.header;
+    if (job.rank == 0 && knows_cause(lane))
+        warn_of_failure(lane);
+    if (job.rank != 0 || !tier->is_committed)
+        return;
+    if (header->iteration > RECORD_GET(furthest))
+        RECORD_SET(furthest, header->iteration);
+    double seconds = context_now() - tier->start;
+    report_event(
+        "file",
+        "\"checkpoint\":%" PRIu64 ",\"iteration\":%" PRIu64 ",\"tier\":\"%s\",\"bytes\":%" PRIu64
+        ",\"written\":%" PRIu64 ",\"seconds\":" SECONDS_FORMAT,
+        header->number, header->iteration, lane->name, tier->size, tier->stored, IN_PARTS(seconds));
+}
+
+static bool agree_on_outcome(struct lane *lane, const uint64_t borrowed[ARCHIVE_LENDERS]) {
+    struct tier *tier = &lane->tier;
+    bool has_failed = tier->error || (tier->commits && !tier->is_committed);
+    int64_t claim = !has_failed         ? INT64_MAX
+                    : knows_cause(lane) ? job.rank
+                                        : (int64_t)job.size + job.rank;
+    int64_t least[2] = {claim, tier->commits ? (int64_t)tier->oldest : INT64_MAX};
+    if (PMPI_Allreduce(MPI_IN_PLACE, least, 2, MPI_INT64_T, MPI_MIN, job.ranks) != MPI_SUCCESS)
+        return false;
+    if (has_failed && least[0] == claim && claim != 0)
+        warn_of_failure(lane);
+    lane->has_warned = least[0] != INT64_MAX;
+    lane->is_unsettled = false;
+    if (lane->has_warned)
+        return true;
+    lane->newest = tier->order.header.number;
+    lane->oldest = (uint64_t)least[1];
+    tier_build_on_last(tier, borrowed);
+    return true;
+}
+
+static bool settle(struct lane *lane, bool waits) {
+    struct tier *tier = &lane->tier;
+    if (!lane->is_unsettled)
+        return true;
+    if (waits)
+        tier_await_writing(tier);
+    struct {
+        uint64_t writing, borrowed[ARCHIVE_LENDERS];
+    } sums = {.writing = !tier->is_written};
+    for (int record = 0; !sums.writing && record < tier->record_count; record++)
+        for (int i = 0; i < ARCHIVE_LENDERS; i++)
+            sums.borrowed[i] += tier->receipts[record].borrowed[i];
+    if (PMPI_Allreduce(MPI_IN_PLACE, &sums, 1 + ARCHIVE_LENDERS, MPI_UINT64_T, MPI_SUM,
+                       job.ranks) != MPI_SUCCESS)
+        return false;
+    if (sums.writing)
+        return true;
+    tier_stop(tier);
+    return agree_on_outcome(lane, sums.borrowed);
+}
+
+static bool is_reading(const struct lane *lane, const struct buffer *bytes) {
+    const struct tier *tier = &lane->tier;
+    for (int i = 0; tier->thread.is_running && !tier->is_written && i < tier->record_count; i++)
+        for (enum archive_part part = PART_LOG; part <= PART_IMAGE; part++)
+            if (bytes->data && tier->records[i].parts[part].at == bytes->data)
+                return true;
+    return false;
+}
+
+void filing_let_go(struct buffer *image) {
+    size_t left = 0;
+    BUFFER_EACH(&retired, struct buffer, old) {
+        if (is_reading(&local, old) || is_reading(&shared, old))
+            *BUFFER_AT(&retired, struct buffer, left++) = *old;
+        else
+            buffer_release(old);
+    }
+    retired.size = left * sizeof(struct buffer);
+    if (is_reading(&local, image) || is_reading(&shared, image)) {
+        buffer_append(&retired, image, sizeof *image);
+        *image = (struct buffer){0};
+    }
+}
+
+void filing_await(const struct buffer *log) {
+    EACH_LANE(lane)
+    if (is_reading(lane, log))
+        tier_await_writing(&lane->tier);
+}
+
+bool filing_make_room(bool is_last) {
+    directory_check_hold();
+    EACH_LANE(lane)
+    if (!settle(lane, is_last || lane == first_lane()))
+        return false;
+    if (nodes_are_stale && !nodes_survey())
+        return false;
+    nodes_are_stale = false;
+    uint64_t number = filing_count.highest + 1, flushed = filing_count.flushed;
+    local.is_chosen = job.options.local_dir;
+    shared.is_chosen =
+        !shared.is_unsettled && (!local.is_chosen || is_last || !flushed ||
+                                 number >= flushed + (uint64_t)job.options.flush_every);
+    undo_trim(local.newest && local.oldest < shared.oldest ? local.oldest : shared.oldest);
+    return true;
+}
+
+static void assign(struct buffer *buffer, struct reader bytes) {
+    buffer->size = 0;
+    buffer_append(buffer, bytes.at, bytes.left);
+}
+
+static void set_record(struct lane *lane, int which, int rank, const struct copy *copy,
+                       const struct buffer *log) {
+    struct labels *labels = &lane->labels[which];
+    labels->cuts.size = 0;
+    image_find_cuts(checkpoint_image_in(&copy->image), copy->image.data, ARCHIVE_CHUNK_LIMIT,
+                    &labels->cuts);
+    lane->tier.records[which] = (struct archive_record){
+        .rank = rank,
+        .slot = (uint64_t)which * (uint64_t)nodes.local_count + (uint64_t)nodes.local_rank,
+        .parts = {reader_of(&labels->description), reader_of(&labels->glossary), reader_of(log),
+                  reader_of(&copy->image)},
+        .cuts = reader_of(&labels->cuts)};
+    lane->tier.record_count = which + 1;
+}
+
+static void kill_while_writing(void) {
+    kills_at(POINT_WRITE);
+}
+
+static void kill_before_rename(void) {
+    kills_at(POINT_RENAME);
+}
+
+// Each node's local directory is a job of one node, as far as the files go.
+static void set_order(struct lane *lane, uint64_t iteration) {
+    struct tier *tier = &lane->tier;
+    bool is_local = lane == &local;
+    tier->directory = is_local ? directory_local(directory.found.job) : directory.path;
+    // One node may be a checkpoint ahead of another.
+    tier->keep = is_local && job.options.keep < 2 ? 2 : job.options.keep;
+    tier->lock = is_local ? NULL : &directory.lock;
+    tier->before_commit = kill_before_rename;
+    tier->on_outcome = report_outcome;
+    tier->commits = is_local ? nodes.local_rank == 0 : job.rank == 0;
+    tier->order.compresses = job.options.compress;
+    tier->order.midway = kill_while_writing;
+    tier->order.header =
+        (struct archive_header){.ranks = (uint32_t)job.size,
+                                .nodes = is_local ? 1 : (uint32_t)nodes.count,
+                                .node = is_local ? 0 : (uint32_t)nodes.own,
+                                .slots = (uint64_t)tier->record_count * (uint64_t)nodes.local_count,
+                                .job = directory.found.job,
+                                .launch = directory.launch,
+                                .number = filing_count.highest + 1,
+                                .iteration = iteration};
+    tier->outputs.size = 0;
+    files_list_written(&tier->outputs);
+    undo_list_changed(&tier->outputs);
+    struct listing partial = {tier->order.header.number, PARTIAL};
+    lane->folder_error =
+        tier->commits ? catalog_make_directory(catalog_path(tier->directory.text, partial).text)
+                      : 0;
+}
+
+static bool fetch_wards_labels(void) {
+    struct labels *own = &local.labels[0], *wards = &local.labels[1];
+    int partner = job.neighbours.partner, ward = job.neighbours.ward;
+    wards->description.size = wards->glossary.size = 0;
+    return team_exchange(reader_of(&own->description), partner, &wards->description, ward) &&
+           team_exchange(reader_of(&own->glossary), partner, &wards->glossary, ward);
+}
+
+bool filing_prepare(const struct copy *own, const struct copy *held, uint64_t iteration) {
+    routes_each_location(&job.own.log, &glossary_collector);
+    image_each_location(checkpoint_image_in(&own->image), &glossary_collector);
+    EACH_LANE(lane) {
+        if (!lane->is_chosen)
+            continue;
+        assign(&lane->labels[0].description, description_text());
+        assign(&lane->labels[0].glossary, glossary_bytes());
+        set_record(lane, 0, job.rank, own, &job.own.log);
+        // On a single node, a second copy would be lost with the first.
+        if (lane == &local && nodes.count > 1) {
+            if (!fetch_wards_labels())
+                return false;
+            set_record(lane, 1, job.neighbours.ward, held, &job.held.log);
+        }
+        set_order(lane, iteration);
+    }
+    output_mark_filed(job.rank, filing_count.highest + 1);
+    return true;
+}
+
+void filing_start(void) {
+    filing_count.current = ++filing_count.highest;
+    if (shared.is_chosen)
+        filing_count.flushed = filing_count.current;
+    EACH_LANE(lane)
+    if (lane->is_chosen) {
+        lane->is_unsettled = true;
+        tier_start(&lane->tier);
+    }
+}
+
+bool filing_finish(uint64_t *newest) {
+    bool is_settled = settle(&local, true) && settle(&shared, true);
+    *newest = shared.newest;
+    return is_settled;
+}
+
+double filing_seconds(void) {
+    const struct tier *tier = &first_lane()->tier;
+    double so_far = tier->thread.is_running && !tier->is_written ? context_now() - tier->start : 0;
+    return so_far > tier->seconds ? so_far : tier->seconds;
+}
+
+void filing_build_on(uint64_t number, struct buffer *index) {
+    shared.newest = number;
+    buffer_swap(&shared.tier.indices[0], index);
+    uint64_t *lenders = shared.tier.order.lenders;
+    lenders[0] = number;
+    BUFFER_EACH(&shared.tier.indices[0], const struct archive_chunk, chunk)
+        for (int i = 0; i < ARCHIVE_LENDERS && lenders[i] != chunk->number; i++)
+            if (!lenders[i]) {
+                lenders[i] = chunk->number;
+                break;
+            }
+}
+
+void filing_interrupt(void) {
+    EACH_LANE(lane)
+    tier_await_writing(&lane->tier);
+}
+
+static uint64_t greater(uint64_t a, uint64_t b) {
+    return a > b ? a : b;
+}
+
+// Ranks may have seen different ends of the last write, so nothing is built on it.
+void filing_rejoin(struct filing_count other) {
+    EACH_LANE(lane) {
+        tier_stop(&lane->tier);
+        tier_forget_lenders(&lane->tier);
+        lane->is_unsettled = false;
+    }
+    nodes_are_stale = true;
+    filing_count = (struct filing_count){greater(filing_count.current, other.current),
+                                         greater(filing_count.highest, other.highest),
+                                         greater(filing_count.flushed, other.flushed)};
+}

@@ -1,0 +1,45 @@
+// Takes checkpoints from memory to files: to --dir, and first to --local-dir if there is one. All
+// ranks take part in the functions that return bool, which give false if a process has died.
+#ifndef RESIL_RECOVER_FILING_H
+#define RESIL_RECOVER_FILING_H
+
+#include "store/archive.h"
+#include "store/shelf.h"
+
+// Numbers of checkpoints in files. A repair takes the greatest of each that any rank has.
+struct filing_count {
+    uint64_t current; // the last that was begun or resumed from
+    uint64_t highest; // that has ever been in the directories
+    uint64_t flushed; // the last that was begun in --dir
+};
+
+extern struct filing_count filing_count;
+
+bool filing_is_possible(void);
+bool filing_needs_ward(void);
+
+// Before the image is saved: waits until the last checkpoint is in its files. A flush that is still
+// under way is left to itself, unless this is the job's last checkpoint.
+bool filing_make_room(bool is_last);
+// Between the sending and the commit; `held` may be null.
+bool filing_prepare(const struct copy *own, const struct copy *held, uint64_t iteration);
+// After the commit.
+void filing_start(void);
+
+// Before an image is overwritten: takes its memory away if it is still being written.
+void filing_let_go(struct buffer *image);
+// Before a log or a shelf is changed.
+void filing_await(const struct buffer *log);
+
+// Waits for all writes. `newest` gets the last checkpoint that is whole in --dir, or 0.
+bool filing_finish(uint64_t *newest);
+// How long a write takes.
+double filing_seconds(void);
+
+// After a resume from --dir: lets the next checkpoint borrow from the one that was read.
+void filing_build_on(uint64_t number, struct buffer *index);
+// Before a repair, and after it.
+void filing_interrupt(void);
+void filing_rejoin(struct filing_count other);
+
+#endif

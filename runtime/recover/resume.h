@@ -1,0 +1,12 @@
+// Starts a job from the newest good checkpoint in files. Every rank then goes the way of a
+// replacement: it replays its set-up, and takes on its image at the head of the loop.
+#ifndef RESIL_RECOVER_RESUME_H
+#define RESIL_RECOVER_RESUME_H
+
+#include <stdbool.h>
+
+// All ranks take part, once the directory is open. Takes the program's files back, and returns
+// whether the shelves now hold a checkpoint, as epoch 1. Ends the job if that one does not fit.
+bool resume_load(void);
+
+#endif

@@ -1,0 +1,219 @@
+#include "store/catalog.h"
+
+#include "base/map.h"
+#include "store/archive.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char *const prefixes[STANDINGS] = {[COMMITTED] = "checkpoint-",
+                                                [LENDER] = "lender-",
+                                                [ASIDE] = "aside-",
+                                                [PARTIAL] = "partial-",
+                                                [REMOVED] = "removed-"};
+
+#define NODE_PREFIX "node-"
+#define FOLDER "%s%06" PRIu64
+
+struct path_text catalog_path(const char *directory, struct listing listing) {
+    struct path_text path;
+    snprintf(path.text, sizeof path.text, "%s/" FOLDER, directory, prefixes[listing.standing],
+             listing.number);
+    return path;
+}
+
+struct path_text catalog_node_path(const char *directory, struct listing listing, uint32_t node) {
+    struct path_text path = catalog_path(directory, listing);
+    size_t used = strlen(path.text);
+    snprintf(path.text + used, sizeof path.text - used, "/" NODE_PREFIX "%" PRIu32, node);
+    return path;
+}
+
+bool catalog_has(const char *directory, struct listing listing) {
+    return access(catalog_path(directory, listing).text, F_OK) == 0;
+}
+
+bool catalog_open(const char *directory, uint64_t number, uint32_t node,
+                  struct catalog_file *file) {
+    struct listing listing = {number, COMMITTED};
+    while (listing.standing < REMOVED && !catalog_has(directory, listing))
+        listing.standing++;
+    if (listing.standing == REMOVED)
+        listing.standing = COMMITTED;
+    file->path = catalog_node_path(directory, listing, node);
+    // A pipe in the file's place must not hold up the job.
+    file->fd = open(file->path.text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat status;
+    file->size = file->fd >= 0 && fstat(file->fd, &status) == 0 ? (uint64_t)status.st_size : 0;
+    return file->fd >= 0;
+}
+
+static bool parse_name(const char *name, struct listing *listing) {
+    const char *dash = strchr(name, '-');
+    listing->number = dash ? strtoull(dash + 1, NULL, 10) : 0;
+    for (listing->standing = 0; listing->standing < STANDINGS; listing->standing++) {
+        char expected[64];
+        snprintf(expected, sizeof expected, FOLDER, prefixes[listing->standing], listing->number);
+        if (strcmp(name, expected) == 0)
+            return listing->number > 0 && listing->number < INT64_MAX;
+    }
+    return false;
+}
+
+static int newest_first(const void *a, const void *b) {
+    const struct listing *left = a, *right = b;
+    return (left->number < right->number) - (left->number > right->number);
+}
+
+void catalog_list(const char *directory, struct buffer *listings) {
+    listings->size = 0;
+    DIR *folders = opendir(directory);
+    if (!folders)
+        return;
+    struct listing listing;
+    for (const struct dirent *entry; (entry = readdir(folders));)
+        if (parse_name(entry->d_name, &listing))
+            buffer_append(listings, &listing, sizeof listing);
+    closedir(folders);
+    buffer_sort(listings, sizeof listing, newest_first);
+}
+
+int catalog_make_directory(const char *path) {
+    if (mkdir(path, 0700) == 0 || errno == EEXIST)
+        return 0;
+    const char *slash = strrchr(path, '/');
+    if (errno != ENOENT || !slash || slash == path)
+        return errno;
+    struct path_text parent;
+    snprintf(parent.text, sizeof parent.text, "%.*s", (int)(slash - path), path);
+    int error = catalog_make_directory(parent.text);
+    return error ? error : mkdir(path, 0700) == 0 || errno == EEXIST ? 0 : errno;
+}
+
+int catalog_sync(const char *path) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return errno;
+    // Some file systems have nothing to sync in a directory, and say so.
+    int error = fsync(fd) == 0 || errno == EINVAL ? 0 : errno;
+    close(fd);
+    return error;
+}
+
+int catalog_move(const char *directory, struct listing listing, enum standing to) {
+    struct path_text new_path = catalog_path(directory, (struct listing){listing.number, to});
+    return rename(catalog_path(directory, listing).text, new_path.text) == 0 ? 0 : errno;
+}
+
+int catalog_replace_file(const char *directory, const char *name, struct reader bytes) {
+    struct path_text path, draft;
+    snprintf(path.text, sizeof path.text, "%s/%s", directory, name);
+    snprintf(draft.text, sizeof draft.text, "%s/%s.partial", directory, name);
+    int fd = open(draft.text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return errno;
+    errno = ENOSPC; // for a short write
+    bool done = write(fd, bytes.at, bytes.left) == (ssize_t)bytes.left && fsync(fd) == 0 &&
+                rename(draft.text, path.text) == 0;
+    int error = errno;
+    close(fd);
+    if (!done)
+        unlink(draft.text);
+    return done ? catalog_sync(directory) : error;
+}
+
+static bool is_numbered(const char *name, const char *prefix) {
+    return strncmp(name, prefix, strlen(prefix)) == 0 &&
+           isdigit((unsigned char)name[strlen(prefix)]);
+}
+
+void catalog_remove_folder(const char *path, const char *prefix) {
+    int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *files = fd < 0 ? NULL : fdopendir(fd);
+    if (!files)
+        return;
+    for (const struct dirent *entry; (entry = readdir(files));)
+        if (is_numbered(entry->d_name, prefix))
+            unlinkat(fd, entry->d_name, 0);
+    closedir(files);
+    rmdir(path);
+}
+
+// The user may have a folder of such a name.
+static bool holds_only_nodes(const char *path) {
+    DIR *files = opendir(path);
+    if (!files)
+        return false;
+    bool only_nodes = true;
+    for (const struct dirent *entry; only_nodes && (entry = readdir(files));)
+        only_nodes = *entry->d_name == '.' || is_numbered(entry->d_name, NODE_PREFIX);
+    closedir(files);
+    return only_nodes;
+}
+
+// The rename keeps a half-removed checkpoint from passing for a damaged one.
+void catalog_remove(const char *directory, struct listing listing) {
+    if (!holds_only_nodes(catalog_path(directory, listing).text))
+        return;
+    if (listing.standing != REMOVED && catalog_move(directory, listing, REMOVED) == 0)
+        listing.standing = REMOVED;
+    catalog_remove_folder(catalog_path(directory, listing).text, NODE_PREFIX);
+}
+
+void catalog_clear(const char *directory) {
+    struct buffer listings = {0};
+    catalog_list(directory, &listings);
+    BUFFER_EACH(&listings, const struct listing, listing)
+        catalog_remove(directory, *listing);
+    buffer_release(&listings);
+}
+
+static void note_lenders(const char *directory, uint64_t number, struct map *lenders) {
+    DIR *files = opendir(catalog_path(directory, (struct listing){number, COMMITTED}).text);
+    if (!files)
+        return;
+    struct archive_head head = {0};
+    for (const struct dirent *entry; (entry = readdir(files));) {
+        const char *dash = strchr(entry->d_name, '-');
+        if (!dash || !archive_read_head(directory, number, (uint32_t)strtoul(dash + 1, NULL, 10),
+                                        &head, &(struct problem){0}))
+            continue;
+        BUFFER_EACH(&head.slots, const struct archive_slot, slot)
+            for (int i = 0; i < ARCHIVE_LENDERS; i++)
+                if (slot->lenders[i])
+                    map_insert(lenders, slot->lenders[i], NULL);
+    }
+    closedir(files);
+    buffer_release(&head.slots);
+}
+
+uint64_t catalog_prune(const char *directory, int keep) {
+    struct buffer listings = {0};
+    struct map lenders = MAP_OF(bool);
+    uint64_t oldest = 0;
+    catalog_list(directory, &listings);
+    BUFFER_EACH(&listings, const struct listing, listing) {
+        if (keep && listing->standing == COMMITTED) {
+            keep--;
+            oldest = listing->number;
+            note_lenders(directory, oldest, &lenders);
+        } else if (keep && listing->standing < PARTIAL) {
+            continue;
+        } else if (listing->standing < PARTIAL && map_find(&lenders, listing->number)) {
+            catalog_move(directory, *listing, LENDER);
+        } else {
+            catalog_remove(directory, *listing);
+        }
+    }
+    map_release(&lenders);
+    buffer_release(&listings);
+    return oldest;
+}

@@ -1,0 +1,64 @@
+// A directory of checkpoints. Each is a folder of node files, whose name tells its number and its
+// standing; so a rename commits it.
+#ifndef RESIL_STORE_CATALOG_H
+#define RESIL_STORE_CATALOG_H
+
+#include "base/buffer.h"
+
+#include <limits.h>
+
+enum standing {
+    COMMITTED,
+    LENDER, // too old to resume from, but later ones use its unchanged chunks
+    ASIDE,  // damaged, failing, or newer than the one that the job went back to
+    PARTIAL,
+    REMOVED, // is being deleted
+    STANDINGS
+};
+
+struct listing {
+    uint64_t number;
+    enum standing standing;
+};
+
+// Room for any directory that can be opened, and the names below it.
+struct path_text {
+    char text[PATH_MAX + 128];
+};
+
+struct path_text catalog_path(const char *directory, struct listing listing);
+struct path_text catalog_node_path(const char *directory, struct listing listing, uint32_t node);
+
+bool catalog_has(const char *directory, struct listing listing);
+
+struct catalog_file {
+    int fd;
+    uint64_t size;
+    struct path_text path;
+};
+
+// Opens a node file for reading, whatever its standing. Sets the path also on failure, with errno.
+bool catalog_open(const char *directory, uint64_t number, uint32_t node, struct catalog_file *file);
+
+// Fills `listings`, newest first.
+void catalog_list(const char *directory, struct buffer *listings);
+
+// These return 0 or an errno. What they make is private to its owner.
+int catalog_make_directory(const char *path);
+int catalog_move(const char *directory, struct listing listing, enum standing to);
+// Writes a small file whole or not at all.
+int catalog_replace_file(const char *directory, const char *name, struct reader bytes);
+
+// For a file or a directory.
+int catalog_sync(const char *path);
+
+// Removes the files whose names are `prefix` and a number, and then the folder if it is empty.
+void catalog_remove_folder(const char *path, const char *prefix);
+void catalog_remove(const char *directory, struct listing listing);
+// Removes all checkpoints, and nothing else.
+void catalog_clear(const char *directory);
+
+// Keeps the newest `keep` checkpoints, and what they borrow from. Returns the oldest one's number.
+uint64_t catalog_prune(const char *directory, int keep);
+
+#endif
