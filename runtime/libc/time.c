@@ -20,20 +20,30 @@ static int64_t shift_for(const void *caller, int64_t shift) {
 
 #define SHIFT(kind) shift_for(CALLER, clocks_shift(kind))
 
-// Rounds up, so that a coarse reading does not fall behind either.
-static clock_t in_units(int64_t nanoseconds, long per_second) {
-    int64_t unit = 1000000000 / per_second;
-    return (nanoseconds + (nanoseconds > 0 ? unit - 1 : 0)) / unit;
+// A coarse reading is made from a fine one, since a sum of two roundings could fall behind.
+static clock_t in_units(struct timespec time, int64_t shift, long per_second) {
+    time = clocks_add(time, shift);
+    return time.tv_sec * per_second + time.tv_nsec / (1000000000 / per_second);
+}
+
+static clock_t read_in_units(clockid_t id, int64_t shift, long per_second) {
+    struct timespec now;
+    NEXT(clock_gettime)(id, &now);
+    return in_units(now, shift, per_second);
+}
+
+static struct timespec finer(struct timeval time) {
+    return (struct timespec){time.tv_sec, time.tv_usec * 1000};
 }
 
 static void add_to(struct timeval *time, int64_t nanoseconds) {
-    struct timespec sum =
-        clocks_add((struct timespec){time->tv_sec, time->tv_usec * 1000}, nanoseconds);
+    struct timespec sum = clocks_add(finer(*time), nanoseconds);
     *time = (struct timeval){sum.tv_sec, sum.tv_nsec / 1000};
 }
 
 RESIL_EXPORT time_t time(time_t *out) {
-    time_t now = NEXT(time)(NULL) + in_units(SHIFT(CLOCK_WALL), 1);
+    int64_t shift = SHIFT(CLOCK_WALL);
+    time_t now = shift ? read_in_units(CLOCK_REALTIME, shift, 1) : NEXT(time)(NULL);
     answer_pass(CALLER, __func__, &now, sizeof now);
     if (out)
         *out = now;
@@ -41,7 +51,7 @@ RESIL_EXPORT time_t time(time_t *out) {
 }
 
 RESIL_EXPORT clock_t clock(void) {
-    clock_t used = NEXT(clock)() + in_units(SHIFT(CLOCK_CPU), CLOCKS_PER_SEC);
+    clock_t used = read_in_units(CLOCK_PROCESS_CPUTIME_ID, SHIFT(CLOCK_CPU), CLOCKS_PER_SEC);
     answer_pass(CALLER, __func__, &used, sizeof used);
     return used;
 }
@@ -52,9 +62,12 @@ RESIL_EXPORT clock_t times(struct tms *out) {
         struct tms used;
         clock_t now;
     } answer;
-    answer.now = NEXT(times)(&answer.used) + in_units(SHIFT(CLOCK_STEADY), per_second);
-    answer.used.tms_utime += in_units(SHIFT(CLOCK_USER), per_second);
-    answer.used.tms_stime += in_units(SHIFT(CLOCK_SYSTEM), per_second);
+    struct rusage used;
+    NEXT(times)(&answer.used);
+    NEXT(getrusage)(RUSAGE_SELF, &used);
+    answer.now = read_in_units(CLOCK_MONOTONIC, SHIFT(CLOCK_STEADY), per_second);
+    answer.used.tms_utime = in_units(finer(used.ru_utime), SHIFT(CLOCK_USER), per_second);
+    answer.used.tms_stime = in_units(finer(used.ru_stime), SHIFT(CLOCK_SYSTEM), per_second);
     answer_pass(CALLER, __func__, &answer, sizeof answer);
     if (out)
         *out = answer.used;

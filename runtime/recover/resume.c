@@ -110,6 +110,8 @@ static void adapt(uint64_t number, struct fetched *record) {
     routes_each_location(&record->parts[PART_LOG], &translation.visitor);
     image_each_location(image, &translation.visitor);
     fetching_refuse(number, &translation.problem);
+    if (translation.is_rebuilt)
+        image_expect_other_build();
     translation_close(&translation);
     image_skip_to_now(image);
 }

@@ -6,8 +6,7 @@
 #include <string.h>
 #include <wchar.h>
 
-// One-based arrays are addressed from an element before their start.
-enum { ELEMENT_LIMIT = 16, TEXT_LIMIT = 1 << 16 };
+enum { TEXT_LIMIT = 1 << 16 };
 
 static struct buffer glossary;
 static struct map explained = MAP_OF(bool);
@@ -142,14 +141,16 @@ static bool add_text(struct glossary_entry entry, const struct module *module,
     return false;
 }
 
-// Of the symbols, only the program's own tables and C++ function statics are.
-static bool may_be_array(const struct module *module, struct thing thing) {
-    if (thing.range.size <= sizeof(void *))
+// Of the symbols, only the program's own tables and C++ function statics can be arrays.
+static bool may_own(const struct module *module, struct thing thing, uint32_t code) {
+    if (!type_may_hold_pointees(thing.variable ? thing.variable->global.type : NULL,
+                                thing.range.size, code))
         return false;
     if (thing.variable)
         return thing.variable->unit;
     const char *name = thing.symbol->name;
     return module->class == MODULE_PROGRAM && strncmp(name, "_ZT", 3) != 0 &&
+           !strstr(name, "resil_") &&
            (strncmp(name, "_ZZ", 3) == 0 || module_has_read_only(thing.range.start));
 }
 
@@ -157,14 +158,14 @@ static bool add_neighbours(struct glossary_entry entry, const struct module *mod
                            const char *address) {
     bool found = false;
     struct thing before = thing_at(module, address - 1);
-    if (before.range.start + before.range.size == address && may_be_array(module, before)) {
+    if (before.range.start + before.range.size == address && may_own(module, before, entry.role)) {
         add_thing(entry, module, address, before);
         found = true;
     }
-    for (int distance = 4; distance <= ELEMENT_LIMIT; distance *= 2) {
+    for (int distance = 4; distance <= ONE_ELEMENT_LIMIT; distance *= 2) {
         struct thing after = thing_at(module, address + distance);
         if (after.variable && after.range.start == address + distance &&
-            after.range.size > ELEMENT_LIMIT && may_be_array(module, after)) {
+            may_own(module, after, entry.role)) {
             add_thing(entry, module, address, after);
             found = true;
         }
@@ -172,7 +173,7 @@ static bool add_neighbours(struct glossary_entry entry, const struct module *mod
     return found;
 }
 
-static void explain(struct location *location, enum location_role role, void *unused) {
+static void explain(struct location *location, uint32_t role, void *unused) {
     (void)unused;
     bool is_new;
     map_insert(&explained, glossary_key(*location, role), &is_new);
@@ -188,10 +189,14 @@ static void explain(struct location *location, enum location_role role, void *un
     const char *address = module->image.start + location->offset;
     struct glossary_entry entry = {.location = *location, .role = role, .kind = GLOSSARY_NAMELESS};
     struct thing thing = thing_at(module, address);
+    // No pointer of the program's means Resil's own tables.
+    if (role != LOCATION_IS_PLACE && thing.symbol && module_is_saved(module) &&
+        !thing.symbol->is_function && strncmp(thing.symbol->name, "resil_", strlen("resil_")) == 0)
+        thing = (struct thing){0};
     if (thing.range.size)
         add_thing(entry, module, address, thing);
     bool found = thing.range.size || add_text(entry, module, address);
-    if (role == LOCATION_IS_POINTER)
+    if (role != LOCATION_IS_PLACE)
         found |= add_neighbours(entry, module, address);
     if (!found)
         add_entry(entry, (struct reader){0}, "");

@@ -31,7 +31,7 @@ struct glossary_entry {
     uint64_t size;  // of what is named
 };
 
-static inline uint64_t glossary_key(struct location location, enum location_role role) {
+static inline uint64_t glossary_key(struct location location, uint32_t role) {
     return hash_mix(location_hash(location), role) | 1;
 }
 
@@ -45,6 +45,7 @@ struct reader glossary_bytes(void);
 struct translation {
     struct location_visitor visitor;
     struct map places;
+    bool is_rebuilt;        // the program, not only its libraries
     struct problem problem; // names the first that this build lacks
 };
 

@@ -98,7 +98,14 @@ struct restorer {
     const struct anchors *anchors;
     bool same_heap_layout;
     struct buffer untouched; // struct range
+    struct buffer uncopied;  // those, and the pointers that a thread may be reading
 };
+
+static bool expects_other_build;
+
+void image_expect_other_build(void) {
+    expects_other_build = true;
+}
 
 // The pointer that this process had in `slot` on arrival, if it had one.
 static void *const *anchor_at(const struct restorer *restorer, struct location slot) {
@@ -126,6 +133,31 @@ static void find_untouched(struct restorer *restorer, struct reader fixups) {
     ranges_normalize(&restorer->untouched);
 }
 
+// A thread that set-up has only just started may read the state meanwhile. It must never see
+// another process's pointer.
+static void find_uncopied(struct restorer *restorer, struct reader fixups) {
+    buffer_append(&restorer->uncopied, restorer->untouched.data, restorer->untouched.size);
+    while (restorer->untouched.size && fixups.left) {
+        const struct fixup *fixup = READER_TAKE(&fixups, struct fixup);
+        if (fixup->kind == FIXUP_RELOCATE)
+            BUFFER_PUSH(&restorer->uncopied, struct range,
+                        location_address(&restorer->landmarks, fixup->slot), sizeof(void *));
+    }
+    ranges_normalize(&restorer->uncopied);
+}
+
+static void check_either(const struct restorer *restorer, const struct fixup *fixup) {
+    const struct landmarks *landmarks = &restorer->landmarks;
+    if (expects_other_build &&
+        location_address(landmarks, fixup->slot) != location_address(landmarks, fixup->value))
+        report_fatal(
+            "the checkpoint does not fit this build, which lays apart the variables `%s` and "
+            "`%s`, and a pointer may belong to either. The files stay: build with the flags "
+            "of the first, or start over with --fresh",
+            BUFFER_AT(landmarks->roots, struct root, fixup->slot.key)->name,
+            BUFFER_AT(landmarks->roots, struct root, fixup->value.key)->name);
+}
+
 static void check_fit(const struct restorer *restorer, const struct piece *piece) {
     if (piece->place.kind == LOCATION_KEPT && !piece->place.offset &&
         piece->size > BUFFER_AT(restorer->landmarks.kept, struct range, piece->place.key)->size)
@@ -142,7 +174,7 @@ static void restore_pieces(const struct restorer *restorer, struct reader pieces
             continue;
         check_fit(restorer, piece);
         struct range rest = {start, piece->size};
-        for (struct range part; ranges_next_outside(&restorer->untouched, &rest, &part);)
+        for (struct range part; ranges_next_outside(&restorer->uncopied, &rest, &part);)
             if (bytes.left)
                 memcpy(part.start, bytes.at + (part.start - start), part.size);
             else if (!is_zero(part))
@@ -153,7 +185,10 @@ static void restore_pieces(const struct restorer *restorer, struct reader pieces
 static void apply_fixup(const struct restorer *restorer, const struct fixup *fixup) {
     char *slot = location_address(&restorer->landmarks, fixup->slot);
     void *value = NULL;
-    if (!slot || fixup->kind == FIXUP_RESOURCE || ranges_hold(&restorer->untouched, slot))
+    if (fixup->kind == FIXUP_EITHER)
+        check_either(restorer, fixup);
+    if (!slot || fixup->kind == FIXUP_RESOURCE || fixup->kind == FIXUP_EITHER ||
+        ranges_hold(&restorer->untouched, slot))
         return;
     if (fixup->kind == FIXUP_RELOCATE) {
         value = location_address(&restorer->landmarks, fixup->value);
@@ -185,6 +220,7 @@ void image_restore(struct reader image, const struct buffer *roots, const struct
                                 .same_heap_layout = header->heap_layout == anchors->heap_layout};
     modules_refresh(false);
     find_untouched(&restorer, sections[FIXUPS]);
+    find_uncopied(&restorer, sections[FIXUPS]);
     files_restore(sections[FILES], replaying);
     hidden_prepare_restore();
     globals_restore_statics(sections[STATICS]);
@@ -197,6 +233,7 @@ void image_restore(struct reader image, const struct buffer *roots, const struct
     hidden_restore(sections[HIDDEN], &restorer.landmarks);
     serializers_load(sections[SERIALIZED], &restorer.landmarks);
     buffer_release(&restorer.untouched);
+    buffer_release(&restorer.uncopied);
 }
 
 void image_each_location(struct reader image, const struct location_visitor *visitor) {
@@ -209,7 +246,7 @@ void image_each_location(struct reader image, const struct location_visitor *vis
         const struct fixup *fixup = READER_TAKE(&sections[FIXUPS], struct fixup);
         location_visit(visitor, &fixup->slot, LOCATION_IS_PLACE);
         location_visit(visitor, &fixup->value,
-                       fixup->kind == FIXUP_RELOCATE ? LOCATION_IS_POINTER : LOCATION_IS_PLACE);
+                       fixup->kind == FIXUP_RELOCATE ? fixup->size : LOCATION_IS_PLACE);
     }
     for (struct reader pieces = sections[PIECES]; pieces.left; reader_take_sized(&pieces))
         location_visit(visitor, &READER_TAKE(&pieces, struct piece)->place, LOCATION_IS_PLACE);

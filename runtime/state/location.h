@@ -27,16 +27,20 @@ static inline uint64_t location_hash(struct location location) {
     return hash_mix(hash_mix(location.kind, location.key), (uint64_t)location.offset) | 1;
 }
 
-enum location_role { LOCATION_IS_PLACE, LOCATION_IS_POINTER };
+// A location's role is this, or for the value of a pointer, the code of what it points to.
+enum { LOCATION_IS_PLACE = 0 };
+
+// How far before its start a one-based array is looked for.
+enum { ONE_ELEMENT_LIMIT = 16 };
 
 // Sees the locations of an image that lie in a module, and may change them.
 struct location_visitor {
-    void (*visit)(struct location *location, enum location_role role, void *argument);
+    void (*visit)(struct location *location, uint32_t role, void *argument);
     void *argument;
 };
 
 static inline void location_visit(const struct location_visitor *visitor,
-                                  const struct location *location, enum location_role role) {
+                                  const struct location *location, uint32_t role) {
     if (location->kind == LOCATION_MODULE)
         visitor->visit((struct location *)location, role, visitor->argument);
 }

@@ -26,6 +26,31 @@ static void add_fixup(struct scanner *scanner, enum fixup_kind kind, char *slot,
         BUFFER_PUSH(&scanner->findings->fixups, struct fixup, place, value, kind, (uint32_t)size);
 }
 
+// Another build may lay a frame out otherwise, and then it matters whose a pointer is.
+static void note_other_owners(struct scanner *scanner, const char *value, struct location location,
+                              uint32_t code) {
+    const struct root *roots = BUFFER_AT(scanner->landmarks.roots, struct root, 0);
+    bool is_astray = (uint64_t)location.offset > roots[location.key].range.size;
+    BUFFER_EACH(scanner->landmarks.roots, const struct root, root) {
+        struct location other = {LOCATION_ROOT, (uint32_t)(root - roots),
+                                 value - root->range.start};
+        bool is_near = other.offset == (int64_t)root->range.size ||
+                       (other.offset < 0 && other.offset >= -ONE_ELEMENT_LIMIT);
+        if (other.key != location.key && (is_near || is_astray) &&
+            location_on_stack(root->range.start) &&
+            type_may_hold_pointees(root->type, root->range.size, code))
+            BUFFER_PUSH(&scanner->findings->fixups, struct fixup, location, other, FIXUP_EITHER, 0);
+    }
+}
+
+static void add_relocation(struct scanner *scanner, char *slot, const void *value,
+                           struct location location) {
+    uint32_t code = type_pointee_code(scanner->pointee);
+    add_fixup(scanner, FIXUP_RELOCATE, slot, location, code);
+    if (location.kind == LOCATION_ROOT && !scanner->new_anchors)
+        note_other_owners(scanner, value, location, code);
+}
+
 // Where threads' blocks and requests lie depends on timing, so a slot there means nothing to
 // another process.
 static bool is_repeatable(struct location slot) {
@@ -99,7 +124,7 @@ static void guess(struct scanner *scanner, char *slot, void *value, bool quietly
     struct location location = location_of(&scanner->landmarks, value);
     const struct foreign_block *block = location.kind ? NULL : foreign_find(value);
     if (is_likely_pointer(value, location))
-        add_fixup(scanner, FIXUP_RELOCATE, slot, location, 0);
+        add_relocation(scanner, slot, value, location);
     else if (block && block->range.start == value)
         judge_foreign(scanner, slot, value);
     else
@@ -150,7 +175,7 @@ void pointers_judge(struct scanner *scanner, char *slot, void *value, enum point
                     "index as the key, or put the object on the heap",
                     PLACE(scanner));
     if (location.kind)
-        add_fixup(scanner, FIXUP_RELOCATE, slot, location, 0);
+        add_relocation(scanner, slot, value, location);
     else
         judge_foreign(scanner, slot, value);
 }

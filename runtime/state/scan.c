@@ -71,7 +71,9 @@ static void scan_pointer(struct scanner *scanner, char *slot, const struct type 
         BUFFER_PUSH(&scanner->findings->serialized, struct serialized, slot, type->target, true);
         scanner->answered_for = true;
     }
+    scanner->pointee = type->target;
     pointers_judge(scanner, slot, value, type->kind == RESIL_KEY ? POINTER_KEY : POINTER_TYPED);
+    scanner->pointee = NULL;
     scanner->answered_for = answered_for;
 }
 

@@ -5,11 +5,12 @@
 #include "state/anchors.h"
 
 enum fixup_kind {
-    FIXUP_RELOCATE, // the slot gets the address of `value`
+    FIXUP_RELOCATE, // the slot gets the address of `value`; `size` is the code of its pointee
     FIXUP_ANCHOR,   // the slot gets what the slot `value` held on arrival
     FIXUP_LEFTOVER, // the same if there is such an anchor; nothing live is known to be behind it
     FIXUP_OWN,      // the slot keeps this process's pointer, for a serializer to work on
     FIXUP_RESOURCE, // `size` bytes keep what this process has there
+    FIXUP_EITHER,   // a pointer may mean the location `slot` or `value`, which are at one address
 };
 
 struct fixup {

@@ -16,7 +16,8 @@ struct scanner {
     const char *variable; // null in the heap
     const struct type *block_type;
     const char *field;
-    bool answered_for; // a serializer or a skip clause covers the foreign pointers here
+    const struct type *pointee; // of a typed pointer
+    bool answered_for;          // a serializer or a skip clause covers the foreign pointers here
 };
 
 enum pointer_use { POINTER_TYPED, POINTER_KEY, POINTER_GUESSED, POINTER_GUESSED_QUIETLY };

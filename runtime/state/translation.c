@@ -111,6 +111,7 @@ static void note_module(struct translation *translation, struct saved_entry save
         modules_expect(entry->location.key, entry->size);
         return;
     }
+    translation->is_rebuilt |= module_is_saved(module);
     if (entry->offset & MODULE_MUST_STAY)
         problem_set(&translation->problem,
                     "%.*s: another build, which cannot take over from one that was linked with "
@@ -134,7 +135,7 @@ static const char *describe(struct saved_entry saved, char *text, size_t size) {
 
 #define DESCRIBE(saved) describe(saved, (char[400]){0}, 400)
 
-static void translate(struct location *location, enum location_role role, void *argument) {
+static void translate(struct location *location, uint32_t role, void *argument) {
     struct translation *translation = argument;
     const struct place *place = map_find(&translation->places, glossary_key(*location, role));
     if (!place)

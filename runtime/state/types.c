@@ -144,3 +144,27 @@ const struct type *type_of_variable(const struct resil_unit *unit,
         return &closure;
     return type_of_unit(unit, index);
 }
+
+enum { CODE_OF_ANY = 3, CODE_IS_SCALAR = 2, LARGEST_SCALAR = 16 };
+
+static uint32_t code_of_elements(const struct type *type) {
+    size_t length = strcspn(type->name, "[");
+    while (length && type->name[length - 1] == ' ')
+        length--;
+    return (uint32_t)hash_bytes(type->name, length) << 2 | 1;
+}
+
+uint32_t type_pointee_code(const struct type *target) {
+    if (!target || target->size <= 1)
+        return CODE_OF_ANY;
+    return code_of_elements(target) | (target->size <= LARGEST_SCALAR ? CODE_IS_SCALAR : 0);
+}
+
+bool type_may_hold_pointees(const struct type *type, size_t size, uint32_t code) {
+    if (size <= sizeof(void *))
+        return false;
+    if (code != CODE_OF_ANY && type && type->name[strlen(type->name) - 1] == ']')
+        return code_of_elements(type) == (code & ~(uint32_t)CODE_IS_SCALAR);
+    // A struct may end with an array of scalars.
+    return code & CODE_IS_SCALAR;
+}

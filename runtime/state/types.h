@@ -58,6 +58,12 @@ const struct type *type_of_variable(const struct resil_unit *unit,
                                     const struct resil_variable *variable,
                                     const struct resil_place *place);
 
+// A pointer may lie just outside its array: one past the end, or before the start of a one-based
+// one. These tell which objects it could belong to. The code stands for what it points to, which
+// may be null, and is never 0.
+uint32_t type_pointee_code(const struct type *target);
+bool type_may_hold_pointees(const struct type *type, size_t size, uint32_t code);
+
 // Whether its bytes can be copied with no further look.
 static inline bool type_is_plain(const struct type *type) {
     return type && type->kind == RESIL_NUMBER && !type->serializer.save;
