@@ -22,6 +22,13 @@ chaos: all
 	@scripts/install-dependencies build test
 	test/chaos/campaign.py --build $(BUILD) --steps
 	test/chaos/campaign.py --build $(BUILD) $(CHAOS)
+	BUILD_DIR=$(abspath $(BUILD)) test/support/with-mpi openmpi5 \
+	    test/chaos/write_kills.py --work $(BUILD)/write-kills
+
+fuzz:
+	@scripts/install-dependencies build test
+	@scripts/build $(PRESET) -DRESIL_TESTS=ON
+	test/support/fuzz-reader $(BUILD) $(BUILD)/fuzz -max_total_time=600
 
 lint:
 	@scripts/install-dependencies build test lint
@@ -31,5 +38,5 @@ lint:
 clean:
 	$(RM) -r $(BUILD)
 
-.PHONY: all demo test bench chaos lint clean
+.PHONY: all demo test bench chaos fuzz lint clean
 .NOTPARALLEL:

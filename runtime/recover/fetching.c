@@ -181,6 +181,7 @@ static void hand_out(const int *suppliers, const struct buffer *parcels, struct 
     for (int rank = 0; rank < job.rank; rank++)
         own_step += suppliers[rank] == own_supplier && rank != own_supplier;
     bool waits = own_supplier != job.rank;
+    own->has_travelled = waits;
     int64_t steps = fetching_greatest(waits ? own_step + 1 : 0);
     for (int step = 0, next = 0; step < steps; step++, next++) {
         while (next < job.size && (suppliers[next] != job.rank || next == job.rank))

@@ -9,6 +9,7 @@ struct fetched {
     struct archive_header header;
     struct buffer parts[ARCHIVE_PARTS];
     struct buffer index;
+    bool has_travelled; // from another node
 };
 
 // These name a file that is not sound, and end the job if the checkpoint has another rank count.

@@ -251,9 +251,14 @@ static bool fetch_wards_labels(void) {
            team_exchange(reader_of(&own->glossary), partner, &wards->glossary, ward);
 }
 
+static void explain(struct reader image, void *unused) {
+    (void)unused;
+    image_each_location(image, &glossary_collector);
+}
+
 bool filing_prepare(const struct copy *own, const struct copy *held, uint64_t iteration) {
-    routes_each_location(&job.own.log, &glossary_collector);
-    image_each_location(checkpoint_image_in(&own->image), &glossary_collector);
+    routes_each_image(&job.own.log, explain, NULL);
+    explain(checkpoint_image_in(&own->image), NULL);
     EACH_LANE(lane) {
         if (!lane->is_chosen)
             continue;

@@ -25,6 +25,7 @@
 #include "state/foreign.h"
 #include "state/globals.h"
 #include "state/glossary.h"
+#include "state/owners.h"
 #include "state/undo.h"
 #include "store/journal.h"
 
@@ -55,6 +56,7 @@ void job_expect_files(void) {
         return;
     done = true;
     stopping_watch();
+    owners_expect_rebuilds();
     if (directory_promises_resume()) {
         job.phase = PHASE_REPLAYING;
         job.is_resuming = true;

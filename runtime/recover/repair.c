@@ -36,7 +36,8 @@ __attribute__((noreturn)) static void give_up(const struct plan *plan) {
     int signal = ending_crash_of(plan->culprit);
     if (signal)
         snprintf(cause, sizeof cause, "crashed (%s)", strsignal(signal));
-    if (plan->verdict == PLAN_NO_SPARE)
+    // A job without spares makes no copies.
+    if (plan->verdict == PLAN_NO_SPARE || !job.options.spares)
         snprintf(message, sizeof message,
                  "rank %d %s near iteration %llu and no spare is left; run with --spares %d",
                  plan->culprit, cause, (unsigned long long)plan->iteration, job.options.spares + 1);

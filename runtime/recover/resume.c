@@ -100,6 +100,13 @@ static struct choice choose_or_refuse(struct fetched *record) {
     return choice;
 }
 
+static void translate(struct reader image, void *argument) {
+    const struct translation *translation = argument;
+    image_each_location(image, &translation->visitor);
+    if (translation->is_rebuilt)
+        image_mark_as_translated(image);
+}
+
 static void adapt(uint64_t number, struct fetched *record) {
     struct problem difference = {0};
     description_fits(reader_of(&record->parts[PART_DESCRIPTION]), &difference);
@@ -107,11 +114,9 @@ static void adapt(uint64_t number, struct fetched *record) {
     struct translation translation;
     struct reader image = checkpoint_image_in(&record->parts[PART_IMAGE]);
     translation_open(&translation, reader_of(&record->parts[PART_GLOSSARY]));
-    routes_each_location(&record->parts[PART_LOG], &translation.visitor);
-    image_each_location(image, &translation.visitor);
+    routes_each_image(&record->parts[PART_LOG], translate, &translation);
+    translate(image, &translation);
     fetching_refuse(number, &translation.problem);
-    if (translation.is_rebuilt)
-        image_expect_other_build();
     translation_close(&translation);
     image_skip_to_now(image);
 }
@@ -164,6 +169,9 @@ bool resume_load(void) {
     fetching_check(PMPI_Barrier(job.ranks));
     if (choice.number || directory.is_relaunch)
         fetching_check(rollback_lasting_files() ? MPI_SUCCESS : MPI_ERR_OTHER);
+    // A node has gone, and with it the second copy of some ranks.
+    if (choice.number && !choice.is_shared && fetching_greatest(record.has_travelled))
+        schedule_request_after_resume();
     if (choice.is_shared)
         filing_build_on(choice.number, &record.index);
     if (choice.number) {

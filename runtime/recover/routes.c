@@ -144,11 +144,12 @@ static const struct entry *entry_at(int64_t offset, struct leg *parts) {
     return take_entry(&log, parts);
 }
 
-void routes_each_location(const struct buffer *log, const struct location_visitor *visitor) {
+void routes_each_image(const struct buffer *log, void (*visit)(struct reader image, void *argument),
+                       void *argument) {
     for (struct reader rest = reader_of(log); rest.left;) {
         struct leg parts;
         if (take_entry(&rest, &parts)->kind == ENTRY_LEG && parts.departure.left)
-            image_each_location(parts.departure, visitor);
+            visit(parts.departure, argument);
     }
 }
 

@@ -43,8 +43,8 @@ void routes_start_over(void);
 // Adds to the log what the program has read from standard input.
 void routes_log_input(void);
 
-// Visits those of the images in a log.
-void routes_each_location(const struct buffer *log, const struct location_visitor *visitor);
+void routes_each_image(const struct buffer *log, void (*visit)(struct reader image, void *argument),
+                       void *argument);
 
 // After a repair: aims at the loop that `leg` leads to, and forgets every route not on the way.
 void routes_aim(int64_t leg);

@@ -27,7 +27,8 @@ static struct {
 
 static uint64_t iteration, next_head, entry_iteration;
 static struct resil_loop *counting;
-static bool unsettled;        // some ranks may still be in an earlier loop
+static bool unsettled; // some ranks may still be in an earlier loop
+static bool resumes_with_request;
 static bool requested = true; // the first head has a checkpoint
 
 uint64_t schedule_iteration(void) {
@@ -75,6 +76,10 @@ void schedule_request(void) {
     }
 }
 
+void schedule_request_after_resume(void) {
+    resumes_with_request = true;
+}
+
 bool schedule_wants_file(void) {
     return requested || cadence_wants_file(iteration);
 }
@@ -90,8 +95,8 @@ static bool conclude_round(void) {
     const struct tally *all = &planning.round->all;
     double seconds = LONGEST_ROUND_SECONDS;
     bool is_due = cadence_conclude(all, &seconds) || all->wants_stop;
-    planning.stride = (uint64_t)fmax(
-        1, fmin(2 * (double)planning.stride, seconds / fmax(all->per_iteration, 1e-9)));
+    double fitting = all->per_iteration > 0 ? seconds / all->per_iteration : 1;
+    planning.stride = (uint64_t)fmax(1, fmin(2 * (double)planning.stride, fitting));
     planning.behind = all->iteration - planning.round->own.iteration;
     round_drop(&planning.round);
     return is_due;
@@ -199,6 +204,8 @@ void schedule_resume(struct position position, const struct resil_site *site) {
     restart_planning();
     cadence_note(TO_FILES, position.last_filed, 0);
     schedule_note_checkpoint(position.furthest, 0, false);
+    requested = resumes_with_request;
+    resumes_with_request = false;
 }
 
 void schedule_start_over(void) {
@@ -220,5 +227,5 @@ bool schedule_finish(void) {
 void schedule_drain(void) {
     round_drop(&planning.round);
     meetings_drop_all();
-    unsettled = false;
+    unsettled = resumes_with_request = false;
 }

@@ -21,6 +21,7 @@ enum due { NOT_DUE, DUE, DUE_FAILED };
 
 enum due schedule_check(const struct resil_site *site);
 void schedule_request(void);
+void schedule_request_after_resume(void);
 // Whether this rank would have the checkpoint that is due go to files.
 bool schedule_wants_file(void);
 // Tells the other ranks that this one has left a loop.

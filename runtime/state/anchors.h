@@ -12,6 +12,8 @@ struct anchors {
         values; // from the hash of a slot's location to the pointer there; null for a resource
     struct map slots;   // from a pointer to the location of a slot that held it
     struct buffer kept; // struct range
+    // The same two for pointers to the stack and to globals, which a later build may need.
+    struct map inner_values, inner_slots;
     uint64_t heap_layout;
     struct audit audit;
 };
@@ -19,6 +21,8 @@ struct anchors {
 static inline void anchors_release(struct anchors *anchors) {
     map_release(&anchors->values);
     map_release(&anchors->slots);
+    map_release(&anchors->inner_values);
+    map_release(&anchors->inner_slots);
     buffer_release(&anchors->kept);
     buffer_release(&anchors->audit.digests);
 }

@@ -29,6 +29,7 @@ struct saved_static {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct buffer declarations, globals, statics;
 static struct map addresses = MAP_OF(bool);
+static struct map starts = MAP_OF(struct global), ends = MAP_OF(struct global);
 static struct map guards = MAP_OF(struct guard);
 static FAST_THREAD_LOCAL char *last_guard_here;
 static char *last_guard_anywhere;
@@ -45,12 +46,27 @@ void globals_declare(struct declaration declaration) {
     if (!range.start || !range.size || map_find(&addresses, (uintptr_t)range.start))
         return;
     buffer_append(&declarations, &declaration, sizeof declaration);
+    *(struct global *)map_insert(&starts, (uintptr_t)range.start, NULL) = declaration.global;
+    *(struct global *)map_insert(&ends, (uintptr_t)range.start + range.size, NULL) =
+        declaration.global;
     if (is_new_variable(range.start))
         buffer_append(&globals, &declaration.global, sizeof declaration.global);
 }
 
 const struct buffer *globals_declarations(void) {
     return &declarations;
+}
+
+static bool may_own(const struct map *edges, const char *edge, uint32_t code) {
+    const struct global *global = map_find(edges, (uintptr_t)edge);
+    return global && type_may_hold_pointees(global->type, global->range.size, code);
+}
+
+bool globals_lie_beside(const char *address, uint32_t pointee_code) {
+    bool found = may_own(&ends, address, pointee_code);
+    for (int distance = 4; distance <= ONE_ELEMENT_LIMIT; distance *= 2)
+        found |= may_own(&starts, address + distance, pointee_code);
+    return found;
 }
 
 void globals_print_label(struct buffer *text, const struct declaration *declaration) {

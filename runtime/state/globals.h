@@ -27,6 +27,8 @@ static inline void globals_add(struct global global) {
 
 // All of them, also the constants that the compiler has put in read-only memory.
 const struct buffer *globals_declarations(void);
+// Whether a pointer with that code may belong to an array that ends at it, or starts just after.
+bool globals_lie_beside(const char *address, uint32_t pointee_code);
 // Appends "the variable `x` of a.c" or the like.
 void globals_print_label(struct buffer *text, const struct declaration *declaration);
 

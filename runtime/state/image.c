@@ -15,7 +15,8 @@ enum section { FILES, HIDDEN, STATICS, SERIALIZED, FIXUPS, PIECES, SECTIONS };
 
 struct header {
     struct heap_outline outline;
-    uint64_t heap_layout; // on arrival
+    uint64_t heap_layout;   // on arrival
+    uint64_t is_translated; // from another build
 };
 
 // The bytes follow, unless all are zero, as large static arrays are at the start.
@@ -97,15 +98,10 @@ struct restorer {
     struct landmarks landmarks;
     const struct anchors *anchors;
     bool same_heap_layout;
+    bool is_translated;
     struct buffer untouched; // struct range
     struct buffer uncopied;  // those, and the pointers that a thread may be reading
 };
-
-static bool expects_other_build;
-
-void image_expect_other_build(void) {
-    expects_other_build = true;
-}
 
 // The pointer that this process had in `slot` on arrival, if it had one.
 static void *const *anchor_at(const struct restorer *restorer, struct location slot) {
@@ -148,7 +144,7 @@ static void find_uncopied(struct restorer *restorer, struct reader fixups) {
 
 static void check_either(const struct restorer *restorer, const struct fixup *fixup) {
     const struct landmarks *landmarks = &restorer->landmarks;
-    if (expects_other_build &&
+    if (restorer->is_translated &&
         location_address(landmarks, fixup->slot) != location_address(landmarks, fixup->value))
         report_fatal(
             "the checkpoint does not fit this build, which lays apart the variables `%s` and "
@@ -185,10 +181,7 @@ static void restore_pieces(const struct restorer *restorer, struct reader pieces
 static void apply_fixup(const struct restorer *restorer, const struct fixup *fixup) {
     char *slot = location_address(&restorer->landmarks, fixup->slot);
     void *value = NULL;
-    if (fixup->kind == FIXUP_EITHER)
-        check_either(restorer, fixup);
-    if (!slot || fixup->kind == FIXUP_RESOURCE || fixup->kind == FIXUP_EITHER ||
-        ranges_hold(&restorer->untouched, slot))
+    if (!slot || fixup->kind == FIXUP_RESOURCE || ranges_hold(&restorer->untouched, slot))
         return;
     if (fixup->kind == FIXUP_RELOCATE) {
         value = location_address(&restorer->landmarks, fixup->value);
@@ -204,6 +197,34 @@ static void apply_fixup(const struct restorer *restorer, const struct fixup *fix
     memcpy(slot, &value, sizeof value);
 }
 
+static void apply_as_set_up(const struct restorer *restorer, const struct fixup *fixup) {
+    void *const *own =
+        fixup->value.kind == LOCATION_HEAP && !restorer->same_heap_layout
+            ? NULL
+            : map_find(&restorer->anchors->inner_values, location_hash(fixup->value));
+    if (!own)
+        report_fatal("the checkpoint does not fit this build, whose set-up makes other blocks or "
+                     "pointers than the first one's. The files stay: resume with the first build, "
+                     "or start over with --fresh");
+    char *slot = location_address(&restorer->landmarks, fixup->slot);
+    if (slot)
+        memcpy(slot, (const void *)own, sizeof *own);
+}
+
+static void apply_fixups(const struct restorer *restorer, struct reader fixups) {
+    while (fixups.left) {
+        const struct fixup *fixup = READER_TAKE(&fixups, struct fixup);
+        if (fixup->kind == FIXUP_EITHER) {
+            check_either(restorer, fixup);
+        } else if (fixup->kind != FIXUP_AS_SET_UP) {
+            apply_fixup(restorer, fixup);
+        } else if (restorer->is_translated) {
+            apply_as_set_up(restorer, fixup);
+            READER_TAKE(&fixups, struct fixup);
+        }
+    }
+}
+
 static const struct header *take_apart(struct reader image, struct reader sections[SECTIONS]) {
     const struct header *header = READER_TAKE(&image, struct header);
     for (enum section section = 0; section < SECTIONS; section++)
@@ -217,6 +238,7 @@ void image_restore(struct reader image, const struct buffer *roots, const struct
     const struct header *header = take_apart(image, sections);
     struct restorer restorer = {.landmarks = {roots, &anchors->kept},
                                 .anchors = anchors,
+                                .is_translated = header->is_translated,
                                 .same_heap_layout = header->heap_layout == anchors->heap_layout};
     modules_refresh(false);
     find_untouched(&restorer, sections[FIXUPS]);
@@ -228,8 +250,7 @@ void image_restore(struct reader image, const struct buffer *roots, const struct
         report_fatal("no memory to restore the heap; run fewer ranks and spares on each node");
     restore_pieces(&restorer, sections[PIECES]);
     heap_finish_restore();
-    while (sections[FIXUPS].left)
-        apply_fixup(&restorer, READER_TAKE(&sections[FIXUPS], struct fixup));
+    apply_fixups(&restorer, sections[FIXUPS]);
     hidden_restore(sections[HIDDEN], &restorer.landmarks);
     serializers_load(sections[SERIALIZED], &restorer.landmarks);
     buffer_release(&restorer.untouched);
@@ -242,11 +263,13 @@ void image_each_location(struct reader image, const struct location_visitor *vis
     hidden_each_location(sections[HIDDEN], visitor);
     globals_each_location(sections[STATICS], visitor);
     serializers_each_location(sections[SERIALIZED], visitor);
-    while (sections[FIXUPS].left) {
+    for (bool is_replaced = false; sections[FIXUPS].left;) {
         const struct fixup *fixup = READER_TAKE(&sections[FIXUPS], struct fixup);
         location_visit(visitor, &fixup->slot, LOCATION_IS_PLACE);
-        location_visit(visitor, &fixup->value,
-                       fixup->kind == FIXUP_RELOCATE ? fixup->size : LOCATION_IS_PLACE);
+        if (!is_replaced)
+            location_visit(visitor, &fixup->value,
+                           fixup->kind == FIXUP_RELOCATE ? fixup->size : LOCATION_IS_PLACE);
+        is_replaced = fixup->kind == FIXUP_AS_SET_UP;
     }
     for (struct reader pieces = sections[PIECES]; pieces.left; reader_take_sized(&pieces))
         location_visit(visitor, &READER_TAKE(&pieces, struct piece)->place, LOCATION_IS_PLACE);
@@ -265,6 +288,10 @@ void image_find_cuts(struct reader image, const char *base, size_t alignment, st
         BUFFER_PUSH(cuts, size_t, start + -(size_t)piece->place.offset % alignment);
         BUFFER_PUSH(cuts, size_t, start + bytes.left);
     }
+}
+
+void image_mark_as_translated(struct reader image) {
+    ((struct header *)READER_TAKE(&image, struct header))->is_translated = true;
 }
 
 void image_skip_to_now(struct reader image) {

@@ -19,8 +19,8 @@ void image_each_location(struct reader image, const struct location_visitor *vis
 // Appends the offsets from `base`, as size_t, that part the image so that memory which has not
 // changed gives the same parts as before, wherever in the image it lies. `alignment` is their size.
 void image_find_cuts(struct reader image, const char *base, size_t alignment, struct buffer *cuts);
-// Has every restore check that the stack still lies as its pointers need.
-void image_expect_other_build(void);
+// Changes the image, once its locations have been made this build's.
+void image_mark_as_translated(struct reader image);
 // Makes the program's clocks go on as if no time had passed since the image was taken.
 void image_skip_to_now(struct reader image);
 

@@ -28,6 +28,11 @@ bool location_on_stack(const volatile void *address) {
     return range_holds(stack, address);
 }
 
+bool location_is_repeatable(struct location slot) {
+    return slot.kind != LOCATION_HEAP ||
+           (uintptr_t)slot.offset < HEAP_BASE + HEAP_TRAFFIC_ZONE * HEAP_ZONE_SPAN;
+}
+
 static struct location from(enum location_kind kind, size_t key, const void *start,
                             const void *address) {
     return (struct location){kind, (uint32_t)key, (int64_t)((uintptr_t)address - (uintptr_t)start)};

@@ -65,6 +65,10 @@ void location_start(char *main_frame, int argc, char **argv);
 // Whether `address` is in the main thread's stack, below main's caller.
 bool location_on_stack(const volatile void *address);
 
+// Where threads' blocks and requests lie depends on timing, so a slot there means nothing to
+// another process.
+bool location_is_repeatable(struct location slot);
+
 // Both give nowhere for an address in no module, null included.
 struct location location_in_module(const void *address);
 char *location_module_address(struct location location);

@@ -1,4 +1,5 @@
 #include "state/heap.h"
+#include "state/owners.h"
 #include "state/ranges.h"
 #include "state/scanner.h"
 
@@ -26,41 +27,16 @@ static void add_fixup(struct scanner *scanner, enum fixup_kind kind, char *slot,
         BUFFER_PUSH(&scanner->findings->fixups, struct fixup, place, value, kind, (uint32_t)size);
 }
 
-// Another build may lay a frame out otherwise, and then it matters whose a pointer is.
-static void note_other_owners(struct scanner *scanner, const char *value, struct location location,
-                              uint32_t code) {
-    const struct root *roots = BUFFER_AT(scanner->landmarks.roots, struct root, 0);
-    bool is_astray = (uint64_t)location.offset > roots[location.key].range.size;
-    BUFFER_EACH(scanner->landmarks.roots, const struct root, root) {
-        struct location other = {LOCATION_ROOT, (uint32_t)(root - roots),
-                                 value - root->range.start};
-        bool is_near = other.offset == (int64_t)root->range.size ||
-                       (other.offset < 0 && other.offset >= -ONE_ELEMENT_LIMIT);
-        if (other.key != location.key && (is_near || is_astray) &&
-            location_on_stack(root->range.start) &&
-            type_may_hold_pointees(root->type, root->range.size, code))
-            BUFFER_PUSH(&scanner->findings->fixups, struct fixup, location, other, FIXUP_EITHER, 0);
-    }
-}
-
 static void add_relocation(struct scanner *scanner, char *slot, const void *value,
                            struct location location) {
     uint32_t code = type_pointee_code(scanner->pointee);
+    owners_note(scanner, location_of(&scanner->landmarks, slot), value, location, code);
     add_fixup(scanner, FIXUP_RELOCATE, slot, location, code);
-    if (location.kind == LOCATION_ROOT && !scanner->new_anchors)
-        note_other_owners(scanner, value, location, code);
-}
-
-// Where threads' blocks and requests lie depends on timing, so a slot there means nothing to
-// another process.
-static bool is_repeatable(struct location slot) {
-    return slot.kind != LOCATION_HEAP ||
-           (uintptr_t)slot.offset < HEAP_BASE + HEAP_TRAFFIC_ZONE * HEAP_ZONE_SPAN;
 }
 
 static void add_anchor(struct scanner *scanner, char *slot, void *value) {
     struct location place = location_of(&scanner->landmarks, slot);
-    if (!place.kind || !is_repeatable(place))
+    if (!place.kind || !location_is_repeatable(place))
         return;
     *(void **)map_insert(&scanner->new_anchors->values, location_hash(place), NULL) = value;
     struct location *known =

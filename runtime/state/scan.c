@@ -173,10 +173,12 @@ static void scan_header(struct scanner *scanner, char *start, size_t size,
 static void scan_runtime_block(struct scanner *scanner, const struct block *block) {
     void **slots = (void **)block->start;
     scanner->variable = "an MPI request or attribute";
+    scanner->pointee = type_bytes;
     for (unsigned i = 0; i < block->type; i++)
         if (is_candidate(slots[i]))
             pointers_judge(scanner, (char *)&slots[i], slots[i], POINTER_TYPED);
     scanner->variable = NULL;
+    scanner->pointee = NULL;
 }
 
 static void scan_typed_block(const struct block *block, void *argument) {
@@ -306,8 +308,8 @@ static bool needs_keeping(const struct root *root) {
 void scan_for_anchors(const struct buffer *roots, struct anchors *anchors) {
     static struct findings unused;
     anchors_release(anchors);
-    anchors->values = (struct map)MAP_OF(void *);
-    anchors->slots = (struct map)MAP_OF(struct location);
+    anchors->values = anchors->inner_values = (struct map)MAP_OF(void *);
+    anchors->slots = anchors->inner_slots = (struct map)MAP_OF(struct location);
     BUFFER_EACH(roots, const struct root, root)
         if (needs_keeping(root))
             buffer_append(&anchors->kept, &root->range, sizeof root->range);

@@ -10,7 +10,9 @@ enum fixup_kind {
     FIXUP_LEFTOVER, // the same if there is such an anchor; nothing live is known to be behind it
     FIXUP_OWN,      // the slot keeps this process's pointer, for a serializer to work on
     FIXUP_RESOURCE, // `size` bytes keep what this process has there
-    FIXUP_EITHER,   // a pointer may mean the location `slot` or `value`, which are at one address
+    // These two are for a later build, and come before a FIXUP_RELOCATE.
+    FIXUP_EITHER,    // it may mean the location `slot` or `value`, so the two must be one address
+    FIXUP_AS_SET_UP, // in its place, the slot gets what the slot `value` held on arrival
 };
 
 struct fixup {

@@ -145,7 +145,7 @@ const struct type *type_of_variable(const struct resil_unit *unit,
     return type_of_unit(unit, index);
 }
 
-enum { CODE_OF_ANY = 3, CODE_IS_SCALAR = 2, LARGEST_SCALAR = 16 };
+enum { CODE_OF_BUFFER = 1, CODE_OF_ANY = 3, CODE_IS_SCALAR = 2, LARGEST_SCALAR = 16 };
 
 static uint32_t code_of_elements(const struct type *type) {
     size_t length = strcspn(type->name, "[");
@@ -155,13 +155,16 @@ static uint32_t code_of_elements(const struct type *type) {
 }
 
 uint32_t type_pointee_code(const struct type *target) {
+    // The runtime's own pointers are to buffers that the program has given to MPI.
+    if (target == type_bytes)
+        return CODE_OF_BUFFER;
     if (!target || target->size <= 1)
         return CODE_OF_ANY;
     return code_of_elements(target) | (target->size <= LARGEST_SCALAR ? CODE_IS_SCALAR : 0);
 }
 
 bool type_may_hold_pointees(const struct type *type, size_t size, uint32_t code) {
-    if (size <= sizeof(void *))
+    if (size <= sizeof(void *) || code == CODE_OF_BUFFER)
         return false;
     if (code != CODE_OF_ANY && type && type->name[strlen(type->name) - 1] == ']')
         return code_of_elements(type) == (code & ~(uint32_t)CODE_IS_SCALAR);
