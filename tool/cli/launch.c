@@ -1,7 +1,8 @@
 #include "cli/launch.h"
 
+#include "cli/commands.h"
+#include "cli/record.h"
 #include "cli/sentinel.h"
-#include "cli/verdict.h"
 #include "cli/watch.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
@@ -19,6 +20,8 @@ static const double watch_poll_seconds = 0.1;
 
 // How long mpirun has to end a job that was aborted or interrupted, before it is ended itself.
 static const double grace_seconds = 3;
+// It would wait for a silent host for minutes.
+static const double lost_host_grace_seconds = 1;
 
 // How long output may go on arriving after mpirun has ended. A process that it left behind, such as
 // an ssh master, can hold the streams open for ever.
@@ -61,7 +64,7 @@ static struct words make_command(const struct launch *launch) {
                                                 .allocation = &run->allocation,
                                                 .variables = &variables});
     words_free(&variables);
-    if (launch->watch) {
+    if (launch->watch || (run->stops_when_warned && job->launcher.kind == LAUNCHER_HYDRA)) {
         char *self = path_in_installation("bin/resil");
         WORDS_ADD(&command, self, SENTINEL_COMMAND);
         free(self);
@@ -108,9 +111,10 @@ static void signal_launcher(const struct launch *launch, int signal_number) {
         kill(launch->launcher, signal_number);
 }
 
-static void begin_grace(struct launch *launch) {
-    if (launch->deadline == HUGE_VAL)
-        launch->deadline = clock_now() + grace_seconds;
+static void begin_grace(struct launch *launch, double seconds) {
+    double deadline = clock_now() + seconds;
+    if (deadline < launch->deadline)
+        launch->deadline = deadline;
 }
 
 static void ask_for_stop(struct launch *launch) {
@@ -128,7 +132,7 @@ static void interrupt(struct launch *launch, const siginfo_t *details) {
         signal_launcher(launch, choose_shelter(launch->run).orphan_signal);
     if (launch->interruption == 0)
         launch->interruption = details->si_signo;
-    begin_grace(launch);
+    begin_grace(launch, grace_seconds);
 }
 
 // Waits up to `seconds` for a signal, and acts on all that have come.
@@ -151,13 +155,13 @@ static void look_at_hosts(struct launch *launch) {
     launch->outcome.has_lost_host = true;
     watch_clear_hosts(launch->watch);
     signal_launcher(launch, launcher_end_signal(&launch->run->job.launcher));
-    begin_grace(launch);
+    begin_grace(launch, lost_host_grace_seconds);
 }
 
 static void look_at_record(struct launch *launch) {
     struct tally tally = record_tally(launch->run->record, launch->run->job.ranks);
     if (tally.abort_status >= 0 || tally.give_up_status >= 0)
-        begin_grace(launch);
+        begin_grace(launch, grace_seconds);
 }
 
 static void supervise(struct launch *launch) {

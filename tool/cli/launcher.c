@@ -1,5 +1,6 @@
 #include "cli/launcher.h"
 
+#include "cli/commands.h"
 #include "common/cleanup.h"
 #include "common/fail.h"
 #include "common/paths.h"
@@ -85,6 +86,18 @@ int launcher_end_signal(const struct launcher *launcher) {
 
 static bool is_open_mpi(const struct launcher *launcher) {
     return launcher->kind == LAUNCHER_PRRTE || launcher->kind == LAUNCHER_ORTE;
+}
+
+// Open MPI gives these words to a remote shell unquoted, so only a plain path can be among them.
+void launcher_shelter_daemons(const struct launcher *launcher) {
+    char *self = path_in_installation("bin/resil");
+    if (is_open_mpi(launcher) && !strpbrk(self, " \t\n\"'\\$`&|;<>()[]{}*?!#")) {
+        bool is_prrte = launcher->kind == LAUNCHER_PRRTE;
+        char *agent = text_format("%s " SHELTER_COMMAND " %s", self, is_prrte ? "prted" : "orted");
+        setenv(is_prrte ? "PRTE_MCA_prte_launch_agent" : "OMPI_MCA_orte_launch_agent", agent, 0);
+        free(agent);
+    }
+    free(self);
 }
 
 static bool mentions(const struct words *words, const char *text) {

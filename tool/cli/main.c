@@ -1,6 +1,5 @@
 #include "cli/commands.h"
 #include "cli/flags.h"
-#include "cli/sentinel.h"
 #include "common/fail.h"
 #include "common/text.h"
 
@@ -38,6 +37,8 @@ int main(int argc, char **argv) {
     }
     if (text_equal(argv[1], SENTINEL_COMMAND))
         return command_sentinel(argv + 2);
+    if (text_equal(argv[1], SHELTER_COMMAND))
+        return command_shelter(argv + 2);
     for (size_t i = 0; i < COMMAND_COUNT; i++)
         if (text_equal(argv[1], commands[i].name))
             return commands[i].run(argv + 2);

@@ -204,6 +204,8 @@ int command_run(char **arguments) {
     char *temporary_directory = make_temporary_directory(job);
     run.stops_when_warned = job->options.dir != NULL;
     run.allocation = allocation_read(job->launcher.kind, &job->launcher.command);
+    if (run.stops_when_warned && run.allocation.count > 0)
+        launcher_shelter_daemons(&job->launcher);
     run.record = record_create(job->ranks);
     setenv(RECORD_VARIABLE, run.record, 1);
     run.relay = prepare_relay(job);

@@ -1,4 +1,4 @@
-// `resil sentinel`: what `resil run` starts in place of the program when it watches several hosts.
+// `resil sentinel`: stands between the launcher and each rank, and posts one sentinel on each host.
 #include "cli/sentinel.h"
 
 #include "cli/commands.h"
@@ -151,14 +151,15 @@ static void post_sentinel(const struct words *fields) {
 }
 
 int command_sentinel(char **arguments) {
+    if (!*arguments)
+        fail_usage("`resil " SENTINEL_COMMAND "` is for `resil run`, and needs a program");
     const char *given = text_from_environment(SENTINEL_VARIABLE);
     struct words fields = {0};
     words_split(&fields, given ? given : "");
-    if (!*arguments || fields.count <= FIELD_ADDRESSES ||
-        strlen(fields.items[FIELD_TOKEN]) != SENTINEL_TOKEN_SIZE)
-        fail_usage("`resil " SENTINEL_COMMAND
-                   "` is for `resil run`, whose launcher must pass on " SENTINEL_VARIABLE);
-    post_sentinel(&fields);
+    if (fields.count > FIELD_ADDRESSES && strlen(fields.items[FIELD_TOKEN]) == SENTINEL_TOKEN_SIZE)
+        post_sentinel(&fields);
+    // Hydra hands its own blocked signals down.
+    process_mask_warnings(SIG_UNBLOCK);
     execvp(*arguments, arguments);
     fail("cannot run %s: %s", *arguments, strerror(errno));
 }

@@ -9,9 +9,6 @@
 // Holds "TOKEN PORT MILLISECONDS ADDRESS...": where the watch listens, and its silence limit.
 #define SENTINEL_VARIABLE "RESIL_WATCH"
 
-// `resil sentinel PROGRAM...` posts the sentinel and becomes the program.
-#define SENTINEL_COMMAND "sentinel"
-
 enum { SENTINEL_TOKEN_SIZE = 32, SENTINEL_NAME_SIZE = 256, SENTINEL_BEATS_IN_LIMIT = 10 };
 
 // A sentinel's first words. After them, each byte is a message.
