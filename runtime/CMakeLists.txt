@@ -35,6 +35,7 @@ add_library(resil SHARED ${core_sources}
 if(RESIL_HAS_ULFM)
   target_sources(resil PRIVATE recover/cures.c)
 endif()
+target_sources(resil PRIVATE recover/placement.c)
 set_target_properties(resil PROPERTIES
   C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
   RESIL_CORE_SOURCES "${core_sources}")

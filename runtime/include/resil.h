@@ -34,6 +34,24 @@ void resil_checkpoint(void);
  * each call. C code below `step` needs unwind tables, which gcc and clang give by default. */
 void resil_iterate(int (*step)(void *context), void *context);
 
+enum { RESIL_UNKNOWN = -1 };
+
+/* What the launcher does not give is RESIL_UNKNOWN, or an empty text. */
+struct resil_launch {
+    char launcher[16]; /* "prrte", "orte", "hydra", "slurm", "pmix" or "none" */
+    int rank;          /* in the program's MPI_COMM_WORLD; unknown in a spare */
+    int size;          /* of that communicator, so without the spares */
+    int local_rank;    /* among the job's processes on this host, spares included */
+    int is_spare;
+    char job_id[256];           /* the launcher's name for this launch */
+    char scheduler_job_id[256]; /* Slurm's, whichever launcher runs inside its job */
+    char coordinator[256];      /* the name or address of the launcher's host */
+    char addresses[1024];       /* all that are known of that host, with commas between */
+};
+
+/* Works before MPI_Init too. A set-up that is replayed gets the answers that it first got. */
+void resil_get_launch(struct resil_launch *launch);
+
 /* Tells the runtime at start-up that the program has a loop; including this header does so. */
 void resil_expect_loops(void);
 #ifndef RESIL_RUNTIME

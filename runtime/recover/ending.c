@@ -110,7 +110,7 @@ void ending_watch_exit(void) {
 // On each node, the first to create a file in the launcher's own directory speaks. Nodes other than
 // the first wait, and are mostly ended before their turn.
 static bool may_speak(void) {
-    if (launcher_number("OMPI_COMM_WORLD_RANK") != launcher_number("OMPI_COMM_WORLD_LOCAL_RANK"))
+    if (!launcher_is_on_first_node())
         sleep(2);
     const char *directory = getenv("PMIX_SERVER_TMPDIR"), *name = getenv("PMIX_NAMESPACE");
     if (!directory || !name)

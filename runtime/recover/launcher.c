@@ -2,6 +2,8 @@
 // interface are found by name.
 #include "recover/launcher.h"
 
+#include "recover/placement.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdint.h>
@@ -26,13 +28,16 @@ int launcher_number(const char *variable) {
     return text ? (int)strtol(text, NULL, 10) : 0;
 }
 
-// Hydra gives the job no name and no directory, but one proxy is the parent of a node's processes.
+bool launcher_is_on_first_node(void) {
+    const struct launch_facts *facts = placement_facts();
+    return facts->process <= 0 || facts->process == facts->local_process;
+}
+
+// Hydra and srun give the job no directory, but one daemon is the parent of a node's processes.
 // The name of an abstract socket has one holder, and goes when that process does.
 bool launcher_may_speak_without_pmix(void) {
-    if (!getenv("MPI_LOCALRANKID"))
+    if (placement_facts()->launcher == LAUNCHER_NONE)
         return true;
-    if (launcher_number("PMI_RANK") != launcher_number("MPI_LOCALRANKID"))
-        sleep(2);
     struct sockaddr_un name = {.sun_family = AF_UNIX};
     snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "resil-ended-%d", (int)getppid());
     int holder = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);

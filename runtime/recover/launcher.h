@@ -7,6 +7,9 @@
 // What the launcher has put in the environment; 0 if nothing.
 int launcher_number(const char *variable);
 
+// A guess, which holds where the launcher fills one node before the next.
+bool launcher_is_on_first_node(void);
+
 // Whether this is the first process of its node to ask; true also where that cannot be told.
 bool launcher_may_speak_without_pmix(void);
 
