@@ -26,4 +26,4 @@ done
 if ((status == 75)); then
     scontrol requeue "$SLURM_JOB_ID"
 fi
-exit $status
+exit "$status"

@@ -12,7 +12,7 @@ target_link_libraries(resil_core_sanitized PUBLIC Threads::Threads xxHash::xxhas
 # The linter would otherwise check each of these files twice.
 set_target_properties(resil_core_sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-foreach(unit archive containers filter heap image launchers plan store)
+foreach(unit allocation archive containers filter heap image launchers plan store)
   add_executable(${unit}_test ${unit}_test.c)
   target_link_libraries(${unit}_test PRIVATE resil_core_sanitized)
   set_target_properties(${unit}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
@@ -33,3 +33,12 @@ add_library(resil_options_sanitized OBJECT
 target_link_libraries(resil_options_sanitized PUBLIC resil_core_sanitized)
 set_target_properties(resil_options_sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_link_libraries(launchers_test PRIVATE resil_options_sanitized)
+
+set(allocation_sources cli/allocation.c cli/hostlist.c common/bytes.c common/fail.c
+  common/paths.c common/text.c common/words.c)
+list(TRANSFORM allocation_sources PREPEND ${PROJECT_SOURCE_DIR}/tool/)
+add_library(resil_allocation_sanitized OBJECT ${allocation_sources})
+target_include_directories(resil_allocation_sanitized PUBLIC ${PROJECT_SOURCE_DIR}/tool)
+target_link_libraries(resil_allocation_sanitized PUBLIC resil_core_sanitized)
+set_target_properties(resil_allocation_sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_link_libraries(allocation_test PRIVATE resil_allocation_sanitized resil_options_sanitized)

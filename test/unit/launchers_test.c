@@ -45,9 +45,9 @@ static void test_prrte(void) {
 }
 
 static void test_orte(void) {
-    EXPECT(DETECT(IN_A_STEP, OPEN_MPI, "PMIX_NAMESPACE=9061",
-                  "OMPI_MCA_orte_hnp_uri=9060.0;tcp://127.0.0.1,10.0.0.2:48791;"
-                  "tcp6://[fd00::2,fd01::2]:40661"));
+    char uri[] = "OMPI_MCA_orte_hnp_uri=9060.0;tcp://127.0.0.1,10.0.0.2:48791;"
+                 "tcp6://[fd00::2,fd01::2]:40661";
+    EXPECT(DETECT(IN_A_STEP, OPEN_MPI, "PMIX_NAMESPACE=9061", uri));
     EXPECT(is_placed(LAUNCHER_ORTE, 5, 8, 1));
     EXPECT(has_texts("9061", "10.0.0.2", "127.0.0.1,10.0.0.2,fd00::2,fd01::2"));
     EXPECT(DETECT("OMPI_MCA_orte_hnp_uri=1.0;usock;tcp6://[::1],[fd00::2]:9;ud://1.2.3"));

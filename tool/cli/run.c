@@ -175,7 +175,10 @@ static int launch_until_done(struct run *run, bool *is_stopped) {
     for (;;) {
         struct launch_outcome outcome = launch_job(run);
         struct tally tally = record_tally(run->record, job->ranks);
-        bool has_failed = job->may_relaunch && !verdict_is_final(&tally, job->ranks) &&
+        bool was_unprotected =
+            tally.started == 0 && outcome.launcher_status == 0 && history.relaunches == 0;
+        bool has_failed = job->may_relaunch && !was_unprotected &&
+                          !verdict_is_final(&tally, job->ranks) &&
                           path_is_regular_file(run->record);
         bool is_due = run->is_stopping || !pass_time_left(job, &history);
         *is_stopped = has_failed && (tally.stopped > 0 || is_due);
