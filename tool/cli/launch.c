@@ -148,13 +148,12 @@ static void take_signals(struct launch *launch, double seconds) {
     }
 }
 
-// The ranks are killed first, or they would take mpirun's SIGTERM for a scheduler's.
+// mpirun ends once its ranks are killed. Open MPI 4's crashes if it is signalled meanwhile.
 static void look_at_hosts(struct launch *launch) {
     if (!watch_poll(launch->watch) || launch->outcome.has_lost_host)
         return;
     launch->outcome.has_lost_host = true;
     watch_clear_hosts(launch->watch);
-    signal_launcher(launch, launcher_end_signal(&launch->run->job.launcher));
     begin_grace(launch, lost_host_grace_seconds);
 }
 
