@@ -19,6 +19,7 @@ struct record_header {
     // From `resil run`.
     uint64_t stop;      // asks for a last checkpoint; SIGCONT makes every rank look at once
     uint64_t set_aside; // has failed twice, so the one before is to be used if there is one
+    uint64_t has_death; // under srun: a rank of this launch has ended badly
 
     // From the runtime.
     uint64_t has_opened_dir;         // so --fresh and --resume-from have been carried out

@@ -33,13 +33,15 @@ bool launcher_is_on_first_node(void) {
     return facts->process <= 0 || facts->process == facts->local_process;
 }
 
-// Hydra and srun give the job no directory, but one daemon is the parent of a node's processes.
+// srun gives the job a name. Hydra does not, but one proxy is the parent of a node's processes.
 // The name of an abstract socket has one holder, and goes when that process does.
 bool launcher_may_speak_without_pmix(void) {
     if (placement_facts()->launcher == LAUNCHER_NONE)
         return true;
     struct sockaddr_un name = {.sun_family = AF_UNIX};
-    snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "resil-ended-%d", (int)getppid());
+    const char *job = placement_facts()->job_id;
+    snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "resil-ended-%.64s-%d", job,
+             *job ? 0 : (int)getppid());
     int holder = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     return holder < 0 || bind(holder, (const struct sockaddr *)&name, sizeof name) == 0 ||
            errno != EADDRINUSE;

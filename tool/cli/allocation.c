@@ -58,6 +58,15 @@ void allocation_copy_other_words(struct words *others, enum launcher_kind kind,
             words_add(others, command->items[at]);
 }
 
+const char *allocation_next_hostfile(enum launcher_kind kind, const struct words *command,
+                                     size_t *at) {
+    const char *value;
+    while (++*at < command->count)
+        if (take_source(kind, command, at, &value) == SOURCE_FILE)
+            return value;
+    return NULL;
+}
+
 // Each time that a host is named again, it gets more slots.
 static void add_host(struct allocation *allocation, const char *name, int slots) {
     for (size_t i = allocation->count; i-- > 0;) {

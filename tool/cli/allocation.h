@@ -25,6 +25,11 @@ struct allocation allocation_read(enum launcher_kind kind, const struct words *c
 void allocation_copy_other_words(struct words *others, enum launcher_kind kind,
                                  const struct words *command);
 
+// The next hostfile that the command names after word `*at`, which is moved to the word that ends
+// with it; or NULL.
+const char *allocation_next_hostfile(enum launcher_kind kind, const struct words *command,
+                                     size_t *at);
+
 // The host that calls itself `name`, or else has the numeric `address`; or NULL.
 struct host *allocation_find(const struct allocation *allocation, const char *name,
                              const char *address);

@@ -6,10 +6,12 @@ int command_run(char **arguments);
 int command_instrument(char **arguments);
 int command_compile(char **arguments);
 
-// `resil run` has the launcher start these two. Each ends by becoming the program that follows it.
+// `resil run` has the launcher start these. Each runs the program that follows it.
 #define SENTINEL_COMMAND "sentinel"
 #define SHELTER_COMMAND "shelter"
+#define WITNESS_COMMAND "witness"
 int command_sentinel(char **arguments);
 int command_shelter(char **arguments);
+int command_witness(char **arguments);
 
 #endif

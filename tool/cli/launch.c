@@ -22,6 +22,8 @@ static const double watch_poll_seconds = 0.1;
 static const double grace_seconds = 3;
 // It would wait for a silent host for minutes.
 static const double lost_host_grace_seconds = 1;
+// srun ends once Slurm has seen its tasks gone.
+static const double srun_grace_seconds = 10;
 
 // How long output may go on arriving after mpirun has ended. A process that it left behind, such as
 // an ssh master, can hold the streams open for ever.
@@ -64,11 +66,12 @@ static struct words make_command(const struct launch *launch) {
                                                 .allocation = &run->allocation,
                                                 .variables = &variables});
     words_free(&variables);
-    if (launch->watch || (run->stops_when_warned && job->launcher.kind == LAUNCHER_HYDRA)) {
-        char *self = path_in_installation("bin/resil");
+    char *self = path_in_installation("bin/resil");
+    if (launch->watch)
         WORDS_ADD(&command, self, SENTINEL_COMMAND);
-        free(self);
-    }
+    if (job->may_relaunch && job->launcher.kind == LAUNCHER_SLURM)
+        WORDS_ADD(&command, self, WITNESS_COMMAND);
+    free(self);
     // Open MPI looks in the current directory as well as on PATH, and not every launcher does.
     char *local = path_names_program(job->program[0]) ? NULL : text_format("./%s", job->program[0]);
     words_add(&command, local ? local : job->program[0]);
@@ -179,7 +182,10 @@ static void supervise(struct launch *launch) {
     // Killed outright, srun would leave its step running.
     if (launch->launcher != 0 && launch->run->job.launcher.kind == LAUNCHER_SLURM) {
         signal_launcher(launch, SIGHUP);
-        take_signals(launch, grace_seconds);
+        double deadline = clock_now() + srun_grace_seconds;
+        while (!process_poll(launch->launcher, &launch->outcome.launcher_status) &&
+               clock_now() < deadline)
+            take_signals(launch, record_poll_seconds);
     }
     launch->launcher = 0;
 }

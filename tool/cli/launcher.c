@@ -88,6 +88,37 @@ static bool is_open_mpi(const struct launcher *launcher) {
     return launcher->kind == LAUNCHER_PRRTE || launcher->kind == LAUNCHER_ORTE;
 }
 
+// Returns NULL if the file needs no copy. One that is a pipe can be read only once.
+static char *copy_if_unreadable(const char *path, size_t number) {
+    char *text = text_read_file(path, NULL), *copy = NULL;
+    const char *start = text ? text_skip_byte_order_mark(text) : NULL;
+    if (text && (start != text || strchr(text, '\r') || !path_is_regular_file(path))) {
+        char name[32];
+        snprintf(name, sizeof name, "hosts-%zu", number);
+        copy = cleanup_scratch_path(name);
+        FILE *file = text_create(copy);
+        for (; *start; start++)
+            if (*start != '\r')
+                fputc(*start, file);
+        text_close(file, copy);
+    }
+    free(text);
+    return copy;
+}
+
+void launcher_mend_hostfiles(struct launcher *launcher) {
+    size_t at = 0;
+    for (const char *path;
+         (path = allocation_next_hostfile(launcher->kind, &launcher->command, &at));) {
+        char *copy = copy_if_unreadable(path, at), *word = launcher->command.items[at];
+        if (!copy)
+            continue;
+        launcher->command.items[at] = text_format("%.*s%s", (int)(path - word), word, copy);
+        free(word);
+        free(copy);
+    }
+}
+
 // Open MPI gives these words to a remote shell unquoted, so only a plain path can be among them.
 void launcher_shelter_daemons(const struct launcher *launcher) {
     char *self = path_in_installation("bin/resil");

@@ -21,6 +21,9 @@ enum tag_style launcher_tag_style(const struct launcher *launcher);
 // Makes it end its job, even if it has SIGTERM blocked.
 int launcher_end_signal(const struct launcher *launcher);
 
+// Open MPI cannot read a hostfile that was written on Windows, so it is given a plain copy.
+void launcher_mend_hostfiles(struct launcher *launcher);
+
 // Has the daemons on other hosts start with SIGTERM and SIGUSR1 blocked, if the launcher can.
 void launcher_shelter_daemons(const struct launcher *launcher);
 

@@ -6,11 +6,14 @@
 static const struct command {
     const char *name;
     int (*run)(char **arguments);
-    const char *summary;
+    const char *summary; // NULL if it is not for users
 } commands[] = {
     {"run", command_run, "launch a program, and see it through failures"},
     {"instrument", command_instrument, "write the instrumented text of one source file"},
     {"compile", command_compile, "run a compiler's command, instrumenting its sources"},
+    {SENTINEL_COMMAND, command_sentinel, NULL},
+    {SHELTER_COMMAND, command_shelter, NULL},
+    {WITNESS_COMMAND, command_witness, NULL},
 };
 
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
@@ -18,7 +21,8 @@ enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 static void print_usage(FILE *stream) {
     fputs("usage: resil COMMAND [ARGUMENT]...\n\n", stream);
     for (size_t i = 0; i < COMMAND_COUNT; i++)
-        fprintf(stream, "  %-12s%s\n", commands[i].name, commands[i].summary);
+        if (commands[i].summary)
+            fprintf(stream, "  %-12s%s\n", commands[i].name, commands[i].summary);
     fputs("\n`resil COMMAND --help` describes each.\n", stream);
 }
 
@@ -35,10 +39,6 @@ int main(int argc, char **argv) {
         puts("resil " RESIL_VERSION);
         return 0;
     }
-    if (text_equal(argv[1], SENTINEL_COMMAND))
-        return command_sentinel(argv + 2);
-    if (text_equal(argv[1], SHELTER_COMMAND))
-        return command_shelter(argv + 2);
     for (size_t i = 0; i < COMMAND_COUNT; i++)
         if (text_equal(argv[1], commands[i].name))
             return commands[i].run(argv + 2);

@@ -64,6 +64,7 @@ void record_reset(const char *record, int ranks) {
     size_t first = record_slot_offset(0);
     write_at(record, first, bytes + first, record_slot_offset(ranks) - first);
     RECORD_SET(record, resumed_from, 0);
+    RECORD_SET(record, has_death, 0);
     free(bytes);
 }
 

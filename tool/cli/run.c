@@ -206,6 +206,7 @@ int command_run(char **arguments) {
     make_absolute("RESIL_LOCAL_DIR", job->options.local_dir);
     char *temporary_directory = make_temporary_directory(job);
     run.stops_when_warned = job->options.dir != NULL;
+    launcher_mend_hostfiles(&run.job.launcher);
     run.allocation = allocation_read(job->launcher.kind, &job->launcher.command);
     if (run.stops_when_warned && run.allocation.count > 0)
         launcher_shelter_daemons(&job->launcher);

@@ -158,8 +158,6 @@ int command_sentinel(char **arguments) {
     words_split(&fields, given ? given : "");
     if (fields.count > FIELD_ADDRESSES && strlen(fields.items[FIELD_TOKEN]) == SENTINEL_TOKEN_SIZE)
         post_sentinel(&fields);
-    // Hydra hands its own blocked signals down.
-    process_mask_warnings(SIG_UNBLOCK);
     execvp(*arguments, arguments);
     fail("cannot run %s: %s", *arguments, strerror(errno));
 }

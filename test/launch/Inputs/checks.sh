@@ -7,7 +7,9 @@ build_steps() {
     seq 1000 >input
     mpicc "$source" -o plain-steps
     resilcc "$source" -o steps
-    mpirun -n "$1" ./plain-steps "$2" <input >expected
+    # A launcher may mix the ranks' lines in their middle.
+    mpirun -n "$1" sh -c "exec ./plain-steps $2 >expected.\$\$" <input
+    cat expected.* >expected
 }
 
 # Each rank's lines in the order that it wrote them.
@@ -36,7 +38,7 @@ has_resumed() {
 
 # await COMMAND...
 await() {
-    local deadline=$((SECONDS + 60))
+    local deadline=$((SECONDS + 30))
     until "$@" 9>/dev/null; do
         ((SECONDS < deadline)) || { echo "gave up waiting for: $*" >&2 && return 1; }
         sleep 0.05

@@ -21,6 +21,7 @@ ranks_of host1 | count 1
 has_events host-lost 0
 
 # The warning reaches the daemons on the other hosts too.
+await has_passed 24
 { processes_of host1 && processes_of host2 && family $job; } | sort -u | xargs kill -TERM
 ends_with 75 $job
 grep '"event":"stop"' events

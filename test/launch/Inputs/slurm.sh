@@ -26,7 +26,6 @@ scancel --batch --signal USR1 "$job"
 await is_requeued
 grep '"event":"stop"' events
 touch gate
-scontrol update jobid="$job" starttime=now
 await is_over
 scontrol show job "$job" | grep -E 'JobState=COMPLETED|Restarts=1' | count 2
 has_resumed
@@ -40,7 +39,7 @@ submit() {
         ./steps 400 gate <input"
 }
 job=$(submit --kill 1@14)
-await has_passed 18
+await has_passed 18 # sooner than Slurm's KillWait would allow
 has_events kill 1
 has_events relaunch 1
 has_resumed

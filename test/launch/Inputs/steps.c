@@ -4,6 +4,7 @@
 //
 // While the file GATE is missing, it dawdles from step 10 on, so that a test has time to act.
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -18,10 +19,12 @@ int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 #endif
+    bool speaks = rank == 0 || !getenv("ONLY_RANK_0_SPEAKS");
     unsigned sum = 0;
     for (int letter; rank == 0 && (letter = getchar()) != EOF;)
         sum = sum * 31 + (unsigned)letter;
-    printf("rank %d begins with %u\n", rank, sum);
+    if (speaks)
+        printf("rank %d begins with %u\n", rank, sum);
 #pragma resil loop
     for (int step = 0; step < steps; step++) {
         if (gate && step >= 10 && access(gate, F_OK) != 0)
@@ -34,10 +37,12 @@ int main(int argc, char **argv) {
 #else
         MPI_Allreduce(&mine, &sum, 1, MPI_UNSIGNED, MPI_SUM, MPI_COMM_WORLD);
 #endif
-        printf("rank %d step %d sum %u\n", rank, step, sum);
+        if (speaks)
+            printf("rank %d step %d sum %u\n", rank, step, sum);
         fflush(stdout);
     }
-    printf("rank %d result %u\n", rank, sum);
+    if (speaks)
+        printf("rank %d result %u\n", rank, sum);
 #ifndef SERIAL
     MPI_Finalize();
 #endif
