@@ -30,3 +30,16 @@ is_expected output
 has_events kill 3
 has_events relaunch 1
 has_resumed
+
+# The launcher itself dies. No rank of its launch runs beside the next one's.
+rm output
+resil run -n 3 --every 4 --events events --dir orphaned ./steps 30 gate <input >output &
+await has_passed 13
+old_ranks=$(list_ranks)
+family $! | sed -n 2p | xargs kill -KILL
+await grep -q '"event":"relaunch"' events
+list_ranks | not grep -Fx "$old_ranks"
+touch gate
+ends_with 0 $!
+has_expected_result output
+has_resumed

@@ -70,7 +70,7 @@ static void take_more(struct feed *feed) {
         feed->has_ended = true;
 }
 
-// More is read only when the launcher has taken all, so an endless input does not fill memory.
+// More is read only when the launcher has taken all, so that no more is kept than need be.
 static void *pour(void *argument) {
     struct feed *feed = argument;
     for (size_t given = 0;;) {
