@@ -3,14 +3,16 @@
 # shellcheck source=test/launch/Inputs/cluster.sh
 source "$(dirname "$0")/cluster.sh"
 
-# Nothing has been flushed, so the lost host's part must come from its copy on another. The spare
-# is given up, and then the ranks still outnumber the slots.
+# Only the first checkpoint is flushed, so the lost host's part must come from its copy on another.
+# The spare is given up, and then the ranks still outnumber the slots.
 printf 'host0 slots=2\r\n# a comment\r\nhost1 slots=2\r\nhost2 slots=1\r\n' >'my hosts'
 start --spares 1 --local-dir local --flush-every 1000 --mpirun-args '--hostfile "my hosts"' 2>errors
 test -d local/resil-*/host1
+grep '"tier":"shared"' events | not grep -v '"iteration":0,'
 processes_of host1 | xargs kill -KILL
 rm -r local/resil-*/host1
 goes_on_without host1
+has_resumed | not grep '"iteration":0}'
 grep '^resil: the hosts that are left have room for 0 of the 1 spares' errors
 grep '^resil: the hosts that are left have 3 slots for 4 ranks' errors
 
