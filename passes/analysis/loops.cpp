@@ -86,6 +86,7 @@ void read_clauses(const Analysis &analysis, const IfStmt *injected, const Direct
             check_callback(analysis.unit, statement);
             bool is_survivor = item.kind == ClauseItem::Kind::OnSurvivor;
             (is_survivor ? loop.on_survivor : loop.on_replacement) = item.expression;
+            site.flags |= RESIL_CALLBACKS;
             continue;
         }
         const Expr *value = cast<CastExpr>(cast<Expr>(statement)->IgnoreImplicit())->getSubExpr();

@@ -18,11 +18,10 @@ constexpr const char *storage_names[] = {"RESIL_IN_PLACE", "RESIL_COPIED", "RESI
                                          "RESIL_SKIPPED", "RESIL_KEPT"};
 constexpr const char *site_kind_names[] = {"RESIL_LOOP", "RESIL_REGION", "RESIL_CALL",
                                            "RESIL_STATIC", "RESIL_OBSTACLE"};
-constexpr std::pair<int, const char *> flag_names[] = {{RESIL_TEMPORARIES, "RESIL_TEMPORARIES"},
-                                                       {RESIL_HIDDEN_STACK, "RESIL_HIDDEN_STACK"},
-                                                       {RESIL_REFUSED, "RESIL_REFUSED"},
-                                                       {RESIL_GUARDED, "RESIL_GUARDED"},
-                                                       {RESIL_ALWAYS, "RESIL_ALWAYS"}};
+constexpr std::pair<int, const char *> flag_names[] = {
+    {RESIL_TEMPORARIES, "RESIL_TEMPORARIES"}, {RESIL_HIDDEN_STACK, "RESIL_HIDDEN_STACK"},
+    {RESIL_REFUSED, "RESIL_REFUSED"},         {RESIL_GUARDED, "RESIL_GUARDED"},
+    {RESIL_ALWAYS, "RESIL_ALWAYS"},           {RESIL_CALLBACKS, "RESIL_CALLBACKS"}};
 
 // Access is not checked in an explicit instantiation, so it can take a private member's address.
 constexpr const char *member_access = R"(namespace {

@@ -75,7 +75,8 @@ enum resil_site_flag {
     RESIL_HIDDEN_STACK = 2, // the frame holds objects that are not among its variables
     RESIL_REFUSED = 4,      // no loop can be checkpointed below this site
     RESIL_GUARDED = 8,      // a static with an initialization guard
-    RESIL_ALWAYS = 16       // an obstacle that need not be executed to count
+    RESIL_ALWAYS = 16,      // an obstacle that need not be executed to count
+    RESIL_CALLBACKS = 32    // a loop with `on_survivor` or `on_replacement`
 };
 
 struct resil_site {

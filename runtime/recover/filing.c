@@ -43,7 +43,7 @@ static struct buffer retired; // images that left the shelf while being written
 static bool nodes_are_stale;
 
 #define EACH_LANE(lane)                                                                            \
-    for (struct lane *const *each = lanes, *lane; each < lanes + 2 && (lane = *each); each++)
+    for (struct lane *const *each = lanes, *(lane); each < lanes + 2 && ((lane) = *each); each++)
 
 bool filing_is_possible(void) {
     return directory.is_used && directory.is_writable;

@@ -7,7 +7,6 @@
 #include "recover/output.h"
 #include "recover/protect.h"
 #include "recover/recovery.h"
-#include "recover/repair.h"
 #include "recover/schedule.h"
 #include "state/heap.h"
 #include "store/journal.h"
@@ -148,10 +147,8 @@ int resil_loop_head(struct resil_loop *loop, const struct resil_place *places) {
         leave(loop, &roots);
         return false;
     }
-    if (job.phase == PHASE_LIVE && !begin_iteration(loop, &roots)) {
-        repair();
-        recovery_begin();
-    }
+    if (job.phase == PHASE_LIVE && !begin_iteration(loop, &roots))
+        recovery_repair_at_head();
     bool changed = job.phase != PHASE_LIVE && recovery_at_head(loop, &roots);
     if (job.phase == PHASE_LIVE)
         run_body(loop, &roots);

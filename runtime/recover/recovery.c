@@ -44,6 +44,11 @@ void recovery_begin(void) {
     job.phase = PHASE_UNWINDING;
 }
 
+void recovery_repair_at_head(void) {
+    repair();
+    recovery_begin();
+}
+
 void recovery_unwind(void) {
     if (!context.main_thread || context_in_openmp())
         report_fatal("a failure met an MPI call in %s, which cannot be unwound; make MPI calls "

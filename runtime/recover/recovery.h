@@ -6,7 +6,10 @@
 
 // After a repair, on a survivor: sets the goal. The next loop head on the way takes it from there.
 void recovery_begin(void);
-// The same from inside an MPI call, which it unwinds.
+// A failure has met the runtime at a loop's head. A process that is live afterwards keeps its
+// state.
+void recovery_repair_at_head(void);
+// recovery_begin from inside an MPI call, which it unwinds.
 __attribute__((noreturn)) void recovery_unwind(void);
 // After a repair, inside MPI_Init, as on a spare that has been given a rank. May unwind to the
 // start of main.

@@ -65,10 +65,14 @@ class Job:
         complaints = [
             line
             for line in errors.splitlines()
-            if line.startswith("resil:") and "resuming" not in line and "no checkpoint yet" not in line
+            if line.startswith("resil:")
+            and "resuming" not in line
+            and "no checkpoint yet" not in line
         ]
         if complaints or (newest and resumed != [newest] * RANKS):
-            sys.exit(f"checkpoint {newest} was committed, but the job resumed from {resumed}\n{errors}")
+            sys.exit(
+                f"checkpoint {newest} was committed, but the job resumed from {resumed}\n{errors}"
+            )
 
 
 def kill_while_writing(job: Job, chance: random.Random) -> bool:

@@ -10,7 +10,7 @@ written() {
 }
 
 # 16 MB never change. They are written once, also across a resume, and outlive their checkpoint.
-build_worker -DTABLE=1000000
+table=1000000 build_worker
 RESIL_KEEP=2 die_at 17 worker
 (($(written 1) > 16000000 && $(written 4) < 1000000))
 test -d ck/lender-000001
@@ -37,9 +37,8 @@ resumed_at '(8|12)'
 is_plain_result
 
 # Files have an interval of their own, which need be no multiple of the other.
-cd work
-resil run -n 2 --spares 1 --every 4 --file-every 6 --kill 1@19 ../worker | sort >results
-cd ..
+env -C work resil run -n 2 --spares 1 --every 4 --file-every 6 --kill 1@19 ../worker |
+    sort >work/results
 is_plain_result
 grep -q '"event":"recovery".*"iteration":18,' events
 test "$(sed -n 's/.*"file".*"iteration":\([0-9]*\).*/\1/p' events | head -n 3 | xargs)" = '0 6 12'

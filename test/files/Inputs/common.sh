@@ -5,10 +5,10 @@ inputs=$(dirname "$0")/Inputs
 top=$PWD ranks=2
 export RESIL_DIR=$top/ck RESIL_EVERY=4 RESIL_EVENTS=$top/events
 
-# build_worker [FLAG]...: also leaves the plain build's results and files in expected/.
+# Also leaves the plain build's results and files in expected/.
 build_worker() {
-    resilcc -O2 "$@" "$inputs/worker.c" -o worker
-    mpicc -O2 -w "$@" "$inputs/worker.c" -o worker.plain
+    resilcc -O2 ${table:+"-DTABLE=$table"} "$inputs/worker.c" -o worker
+    mpicc -O2 -w ${table:+"-DTABLE=$table"} "$inputs/worker.c" -o worker.plain
     mkdir -p expected work
     (cd expected && mpirun -n $ranks ../worker.plain </dev/null | sort >results)
 }
