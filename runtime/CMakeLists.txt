@@ -10,7 +10,7 @@ set(core_sources
   state/image.c state/input.c state/location.c state/modules.c state/obstacles.c state/pointers.c
   state/ranges.c state/scan.c state/serializers.c state/types.c state/undo.c state/zone.c
   state/description.c state/glossary.c state/owners.c state/symbols.c
-  state/translation.c state/undo_log.c
+  state/touches.c state/translation.c state/undo_log.c
   store/archive_read.c store/archive_write.c store/catalog.c store/job_file.c store/journal.c
   store/lock.c store/shelf.c store/tier.c)
 list(TRANSFORM core_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
@@ -19,9 +19,11 @@ add_library(resil SHARED ${core_sources}
   cxx/new.cpp cxx/unwinding.cpp
   libc/allocation.c libc/answers.c libc/chance.c libc/exit_handlers.c libc/mappings.c libc/open.c
   libc/program_heap.c libc/time.c
+  local/choices.c local/consent.c local/deposits.c local/ghosts.c local/level.c local/local.c
+  local/logbook.c local/pressure.c local/receipts.c local/redo.c local/traffic.c local/vigil.c
   mpi/addresses.c mpi/attributes.c mpi/call.c mpi/collectives.c mpi/comms.c mpi/completion.c
   mpi/datatypes.c mpi/derive.c mpi/errors.c mpi/groups.c mpi/info.c mpi/io.c mpi/io_access.c
-  mpi/local.c mpi/messages.c mpi/numbers.c mpi/reductions.c
+  mpi/local.c mpi/messages.c mpi/numbers.c mpi/payload.c mpi/reductions.c
   mpi/fence.c mpi/locks.c mpi/orders.c mpi/parcels.c mpi/probes.c mpi/recipes.c mpi/requests.c mpi/session.c
   mpi/topologies.c mpi/transit.c mpi/unprotected.c mpi/windows.c
   recover/callbacks.c recover/checkpoint.c recover/crashes.c recover/ending.c

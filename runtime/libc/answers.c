@@ -2,6 +2,8 @@
 
 #include "base/map.h"
 #include "libc/callers.h"
+#include "local/choices.h"
+#include "local/logbook.h"
 #include "store/journal.h"
 
 #include <string.h>
@@ -26,4 +28,14 @@ void answer_record(const char *call, const void *answer, size_t size) {
                      : NULL;
     if (room)
         memcpy(room, answer, size);
+}
+
+void answer_pass_as_choice(const void *caller, const char *call, void *answer, size_t size) {
+    if (!context.main_thread || !logbook_mode || (caller && !reads_clock_for_program(caller)))
+        return;
+    IN_RUNTIME;
+    if (logbook_mode == LOGBOOK_RECORDING)
+        choices_note_answer(call, answer, size);
+    else if (logbook_mode == LOGBOOK_CATCHING_UP)
+        choices_recall_answer(call, answer, size);
 }

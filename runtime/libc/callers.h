@@ -6,6 +6,8 @@
 #include "recover/job.h"
 #include "state/modules.h"
 
+#include <string.h>
+
 // The C++ library counts as the program: it opens files and reads clocks on the program's behalf.
 static inline bool called_by_program(const void *caller) {
     if (context.runtime_depth || !job_is_protected())
@@ -13,6 +15,16 @@ static inline bool called_by_program(const void *caller) {
     const struct module *module = module_of(caller);
     return module && (module_is_saved(module) || module->class == MODULE_CXX ||
                       (!job.has_units && module->class == MODULE_WATCHED));
+}
+
+// libgomp reads a clock only for omp_get_wtime.
+static inline bool reads_clock_for_program(const void *caller) {
+    if (context.runtime_depth)
+        return false;
+    if (called_by_program(caller))
+        return true;
+    const struct module *module = module_of(caller);
+    return module && strstr(module->name, "libgomp");
 }
 
 #endif

@@ -6,6 +6,7 @@
 #include "state/files.h"
 #include "state/foreign.h"
 #include "state/input.h"
+#include "state/touches.h"
 #include "state/undo.h"
 #include "store/journal.h"
 
@@ -59,8 +60,14 @@ static void record_outcome(const void *caller, bool opened) {
     errno = opened ? errno : error;
 }
 
+static void note_use(const char *path, const void *caller) {
+    if (acts_for_program(caller))
+        touches_note(path, journal_mode == JOURNAL_OFF ? TOUCH_READ : TOUCH_IN_SET_UP);
+}
+
 // What is written through a descriptor that cannot read is written the same way again.
 static void note_opening(const char *path, int flags, const void *caller) {
+    note_use(path, caller);
     if ((flags & O_ACCMODE) == O_RDONLY || !changes_files(caller))
         return;
     if ((flags & O_TRUNC) || (flags & (O_ACCMODE | O_APPEND)) == O_RDWR)
@@ -261,5 +268,5 @@ ONCE(mkdir, (const char *path, mode_t mode), (path, mode), undo_note_size(path))
 ONCE(symlink, (const char *target, const char *path), (target, path), undo_note_size(path))
 ONCE(rename, (const char *from, const char *to), (from, to), undo_note_rename(from, to))
 ONCE(truncate, (const char *path, off_t size), (path, size), undo_note_all(path))
-ONCE_IF(false, access, (const char *path, int mode), (path, mode), (void)path)
+ONCE_IF(false, access, (const char *path, int mode), (path, mode), note_use(path, CALLER))
 ONCE(system, (const char *command), (command), (void)command)

@@ -1,21 +1,27 @@
 // The program's readings of clocks: shifted on a replacement, and passed through the set-up log.
 #include "libc/answers.h"
 #include "libc/callers.h"
+#include "local/logbook.h"
 #include "state/clocks.h"
 
 #include <pthread.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/times.h>
 #include <unistd.h>
 
-// libgomp reads a clock only for omp_get_wtime.
 static int64_t shift_for(const void *caller, int64_t shift) {
-    if (!shift || context.runtime_depth)
-        return 0;
-    const struct module *module = module_of(caller);
-    return called_by_program(caller) || (module && strstr(module->name, "libgomp")) ? shift : 0;
+    return shift && reads_clock_for_program(caller) ? shift : 0;
+}
+
+// A rank that catches up gets the first run's readings, and its own must not fall behind them.
+static void keep_up(enum clock_kind kind, int64_t live, int64_t given, int64_t unit) {
+    if (logbook_mode == LOGBOOK_CATCHING_UP && given > live)
+        clocks_advance(kind, (given - live + 1) * unit);
+}
+
+static int64_t in_microseconds(struct timeval time) {
+    return time.tv_sec * INT64_C(1000000) + time.tv_usec;
 }
 
 #define SHIFT(kind) shift_for(CALLER, clocks_shift(kind))
@@ -52,7 +58,9 @@ RESIL_EXPORT time_t time(time_t *out) {
 
 RESIL_EXPORT clock_t clock(void) {
     clock_t used = read_in_units(CLOCK_PROCESS_CPUTIME_ID, SHIFT(CLOCK_CPU), CLOCKS_PER_SEC);
+    clock_t live = used;
     answer_pass(CALLER, __func__, &used, sizeof used);
+    keep_up(CLOCK_CPU, live, used, 1000000000 / CLOCKS_PER_SEC);
     return used;
 }
 
@@ -68,7 +76,10 @@ RESIL_EXPORT clock_t times(struct tms *out) {
     answer.now = read_in_units(CLOCK_MONOTONIC, SHIFT(CLOCK_STEADY), per_second);
     answer.used.tms_utime = in_units(finer(used.ru_utime), SHIFT(CLOCK_USER), per_second);
     answer.used.tms_stime = in_units(finer(used.ru_stime), SHIFT(CLOCK_SYSTEM), per_second);
+    struct tms live = answer.used;
     answer_pass(CALLER, __func__, &answer, sizeof answer);
+    keep_up(CLOCK_USER, live.tms_utime, answer.used.tms_utime, 1000000000 / per_second);
+    keep_up(CLOCK_SYSTEM, live.tms_stime, answer.used.tms_stime, 1000000000 / per_second);
     if (out)
         *out = answer.used;
     return answer.now;
@@ -85,7 +96,11 @@ static int read_clock(clockid_t id, struct timespec *now, const void *caller) {
     if (NEXT(clock_gettime)(id, now) != 0)
         return -1;
     *now = clocks_add(*now, shift_for(caller, clocks_shift_of(id)));
+    struct timespec live = *now;
     answer_pass(caller, "clock_gettime", now, sizeof *now);
+    if (id == CLOCK_PROCESS_CPUTIME_ID || id == CLOCK_THREAD_CPUTIME_ID)
+        keep_up(CLOCK_CPU, live.tv_nsec, (now->tv_sec - live.tv_sec) * 1000000000 + now->tv_nsec,
+                1);
     return 0;
 }
 
@@ -104,7 +119,12 @@ RESIL_EXPORT int getrusage(__rusage_who_t who, struct rusage *used) {
         add_to(&used->ru_utime, SHIFT(CLOCK_USER));
         add_to(&used->ru_stime, SHIFT(CLOCK_SYSTEM));
     }
+    int64_t user = in_microseconds(used->ru_utime), system = in_microseconds(used->ru_stime);
     answer_pass(CALLER, __func__, used, sizeof *used);
+    if (who != RUSAGE_CHILDREN) {
+        keep_up(CLOCK_USER, user, in_microseconds(used->ru_utime), 1000);
+        keep_up(CLOCK_SYSTEM, system, in_microseconds(used->ru_stime), 1000);
+    }
     return 0;
 }
 

@@ -1,8 +1,10 @@
 #include "mpi/call.h"
 
+#include "local/local.h"
 #include "mpi/datatypes.h"
 #include "mpi/errors.h"
 #include "mpi/locks.h"
+#include "mpi/payload.h"
 #include "recover/recovery.h"
 #include "recover/repair.h"
 #include "recover/team.h"
@@ -18,11 +20,24 @@ bool call_is_from_mpi(const void *caller) {
 
 int call_fail(int error, const struct comm *comm, const char *call) {
     if (call_is_live() && team_blames_failure(error)) {
+        local_forgo("the failure met %s on rank %d", call, job.rank);
         repair();
         recovery_unwind();
     }
     return errors_raise(comm ? comm->errhandler : MPI_ERRORS_ARE_FATAL,
                         &(MPI_Comm){comm_handle(comm)}, error, call);
+}
+
+bool call_repair_in_place(int error) {
+    if (logbook_mode == LOGBOOK_WAITING && !local_await())
+        call_fail(ULFM_ERR_PROC_FAILED, NULL, "MPI");
+    if (logbook_mode != LOGBOOK_RECORDING ||
+        !((team_has_news && team_take_news()) || (error && team_blames_failure(error))))
+        return false;
+    repair();
+    if (!recovery_stay())
+        recovery_unwind();
+    return true;
 }
 
 // Returns where to write `size` bytes when recording, and where to read them when replaying.
@@ -80,16 +95,9 @@ static void log_elements(const char *call, uint64_t detail, char *start, int cou
 void call_log_output(const char *call, uint64_t detail, struct output output) {
     if (!call_is_logged())
         return;
-    if (!output.counts) {
-        log_elements(call, detail, output.buffer, output.count, output.type);
-        return;
-    }
-    for (int i = 0; i < output.count; i++) {
-        MPI_Aint offset = output.wide_offsets ? output.wide_offsets[i] : output.offsets[i];
-        if (!output.types)
-            offset *= extent_of(real_type(output.type));
-        log_elements(call, detail, (char *)output.buffer + offset, output.counts[i],
-                     output.types ? output.types[i] : output.type);
+    for (int i = 0; i < payload_blocks(output); i++) {
+        struct output block = payload_block(output, i);
+        log_elements(call, detail, block.buffer, block.count, block.type);
     }
 }
 

@@ -5,6 +5,7 @@
 #include "base/context.h"
 #include "base/map.h"
 #include "base/report.h"
+#include "local/logbook.h"
 #include "mpi/comms.h"
 #include "mpi/handles.h"
 #include "recover/job.h"
@@ -33,6 +34,22 @@ static inline int call_check_remote(int error, const struct comm *comm, const ch
     if (__builtin_expect(team_has_news, 0) && call_is_live() && team_take_news())
         error = ULFM_ERR_PROC_FAILED;
     return call_check(error, comm, call);
+}
+
+bool call_repair_in_place(int error);
+
+// Comes ahead of the checks above, in a wrapper that local recovery can keep alive. Returns true if
+// a failure has been repaired and this rank keeps its state: its requests have then been restarted,
+// and the wrapper makes its blocking call again and asks once more.
+static inline bool call_is_interrupted(int error) {
+    return logbook_mode && call_repair_in_place(error);
+}
+
+// The same for a call that only starts a request. Returns the error that is left.
+static inline int call_check_start(int error) {
+    while (call_is_interrupted(error))
+        error = MPI_SUCCESS;
+    return error;
 }
 
 // The part of the program's memory that a call writes: `count` elements at `buffer`, or with

@@ -1,109 +1,154 @@
 // The collectives, made from the rows of collectives.def.
+#include "mpi/collectives.h"
+
+#include "local/traffic.h"
 #include "mpi/datatypes.h"
 #include "mpi/requests.h"
 #include "mpi/topologies.h"
 
 #include <stdlib.h>
 
+// Lists of types are made real here, since they must last as long as the call. Returns the list.
+static void *realize_types(struct side *side) {
+    if (!side->given.types)
+        return NULL;
+    MPI_Datatype *reals = real_types(side->given.types, side->times ? side->given.count : 0);
+    side->given.types = reals;
+    return (void *)reals;
+}
+
+static int make_once(struct collective call, const struct comm *comm) {
+    void *lists[] = {realize_types(&call.out), realize_types(&call.in)};
+    int error = call.make(&call, comm_real_for_collective(comm), NULL);
+    free(lists[0]);
+    free(lists[1]);
+    return error;
+}
+
+static int run(const char *name, const struct comm *comm, const struct collective *call) {
+    uint32_t logged = logbook_mode ? traffic_begin_collective(name, comm, call) : 0;
+    int error = call_is_live() ? make_once(*call, comm) : MPI_SUCCESS;
+    while (call_is_interrupted(error)) {
+        traffic_restore_input(logged);
+        error = make_once(*call, comm);
+    }
+    if (call_check_remote(error, comm, name) != MPI_SUCCESS)
+        return error;
+    if (logged)
+        traffic_end_collective(logged, collective_written(call));
+    if (call_is_logged())
+        call_log_output(name, comm->id, collective_written(call));
+    return error;
+}
+
+static int start(const char *name, struct comm *comm, struct collective *call, MPI_Request *out) {
+    struct request *request =
+        request_open(name, REQUEST_OTHER, comm, collective_written(call), false);
+    request_activate(request);
+    if (logbook_mode)
+        request->logged = traffic_begin_collective(name, comm, call);
+    request->memory[0] = realize_types(&call->out);
+    request->memory[1] = realize_types(&call->in);
+    int error = call_is_live() ? call->make(call, comm_real_for_collective(comm), &request->real)
+                               : MPI_SUCCESS;
+    return request_hand_out(call_check_start(error), request, out);
+}
+
+static int sum_of(const int *counts, int size) {
+    unsigned sum = 0;
+    for (int i = 0; i < size; i++)
+        sum += (unsigned)counts[i];
+    return (int)sum;
+}
+
+// A type that MPI ignores on this rank may be anything, a freed handle too.
+static struct side side_of(int times, struct output given) {
+    if (given.buffer == MPI_IN_PLACE)
+        times = 0;
+    if (!times)
+        given.type = MPI_BYTE;
+    return (struct side){given, times};
+}
+
 // In an intercommunicator the root's own group takes no other part.
 #define IS_ROOT (comm->remote_size ? root == MPI_ROOT : comm->rank == root)
 #define HAS_SHARE (root >= 0)
 #define PEERS comm_peers(comm)
 #define SOURCES topology_sources(comm)
+#define DESTINATIONS topology_destinations(comm)
 
-// A type that MPI ignores on this rank may be anything, a freed handle too.
-#define TYPE_IF(used, type) ((used) ? real_type(type) : MPI_BYTE)
-#define SENT(type) TYPE_IF(out != MPI_IN_PLACE, type)
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments make definitions
+#define PLAIN_OUT const void *out, int out_count, MPI_Datatype out_type
+#define PLAIN_IN void *in, int in_count, MPI_Datatype in_type
+#define VARIED_OUT                                                                                 \
+    const void *out, const int out_counts[], const int out_offsets[], MPI_Datatype out_type
+#define VARIED_IN void *in, const int in_counts[], const int in_offsets[], MPI_Datatype in_type
+#define TYPED_SIDES(Offset)                                                                        \
+    const void *out, const int out_counts[], const Offset out_offsets[],                           \
+        const MPI_Datatype out_types[], void *in, const int in_counts[],                           \
+        const Offset in_offsets[], const MPI_Datatype in_types[]
 
-#define NOTHING ((struct output){0})
-#define ELEMENTS(written, buffer, count, type)                                                     \
-    ((written) ? output_of(buffer, count, type) : NOTHING)
-#define BLOCKS(written, buffer, blocks, counts, offsets, type)                                     \
-    ((written) ? (struct output){buffer, counts, offsets, NULL, NULL, type, blocks} : NOTHING)
+#define ELEMENTS(times, data, count, type) side_of(times, output_of((void *)data, count, type))
+#define BLOCKS(used, data, blocks, ...)                                                            \
+    side_of(used,                                                                                  \
+            (struct output){                                                                       \
+                .buffer = (void *)data, .counts = data##_counts, .count = blocks, __VA_ARGS__})
+#define OUT_ELEMENTS(times) .out = ELEMENTS(times, out, out_count, out_type)
+#define IN_ELEMENTS(times) .in = ELEMENTS(times, in, in_count, in_type)
+#define OUT_BLOCKS(used, blocks)                                                                   \
+    .out = BLOCKS(used, out, blocks, .offsets = out_offsets, .type = out_type)
+#define IN_BLOCKS(used, blocks)                                                                    \
+    .in = BLOCKS(used, in, blocks, .offsets = in_offsets, .type = in_type)
+#define TYPED_BLOCKS(offsets, out_blocks, in_blocks)                                               \
+    .out = BLOCKS(true, out, out_blocks, .offsets = out_offsets, .types = out_types),              \
+    .in = BLOCKS(true, in, in_blocks, .offsets = in_offsets, .types = in_types)
+#define REDUCTION(out_times, out_count, in_times, in_count)                                        \
+    .out = {output_of((void *)out, out_count, type), out_times},                                   \
+    .in = ELEMENTS(in_times, in, in_count, type), .op = op, .reduces = true
+#define FROM_ROOT .root = root, .comes_from_root = true
 
-static struct request *open_collective(const char *call, struct comm *comm, struct output output) {
-    struct request *request = request_open(call, REQUEST_OTHER, comm, output, false);
-    request_activate(request);
-    return request;
-}
+#define PLAIN(side) (side).given.buffer, (side).given.count, real_type((side).given.type)
+#define VARIED(side)                                                                               \
+    (side).given.buffer, (side).given.counts, (side).given.offsets, real_type((side).given.type)
+#define TYPED(side, offsets)                                                                       \
+    (side).given.buffer, (side).given.counts, (side).given.offsets, (side).given.types
+#define REDUCED(counts)                                                                            \
+    c->out.given.buffer, c->in.given.buffer, counts, real_type(c->out.given.type), real_op(c->op)
 
-#define COLLECTIVE(name, starting_name, parameters, arguments, output)                             \
+#define COLLECTIVE(name, starting_name, parameters, description, arguments)                        \
+    static int make_##name(const struct collective *c, MPI_Comm real, MPI_Request *request) {      \
+        return request ? PMPI_##starting_name(UNWRAP arguments, real, request)                     \
+                       : PMPI_##name(UNWRAP arguments, real);                                      \
+    }                                                                                              \
     int MPI_##name(UNWRAP parameters, MPI_Comm handle) {                                           \
         IN_RUNTIME;                                                                                \
         const struct comm *comm = comm_of(handle, __func__);                                       \
-        int error = REAL_CALL(name, UNWRAP arguments, comm_real_for_collective(comm));             \
-        if (call_check_remote(error, comm, __func__) == MPI_SUCCESS && call_is_logged())           \
-            call_log_output(__func__, comm->id, output);                                           \
-        return error;                                                                              \
+        return run(__func__, comm, &(struct collective){make_##name, UNWRAP description});         \
     }                                                                                              \
     int MPI_##starting_name(UNWRAP parameters, MPI_Comm handle, MPI_Request *started) {            \
         IN_RUNTIME;                                                                                \
         struct comm *comm = comm_of(handle, __func__);                                             \
-        struct request *request = open_collective(__func__, comm, output);                         \
-        int error = REAL_CALL(starting_name, UNWRAP arguments, comm_real_for_collective(comm),     \
-                              &request->real);                                                     \
-        return request_hand_out(error, request, started);                                          \
+        return start(__func__, comm, &(struct collective){make_##name, UNWRAP description},        \
+                     started);                                                                     \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 #include "mpi/collectives.def"
 
+static int make_barrier(const struct collective *call, MPI_Comm real, MPI_Request *request) {
+    (void)call;
+    return request ? PMPI_Ibarrier(real, request) : PMPI_Barrier(real);
+}
+
+// Its result is empty, and depends on every rank.
+#define BARRIER (&(struct collective){make_barrier, .in = ELEMENTS(1, NULL, 0, MPI_BYTE)})
+
 int MPI_Barrier(MPI_Comm handle) {
     IN_RUNTIME;
-    const struct comm *comm = comm_of(handle, __func__);
-    int error =
-        call_check_remote(REAL_CALL(Barrier, comm_real_for_collective(comm)), comm, __func__);
-    call_log_bytes(__func__, comm->id, NULL, 0);
-    return error;
+    return run(__func__, comm_of(handle, __func__), BARRIER);
 }
 
 int MPI_Ibarrier(MPI_Comm handle, MPI_Request *started) {
     IN_RUNTIME;
-    struct comm *comm = comm_of(handle, __func__);
-    struct request *request = open_collective(__func__, comm, NOTHING);
-    int error = REAL_CALL(Ibarrier, comm_real_for_collective(comm), &request->real);
-    return request_hand_out(error, request, started);
+    return start(__func__, comm_of(handle, __func__), BARRIER, started);
 }
-
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments make definitions
-#define MANY_TYPES_PARAMETERS(Offset)                                                              \
-    const void *out, const int out_counts[], const Offset out_offsets[],                           \
-        const MPI_Datatype out_types[], void *in, const int in_counts[],                           \
-        const Offset in_offsets[], const MPI_Datatype in_types[], MPI_Comm handle
-
-#define MANY_TYPES_OPENING(offsets_field, out_blocks, in_blocks)                                   \
-    IN_RUNTIME;                                                                                    \
-    struct comm *comm = comm_of(handle, __func__);                                                 \
-    struct output output = {.buffer = in,                                                          \
-                            .counts = in_counts,                                                   \
-                            .offsets_field = in_offsets,                                           \
-                            .types = in_types,                                                     \
-                            .count = in_blocks};                                                   \
-    MPI_Datatype *sent = real_types(out_types, out == MPI_IN_PLACE ? 0 : out_blocks);              \
-    MPI_Datatype *received = real_types(in_types, in_blocks)
-
-#define WITH_MANY_TYPES(name, starting_name, Offset, ...)                                          \
-    int MPI_##name(MANY_TYPES_PARAMETERS(Offset)) {                                                \
-        MANY_TYPES_OPENING(__VA_ARGS__);                                                           \
-        int error = REAL_CALL(name, out, out_counts, out_offsets, sent, in, in_counts, in_offsets, \
-                              received, comm_real_for_collective(comm));                           \
-        free((void *)sent);                                                                        \
-        free((void *)received);                                                                    \
-        if (call_check_remote(error, comm, __func__) == MPI_SUCCESS)                               \
-            call_log_output(__func__, comm->id, output);                                           \
-        return error;                                                                              \
-    }                                                                                              \
-    int MPI_##starting_name(MANY_TYPES_PARAMETERS(Offset), MPI_Request *started) {                 \
-        MANY_TYPES_OPENING(__VA_ARGS__);                                                           \
-        struct request *request = open_collective(__func__, comm, output);                         \
-        request->memory[0] = (void *)sent;                                                         \
-        request->memory[1] = (void *)received;                                                     \
-        int error =                                                                                \
-            REAL_CALL(starting_name, out, out_counts, out_offsets, sent, in, in_counts,            \
-                      in_offsets, received, comm_real_for_collective(comm), &request->real);       \
-        return request_hand_out(error, request, started);                                          \
-    }
-// NOLINTEND(bugprone-macro-parentheses)
-
-WITH_MANY_TYPES(Alltoallw, Ialltoallw, int, offsets, PEERS, PEERS)
-WITH_MANY_TYPES(Neighbor_alltoallw, Ineighbor_alltoallw, MPI_Aint, wide_offsets,
-                topology_destinations(comm), SOURCES)

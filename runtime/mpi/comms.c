@@ -1,5 +1,6 @@
 #include "mpi/comms.h"
 
+#include "local/traffic.h"
 #include "mpi/call.h"
 #include "mpi/errors.h"
 #include "mpi/topologies.h"
@@ -23,7 +24,7 @@ void comms_start(void) {
     GLOBALS_ADD_OWN("the communicators", saved);
 }
 
-static void attach(const struct comm *comm, MPI_Comm real) {
+void comm_attach_real(const struct comm *comm, MPI_Comm real) {
     *(struct real_comm *)map_insert(&reals, comm->id, NULL) = (struct real_comm){real, 1};
 }
 
@@ -49,7 +50,7 @@ struct comm *comms_add(const int *members, int size, int remote_size, uint64_t r
     }
     comm->id = hash_mix(hash_mix(0, round), (uint64_t)leader_of(comm)) | 1;
     if (real != MPI_COMM_NULL)
-        attach(comm, real);
+        comm_attach_real(comm, real);
     struct comm **place = &saved.first;
     while (*place && (*place)->round < round)
         place = &(*place)->next;
@@ -82,13 +83,17 @@ struct comm *comm_hold(struct comm *comm) {
     return comm;
 }
 
+void comm_free_real(const struct comm *comm) {
+    PMPI_Comm_free(&real_of(comm)->handle);
+    map_remove(&reals, comm->id);
+}
+
 void comm_release(struct comm *comm) {
     if (--comm->holds)
         return;
-    if (job.phase == PHASE_LIVE) {
-        PMPI_Comm_free(&real_of(comm)->handle);
-        map_remove(&reals, comm->id);
-    }
+    traffic_free(comm);
+    if (job.phase == PHASE_LIVE)
+        comm_free_real(comm);
     struct comm **place = &saved.first;
     while (*place != comm)
         place = &(*place)->next;
@@ -163,14 +168,14 @@ static bool give_shape(const struct comm *comm) {
     if (error != MPI_SUCCESS)
         return false;
     PMPI_Comm_free(&plain);
-    attach(comm, shaped);
+    comm_attach_real(comm, shaped);
     return true;
 }
 
 // Each round is one split of the whole job. A communicator is used only after the next
 // reduction, since a rank that lacks it could not revoke it.
-static bool build_all(void) {
-    for (const struct comm *next = saved.first, *made = NULL;;) {
+static bool build_all(const struct comm *first) {
+    for (const struct comm *next = first, *made = NULL;;) {
         int64_t round = next ? (int64_t)next->round : INT64_MAX;
         if (PMPI_Allreduce(MPI_IN_PLACE, &round, 1, MPI_INT64_T, MPI_MIN, job.ranks) !=
                 MPI_SUCCESS ||
@@ -184,16 +189,20 @@ static bool build_all(void) {
                             made ? made->rank : 0, &real) != MPI_SUCCESS)
             return false;
         if (made) {
-            attach(made, real);
+            comm_attach_real(made, real);
             next = made->next;
         }
     }
 }
 
-bool comms_rebuild(void) {
+bool comms_rebuild_from(const struct comm *first) {
     size_t cursor = 0;
     for (struct real_comm *real; (real = map_next(&reals, &cursor));)
         PMPI_Comm_free(&real->handle);
     map_release(&reals);
-    return build_all();
+    return build_all(first);
+}
+
+bool comms_rebuild(void) {
+    return comms_rebuild_from(saved.first);
 }

@@ -36,9 +36,17 @@ static inline int comm_peers(const struct comm *comm) {
     return comm->remote_size ? comm->remote_size : comm->size;
 }
 
+// The rank in the job of a process that a message addresses.
+static inline int comm_member(const struct comm *comm, int peer) {
+    return comm->members[comm->remote_size ? comm->size + peer : peer];
+}
+
 // Only while the process is live.
 MPI_Comm comm_real(const struct comm *comm);
 MPI_Comm comm_real_for_collective(const struct comm *comm);
+
+void comm_attach_real(const struct comm *comm, MPI_Comm real);
+void comm_free_real(const struct comm *comm);
 
 uint64_t comms_free_round(void);
 
@@ -55,5 +63,7 @@ void comms_revoke(void);
 
 // After a restore; all ranks take part. Returns false if a process has died.
 bool comms_rebuild(void);
+// The same on a rank that keeps its state, from a copy of the checkpoint's list.
+bool comms_rebuild_from(const struct comm *first);
 
 #endif

@@ -1,4 +1,6 @@
 // The waits and the tests.
+#include "local/local.h"
+#include "local/traffic.h"
 #include "mpi/requests.h"
 #include "recover/team.h"
 
@@ -63,34 +65,55 @@ static int class_of(int error) {
     return class;
 }
 
-static void unwind_if_failure(const struct completion *c, int error) {
-    if (team_blames_failure(error))
-        call_check(error, NULL, c->call);
+static int failure_in(const struct completion *c, int error) {
+    if (error == MPI_SUCCESS || team_blames_failure(error))
+        return error;
     for (int i = 0; error == MPI_ERR_IN_STATUS && i < c->finished; i++)
         if (c->statuses[i].MPI_ERROR && team_blames_failure(c->statuses[i].MPI_ERROR))
-            call_check(c->statuses[i].MPI_ERROR, NULL, c->call);
+            return c->statuses[i].MPI_ERROR;
+    return MPI_SUCCESS;
 }
 
-// Leaves the requests that have ended done, each with its error in its status.
-static void complete_live(struct completion *c) {
+static int call_on_reals(struct completion *c) {
     static struct buffer storage;
-    if (c->need != NEED_ALL && take_done(c))
-        return;
     MPI_Request *reals = scratch(&storage, c->count, sizeof(MPI_Request));
     for (int i = 0; i < c->count; i++) {
         const struct request *request = request_of(c->handles[i], c->call);
         reals[i] = request && request->state == REQUEST_ACTIVE ? request->real : MPI_REQUEST_NULL;
     }
+    for (int i = 0; i < (c->need == NEED_ANY ? 1 : c->count); i++)
+        c->statuses[i].MPI_ERROR = MPI_ERR_PENDING;
     int error = call_real(c, reals);
-    if (error != MPI_SUCCESS && class_of(error) == MPI_ERR_IN_STATUS)
-        error = MPI_ERR_IN_STATUS;
     for (int i = 0; i < c->count; i++)
         if (c->handles[i] != MPI_REQUEST_NULL)
             ((struct request *)handle_object(c->handles[i]))->real = reals[i];
-    if (error != MPI_SUCCESS)
-        unwind_if_failure(c, error);
-    call_check_remote(MPI_SUCCESS, NULL, c->call);
+    return error != MPI_SUCCESS && class_of(error) == MPI_ERR_IN_STATUS ? MPI_ERR_IN_STATUS : error;
+}
+
+// Local recovery starts again whatever is still active after a failure. That is harmless, except
+// that a wildcard might match another message.
+static void keep_received(const struct completion *c, int error) {
     for (int i = 0; i < c->finished; i++) {
+        struct request *request = request_at(c, i);
+        if (error == MPI_SUCCESS)
+            c->statuses[i].MPI_ERROR = MPI_SUCCESS;
+        if (request && request->kind == REQUEST_RECEIVE && request->state == REQUEST_ACTIVE &&
+            request->real == MPI_REQUEST_NULL && c->statuses[i].MPI_ERROR == MPI_SUCCESS)
+            request_set_done(request, &c->statuses[i]);
+    }
+}
+
+// Returns a failure, if there has been one.
+static int try_to_complete(struct completion *c) {
+    c->finished = 0;
+    if (c->need != NEED_ALL && take_done(c))
+        return MPI_SUCCESS;
+    int error = call_on_reals(c), failure = failure_in(c, error);
+    if (!failure && team_has_news && team_take_news())
+        failure = ULFM_ERR_PROC_FAILED;
+    if (failure && logbook_mode == LOGBOOK_RECORDING)
+        keep_received(c, error);
+    for (int i = 0; !failure && i < c->finished; i++) {
         struct request *request = request_at(c, i);
         if (error != MPI_ERR_IN_STATUS)
             c->statuses[i].MPI_ERROR = error;
@@ -99,6 +122,56 @@ static void complete_live(struct completion *c) {
             c->statuses[i].MPI_ERROR != MPI_ERR_PENDING)
             request_set_done(request, &c->statuses[i]);
     }
+    return failure;
+}
+
+// Leaves the requests that have ended done, each with its error in its status.
+static void complete_live(struct completion *c) {
+    int failure;
+    do
+        failure = try_to_complete(c);
+    while (call_is_interrupted(failure));
+    call_check_remote(failure, NULL, c->call);
+}
+
+void request_wait(struct request *request) {
+    MPI_Request handle = handle_for(request);
+    complete_live(
+        &(struct completion){request->call, NEED_ALL, true, 1, &handle, 0, NULL, &(MPI_Status){0}});
+}
+
+static void complete_as_before(struct completion *c, struct outcome outcome) {
+    if (!outcome.count)
+        return;
+    if (!c->indices || outcome.count == MPI_UNDEFINED) {
+        struct completion waiting = *c;
+        waiting.waits = true;
+        complete_live(&waiting);
+        c->finished = waiting.finished;
+        return;
+    }
+    for (; c->finished < outcome.count; c->finished++) {
+        c->indices[c->finished] = outcome.values[c->finished];
+        struct request *request = request_at(c, c->finished);
+        if (request && request->state != REQUEST_INACTIVE)
+            request_wait(request);
+        else
+            traffic_note_other_call();
+    }
+}
+
+// For a call whose outcome depends on timing.
+static void complete_by_chance(struct completion *c) {
+    uint64_t signature = hash_mix((uint64_t)c->count, c->need);
+    struct outcome outcome;
+    if (traffic_recall_outcome(signature, &outcome)) {
+        complete_as_before(c, outcome);
+        call_check_remote(MPI_SUCCESS, NULL, c->call);
+        return;
+    }
+    complete_live(c);
+    int listed = c->indices && c->finished > 0 ? c->finished : 0;
+    traffic_note_outcome(signature, (struct outcome){c->finished, listed, c->indices});
 }
 
 // Returns the request's error, once its handler has seen it.
@@ -138,7 +211,9 @@ static int complete(struct completion *c, bool is_plural) {
     }
     if (c->statuses == MPI_STATUSES_IGNORE)
         c->statuses = scratch(&storage, c->count, sizeof *c->statuses);
-    if (call_is_live())
+    if (logbook_mode && (!c->waits || c->need != NEED_ALL))
+        complete_by_chance(c);
+    else if (call_is_live())
         complete_live(c);
     if (!c->waits && !call_log_poll(c->finished))
         return MPI_SUCCESS;
@@ -236,6 +311,7 @@ int MPI_Request_get_status(MPI_Request handle, int *done, MPI_Status *wanted) {
 int MPI_Cancel(MPI_Request *handle) {
     IN_RUNTIME;
     struct request *request = call_is_live() ? request_of(*handle, __func__) : NULL;
+    local_forgo("rank %d called %s", job.rank, __func__);
     return request && request->state == REQUEST_ACTIVE
                ? call_check(PMPI_Cancel(&request->real), request->comm, __func__)
                : MPI_SUCCESS;

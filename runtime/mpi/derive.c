@@ -1,5 +1,7 @@
 #include "mpi/derive.h"
 
+#include "local/local.h"
+#include "local/traffic.h"
 #include "mpi/attributes.h"
 #include "mpi/call.h"
 #include "mpi/errors.h"
@@ -22,24 +24,27 @@ struct outline {
 
 // This also makes sure that all members have the communicator before any uses it: one that lacks it
 // could not revoke it. For the same reason the wait looks out for failures itself.
-static uint64_t agree_on_round(const char *call, MPI_Comm real, bool is_inter) {
-    uint64_t round = comms_free_round();
+static int agree_on_round(MPI_Comm real, uint64_t *round) {
+    if (real == MPI_COMM_NULL)
+        return MPI_SUCCESS;
+    int is_inter;
+    PMPI_Comm_test_inter(real, &is_inter);
     // Each group of an intercommunicator gets the other's result.
     for (int pass = 0; pass <= is_inter; pass++) {
         uint64_t *values = checked_calloc(2, sizeof *values);
-        values[0] = round;
+        values[0] = *round;
         MPI_Request request = MPI_REQUEST_NULL;
         if (PMPI_Iallreduce(values, values + 1, 1, MPI_INT64_T, MPI_MAX, real, &request) !=
                 MPI_SUCCESS ||
             team_await(&request, HUGE_VAL) != ARRIVED) {
             ulfm_revoke(real);
             requests_abandon(request, values);
-            call_check(ULFM_ERR_PROC_FAILED, NULL, call);
+            return ULFM_ERR_PROC_FAILED;
         }
-        round = values[1] > round ? values[1] : round;
+        *round = values[1] > *round ? values[1] : *round;
         free(values);
     }
-    return round;
+    return MPI_SUCCESS;
 }
 
 static void list_members(int (*get_group)(MPI_Comm, MPI_Group *), MPI_Comm real, int size,
@@ -56,8 +61,8 @@ static void list_members(int (*get_group)(MPI_Comm, MPI_Group *), MPI_Comm real,
     free(ranks);
 }
 
-struct comm *derive_adopt(const char *call, const struct comm *parent, int error, MPI_Comm real) {
-    call_check(error, NULL, call);
+static struct comm *describe(const char *call, const struct comm *parent, MPI_Comm real,
+                             uint64_t round) {
     struct outline outline = {0};
     if (real != MPI_COMM_NULL) {
         int is_inter;
@@ -65,7 +70,7 @@ struct comm *derive_adopt(const char *call, const struct comm *parent, int error
         PMPI_Comm_size(real, &outline.size);
         if (is_inter)
             PMPI_Comm_remote_size(real, &outline.remote_size);
-        outline.round = agree_on_round(call, real, is_inter);
+        outline.round = round;
     }
     call_log_bytes(call, parent->id, &outline, sizeof outline);
     if (!outline.size)
@@ -85,10 +90,48 @@ struct comm *derive_adopt(const char *call, const struct comm *parent, int error
     return comm;
 }
 
+struct comm *derive_adopt(const char *call, const struct comm *parent, int error, MPI_Comm real) {
+    uint64_t round = comms_free_round();
+    call_check(error ? error : agree_on_round(real, &round), NULL, call);
+    return describe(call, parent, real, round);
+}
+
+static int make(const struct comm *parent, const struct making *making, MPI_Comm *real,
+                uint64_t *round) {
+    MPI_Comm from = comm_real_for_collective(parent);
+    int error = making->is_dup ? PMPI_Comm_dup(from, real)
+                               : PMPI_Comm_split(from, making->colour, making->key, real);
+    return error ? error : agree_on_round(*real, round);
+}
+
+static MPI_Comm derive(const char *call, const struct comm *parent, struct making making) {
+    MPI_Comm real = MPI_COMM_NULL;
+    uint64_t round = comms_free_round();
+    int error;
+    traffic_begin_making();
+    do
+        error = call_is_live() ? make(parent, &making, &real, &round) : MPI_SUCCESS;
+    while (call_is_interrupted(error));
+    call_check(error, NULL, call);
+    const struct comm *made = describe(call, parent, real, round);
+    traffic_end_making(parent, making, made);
+    return comm_handle(made);
+}
+
+bool derive_again(const struct comm *parent, const struct making *making) {
+    MPI_Comm real;
+    uint64_t round = making->made ? making->made->round : 0;
+    if (make(parent, making, &real, &round) != MPI_SUCCESS)
+        return false;
+    if (making->made)
+        comm_attach_real(making->made, real);
+    return true;
+}
+
 int MPI_Comm_split(MPI_Comm handle, int colour, int key, MPI_Comm *made) {
     IN_RUNTIME;
     const struct comm *parent = comm_of(handle, __func__);
-    *made = comm_handle(DERIVE(Comm_split, parent, colour, key));
+    *made = derive(__func__, parent, (struct making){.colour = colour, .key = key});
     return MPI_SUCCESS;
 }
 
@@ -102,7 +145,7 @@ int MPI_Comm_split_type(MPI_Comm handle, int kind, int key, MPI_Info info, MPI_C
 int MPI_Comm_dup(MPI_Comm handle, MPI_Comm *made) {
     IN_RUNTIME;
     const struct comm *parent = comm_of(handle, __func__);
-    *made = comm_handle(DERIVE(Comm_dup, parent));
+    *made = derive(__func__, parent, (struct making){.is_dup = true});
     return call_check(attributes_copy(handle, *made), parent, __func__);
 }
 
@@ -129,7 +172,7 @@ int MPI_Comm_create(MPI_Comm handle, MPI_Group members, MPI_Comm *made) {
     const struct group *group = group_of(members, __func__);
     int rank = group_rank_of(group, job.rank);
     int colour = rank == MPI_UNDEFINED ? rank : parent->remote_size ? 0 : group->members[0];
-    *made = comm_handle(DERIVE(Comm_split, parent, colour, rank));
+    *made = derive(__func__, parent, (struct making){.colour = colour, .key = rank});
     return MPI_SUCCESS;
 }
 
@@ -139,6 +182,7 @@ int MPI_Comm_create_group(MPI_Comm handle, MPI_Group members, int tag, MPI_Comm 
     const struct group *group = group_of(members, __func__);
     int rank = group_rank_of(group, job.rank), error = MPI_SUCCESS;
     MPI_Comm real = MPI_COMM_NULL;
+    local_forgo("rank %d called %s", job.rank, __func__);
     if (call_is_live() && rank != MPI_UNDEFINED) {
         MPI_Group all, parents, chosen;
         // MPICH 4.0 crashes unless it has been asked for the parent's group.

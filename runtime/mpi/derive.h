@@ -2,15 +2,29 @@
 #ifndef RESIL_MPI_DERIVE_H
 #define RESIL_MPI_DERIVE_H
 
+#include "local/local.h"
 #include "mpi/comms.h"
 
 // Gives the program what a real call has made from `parent`: `real`, which is null in a replay and
 // for a process that is no member. Unwinds if `error` shows a failure.
 struct comm *derive_adopt(const char *call, const struct comm *parent, int error, MPI_Comm real);
 
+// A split or a dup, as the log has it.
+struct making {
+    bool is_dup;
+    int colour;
+    int key;
+    const struct comm *made; // null on a rank that is no member
+};
+
+// On a survivor, for the ranks that have gone back. Returns false if a process has died.
+bool derive_again(const struct comm *parent, const struct making *making);
+
 // The body of a wrapper whose real call takes the parent first and the new communicator last.
+// Such a call cannot be made again for local recovery.
 #define DERIVE(name, parent, ...)                                                                  \
     (__extension__({                                                                               \
+        local_forgo("rank %d called %s", job.rank, __func__);                                      \
         MPI_Comm real = MPI_COMM_NULL;                                                             \
         int error = REAL_CALL(name, comm_real_for_collective(parent), ##__VA_ARGS__, &real);       \
         derive_adopt(__func__, parent, error, real);                                               \

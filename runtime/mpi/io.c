@@ -1,6 +1,7 @@
 // Opening, closing and describing files; io_access.c reads and writes them.
 #include "mpi/io.h"
 
+#include "local/local.h"
 #include "mpi/datatypes.h"
 #include "mpi/errors.h"
 #include "state/files.h"
@@ -22,6 +23,7 @@ void io_start(void) {
 struct io_file *io_file_of(MPI_File handle, const char *call) {
     if (!heap_contains(handle))
         report_fatal("%s was given a file that is not open", call);
+    local_forgo("rank %d called %s", job.rank, call);
     return (struct io_file *)handle;
 }
 
@@ -109,6 +111,7 @@ static void free_file(struct io_file *file) {
 int MPI_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info hints, MPI_File *handle) {
     IN_RUNTIME;
     (void)hints;
+    local_forgo("rank %d called %s", job.rank, __func__);
     struct io_file *file = HEAP_NEW(struct io_file, FIRST_NUMBER(etype, displacement), 0);
     char *path = files_absolute_path(without_prefix(name));
     *file = (struct io_file){.comm = comm_hold(comm_of(comm, __func__)),
@@ -146,6 +149,7 @@ static int delete_file(const char *path) {
 int MPI_File_delete(const char *name, MPI_Info hints) {
     IN_RUNTIME;
     (void)hints;
+    local_forgo("rank %d called %s", job.rank, __func__);
     return io_conclude(__func__, NULL, call_is_live() ? delete_file(without_prefix(name)) : 0);
 }
 

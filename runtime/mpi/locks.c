@@ -2,9 +2,9 @@
 
 #include "mpi/groups.h"
 #include "mpi/orders.h"
+#include "mpi/progress.h"
 #include "mpi/requests.h"
 
-#include <dlfcn.h>
 #include <limits.h>
 #include <string.h>
 
@@ -111,28 +111,16 @@ static int serve_all(void) {
     return 0;
 }
 
-typedef int progress_hook(int (*call_now_and_then)(void));
-
-// Only Open MPI lets other code run while it waits. Null for any other.
-static progress_hook *find_hook(void) {
-    static progress_hook *hook;
-    if (!hook)
-        hook = dlsym(RTLD_DEFAULT, "opal_progress_register_lp");
-    return hook;
-}
-
 void locks_serve(bool serves) {
     static bool is_hooked;
     is_serving = serves;
-    if (!serves || is_hooked || !windows_first() || !find_hook())
-        return;
-    is_hooked = true;
-    find_hook()(serve_all);
+    if (serves && !is_hooked && windows_first())
+        is_hooked = progress_add_hook(serve_all);
 }
 
 // The origin would wait for ever on a target that is inside some other call.
 static void refuse_without_hook(const char *call) {
-    if (!find_hook())
+    if (!progress_add_hook(NULL))
         report_fatal("%s is not protected under " RESIL_MPI_NAME ", where a rank cannot serve "
                      "accesses while it waits; synchronise with MPI_Win_fence, or use Open MPI",
                      call);

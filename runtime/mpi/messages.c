@@ -1,5 +1,6 @@
 #include "mpi/messages.h"
 
+#include "local/traffic.h"
 #include "mpi/datatypes.h"
 #include "mpi/transit.h"
 #include "state/globals.h"
@@ -56,43 +57,81 @@ static int start_buffered(const void *data, int count, MPI_Datatype type, int to
     return error ? error : PMPI_Isend(NULL, 0, MPI_BYTE, MPI_PROC_NULL, tag, comm, request);
 }
 
-static int send_now(const char *call, blocking_send *real, const void *data, int count,
-                    MPI_Datatype type, int to, int tag, MPI_Comm handle) {
-    IN_RUNTIME;
-    const struct comm *comm = comm_of(handle, call);
-    int error = call_is_live() ? real(data, count, real_type(type), to, tag, comm_real(comm)) : 0;
-    requests_message_balance += call_check(error, comm, call) == MPI_SUCCESS && to != MPI_PROC_NULL;
-    if (call_is_logged())
-        call_log_bytes(call, envelope(comm, to, tag, count), NULL, 0);
-    return error;
-}
-
-static int start(struct request *request) {
-    struct output data = request->data;
-    request_activate(request);
-    if (call_is_logged())
-        call_log_bytes(request->call,
-                       envelope(request->comm, request->peer, request->tag, data.count), NULL, 0);
-    if (!call_is_live())
-        return MPI_SUCCESS;
+static int start_live(struct request *request) {
     if (request->kind == REQUEST_RECEIVE)
-        return transit_post(request);
-    int error = request->send(data.buffer, data.count, real_type(data.type), request->peer,
+        return call_check_start(transit_post(request));
+    struct output data = request->data;
+    int error = MPI_SUCCESS;
+    if (logbook_mode && !traffic_send(request))
+        request_set_sent(request);
+    else
+        error = request->send(data.buffer, data.count, real_type(data.type), request->peer,
                               request->tag, comm_real(request->comm), &request->real);
+    error = call_check_start(error);
     requests_message_balance += error == MPI_SUCCESS && request->peer != MPI_PROC_NULL;
     return error;
 }
 
+static int start(struct request *request) {
+    request_activate(request);
+    if (call_is_logged())
+        call_log_bytes(request->call,
+                       envelope(request->comm, request->peer, request->tag, request->data.count),
+                       NULL, 0);
+    return call_is_live() ? start_live(request) : MPI_SUCCESS;
+}
+
 // `send` is null for a receive.
-static int make_request(const char *call, starting_send *send, bool is_persistent,
-                        struct output data, int peer, int tag, MPI_Comm comm, MPI_Request *out) {
-    IN_RUNTIME;
-    struct request *request = request_open(call, send ? REQUEST_SEND : REQUEST_RECEIVE,
-                                           comm_of(comm, call), data, is_persistent);
+static struct request *open_request(const char *call, starting_send *send, bool is_persistent,
+                                    struct output data, int peer, int tag, struct comm *comm) {
+    struct request *request =
+        request_open(call, send ? REQUEST_SEND : REQUEST_RECEIVE, comm, data, is_persistent);
     request->send = send;
     request->peer = peer;
     request->tag = tag;
+    return request;
+}
+
+static int make_request(const char *call, starting_send *send, bool is_persistent,
+                        struct output data, int peer, int tag, MPI_Comm comm, MPI_Request *out) {
+    IN_RUNTIME;
+    struct request *request =
+        open_request(call, send, is_persistent, data, peer, tag, comm_of(comm, call));
     return request_hand_out(is_persistent ? MPI_SUCCESS : start(request), request, out);
+}
+
+// A blocking call that local recovery can take up again. Closes the request.
+static int transfer(struct request *request, MPI_Status *status) {
+    request_activate(request);
+    int error = start_live(request);
+    if (error == MPI_SUCCESS) {
+        request_wait(request);
+        *status = request->status;
+        error = status->MPI_ERROR;
+    }
+    request_close(request);
+    return error;
+}
+
+static int send_now(const char *call, blocking_send *real, starting_send *starting,
+                    struct output data, int to, int tag, MPI_Comm handle) {
+    IN_RUNTIME;
+    struct comm *comm = comm_of(handle, call);
+    int error;
+    if (logbook_mode && to != MPI_PROC_NULL) {
+        error =
+            transfer(open_request(call, starting, false, data, to, tag, comm), &(MPI_Status){0});
+    } else {
+        error = call_is_live()
+                    ? real(data.buffer, data.count, real_type(data.type), to, tag, comm_real(comm))
+                    : MPI_SUCCESS;
+        requests_message_balance += error == MPI_SUCCESS && to != MPI_PROC_NULL;
+        error = call_check_start(error);
+    }
+    call_check(error, comm, call);
+    if (call_is_logged())
+        call_log_bytes(call, envelope(comm, to, tag, data.count), NULL, 0);
+    return error;
 }
 
 #define REQUEST(name, Data, send, is_persistent)                                                   \
@@ -104,7 +143,8 @@ static int make_request(const char *call, starting_send *send, bool is_persisten
 
 #define SEND(name, blocking, starting_name, starting)                                              \
     int name(const void *data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm) {     \
-        return send_now(__func__, blocking, data, count, type, to, tag, comm);                     \
+        return send_now(__func__, blocking, starting, output_of((void *)data, count, type), to,    \
+                        tag, comm);                                                                \
     }                                                                                              \
     REQUEST(starting_name, const void *, starting, false)                                          \
     REQUEST(name##_init, const void *, starting, true)
@@ -133,20 +173,27 @@ int MPI_Start(MPI_Request *request) {
     return MPI_Startall(1, request);
 }
 
+static int receive_now(struct comm *comm, struct output data, int from, int tag,
+                       MPI_Status *status) {
+    if (logbook_mode)
+        return transfer(open_request("MPI_Recv", NULL, false, data, from, tag, comm), status);
+    struct message **early = transit_find(comm, from, tag);
+    if (early)
+        return transit_deliver(transit_unlink(early), data, status);
+    requests_message_balance -= from != MPI_PROC_NULL;
+    return REAL_CALL(Recv, data.buffer, data.count, real_type(data.type), from, tag,
+                     comm_real(comm), status);
+}
+
 int MPI_Recv(void *data, int count, MPI_Datatype type, int from, int tag, MPI_Comm handle,
              MPI_Status *wanted) {
     IN_RUNTIME;
     struct comm *comm = comm_of(handle, __func__);
     MPI_Status *status = STATUS_OR_OWN(wanted);
-    struct message **early = transit_find(comm, from, tag);
-    int error =
-        early ? transit_deliver(transit_unlink(early), output_of(data, count, type), status)
-              : REAL_CALL(Recv, data, count, real_type(type), from, tag, comm_real(comm), status);
-    call_check_remote(error, comm, __func__);
-    requests_message_balance -= !early && from != MPI_PROC_NULL;
+    struct output to = output_of(data, count, type);
+    int error = call_check_remote(receive_now(comm, to, from, tag, status), comm, __func__);
     if (call_is_logged())
-        call_log_message(__func__, envelope(comm, from, tag, count), output_of(data, count, type),
-                         status);
+        call_log_message(__func__, envelope(comm, from, tag, count), to, status);
     return error;
 }
 
@@ -158,7 +205,8 @@ int MPI_Sendrecv(const void *out, int out_count, MPI_Datatype out_type, int to, 
     int error = make_request(__func__, NULL, false, output_of(in, in_count, in_type), from, in_tag,
                              comm, &receive);
     if (error == MPI_SUCCESS)
-        error = send_now(__func__, PMPI_Send, out, out_count, out_type, to, out_tag, comm);
+        error = send_now(__func__, PMPI_Send, PMPI_Isend,
+                         output_of((void *)out, out_count, out_type), to, out_tag, comm);
     return error ? error : MPI_Wait(&receive, status);
 }
 

@@ -37,6 +37,15 @@ void parcels_exchange(const struct comm *comm, const struct parcels *out, struct
                   in->offsets, MPI_BYTE, comm_handle(comm));
 }
 
+bool parcels_exchange_in_team(const struct parcels *out, struct parcels *in) {
+    parcels_empty(in, job.size);
+    if (PMPI_Alltoall(out->sizes, 1, MPI_INT, in->sizes, 1, MPI_INT, job.ranks) != MPI_SUCCESS)
+        return false;
+    parcels_lay_out(in, job.size);
+    return PMPI_Alltoallv(out->bytes.data, out->sizes, out->offsets, MPI_BYTE, in->bytes.data,
+                          in->sizes, in->offsets, MPI_BYTE, job.ranks) == MPI_SUCCESS;
+}
+
 void parcels_fill(struct parcels *parcels, int rank, const void *bytes, size_t size) {
     memcpy(parcels->bytes.data + parcels->offsets[rank], bytes, size);
     parcels->offsets[rank] += (int)size;

@@ -18,5 +18,7 @@ void parcels_grow(struct parcels *parcels, int rank, size_t size);
 void parcels_lay_out(struct parcels *parcels, int ranks);
 void parcels_fill(struct parcels *parcels, int rank, const void *bytes, size_t size);
 void parcels_exchange(const struct comm *comm, const struct parcels *out, struct parcels *in);
+// The same among all ranks, as the runtime's own traffic. Returns false if a process has died.
+bool parcels_exchange_in_team(const struct parcels *out, struct parcels *in);
 
 #endif

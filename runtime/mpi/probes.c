@@ -1,4 +1,5 @@
 // Probes. A matched probe receives its message at once, so the handle points into the saved heap.
+#include "local/traffic.h"
 #include "mpi/transit.h"
 #include "state/heap.h"
 
@@ -13,13 +14,42 @@ static int probe_live(struct comm *comm, int from, int tag, int *found, struct m
         return MPI_SUCCESS;
     }
     MPI_Comm real = comm_real(comm);
-    if (!message || from == MPI_PROC_NULL)
-        return found ? PMPI_Iprobe(from, tag, real, found, status)
-                     : PMPI_Probe(from, tag, real, status);
+    if (!message || from == MPI_PROC_NULL) {
+        int error = found ? PMPI_Iprobe(from, tag, real, found, status)
+                          : PMPI_Probe(from, tag, real, status);
+        if (logbook_mode && !error && (!found || *found))
+            traffic_probe(comm, status);
+        return error;
+    }
     MPI_Message matched;
     int error = found ? PMPI_Improbe(from, tag, real, found, &matched, status)
                       : PMPI_Mprobe(from, tag, real, &matched, status);
     return error || (found && !*found) ? error : transit_take(comm, &matched, status, message);
+}
+
+// The same, with the outcome recorded, or as it was the first time.
+static int probe_by_chance(struct comm *comm, int from, int tag, int *found,
+                           struct message **message, MPI_Status *status) {
+    bool is_choice = found || from == MPI_ANY_SOURCE;
+    uint64_t signature = hash_mix(comm->id, (uint64_t)from << 32 | (uint32_t)tag);
+    struct outcome outcome;
+    if (is_choice && traffic_recall_outcome(signature, &outcome)) {
+        if (found)
+            *found = outcome.count;
+        return outcome.count ? probe_live(comm, *outcome.values, tag, NULL, message, status)
+                             : MPI_SUCCESS;
+    }
+    int error;
+    do {
+        if (found)
+            *found = true;
+        // A failure may come to light just after a message has been taken.
+        error =
+            message && *message ? MPI_SUCCESS : probe_live(comm, from, tag, found, message, status);
+    } while (call_is_interrupted(error));
+    if (is_choice && !error)
+        traffic_note_outcome(signature, (struct outcome){!found || *found, 1, &status->MPI_SOURCE});
+    return error;
 }
 
 static int probe(const char *call, int from, int tag, MPI_Comm handle, int *found,
@@ -29,9 +59,9 @@ static int probe(const char *call, int from, int tag, MPI_Comm handle, int *foun
     struct message *message = NULL;
     if (found)
         *found = job.phase != PHASE_UNWINDING;
-    int error = call_is_live()
-                    ? probe_live(comm, from, tag, found, matched ? &message : NULL, status)
-                    : MPI_SUCCESS;
+    int error = call_is_live() ? (logbook_mode ? probe_by_chance : probe_live)(
+                                     comm, from, tag, found, matched ? &message : NULL, status)
+                               : MPI_SUCCESS;
     if (call_check(error, comm, call) != MPI_SUCCESS ||
         (found && !(*found = call_log_poll(*found))))
         return error;

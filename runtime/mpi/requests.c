@@ -1,5 +1,6 @@
 #include "mpi/requests.h"
 
+#include "local/traffic.h"
 #include "mpi/datatypes.h"
 #include "state/globals.h"
 #include "state/heap.h"
@@ -58,6 +59,7 @@ void request_close(struct request *request) {
 void request_activate(struct request *request) {
     request->state = REQUEST_ACTIVE;
     request->real = MPI_REQUEST_NULL;
+    request->logged = request->wildcard = 0;
     request->next = NULL;
     request->previous = saved.last;
     *(saved.last ? &saved.last->next : &saved.first) = request;
@@ -74,6 +76,12 @@ void request_set_done(struct request *request, const MPI_Status *status) {
     request->state = REQUEST_DONE;
     request->real = MPI_REQUEST_NULL;
     free_memory(request);
+    if (logbook_mode)
+        traffic_done(request);
+}
+
+void request_set_sent(struct request *request) {
+    request_set_done(request, &(MPI_Status){.MPI_SOURCE = MPI_ANY_SOURCE, .MPI_TAG = MPI_ANY_TAG});
 }
 
 void request_deactivate(struct request *request) {
@@ -141,7 +149,11 @@ void requests_abandon(MPI_Request real, void *memory) {
 // A receive that has matched goes on writing after a revoke.
 void requests_drain(void) {
     for (struct request *request = saved.first; request; request = request->next) {
-        PMPI_Wait(&request->real, MPI_STATUS_IGNORE);
+        MPI_Status status = {0};
+        bool is_wanted = request->real != MPI_REQUEST_NULL && request->kind == REQUEST_RECEIVE &&
+                         logbook_mode == LOGBOOK_RECORDING;
+        if (PMPI_Wait(&request->real, &status) == MPI_SUCCESS && is_wanted)
+            request_set_done(request, &status);
         request->real = MPI_REQUEST_NULL;
         free_memory(request);
     }

@@ -33,7 +33,9 @@ struct request {
 
     // These mean nothing to another process, or while it is inactive.
     MPI_Request real;
-    void *memory[2]; // freed when the real request is over
+    void *memory[2];   // freed when the real request is over
+    uint32_t logged;   // its operation in the logbook, or 0
+    uint32_t wildcard; // its number among the receives from any source, or 0
 };
 
 // Messages that this rank has sent, less those that it has taken out of the network.
@@ -50,6 +52,10 @@ void request_close(struct request *request);
 void request_activate(struct request *request);
 // Notes that the real request is over. Its error is in `status`, if it has one.
 void request_set_done(struct request *request, const MPI_Status *status);
+// The same for a send that MPI need not be given.
+void request_set_sent(struct request *request);
+// Waits until it is done, outside the set-up log.
+void request_wait(struct request *request);
 void request_deactivate(struct request *request);
 struct request *requests_first(void);
 
@@ -67,7 +73,8 @@ struct request *request_of(MPI_Request handle, const char *call);
 // Looks after a real request that no one will wait for, and frees `memory` when it is over.
 void requests_abandon(MPI_Request real, void *memory);
 
-// After the communicators are revoked: waits until no request can write to memory any more.
+// After the communicators are revoked: waits until no request can write to memory any more. For
+// local recovery, the receives that have their message are then done, and the rest stay active.
 void requests_drain(void);
 
 // After a restore, which has brought back another process's real requests.

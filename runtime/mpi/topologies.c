@@ -25,6 +25,10 @@ static int value_count(const struct topology *topology) {
     return topology->first_count + topology->second_count;
 }
 
+size_t topology_size(const struct topology *topology) {
+    return sizeof *topology + 2 * (size_t)value_count(topology) * sizeof(int);
+}
+
 static void measure(MPI_Comm real, struct topology *outline) {
     if (real != MPI_COMM_NULL)
         PMPI_Topo_test(real, &outline->kind);
@@ -45,7 +49,7 @@ struct topology *topology_describe(const char *call, MPI_Comm real) {
     call_log_bytes(call, 0, &outline, sizeof outline);
     if (outline.kind == MPI_UNDEFINED)
         return NULL;
-    size_t bytes = 2 * (size_t)value_count(&outline) * sizeof(int);
+    size_t bytes = topology_size(&outline) - sizeof outline;
     struct topology *topology = HEAP_NEW(struct topology, kind, bytes);
     *topology = outline;
     int *first = topology->values, *second = first + outline.first_count;

@@ -1,5 +1,6 @@
 #include "mpi/transit.h"
 
+#include "local/traffic.h"
 #include "mpi/datatypes.h"
 #include "recover/team.h"
 #include "state/heap.h"
@@ -38,10 +39,18 @@ int transit_take(struct comm *comm, MPI_Message *real, const MPI_Status *status,
         report_fatal("a message of %lld bytes is probed for, or crosses the head of the loop, and "
                      "Resil's limit for those is 2 GB; send it in parts",
                      (long long)size);
-    struct message *message = *taken = transit_make(comm, (int)size);
+    struct message *message = transit_make(comm, (int)size);
     message->status = *status;
+    int error = PMPI_Mrecv(message->bytes, message->size, MPI_PACKED, real, MPI_STATUS_IGNORE);
+    if (error != MPI_SUCCESS) {
+        heap_free(message);
+        return error;
+    }
+    *taken = message;
     requests_message_balance--;
-    return PMPI_Mrecv(message->bytes, message->size, MPI_PACKED, real, MPI_STATUS_IGNORE);
+    if (logbook_mode)
+        traffic_take(message);
+    return MPI_SUCCESS;
 }
 
 // Unlike MPI_Unpack, a message to itself handles partial elements and truncation.
@@ -56,12 +65,17 @@ int transit_deliver(struct message *message, struct output to, MPI_Status *statu
 
 int transit_post(struct request *receive) {
     struct output to = receive->data;
-    struct message **early = transit_find(receive->comm, receive->peer, receive->tag);
+    int from = logbook_mode ? traffic_choose_source(receive) : receive->peer;
+    struct message **early = transit_find(receive->comm, from, receive->tag);
+    if (!early && logbook_mode)
+        traffic_post(receive);
     if (!early)
-        return PMPI_Irecv(to.buffer, to.count, real_type(to.type), receive->peer, receive->tag,
+        return PMPI_Irecv(to.buffer, to.count, real_type(to.type), from, receive->tag,
                           comm_real(receive->comm), &receive->real);
     receive->state = REQUEST_DONE;
     receive->status.MPI_ERROR = transit_deliver(transit_unlink(early), to, &receive->status);
+    if (logbook_mode)
+        traffic_done(receive);
     return MPI_SUCCESS;
 }
 
@@ -79,7 +93,9 @@ static bool test_requests(void) {
         int done = false;
         MPI_Status status = {0};
         int error = PMPI_Test(&request->real, &done, &status);
-        if (error != MPI_SUCCESS && team_blames_failure(error))
+        // A collective that a death has cut short may report success.
+        if ((error != MPI_SUCCESS && team_blames_failure(error)) ||
+            (request->kind == REQUEST_OTHER && team_has_news && team_take_news()))
             return false;
         status.MPI_ERROR = error;
         if (done)

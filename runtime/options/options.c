@@ -64,10 +64,17 @@ static bool parse_switch(const char *text, void *field) {
 
 static bool parse_recovery(const char *text, void *field) {
     enum recovery *level = field;
-    *level = strcmp(text, "global") == 0     ? RECOVERY_GLOBAL
+    *level = strcmp(text, "local") == 0      ? RECOVERY_LOCAL
+             : strcmp(text, "global") == 0   ? RECOVERY_GLOBAL
              : strcmp(text, "relaunch") == 0 ? RECOVERY_RELAUNCH
                                              : RECOVERY_UNSET;
     return *level != RECOVERY_UNSET;
+}
+
+static bool parse_unit(const char *text, void *field) {
+    bool is_node = strcmp(text, "node") == 0;
+    *(enum failure_unit *)field = is_node ? UNIT_NODE : UNIT_RANK;
+    return is_node || strcmp(text, "rank") == 0;
 }
 
 // A number, or the name or path of the directory that ends with it.
@@ -195,8 +202,9 @@ static const struct option_kind count_kind = {"N", "a whole number, such as 2", 
 static const struct option_kind positive_kind = {"N", "a whole number above 0, such as 2", false,
                                                  parse_positive};
 static const struct option_kind switch_kind = {NULL, "1 or 0", false, parse_switch};
-static const struct option_kind recovery_kind = {"LEVEL", "global or relaunch", false,
+static const struct option_kind recovery_kind = {"LEVEL", "local, global or relaunch", false,
                                                  parse_recovery};
+static const struct option_kind unit_kind = {"UNIT", "rank or node", false, parse_unit};
 static const struct option_kind checkpoint_kind = {
     "NAME", "a checkpoint's name or number, such as checkpoint-12 or 12", false, parse_checkpoint};
 static const struct option_kind interval_kind = {

@@ -44,13 +44,17 @@ struct moment_list {
     } moments[MAX_KILLS];
 };
 
-enum recovery { RECOVERY_UNSET, RECOVERY_GLOBAL, RECOVERY_RELAUNCH };
+enum recovery { RECOVERY_UNSET, RECOVERY_LOCAL, RECOVERY_GLOBAL, RECOVERY_RELAUNCH };
+
+enum failure_unit { UNIT_RANK, UNIT_NODE };
 
 struct options {
     int spares;
     struct interval every;
     double mtbf; // seconds
     enum recovery recovery;
+    size_t message_limit; // bytes
+    enum failure_unit failure_unit;
     const char *dir; // NULL when unset, as is local_dir
     struct interval file_every;
     int keep;

@@ -1,6 +1,7 @@
 #include "recover/cadence.h"
 
 #include "base/context.h"
+#include "local/level.h"
 #include "recover/directory.h"
 #include "recover/filing.h"
 
@@ -46,7 +47,7 @@ static bool is_timed(const struct cadence *cadence) {
 }
 
 bool cadence_needs_rounds(void) {
-    return directory.is_used || is_timed(&cadences[TO_MEMORY]);
+    return directory.is_used || is_timed(&cadences[TO_MEMORY]) || level_needs_rounds();
 }
 
 static uint64_t next_count(const struct cadence *cadence) {

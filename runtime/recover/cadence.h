@@ -5,7 +5,7 @@
 #include "recover/rounds.h"
 
 void cadence_choose(const struct resil_site *site);
-// Whether the ranks must agree on times, or on stopping, rather than only count.
+// Whether the ranks must agree on times, on stopping or on the log, rather than only count.
 bool cadence_needs_rounds(void);
 // The first iteration at which a count runs out, or UINT64_MAX.
 uint64_t cadence_next_count(void);

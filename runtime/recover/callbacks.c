@@ -1,5 +1,6 @@
 #include "recover/callbacks.h"
 
+#include "local/level.h"
 #include "recover/job.h"
 #include "resil.h"
 #include "state/globals.h"
@@ -23,6 +24,7 @@ static struct callback **list_for(enum resil_role wanted) {
 }
 
 static void add(enum resil_role wanted, void (*function)(void *), void *context) {
+    level_note_callbacks();
     struct callback **end = list_for(wanted);
     while (*end)
         end = &(*end)->next;
@@ -40,6 +42,7 @@ void resil_on_replacement(void (*callback)(void *context), void *context) {
 
 // Replayed set-up must take the branches that it took the first time.
 enum resil_role resil_role(void) {
+    level_note_callbacks();
     return job.phase == PHASE_REPLAYING ? RESIL_INITIAL : role;
 }
 

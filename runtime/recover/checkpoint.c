@@ -1,6 +1,8 @@
 #include "recover/checkpoint.h"
 
 #include "base/context.h"
+#include "local/level.h"
+#include "local/local.h"
 #include "mpi/comms.h"
 #include "mpi/transit.h"
 #include "recover/filing.h"
@@ -124,7 +126,11 @@ static bool commit(const struct resil_loop *loop, const struct buffer *roots,
         return false;
     const struct copy *last = shelf_find(&job.own, job.epoch);
     size_t log_sent = last ? last->log_size : 0;
+    size_t log_size = job.own.log.size;
     routes_log_input();
+    // A repair cuts the log back, and only a rank that goes back reads it anew.
+    if (job.own.log.size != log_size)
+        local_forgo("the failure came while a checkpoint was being committed");
 
     kills_at(POINT_SAVE);
     const struct copy *own = save(loop, roots, findings, ballot);
@@ -141,6 +147,8 @@ static bool commit(const struct resil_loop *loop, const struct buffer *roots,
     if (files)
         filing_start();
     rollback_begin_epoch(files);
+    level_settle(ballot);
+    local_begin_interval();
     return true;
 }
 
@@ -161,17 +169,19 @@ static void report_checkpoint(const struct tally *ballot, double seconds) {
 // The ranks stand still while they vote, so no message is received before it is sent: the cut is
 // consistent if the two balances are zero.
 static struct tally fill_ballot(const struct findings *findings, uint64_t iteration) {
-    return (struct tally){.has_problem = problem_found(&findings->problem),
-                          .has_guess = problem_found(&findings->guess),
-                          .has_told_of_guess = told_of_guess,
-                          .is_busy = transit_unfinished(),
-                          .wants_file = schedule_wants_file(),
-                          .wants_stop = stopping_is_wanted(),
-                          .message_balance = requests_message_balance,
-                          .collective_balance = comms_collective_balance(),
-                          .iteration = iteration,
-                          .log_bytes = job.own.log.size,
-                          .setup_seconds = context_now() - job.start_time};
+    struct tally ballot = {.has_problem = problem_found(&findings->problem),
+                           .has_guess = problem_found(&findings->guess),
+                           .has_told_of_guess = told_of_guess,
+                           .is_busy = transit_unfinished(),
+                           .wants_file = schedule_wants_file(),
+                           .wants_stop = stopping_is_wanted(),
+                           .message_balance = requests_message_balance,
+                           .collective_balance = comms_collective_balance(),
+                           .iteration = iteration,
+                           .log_bytes = job.own.log.size,
+                           .setup_seconds = context_now() - job.start_time};
+    level_vote(&ballot);
+    return ballot;
 }
 
 static bool is_in_transit(const struct tally *ballot) {

@@ -3,6 +3,7 @@
 #include "base/context.h"
 #include "base/report.h"
 #include "base/spill.h"
+#include "local/local.h"
 #include "recover/crashes.h"
 #include "recover/cures.h"
 #include "recover/directory.h"
@@ -26,6 +27,7 @@
 #include "state/globals.h"
 #include "state/glossary.h"
 #include "state/owners.h"
+#include "state/touches.h"
 #include "state/undo.h"
 #include "store/journal.h"
 
@@ -46,6 +48,8 @@ void job_configure(void) {
     foreign_set_trusted(job.options.trust);
     // The log that is being written, this rank's finished one and its ward's share the limit.
     spill_configure(job.options.log_limit / 3, job.options.spill_dir);
+    if (job.options.spares && job.options.recovery != RECOVERY_GLOBAL)
+        touches_enable();
     GLOBALS_ADD_OWN("MPI_Finalized", job.finalized);
 }
 
@@ -199,18 +203,28 @@ void job_start(int *argc, char ***argv, int thread_level) {
 }
 
 // Returns the verdict of the round that follows a barrier of the ranks.
-static enum verdict conclude(enum stage stage) {
+static enum verdict try_to_conclude(enum stage stage) {
     uint64_t newest;
     if (stage != STAGE_FINALIZING)
         directory_stop_tending();
     // Open MPI complains of each non-blocking collective that a revoke cuts short.
-    bool all_came = team_meet_at_leisure() && schedule_finish() && filing_finish(&newest) &&
-                    PMPI_Barrier(job.ranks) == MPI_SUCCESS;
+    bool all_came = local_await() && team_meet_at_leisure() && schedule_finish() &&
+                    filing_finish(&newest) && PMPI_Barrier(job.ranks) == MPI_SUCCESS;
     if (!team_tolerates_faults())
         return PLAN_FINISHED;
     if (all_came || stage == STAGE_EXITING)
         job.stage = stage;
     return repair();
+}
+
+static enum verdict conclude(enum stage stage) {
+    if (stage != STAGE_FINALIZING)
+        local_forgo("the job was ending");
+    enum verdict verdict;
+    do
+        verdict = try_to_conclude(stage);
+    while (verdict == PLAN_RECOVER && recovery_stay());
+    return verdict;
 }
 
 void job_finalize(void) {

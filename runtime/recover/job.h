@@ -43,6 +43,7 @@ struct job {
     MPI_Comm everyone; // ranks and spares
     MPI_Comm ranks;
     MPI_Comm meetings; // for rounds.h
+    MPI_Comm deposits; // for deposits.h; null unless the level may be local
     struct neighbours neighbours;
 
     uint64_t epoch; // of the last checkpoint

@@ -75,6 +75,10 @@ void meetings_leave(uint64_t iteration) {
     leaving = round_post(ROUND_LEAVE, (struct tally){.iteration = iteration});
 }
 
+void meetings_leave_again(void) {
+    meetings_leave(last_exit);
+}
+
 enum arrival meetings_settle(struct departures *departures, double seconds) {
     *departures = (struct departures){0};
     while (leaving) {

@@ -22,6 +22,8 @@ enum arrival meetings_vote(struct tally *ballot);
 uint64_t meetings_review(void);
 
 void meetings_leave(uint64_t iteration);
+// Says so once more, after a repair.
+void meetings_leave_again(void);
 
 struct departures {
     uint64_t behind; // iterations that the longest-running rank has counted more than this one

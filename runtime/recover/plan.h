@@ -23,6 +23,7 @@ struct inventory {
     uint64_t own[2];  // the epochs of its own state
     uint64_t held[2]; // the epochs that it holds for its ward
     uint64_t iteration;
+    uint64_t is_local; // its level
     struct filing_count filed;
     uint64_t kills_done[MAX_KILLS / 64];
 };

@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "libc/exit_handlers.h"
+#include "local/local.h"
 #include "mpi/comms.h"
 #include "mpi/datatypes.h"
 #include "mpi/io.h"
@@ -44,16 +45,36 @@ void recovery_begin(void) {
     job.phase = PHASE_UNWINDING;
 }
 
-void recovery_repair_at_head(void) {
+static void report_recovery(const char *role, bool is_local) {
+    report_event("recovery", "\"iteration\":%llu,\"role\":\"%s\",\"level\":\"%s\"",
+                 (unsigned long long)schedule_iteration(), role, is_local ? "local" : "global");
+}
+
+bool recovery_stay(void) {
+    if (local_part() != LOCAL_STAYS)
+        return false;
+    report_recovery("survivor", true);
+    if (local_stay())
+        return true;
     repair();
-    recovery_begin();
+    return false;
+}
+
+void recovery_repair_at_head(void) {
+    do {
+        repair();
+        if (!recovery_stay()) {
+            recovery_begin();
+            return;
+        }
+    } while (!local_await());
 }
 
 void recovery_unwind(void) {
     if (!context.main_thread || context_in_openmp())
-        report_fatal("a failure met an MPI call in %s, which cannot be unwound; make MPI calls "
-                     "from the main thread, outside parallel regions",
-                     context_in_openmp() ? "an OpenMP region" : "a thread");
+        ending_give_up(1, "a failure met an MPI call in an OpenMP region or a thread, which cannot "
+                          "be unwound, and local recovery was not possible; run with --dir, so "
+                          "that the job is relaunched from files");
     recovery_begin();
     resil_unwind();
 }
@@ -124,13 +145,15 @@ static void restore(int index, struct reader image, const struct buffer *roots, 
     requests_forget_real();
 }
 
-static void announce_recovery(unsigned long long iteration) {
-    report_event("recovery", "\"iteration\":%llu,\"role\":\"%s\"", iteration,
-                 job.is_replacement ? "replacement" : "survivor");
+static void announce_recovery(unsigned long long iteration, bool is_local) {
+    report_recovery(job.is_replacement ? "replacement" : "survivor", is_local);
     if (!job.is_replacement)
         return;
     ending_start();
-    if (job.epoch)
+    if (is_local)
+        report_say("rank %d died; a spare has taken over, and catches up from iteration %llu",
+                   job.rank, iteration);
+    else if (job.epoch)
         report_say("rank %d died; a spare has taken over, and the job goes on from iteration %llu",
                    job.rank, iteration);
     else
@@ -139,10 +162,10 @@ static void announce_recovery(unsigned long long iteration) {
                    job.rank);
 }
 
-static void announce(void) {
+static void announce(bool is_local) {
     unsigned long long iteration = schedule_iteration();
     if (!job.is_resuming)
-        announce_recovery(iteration);
+        announce_recovery(iteration, is_local);
     else if (job.epoch)
         report_event("resume", "\"checkpoint\":%llu,\"iteration\":%llu",
                      (unsigned long long)filing_count.current, iteration);
@@ -158,7 +181,7 @@ static void start_over(void) {
     schedule_start_over();
     routes_start_over();
     rollback_begin_epoch(true);
-    announce();
+    announce(false);
     output_resume(job.rank, 0);
 }
 
@@ -183,13 +206,20 @@ static bool resume(struct resil_loop *loop, const struct buffer *roots) {
     restore(loop->route, image, roots, false);
     job.phase = PHASE_LIVE;
     kills_at(POINT_RESUME);
-    if (!comms_rebuild() || !transit_resume())
+    if (!comms_rebuild())
         return false;
-    schedule_resume(header->position, frames_site_of(loop));
+    bool is_local = local_part() == LOCAL_GOES_BACK;
+    if (is_local)
+        local_catch_up();
+    if (!transit_resume())
+        return false;
+    schedule_resume(header->position, frames_site_of(loop), is_local ? local_reunion() : 0);
     rollback_begin_epoch(true);
+    if (!is_local)
+        local_begin_interval();
     locks_serve(true);
     loop->recovered = job.is_replacement ? RESIL_AS_REPLACEMENT : RESIL_AS_SURVIVOR;
-    announce();
+    announce(is_local);
     return true;
 }
 

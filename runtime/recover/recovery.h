@@ -6,6 +6,9 @@
 
 // After a repair, on a survivor: sets the goal. The next loop head on the way takes it from there.
 void recovery_begin(void);
+// After a repair: returns whether this rank keeps its state, and has done its part of a local
+// recovery. If not, it must go back.
+bool recovery_stay(void);
 // A failure has met the runtime at a loop's head. A process that is live afterwards keeps its
 // state.
 void recovery_repair_at_head(void);

@@ -1,6 +1,9 @@
 #include "recover/repair.h"
 
 #include "base/report.h"
+#include "local/deposits.h"
+#include "local/level.h"
+#include "local/local.h"
 #include "mpi/comms.h"
 #include "mpi/requests.h"
 #include "recover/directory.h"
@@ -22,6 +25,7 @@ static bool take_inventory(struct buffer *inventories, int *count) {
                             .own = {job.own.copies[0].epoch, job.own.copies[1].epoch},
                             .held = {job.held.copies[0].epoch, job.held.copies[1].epoch},
                             .iteration = schedule_iteration(),
+                            .is_local = level_is_local(),
                             .filed = filing_count};
     kills_get_done(own.kills_done);
     PMPI_Comm_size(job.everyone, count);
@@ -54,6 +58,7 @@ static void adopt(const struct plan *plan, const struct inventory *processes, in
     for (int i = 0; i < count; i++) {
         kills_add_done(processes[i].kills_done);
         filing_rejoin(processes[i].filed);
+        level_rejoin(processes[i].is_local);
     }
     BUFFER_EACH(&plan->lost, const int, rank) {
         kills_note_death(*rank);
@@ -130,11 +135,13 @@ static bool carry_out(const struct plan *plan, const struct inventory *processes
     if (!team_regroup())
         return false;
     kills_at(POINT_HAND_OVER);
-    return restore_copies(plan, processes);
+    return restore_copies(plan, processes) &&
+           (plan->verdict != PLAN_RECOVER || local_prepare(plan->iteration));
 }
 
 static bool try_repair(struct buffer *inventories, enum verdict *verdict) {
     kills_at(POINT_REVOKE);
+    local_interrupt();
     team_revoke();
     comms_revoke();
     schedule_drain();
@@ -148,6 +155,7 @@ static bool try_repair(struct buffer *inventories, enum verdict *verdict) {
     // No process may act on the plan, least of all leave, while another could still need it.
     if (!team_agree(informed))
         return false;
+    deposits_close();
     const struct inventory *processes = BUFFER_AT(inventories, struct inventory, 0);
     struct plan plan = plan_make(processes, count, job.size);
     *verdict = plan.verdict;
@@ -173,6 +181,7 @@ enum verdict repair(void) {
         continue;
     watchdog_stop();
     job.is_repairing = false;
+    local_commit();
     job.finished = verdict == PLAN_FINISHED;
     buffer_release(&inventories);
     job.stage = STAGE_RUNNING;

@@ -43,6 +43,14 @@ bool rollback_files(void) {
     return undo_together(undo_load(UNDO_RECENT, log_path(job.rank), job.epoch));
 }
 
+bool rollback_files_of_others(void) {
+    return undo_together(&(struct undo_log){0});
+}
+
+void rollback_touch_changed_files(void) {
+    undo_log_touch_all(undo_load(UNDO_RECENT, log_path(job.rank), job.epoch));
+}
+
 bool rollback_lasting_files(void) {
     return undo_together(
         undo_load(UNDO_LASTING, directory_undo_log(job.rank).text, filing_count.current));

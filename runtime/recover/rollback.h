@@ -10,6 +10,10 @@ void rollback_begin_epoch(bool is_new);
 
 // All ranks take part, once none writes any more. Returns false if a process has died.
 bool rollback_files(void);
+// Takes part in that, on a rank that keeps its own.
+bool rollback_files_of_others(void);
+// On a replacement: notes which files that would change.
+void rollback_touch_changed_files(void);
 // The same for a resume, back to the checkpoint in files.
 bool rollback_lasting_files(void);
 

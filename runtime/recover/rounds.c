@@ -12,6 +12,7 @@ static void combine(void *in, void *in_out, int *count, MPI_Datatype *type) {
     const struct tally *own = in;
     for (struct tally *all = in_out; all < (struct tally *)in_out + *count; all++, own++) {
         all->kinds |= own->kinds;
+        all->shapes |= own->shapes;
         all->was_mixed |= own->was_mixed;
         all->is_absent |= own->is_absent;
         all->has_problem |= own->has_problem;
@@ -28,6 +29,9 @@ static void combine(void *in, void *in_out, int *count, MPI_Datatype *type) {
         TAKE_GREATER(log_bytes);
         TAKE_GREATER(setup_seconds);
         TAKE_GREATER(per_iteration);
+        TAKE_GREATER(logging_share);
+        TAKE_GREATER(log_fill);
+        TAKE_GREATER(log_growth);
         for (int kind = 0; kind < CADENCES; kind++) {
             all->is_due[kind] |= own->is_due[kind];
             TAKE_GREATER(since[kind]);

@@ -12,6 +12,7 @@ enum cadence_kind { TO_MEMORY, TO_FILES, CADENCES };
 struct tally {
     // Any rank's.
     uint64_t kinds;
+    uint64_t shapes; // of the loop, for level.h
     bool was_mixed;
     bool is_absent;
     bool has_problem;
@@ -33,6 +34,9 @@ struct tally {
     double since[CADENCES]; // the last checkpoint, at the next round
     double per_iteration;
     double cost[CADENCES];
+    double logging_share; // of the time; 0 until it has been measured
+    double log_fill;      // of --message-limit, at the next round
+    double log_growth;    // the same, in one iteration
 };
 
 struct round {

@@ -2,6 +2,9 @@
 
 #include "base/context.h"
 #include "base/report.h"
+#include "local/level.h"
+#include "local/local.h"
+#include "local/pressure.h"
 #include "recover/cadence.h"
 #include "recover/meetings.h"
 #include "recover/stopping.h"
@@ -29,6 +32,8 @@ static uint64_t iteration, next_head, entry_iteration;
 static struct resil_loop *counting;
 static bool unsettled; // some ranks may still be in an earlier loop
 static bool resumes_with_request;
+static bool has_left; // the loop that it last entered
+static uint64_t held_until;
 static bool requested = true; // the first head has a checkpoint
 
 uint64_t schedule_iteration(void) {
@@ -46,6 +51,8 @@ void schedule_advance(void) {
 
 void schedule_note_entry(void) {
     entry_iteration = iteration;
+    has_left = false;
+    local_forgo("rank %d has entered a loop or a region since the checkpoint", job.rank);
 }
 
 bool schedule_at_entry(void) {
@@ -58,7 +65,8 @@ static uint64_t next_decision(void) {
 }
 
 void schedule_run(struct resil_loop *loop, uint64_t latest) {
-    uint64_t wanted = meetings_are_over()      ? UINT64_MAX
+    uint64_t wanted = iteration < held_until   ? held_until
+                      : meetings_are_over()    ? UINT64_MAX
                       : requested || unsettled ? 0
                                                : next_decision();
     uint64_t next = wanted < latest ? wanted : latest;
@@ -96,6 +104,8 @@ static bool conclude_round(void) {
     double seconds = LONGEST_ROUND_SECONDS;
     bool is_due = cadence_conclude(all, &seconds) || all->wants_stop;
     double fitting = all->per_iteration > 0 ? seconds / all->per_iteration : 1;
+    is_due |= pressure_conclude(all, is_due, &fitting);
+    level_review(all);
     planning.stride = (uint64_t)fmax(1, fmin(2 * (double)planning.stride, fitting));
     planning.behind = all->iteration - planning.round->own.iteration;
     round_drop(&planning.round);
@@ -116,6 +126,8 @@ static void post_round(void) {
                         .ignores_stop = !wants_stop};
     cadence_forecast(&own, planning.next,
                      planning.per_iteration * (double)(planning.next - iteration));
+    pressure_forecast(&own, iteration, planning.next);
+    level_vote(&own);
     planning.round = round_post(ROUND_PLAN, own);
 }
 
@@ -163,7 +175,10 @@ static enum arrival settle_exits(void) {
 
 enum due schedule_check(const struct resil_site *site) {
     cadence_choose(site);
-    enum arrival arrival = settle_exits();
+    level_note_site(site);
+    if (iteration < held_until)
+        return NOT_DUE;
+    enum arrival arrival = local_await() ? settle_exits() : FAILED;
     if (arrival != ARRIVED)
         return arrival == FAILED ? DUE_FAILED : NOT_DUE;
     cadence_catch_up(meetings_review());
@@ -178,17 +193,21 @@ enum due schedule_check(const struct resil_site *site) {
 }
 
 void schedule_leave(void) {
+    held_until = 0;
+    has_left = true;
     meetings_leave(iteration);
 }
 
 void schedule_note_checkpoint(uint64_t furthest, double cost, bool was_for_files) {
     requested = false;
+    pressure_note_checkpoint(iteration, cost);
     cadence_note(TO_MEMORY, furthest, cost);
     if (was_for_files)
         cadence_note(TO_FILES, furthest, cost);
     planning.iteration = iteration;
     planning.time = context_now();
-    if (cadence_needs_rounds() && !meetings_are_over() && !planning.round)
+    if (cadence_needs_rounds() && !meetings_are_over() && !planning.round &&
+        iteration >= held_until)
         post_round();
 }
 
@@ -197,15 +216,27 @@ struct position schedule_position(uint64_t furthest, bool is_for_files) {
                              schedule_at_entry()};
 }
 
-void schedule_resume(struct position position, const struct resil_site *site) {
+void schedule_resume(struct position position, const struct resil_site *site, uint64_t reunion) {
     cadence_choose(site);
+    level_note_site(site);
+    held_until = reunion;
+    has_left = false;
     iteration = position.iteration;
     entry_iteration = position.at_entry ? iteration : UINT64_MAX;
     restart_planning();
     cadence_note(TO_FILES, position.last_filed, 0);
     schedule_note_checkpoint(position.furthest, 0, false);
-    requested = resumes_with_request;
+    requested = resumes_with_request || reunion;
     resumes_with_request = false;
+}
+
+void schedule_hold(uint64_t reunion) {
+    restart_planning();
+    schedule_request();
+    if (has_left)
+        meetings_leave_again();
+    else
+        held_until = reunion;
 }
 
 void schedule_start_over(void) {
@@ -228,4 +259,5 @@ void schedule_drain(void) {
     round_drop(&planning.round);
     meetings_drop_all();
     unsettled = resumes_with_request = false;
+    held_until = 0;
 }

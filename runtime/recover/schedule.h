@@ -39,7 +39,10 @@ struct position {
 };
 
 struct position schedule_position(uint64_t furthest, bool is_for_files);
-void schedule_resume(struct position position, const struct resil_site *site);
+// With `reunion` above 0, the next checkpoint is at that iteration, and nothing is agreed before.
+void schedule_resume(struct position position, const struct resil_site *site, uint64_t reunion);
+// The same on a rank that keeps its state.
+void schedule_hold(uint64_t reunion);
 void schedule_start_over(void);
 
 // Completes the rounds that are under way, once all ranks are at the end. False after a death.

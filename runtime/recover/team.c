@@ -17,6 +17,7 @@ bool team_has_news;
 static double patience = 20;
 // The ranks as processes, which a spare has no communicator for.
 static MPI_Group working = MPI_GROUP_EMPTY;
+static uint64_t *hosts; // by rank
 
 bool team_tolerates_faults(void) {
     return ulfm_is_enabled();
@@ -35,7 +36,8 @@ struct whereabouts {
 
 static void note_working(const struct whereabouts *all, int processes) {
     int *members = checked_calloc((size_t)job.size, sizeof *members);
-    uint64_t *hosts = checked_calloc((size_t)job.size, sizeof *hosts);
+    free(hosts);
+    hosts = checked_calloc((size_t)job.size, sizeof *hosts);
     for (int i = 0; i < processes; i++)
         if (all[i].rank != NO_RANK) {
             members[all[i].rank] = i;
@@ -49,7 +51,6 @@ static void note_working(const struct whereabouts *all, int processes) {
     PMPI_Group_free(&everyone);
     if (job.rank != NO_RANK)
         job.neighbours = partners_of(job.rank, hosts, job.size);
-    free(hosts);
     free(members);
 }
 
@@ -77,7 +78,13 @@ static bool split_into(MPI_Comm *comm) {
 }
 
 static bool split(void) {
-    return find_working() && split_into(&job.ranks) && split_into(&job.meetings);
+    return find_working() && split_into(&job.ranks) && split_into(&job.meetings) &&
+           (!job.options.spares || job.options.recovery == RECOVERY_GLOBAL ||
+            split_into(&job.deposits));
+}
+
+bool team_shares_node_with(int rank) {
+    return hosts[rank] == hosts[job.rank];
 }
 
 bool team_agree(bool succeeded) {
@@ -90,12 +97,13 @@ bool team_agree(bool succeeded) {
 bool team_regroup(void) {
     release(&job.ranks);
     release(&job.meetings);
+    release(&job.deposits);
     // A rank that lacks a communicator could not revoke it, so none is used until all have it.
     return team_agree(split());
 }
 
 bool team_start(void) {
-    job.ranks = job.meetings = MPI_COMM_NULL;
+    job.ranks = job.meetings = job.deposits = MPI_COMM_NULL;
     PMPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     PMPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
     job.everyone = MPI_COMM_WORLD;
@@ -197,6 +205,15 @@ bool team_exchange(struct reader out, int to, struct buffer *in, int from) {
         got += in_size;
     }
     return true;
+}
+
+bool team_broadcast(struct buffer *bytes, int root) {
+    size_t size = bytes->size;
+    if (PMPI_Bcast(&size, sizeof size, MPI_BYTE, root, job.ranks) != MPI_SUCCESS)
+        return false;
+    bytes->size = 0;
+    return PMPI_Bcast(buffer_extend(bytes, size), (int)size, MPI_BYTE, root, job.ranks) ==
+           MPI_SUCCESS;
 }
 
 enum arrival team_await(MPI_Request *request, double seconds) {

@@ -27,9 +27,12 @@ bool team_shrink(void);
 bool team_agree(bool succeeded);
 // Makes the communicators of the ranks anew.
 bool team_regroup(void);
+bool team_shares_node_with(int rank);
 
 // Sends `out` to rank `to` and appends what rank `from` sends to `in`. Either may be MPI_PROC_NULL.
 bool team_exchange(struct reader out, int to, struct buffer *in, int from);
+// Gives all ranks the root's bytes, up to 2 GB.
+bool team_broadcast(struct buffer *bytes, int root);
 
 enum arrival { ARRIVED, LATE, FAILED };
 

@@ -51,6 +51,10 @@ int64_t clocks_shift(enum clock_kind kind) {
     return shifts[kind];
 }
 
+void clocks_advance(enum clock_kind kind, int64_t nanoseconds) {
+    shifts[kind] += nanoseconds;
+}
+
 int64_t clocks_shift_of(clockid_t id) {
     switch (id) {
     case CLOCK_REALTIME:

@@ -22,6 +22,7 @@ void clocks_skip_to_now(struct clock_readings *saved);
 // What the program sees of a clock, less what the system says, in nanoseconds.
 int64_t clocks_shift(enum clock_kind kind);
 int64_t clocks_shift_of(clockid_t id);
+void clocks_advance(enum clock_kind kind, int64_t nanoseconds);
 
 struct timespec clocks_add(struct timespec time, int64_t nanoseconds);
 

@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "base/report.h"
+#include "state/touches.h"
 #include "state/undo.h"
 
 #include <errno.h>
@@ -167,6 +168,11 @@ uint32_t files_serial_of(const void *stream) {
 void *files_stream_of(uint32_t serial) {
     const struct file *file = by_serial(serial);
     return file ? file->stream : NULL;
+}
+
+void files_touch_all(void) {
+    BUFFER_EACH(&files, const struct file, file)
+        touches_note(file->path, is_written(file->flags) ? TOUCH_CHANGE : TOUCH_READ);
 }
 
 void files_list_written(struct buffer *paths) {

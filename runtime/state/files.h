@@ -37,6 +37,9 @@ char *files_real_path(const char *stored);
 // Appends the paths of the files that are open for writing, each with its null.
 void files_list_written(struct buffer *paths);
 
+// Notes that this rank uses the files that are open.
+void files_touch_all(void);
+
 // Puts the files that are open for both reading and writing into the undo log.
 void files_note_rewritable(void);
 // The same for one, before it is cut short.

@@ -5,6 +5,7 @@
 #include "base/report.h"
 #include "state/files.h"
 #include "state/foreign.h"
+#include "state/touches.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -156,6 +157,9 @@ static void note(enum change change, const char *path, const char *new_path, uin
     if (!is_active || foreign_is_trusted(slash ? slash + 1 : path))
         return;
     IN_RUNTIME;
+    touches_note(path, TOUCH_CHANGE);
+    if (change == CHANGE_NAME)
+        touches_note(new_path, TOUCH_CHANGE);
     int error = errno;
     char *full = files_absolute_path(path), *new_full = files_absolute_path(new_path);
     pthread_mutex_lock(&lock);

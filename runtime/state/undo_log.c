@@ -2,6 +2,7 @@
 
 #include "base/report.h"
 #include "state/files.h"
+#include "state/touches.h"
 #include "store/catalog.h"
 
 #include <errno.h>
@@ -182,6 +183,19 @@ void undo_log_load(struct undo_log *log, uint64_t epoch) {
                        "checkpoint",
                        log->path);
     cut_at(log, at);
+}
+
+void undo_log_touch_all(const struct undo_log *log) {
+    BUFFER_EACH(&log->places, const off_t, at) {
+        struct note note;
+        char stored[TEXT_LIMIT];
+        if (!read_note(log, *at, &note) ||
+            !read_text(log, *at + (off_t)sizeof note, note.path_size, stored))
+            continue;
+        char *path = files_real_path(stored);
+        touches_note(path, TOUCH_CHANGE);
+        free(path);
+    }
 }
 
 static off_t newest_place(const struct undo_log *log) {

@@ -41,6 +41,8 @@ bool undo_log_append(struct undo_log *log, struct note note, const char *path, c
 
 // Finds the notes from checkpoint `epoch` on. Warns of damage, and leaves out what it touches.
 void undo_log_load(struct undo_log *log, uint64_t epoch);
+// Notes their files as changed by this rank.
+void undo_log_touch_all(const struct undo_log *log);
 // When the newest of those was taken; 0 if none is left.
 int64_t undo_log_newest(const struct undo_log *log);
 // Undoes that change and drops its note. Ends the job if the file cannot be restored.

@@ -24,13 +24,14 @@ static void refuse_contradictions(const struct job *job) {
     const struct options *options = &job->options;
     if (options->fresh && options->resume_from)
         fail_usage("--fresh removes the checkpoint that --resume-from names; give only one");
-    if (options->recovery != RECOVERY_GLOBAL)
+    if (options->recovery != RECOVERY_GLOBAL && options->recovery != RECOVERY_LOCAL)
         return;
+    const char *level = options->recovery == RECOVERY_LOCAL ? "local" : "global";
     if (why_no_spares(job))
-        fail_usage("--recovery global cannot be had: %s; use --recovery relaunch",
+        fail_usage("--recovery %s cannot be had: %s; use --recovery relaunch", level,
                    why_no_spares(job));
     if (options->spares == 0)
-        fail_usage("--recovery global needs spares; add --spares 1, or use --recovery relaunch");
+        fail_usage("--recovery %s needs spares; add --spares 1, or use --recovery relaunch", level);
 }
 
 // A site may set the variables that only tune the files for all its jobs, so those are let pass.

@@ -1,0 +1,143 @@
+#include "local/consent.h"
+
+#include "local/choices.h"
+#include "local/deposits.h"
+#include "local/level.h"
+#include "local/receipts.h"
+#include "local/redo.h"
+#include "mpi/call.h"
+#include "recover/rollback.h"
+#include "state/touches.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+
+struct stance {
+    bool is_replacement;
+    bool goes_back;
+    int keeps_choices_of;
+    double seconds_lost;
+};
+
+struct inquiry {
+    struct objection *objection;
+    struct stance *stances;
+    bool *goes_back;
+    bool is_refused;
+};
+
+static bool share_stances(struct inquiry *inquiry) {
+    if (PMPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, inquiry->stances, sizeof(struct stance), MPI_BYTE,
+                       job.ranks) != MPI_SUCCESS)
+        return false;
+    for (int rank = 0; rank < job.size; rank++)
+        inquiry->goes_back[rank] = inquiry->stances[rank].goes_back;
+    return true;
+}
+
+// The messages between a lost rank and its neighbours are in no log.
+static bool find_who_goes_back(struct inquiry *inquiry) {
+    if (!share_stances(inquiry))
+        return false;
+    if (job.options.failure_unit == UNIT_RANK)
+        return true;
+    struct stance *own = &inquiry->stances[job.rank];
+    for (int rank = 0; rank < job.size; rank++)
+        own->goes_back |= inquiry->stances[rank].is_replacement && logbook_is_near(rank);
+    if (own->goes_back && !job.is_replacement && (!context.main_thread || context_in_openmp()))
+        problem_set(&inquiry->objection->problem,
+                    "rank %d shares the failed node, and cannot be unwound", job.rank);
+    return share_stances(inquiry);
+}
+
+static void require_a_survivor(const struct inquiry *inquiry) {
+    for (int rank = 0; rank < job.size; rank++)
+        if (!inquiry->goes_back[rank])
+            return;
+    problem_set(&inquiry->objection->problem, "every rank has to go back");
+}
+
+static bool hear_objections(struct inquiry *inquiry) {
+    const struct objection *objection = inquiry->objection;
+    int own = !problem_found(&objection->problem) ? INT_MAX
+              : objection->is_vague               ? job.size + job.rank
+                                                  : job.rank;
+    int first;
+    if (PMPI_Allreduce(&own, &first, 1, MPI_INT, MPI_MIN, job.ranks) != MPI_SUCCESS)
+        return false;
+    inquiry->is_refused = first != INT_MAX;
+    if (!inquiry->is_refused || first != own)
+        return true;
+    report_text_event("fallback", objection->problem.text);
+    if (level_is_relied_on())
+        report_say("all ranks go back to the checkpoint: %s", objection->problem.text);
+    return true;
+}
+
+static bool pass_choices(const struct inquiry *inquiry) {
+    int ward = deposits_owner(), keeper = MPI_PROC_NULL;
+    for (int rank = 0; job.is_replacement && rank < job.size; rank++)
+        if (inquiry->stances[rank].keeps_choices_of == job.rank)
+            keeper = rank;
+    bool gives = ward != NO_RANK && inquiry->stances[ward].is_replacement;
+    struct buffer choices = {0};
+    bool has_passed =
+        team_exchange(deposits_kept(), gives ? ward : MPI_PROC_NULL, &choices, keeper);
+    if (has_passed && inquiry->goes_back[job.rank])
+        choices_load(job.is_replacement ? reader_of(&choices) : choices_own(), job.epoch,
+                     &inquiry->objection->problem);
+    buffer_release(&choices);
+    return has_passed;
+}
+
+static bool compare_files(const struct inquiry *inquiry) {
+    if (job.is_replacement)
+        rollback_touch_changed_files();
+    bool is_compared = true;
+    struct buffer keys = {0};
+    for (int rank = 0; is_compared && rank < job.size; rank++) {
+        if (!inquiry->goes_back[rank])
+            continue;
+        keys.size = 0;
+        if (rank == job.rank)
+            touches_list(0, &keys);
+        is_compared = team_broadcast(&keys, rank);
+        if (is_compared && !inquiry->goes_back[job.rank] && touches_conflict_with(reader_of(&keys)))
+            problem_set(&inquiry->objection->problem,
+                        "ranks %d and %d share a file that one has changed", rank, job.rank);
+    }
+    buffer_release(&keys);
+    return is_compared;
+}
+
+static bool inquire(struct inquiry *inquiry) {
+    if (!find_who_goes_back(inquiry))
+        return false;
+    require_a_survivor(inquiry);
+    if (!hear_objections(inquiry))
+        return false;
+    if (inquiry->is_refused)
+        return true;
+    if (!inquiry->goes_back[job.rank])
+        redo_link_requests();
+    return pass_choices(inquiry) && compare_files(inquiry) &&
+           receipts_exchange(inquiry->goes_back, &inquiry->objection->problem) &&
+           hear_objections(inquiry);
+}
+
+bool consent_seek(struct objection *own, double seconds_lost, struct consent *consent) {
+    struct inquiry inquiry = {own, checked_calloc((size_t)job.size, sizeof(struct stance)),
+                              checked_calloc((size_t)job.size, sizeof(bool)), false};
+    inquiry.stances[job.rank] =
+        (struct stance){job.is_replacement, job.is_replacement, deposits_owner(), seconds_lost};
+    // A collective that a death has cut short may have reported success.
+    bool is_known = inquire(&inquiry) && !team_needs_repair();
+    if (is_known && !inquiry.is_refused)
+        consent->part = inquiry.goes_back[job.rank] ? LOCAL_GOES_BACK : LOCAL_STAYS;
+    for (int rank = 0; rank < job.size; rank++)
+        consent->seconds_lost = fmax(consent->seconds_lost, inquiry.stances[rank].seconds_lost);
+    free(inquiry.stances);
+    free(inquiry.goes_back);
+    return is_known;
+}

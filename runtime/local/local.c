@@ -1,0 +1,177 @@
+#include "local/local.h"
+
+#include "local/consent.h"
+#include "local/deposits.h"
+#include "local/level.h"
+#include "local/receipts.h"
+#include "local/redo.h"
+#include "local/traffic.h"
+#include "local/vigil.h"
+#include "recover/kills.h"
+#include "recover/rollback.h"
+#include "recover/schedule.h"
+#include "state/files.h"
+#include "state/touches.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+static struct objection objection;
+static struct consent consent;
+static uint64_t logged_epoch, reunion;
+static double interval_start;
+
+static void record_from_here(void) {
+    touches_begin();
+    files_touch_all();
+    choices_begin(job.epoch);
+    logbook_mode = LOGBOOK_RECORDING;
+    if (level_obstacle())
+        local_forgo("%s", level_obstacle());
+    else if (!logbook_begin())
+        local_forgo("the communicators of rank %d do not fit --message-limit", job.rank);
+    else
+        choices_deposit();
+    for (struct request *request = requests_first(); request; request = request->next)
+        if (request->state == REQUEST_ACTIVE) {
+            traffic_choose_source(request);
+            traffic_post(request);
+        }
+}
+
+void local_begin_interval(void) {
+    logbook_mode = LOGBOOK_OFF;
+    objection = (struct objection){0};
+    logged_epoch = job.epoch;
+    interval_start = context_now();
+    // The sum over all ranks is 0, and a rank that goes back counts from there.
+    requests_message_balance = 0;
+    traffic_begin();
+    if (level_is_local() && job.spares)
+        record_from_here();
+    else
+        logbook_release();
+}
+
+double local_fill(void) {
+    return logbook_mode == LOGBOOK_RECORDING
+               ? (double)(logbook_size() + choices_size()) / (double)job.options.message_limit
+               : 0;
+}
+
+static void object(const char *format, va_list arguments) {
+    objection.is_vague = false;
+    vsnprintf(objection.problem.text, sizeof objection.problem.text, format, arguments);
+}
+
+static void stop_everyone(void) {
+    vigil_stop_watching();
+    team_revoke();
+    comms_revoke();
+    team_has_news = true;
+}
+
+void local_forgo(const char *format, ...) {
+    enum logbook_mode mode = logbook_mode;
+    if (mode != LOGBOOK_RECORDING && mode != LOGBOOK_CATCHING_UP)
+        return;
+    IN_RUNTIME;
+    logbook_mode = LOGBOOK_OFF;
+    va_list arguments;
+    va_start(arguments, format);
+    object(format, arguments);
+    va_end(arguments);
+    if (mode == LOGBOOK_RECORDING) {
+        choices_note_end(objection.problem.text);
+        choices_deposit();
+    } else if (receipts_are_ahead()) {
+        stop_everyone();
+    }
+}
+
+void local_give_up(const char *format, ...) {
+    logbook_mode = LOGBOOK_OFF;
+    va_list arguments;
+    va_start(arguments, format);
+    object(format, arguments);
+    va_end(arguments);
+    stop_everyone();
+}
+
+void local_interrupt(void) {
+    consent = (struct consent){0};
+    vigil_end();
+}
+
+bool local_prepare(uint64_t furthest) {
+    if (job.rank == NO_RANK || !job.epoch || !level_is_local())
+        return true;
+    struct objection own = {0};
+    if (!job.is_replacement && logbook_mode != LOGBOOK_RECORDING)
+        own = objection;
+    else if (!job.is_replacement && logged_epoch != job.epoch)
+        problem_set(&own.problem, "the failure came while a checkpoint was being committed");
+    if (!job.is_replacement && logbook_mode != LOGBOOK_RECORDING && !problem_found(&own.problem))
+        own = (struct objection){{"another failure came before the next checkpoint"}, true};
+    if (job.finalized)
+        own = (struct objection){{"the failure came after MPI_Finalize"}, false};
+    reunion = furthest + 1;
+    return consent_seek(&own, job.is_replacement ? 0 : context_now() - interval_start, &consent);
+}
+
+void local_commit(void) {
+    logbook_mode = consent.part == LOCAL_STAYS ? LOGBOOK_WAITING : LOGBOOK_OFF;
+    objection = (struct objection){0};
+    deposits_forget();
+}
+
+enum local_part local_part(void) {
+    return consent.part;
+}
+
+uint64_t local_reunion(void) {
+    return reunion;
+}
+
+// No step of the first run took longer than the whole of it.
+static double patience(void) {
+    return fmin(team_patience(), job.options.repair_limit) + 2 * consent.seconds_lost;
+}
+
+bool local_stay(void) {
+    consent.part = LOCAL_NONE;
+    vigil_doze();
+    if (!rollback_files_of_others() || !comms_rebuild_from(logbook_first_comm()))
+        return false;
+    kills_at(POINT_REDO);
+    schedule_hold(reunion);
+    vigil_watch(patience());
+    if (!redo_log())
+        return false;
+    vigil_report();
+    return true;
+}
+
+void local_catch_up(void) {
+    consent.part = LOCAL_NONE;
+    traffic_begin();
+    logbook_mode = LOGBOOK_CATCHING_UP;
+    vigil_watch(patience());
+    if (!logbook_begin())
+        local_give_up("the communicators of rank %d do not fit --message-limit", job.rank);
+    else if (!receipts_are_open())
+        vigil_report();
+}
+
+bool local_await(void) {
+    if (logbook_mode == LOGBOOK_RECORDING)
+        return true;
+    if (logbook_mode == LOGBOOK_CATCHING_UP && receipts_are_ahead()) {
+        local_give_up("in the replay, rank %d did not send all that it had the first time",
+                      job.rank);
+        return false;
+    }
+    logbook_mode = LOGBOOK_OFF;
+    return vigil_await();
+}

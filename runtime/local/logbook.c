@@ -1,0 +1,158 @@
+#include "local/logbook.h"
+
+#include "base/map.h"
+#include "mpi/topologies.h"
+#include "recover/team.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    // Keeps the receipts of a rank within what one MPI call can send.
+    MOST_OPERATIONS = 1 << 25,
+    // MPI completes no larger send before its receive has matched.
+    LARGEST_EAGER = 64 << 10,
+    RING_BYTES = 1 << 20,
+    BYTES_OF_A_TYPE = 1024,
+    HUGE_PAGE = 2 << 20,
+};
+
+enum logbook_mode logbook_mode;
+
+static struct buffer arena, operations, retired_types, near_ranks, ring;
+static struct map twins = MAP_OF(const struct twin *);
+static struct comm *first_comm;
+static size_t charged;
+static uint64_t ring_end;
+
+size_t logbook_size(void) {
+    return arena.size + operations.size + charged;
+}
+
+void logbook_charge(size_t bytes) {
+    charged += bytes;
+}
+
+bool logbook_has_room(size_t bytes) {
+    size_t limit = job.options.message_limit;
+    return bytes <= limit && logbook_size() <= limit - bytes && logbook_count() < MOST_OPERATIONS;
+}
+
+// The whole limit is reserved at once, and takes memory only as it is written.
+static bool reserve_arena(void) {
+    if (arena.capacity)
+        return true;
+    if (!buffer_reserve(&arena, job.options.message_limit))
+        return false;
+    size_t skipped = -(uintptr_t)arena.data % HUGE_PAGE;
+    if (arena.capacity > skipped + HUGE_PAGE)
+        madvise(arena.data + skipped, (arena.capacity - skipped) & -(size_t)HUGE_PAGE,
+                MADV_HUGEPAGE);
+    return true;
+}
+
+void *logbook_allocate(size_t size) {
+    size_t rounded = (size + sizeof(uint64_t) - 1) & -sizeof(uint64_t);
+    return logbook_has_room(rounded) && reserve_arena() ? buffer_extend(&arena, rounded) : NULL;
+}
+
+void *logbook_copy(const void *bytes, size_t size) {
+    void *copy = logbook_allocate(size);
+    return copy ? memcpy(copy, bytes, size) : NULL;
+}
+
+uint32_t logbook_add(struct operation operation) {
+    *(struct operation *)buffer_extend(&operations, sizeof operation) = operation;
+    return logbook_count();
+}
+
+uint32_t logbook_count(void) {
+    return (uint32_t)BUFFER_COUNT(&operations, struct operation);
+}
+
+struct operation *logbook_at(uint32_t number) {
+    return BUFFER_AT(&operations, struct operation, number - 1);
+}
+
+const struct twin *logbook_add_twin(const struct comm *comm) {
+    size_t members = (size_t)comm->size + (size_t)comm->remote_size;
+    struct twin twin = {comm->id, logbook_copy(comm, sizeof *comm + members * sizeof(int))};
+    if (!twin.comm || (comm->topology && !(twin.comm->topology = logbook_copy(
+                                               comm->topology, topology_size(comm->topology)))))
+        return NULL;
+    twin.comm->next = NULL;
+    // A sum, since the two groups of an intercommunicator list the members in different orders.
+    for (size_t i = 0; i < members; i++)
+        twin.key += hash_mix(comm->id, (uint64_t)comm->members[i]);
+    return *(const struct twin **)map_insert(&twins, comm->id, NULL) =
+               logbook_copy(&twin, sizeof twin);
+}
+
+const struct twin *logbook_twin_of(const struct comm *comm) {
+    const struct twin **twin = map_find(&twins, comm->id);
+    if (!twin)
+        report_fatal("the program has used a communicator after freeing it");
+    return *twin;
+}
+
+const struct comm *logbook_first_comm(void) {
+    return first_comm;
+}
+
+static void empty(void) {
+    BUFFER_EACH(&retired_types, MPI_Datatype, real)
+        PMPI_Type_free(real);
+    arena.size = operations.size = retired_types.size = near_ranks.size = charged = 0;
+    map_release(&twins);
+    first_comm = NULL;
+}
+
+bool logbook_begin(void) {
+    empty();
+    for (int rank = 0; job.options.failure_unit == UNIT_NODE && rank < job.size; rank++)
+        BUFFER_PUSH(&near_ranks, bool, team_shares_node_with(rank));
+    struct comm **end = &first_comm;
+    for (const struct comm *comm = comms_first(); comm; comm = comm->next) {
+        const struct twin *twin = logbook_add_twin(comm);
+        if (!twin)
+            return false;
+        *end = twin->comm;
+        end = &twin->comm->next;
+    }
+    return true;
+}
+
+void logbook_release(void) {
+    empty();
+    buffer_release(&arena);
+    buffer_release(&operations);
+}
+
+bool logbook_is_near(int rank) {
+    return near_ranks.size && *BUFFER_AT(&near_ranks, bool, rank);
+}
+
+void logbook_keep_briefly(struct operation *send) {
+    if (send->size > LARGEST_EAGER)
+        return;
+    if (!ring.size)
+        buffer_extend(&ring, RING_BYTES);
+    if (ring_end % RING_BYTES + send->size > RING_BYTES)
+        ring_end += -ring_end % RING_BYTES;
+    send->place = ring_end;
+    send->data = ring.data + ring_end % RING_BYTES;
+    ring_end += send->size;
+}
+
+bool logbook_has_data(const struct operation *send) {
+    return send->data && (!send->is_near || ring_end - send->place <= RING_BYTES);
+}
+
+void logbook_retire_type(MPI_Datatype *real) {
+    if (logbook_mode != LOGBOOK_RECORDING) {
+        PMPI_Type_free(real);
+        return;
+    }
+    BUFFER_PUSH(&retired_types, MPI_Datatype, *real);
+    charged += BYTES_OF_A_TYPE;
+}

@@ -1,0 +1,33 @@
+// What each survivor has received since the checkpoint, as told to the senders. Messages of one
+// communicator, sender and tag match in order, so the Nth receipt there belongs to the Nth send.
+#ifndef RESIL_LOCAL_RECEIPTS_H
+#define RESIL_LOCAL_RECEIPTS_H
+
+#include "base/report.h"
+#include "local/logbook.h"
+
+// All ranks take part; `goes_back` has a flag for each. On a survivor it decides what must be sent
+// again, or sets `problem`. Returns false if a process has died.
+bool receipts_exchange(const bool *goes_back, struct problem *problem);
+
+struct receipt {
+    uint64_t channel;
+    uint64_t value; // the checksum
+    uint32_t kind;
+    uint32_t next;
+};
+
+// The rest is for a rank that has gone back.
+
+// Takes the receipt of its next send there. Null if the message has yet to be delivered.
+const struct receipt *receipts_take(const struct twin *twin, int peer, int tag);
+// Whether a survivor has received messages that have not been sent again.
+bool receipts_are_open(void);
+
+// Survivors also know that the rank has received their synchronous sends, and joined collectives.
+void receipts_note_receive(const struct twin *twin, int peer, int tag);
+void receipts_note_collective(const struct twin *twin);
+// Whether the rank has yet to come as far as some survivor has seen it.
+bool receipts_are_ahead(void);
+
+#endif

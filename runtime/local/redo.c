@@ -1,0 +1,104 @@
+#include "local/redo.h"
+
+#include "local/ghosts.h"
+#include "local/local.h"
+#include "local/vigil.h"
+#include "mpi/datatypes.h"
+#include "mpi/derive.h"
+#include "mpi/transit.h"
+
+void redo_link_requests(void) {
+    for (uint32_t number = 1; number <= logbook_count(); number++)
+        logbook_at(number)->request = NULL;
+    for (struct request *request = requests_first(); request; request = request->next)
+        if (request->state == REQUEST_ACTIVE && request->logged)
+            logbook_at(request->logged)->request = request;
+}
+
+static int restart_send(struct request *send) {
+    return send->send(send->data.buffer, send->data.count, real_type(send->data.type), send->peer,
+                      send->tag, comm_real(send->comm), &send->real);
+}
+
+static int redo_send(const struct operation *send) {
+    struct request *request = send->request;
+    if (!send->must_resend && request)
+        request_set_sent(request);
+    if (!send->must_resend)
+        return MPI_SUCCESS;
+    if (request && !logbook_has_data(send))
+        return restart_send(request);
+    MPI_Request real = MPI_REQUEST_NULL;
+    int error = (request && send->is_synchronous ? PMPI_Issend : PMPI_Isend)(
+        send->data, (int)send->size, MPI_PACKED, send->peer, send->tag, comm_real(send->twin->comm),
+        &real);
+    if (request)
+        request->real = real;
+    else
+        vigil_add_send(real);
+    return error;
+}
+
+static bool check(enum ghost_result result) {
+    if (result == GHOST_DIFFERS)
+        local_give_up("in the replay, a collective gave rank %d another result", job.rank);
+    if (result == GHOST_NO_ROOM)
+        local_give_up("rank %d has no memory to repeat a collective in", job.rank);
+    return result == GHOST_OK;
+}
+
+// The wrapper of a blocking one that is not done makes it again itself.
+static bool redo_collective(const struct operation *operation) {
+    if (operation->is_done)
+        return check(ghost_start(operation));
+    if (!operation->request)
+        return true;
+    const struct collective *call = ghost_call(operation);
+    ghost_restore_input(operation);
+    return call->make(call, comm_real_for_collective(operation->twin->comm),
+                      &operation->request->real) == MPI_SUCCESS;
+}
+
+static bool redo(const struct operation *operation) {
+    switch ((enum operation_kind)operation->kind) {
+    case OPERATION_SEND:
+        return redo_send(operation) == MPI_SUCCESS;
+    case OPERATION_RECEIVE:
+        return !operation->request || transit_post(operation->request) == MPI_SUCCESS;
+    case OPERATION_COLLECTIVE:
+        return redo_collective(operation);
+    case OPERATION_WAIT:
+        return check(ghost_finish(logbook_at(operation->partner)));
+    case OPERATION_MAKE:
+        return derive_again(operation->twin->comm, operation->data);
+    case OPERATION_FREE:
+        comm_free_real(operation->twin->comm);
+        break;
+    case OPERATION_PROBE:
+        break;
+    }
+    return true;
+}
+
+// Requests for MPI_PROC_NULL are not logged.
+static bool restart_the_rest(void) {
+    for (struct request *request = requests_first(); request; request = request->next)
+        if (request->state == REQUEST_ACTIVE && !request->logged &&
+            (request->send ? restart_send(request) : transit_post(request)) != MPI_SUCCESS)
+            return false;
+    return true;
+}
+
+bool redo_log(void) {
+    uint32_t number = 1;
+    for (; number <= logbook_count() && redo(logbook_at(number)); number++)
+        vigil_note_step();
+    if (number > logbook_count())
+        return restart_the_rest();
+    team_revoke();
+    comms_revoke();
+    for (; number; number--)
+        if (logbook_at(number)->kind == OPERATION_COLLECTIVE)
+            ghost_abandon(logbook_at(number));
+    return false;
+}

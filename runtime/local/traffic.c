@@ -1,0 +1,308 @@
+#include "local/traffic.h"
+
+#include "local/deposits.h"
+#include "local/ghosts.h"
+#include "local/level.h"
+#include "local/local.h"
+#include "local/receipts.h"
+#include "local/vigil.h"
+#include "mpi/payload.h"
+
+enum { OPERATIONS_PER_COLLECTION = 64 };
+
+static uint32_t wildcards;
+static bool sends_synchronously;
+static double seconds;
+
+static void stop_timing(const double *start) {
+    if (*start)
+        seconds += context_now() - *start;
+}
+
+#define TIMED                                                                                      \
+    const double start __attribute__((cleanup(stop_timing))) =                                     \
+        level_is_measured() ? context_now() : 0
+
+double traffic_seconds(void) {
+    return seconds;
+}
+
+static bool is_recording(void) {
+    return logbook_mode == LOGBOOK_RECORDING;
+}
+
+static bool is_catching_up(void) {
+    return logbook_mode == LOGBOOK_CATCHING_UP;
+}
+
+static uint32_t overflow(void) {
+    local_forgo("the message log of rank %d outgrew --message-limit", job.rank);
+    return 0;
+}
+
+// Returns its number, or 0 if it has ended the log.
+static uint32_t add(struct operation operation) {
+    if (!logbook_has_room(sizeof operation + choices_size()))
+        return overflow();
+    uint32_t number = logbook_add(operation);
+    if (number % OPERATIONS_PER_COLLECTION == 1) {
+        deposits_collect();
+        level_note_caller();
+    }
+    return number;
+}
+
+static struct operation message_of(enum operation_kind kind, const struct comm *comm, int peer,
+                                   int tag) {
+    return (struct operation){.kind = kind,
+                              .is_near = peer >= 0 && logbook_is_near(comm_member(comm, peer)),
+                              .peer = peer,
+                              .tag = tag,
+                              .twin = logbook_twin_of(comm)};
+}
+
+// MPI itself will complain of any other.
+static bool has_peer(const struct request *request) {
+    return request->peer >= 0 ? request->peer < comm_peers(request->comm)
+                              : request->peer == MPI_ANY_SOURCE && !request->send;
+}
+
+void traffic_begin(void) {
+    wildcards = 0;
+    for (struct request *request = requests_first(); request; request = request->next)
+        request->logged = request->wildcard = 0;
+}
+
+static void record_send(struct request *request) {
+    TIMED;
+    struct operation send = message_of(OPERATION_SEND, request->comm, request->peer, request->tag);
+    size_t size = payload_size(request->data);
+    send.size = (uint32_t)size;
+    send.is_synchronous = request->send == PMPI_Issend;
+    sends_synchronously |= send.is_synchronous;
+    if (size <= INT32_MAX && send.is_near) {
+        logbook_keep_briefly(&send);
+    } else if (size > INT32_MAX || !(send.data = logbook_allocate(size))) {
+        overflow();
+        return;
+    }
+    if (send.data)
+        payload_pack(request->data, send.data);
+    choices_deposit();
+    request->logged = add(send);
+}
+
+static bool is_delivered(const struct request *send) {
+    vigil_note_step();
+    const struct receipt *receipt =
+        receipts_take(logbook_twin_of(send->comm), send->peer, send->tag);
+    if (!receipt)
+        return false;
+    if (payload_size(send->data) > INT32_MAX ||
+        receipt->value != payload_checksum_of_first(send->data, SIZE_MAX))
+        local_give_up("in the replay, rank %d sent another message with tag %d than the first time",
+                      job.rank, send->tag);
+    else if (!receipts_are_open())
+        vigil_report();
+    return true;
+}
+
+bool traffic_send(struct request *send) {
+    if (!has_peer(send))
+        return true;
+    if (is_recording())
+        record_send(send);
+    return !is_catching_up() || !is_delivered(send);
+}
+
+int traffic_choose_source(struct request *receive) {
+    if (receive->peer != MPI_ANY_SOURCE || logbook_mode == LOGBOOK_WAITING)
+        return receive->peer;
+    receive->wildcard = ++wildcards;
+    int source = is_catching_up() ? choices_match_of(receive->wildcard) : -1;
+    return source >= 0 ? source : MPI_ANY_SOURCE;
+}
+
+void traffic_post(struct request *receive) {
+    // In a replay there is no operation, and this only marks the receive.
+    receive->logged |= is_catching_up();
+    if (!is_recording() || !has_peer(receive))
+        return;
+    TIMED;
+    receive->logged =
+        add(message_of(OPERATION_RECEIVE, receive->comm, receive->peer, receive->tag));
+}
+
+static void record_receive(const struct request *request) {
+    const MPI_Status *status = &request->status;
+    if (request->wildcard)
+        choices_note_match(request->wildcard, status->MPI_SOURCE);
+    // The sender of a synchronous message depends on what has led to its receive.
+    if (sends_synchronously)
+        choices_deposit();
+    if (!request->logged)
+        return;
+    MPI_Count size;
+    PMPI_Get_elements_x(status, MPI_BYTE, &size);
+    if (size > INT32_MAX) {
+        overflow();
+        return;
+    }
+    struct operation *receive = logbook_at(request->logged);
+    *receive = message_of(OPERATION_RECEIVE, request->comm, status->MPI_SOURCE, status->MPI_TAG);
+    receive->is_done = true;
+    if (!receive->is_near)
+        receive->checksum = payload_checksum_of_first(request->data, (size_t)size);
+}
+
+// The survivors have sent all their messages at once, those that answer this rank's later ones too.
+// So a free choice could take one from the future.
+static void refuse_free_choice(void) {
+    if (is_catching_up() && receipts_are_ahead())
+        local_give_up("in the replay, rank %d came to a choice that its partner had not heard of",
+                      job.rank);
+}
+
+static bool is_free(const struct request *request) {
+    return request->wildcard && choices_match_of(request->wildcard) < 0;
+}
+
+// An earlier receive that is free may have taken the message that this one had the first time.
+static bool was_chosen_freely(const struct request *receive) {
+    if (is_free(receive))
+        return true;
+    for (const struct request *earlier = receive->previous; earlier; earlier = earlier->previous)
+        if (earlier->state == REQUEST_ACTIVE && earlier->comm == receive->comm &&
+            is_free(earlier) &&
+            (earlier->tag == MPI_ANY_TAG || earlier->tag == receive->status.MPI_TAG))
+            return true;
+    return false;
+}
+
+static void replay_receive(const struct request *receive) {
+    vigil_note_step();
+    if (receive->logged)
+        receipts_note_receive(logbook_twin_of(receive->comm), receive->status.MPI_SOURCE,
+                              receive->status.MPI_TAG);
+}
+
+void traffic_done(const struct request *request) {
+    TIMED;
+    bool is_receive = request->kind == REQUEST_RECEIVE && request->status.MPI_SOURCE >= 0;
+    if (is_catching_up() && is_receive) {
+        if (wildcards && was_chosen_freely(request))
+            refuse_free_choice();
+        replay_receive(request);
+    } else if (is_recording() && is_receive) {
+        record_receive(request);
+    } else if (is_recording() && request->logged && request->kind == REQUEST_SEND) {
+        logbook_at(request->logged)->is_done = true;
+    } else if (is_recording() && request->logged && request->kind == REQUEST_OTHER) {
+        struct operation *collective = logbook_at(request->logged);
+        collective->is_done = true;
+        collective->checksum = payload_checksum(request->data);
+        add((struct operation){.kind = OPERATION_WAIT, .partner = request->logged});
+    }
+}
+
+void traffic_take(const struct message *message) {
+    TIMED;
+    int from = message->status.MPI_SOURCE, tag = message->status.MPI_TAG;
+    if (is_catching_up())
+        receipts_note_receive(logbook_twin_of(message->comm), from, tag);
+    if (!is_recording())
+        return;
+    struct operation receive = message_of(OPERATION_RECEIVE, message->comm, from, tag);
+    receive.is_done = true;
+    receive.checksum = payload_checksum_of_bytes(message->bytes, (size_t)message->size);
+    add(receive);
+}
+
+void traffic_probe(const struct comm *comm, const MPI_Status *status) {
+    if (is_recording() && status->MPI_SOURCE >= 0)
+        add(message_of(OPERATION_PROBE, comm, status->MPI_SOURCE, status->MPI_TAG));
+}
+
+void traffic_note_other_call(void) {
+    local_give_up("in the replay, rank %d tested or probed otherwise than the first time",
+                  job.rank);
+}
+
+bool traffic_recall_outcome(uint64_t signature, struct outcome *outcome) {
+    if (!is_catching_up())
+        return false;
+    enum recall recall = choices_recall_outcome(signature, outcome);
+    if (recall == OTHER_CALL)
+        traffic_note_other_call();
+    else if (recall == NOT_KNOWN)
+        refuse_free_choice();
+    else
+        vigil_note_step();
+    return recall == RECALLED;
+}
+
+void traffic_note_outcome(uint64_t signature, struct outcome outcome) {
+    if (!is_recording())
+        return;
+    choices_note_outcome(signature, outcome);
+    if (outcome.count && sends_synchronously)
+        choices_deposit();
+}
+
+uint32_t traffic_begin_collective(const char *name, const struct comm *comm,
+                                  const struct collective *call) {
+    // The program's function could read variables that have changed since.
+    if (call->reduces && handle_is_own(call->op))
+        local_forgo("rank %d called %s with an operation of the program's", job.rank, name);
+    if (comm->remote_size)
+        local_forgo("rank %d called %s on an intercommunicator", job.rank, name);
+    if (is_catching_up()) {
+        vigil_note_step();
+        receipts_note_collective(logbook_twin_of(comm));
+    }
+    if (!is_recording())
+        return 0;
+    TIMED;
+    void *ghost = ghost_save(call, comm);
+    if (!ghost)
+        return overflow();
+    choices_deposit();
+    return add((struct operation){
+        .kind = OPERATION_COLLECTIVE, .twin = logbook_twin_of(comm), .data = ghost});
+}
+
+void traffic_end_collective(uint32_t number, struct output written) {
+    if (!is_recording())
+        return;
+    TIMED;
+    struct operation *collective = logbook_at(number);
+    collective->is_done = collective->is_blocking = true;
+    collective->checksum = payload_checksum(written);
+}
+
+void traffic_restore_input(uint32_t number) {
+    ghost_restore_input(logbook_at(number));
+}
+
+void traffic_begin_making(void) {
+    if (is_recording())
+        choices_deposit();
+}
+
+void traffic_end_making(const struct comm *parent, struct making making, const struct comm *made) {
+    if (!is_recording() && !is_catching_up())
+        return;
+    const struct twin *twin = made ? logbook_add_twin(made) : NULL;
+    making.made = twin ? twin->comm : NULL;
+    void *saved = logbook_copy(&making, sizeof making);
+    if (!saved || (made && !twin))
+        overflow();
+    else if (is_recording())
+        add((struct operation){
+            .kind = OPERATION_MAKE, .twin = logbook_twin_of(parent), .data = saved});
+}
+
+void traffic_free(const struct comm *comm) {
+    if (is_recording())
+        add((struct operation){.kind = OPERATION_FREE, .twin = logbook_twin_of(comm)});
+}

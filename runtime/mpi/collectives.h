@@ -1,0 +1,48 @@
+// A collective call as data, so that it can be logged and made again.
+#ifndef RESIL_MPI_COLLECTIVES_H
+#define RESIL_MPI_COLLECTIVES_H
+
+#include "mpi/call.h"
+
+// The arguments that describe one buffer. The call uses `times` as much; with 0, it ignores them.
+struct side {
+    struct output given;
+    int times;
+};
+
+struct collective {
+    // `request` is null for the blocking form.
+    int (*make)(const struct collective *call, MPI_Comm real, MPI_Request *request);
+    struct side out;
+    struct side in;
+    const int *shares; // of MPI_Reduce_scatter
+    MPI_Op op;
+    int root;
+    bool reduces;
+    bool leaves_gaps;     // the blocks of neighbours that do not exist stay as they were
+    bool comes_from_root; // alone; other results may depend on every rank
+};
+
+static inline struct output side_used(struct side side) {
+    if (!side.given.counts)
+        side.given.count *= side.times;
+    return side.times ? side.given : (struct output){0};
+}
+
+static inline bool collective_is_in_place(const struct collective *call) {
+    return call->out.given.buffer == MPI_IN_PLACE;
+}
+
+static inline struct output collective_written(const struct collective *call) {
+    return side_used(call->in);
+}
+
+static inline struct output collective_read(const struct collective *call) {
+    if (!collective_is_in_place(call))
+        return side_used(call->out);
+    struct output read = side_used(call->reduces ? call->out : call->in);
+    read.buffer = call->in.given.buffer;
+    return read;
+}
+
+#endif
