@@ -50,10 +50,15 @@ void recovery_repair_at_head(void) {
 }
 
 void recovery_unwind(void) {
-    if (!context.main_thread || context_in_openmp())
-        report_fatal("a failure met an MPI call in %s, which cannot be unwound; make MPI calls "
-                     "from the main thread, outside parallel regions",
-                     context_in_openmp() ? "an OpenMP region" : "a thread");
+    if (!context.main_thread || context_in_openmp()) {
+        char message[256];
+        snprintf(message, sizeof message,
+                 "a failure met an MPI call in %s, which cannot be unwound; run with --dir to "
+                 "resume from files, or make MPI calls from the main thread, outside parallel "
+                 "regions",
+                 context_in_openmp() ? "an OpenMP region" : "a thread");
+        ending_give_up(1, message);
+    }
     recovery_begin();
     resil_unwind();
 }
