@@ -21,10 +21,12 @@ add_library(resil_passes STATIC
   analysis/locals.cpp
   analysis/loops.cpp
   analysis/obstacles.cpp
+  analysis/parallel.cpp
   analysis/passes.cpp
   analysis/redirections.cpp
   analysis/scope.cpp
   analysis/serializers.cpp
+  analysis/sharing.cpp
   analysis/types.cpp
   analysis/unit.cpp
   analysis/uses.cpp

@@ -89,6 +89,7 @@ struct Loop {
     Form form = Form::For;
     int site = 0;
     int enclosing_site = -1; // in the same function
+    int parallel_site = -1;  // of the `omp parallel` whose threads all run it
     Span statement;          // from the directive on
     unsigned keyword = 0;
     Span init;
@@ -104,7 +105,16 @@ struct Loop {
     std::string result_type; // if it declares the variable for staged values
 };
 
-// Registers a function's variables around a call.
+// An `omp parallel` with loops in it.
+struct Parallel {
+    int site = 0;            // of the frame around it
+    int enclosing_site = -1; // of the loop or region around it
+    Span construct;          // from the pragma on
+    Span body;
+    std::vector<std::string> unset_pointers; // private, and so without a value
+};
+
+// Registers a function's variables around a call or a parallel region.
 struct Frame {
     enum class Form : std::uint8_t {
         Statement,   // in braces
@@ -185,6 +195,7 @@ struct Plan {
     std::vector<Site> sites;
     std::vector<Alias> aliases;
     std::vector<Loop> loops;
+    std::vector<Parallel> parallels;
     std::vector<Exit> exits;
     std::vector<Frame> frames;
     std::vector<Guard> guards;

@@ -36,6 +36,7 @@ if(RESIL_HAS_ULFM)
   target_sources(resil PRIVATE recover/cures.c)
 endif()
 target_sources(resil PRIVATE recover/placement.c)
+target_sources(resil PRIVATE recover/gathering.c)
 set_target_properties(resil PROPERTIES
   C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
   RESIL_CORE_SOURCES "${core_sources}")

@@ -41,14 +41,22 @@ Constructs::Constructs(const Unit &unit, const Body &body) {
             constructs_.push_back(
                 {{pragma.span.begin, unit.statement_span(*governed).end},
                  &pragma,
+                 *governed,
                  pragma.starts_with("omp target data") || pragma.starts_with("acc data")});
     }
 }
 
-const Pragma *Constructs::find(unsigned offset, bool is_device_data) const {
+const Construct *Constructs::find(unsigned offset, bool is_device_data) const {
     for (const Construct &construct : constructs_)
         if (construct.is_device_data == is_device_data && construct.span.contains(offset))
-            return construct.pragma;
+            return &construct;
+    return nullptr;
+}
+
+const Construct *Constructs::innermost(unsigned offset) const {
+    for (const Construct &construct : llvm::reverse(constructs_))
+        if (construct.span.contains(offset))
+            return &construct;
     return nullptr;
 }
 

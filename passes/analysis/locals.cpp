@@ -63,6 +63,15 @@ std::pair<std::string, unsigned> instance_key(const Unit &unit, const VarDecl *v
             isa<ParmVarDecl>(variable) ? 0 : unit.offset(variable->getLocation())};
 }
 
+bool is_used_in(const Stmt *statement, const ValueDecl *variable) {
+    return any_node(statement, [&](const Stmt *node) {
+        const auto *use = dyn_cast<DeclRefExpr>(node);
+        const auto *member = dyn_cast<MemberExpr>(node);
+        return (use && use->getDecl() == variable) ||
+               (member && member->getMemberDecl() == variable);
+    });
+}
+
 void leave_out(Site &site, const std::string &description) {
     site.flags |= RESIL_TEMPORARIES | RESIL_HIDDEN_STACK;
     if (site.kind != RESIL_CALL) {
@@ -290,9 +299,8 @@ void Locals::add(Site &site, const Scope &scope, size_t index, Filter keep) {
         add_backing_array(site, type, name);
 }
 
-Site Locals::collect(resil_site_kind kind, const Stmt *node, Filter keep) {
+Site Locals::collect(resil_site_kind kind, const Stmt *node, const Scope &scope, Filter keep) {
     uses();
-    Scope scope = scope_at(analysis_.unit, body_, node);
     Site site;
     site.kind = kind;
     site.offset = analysis_.unit.offset(node->getBeginLoc());
@@ -311,16 +319,112 @@ Site Locals::collect(resil_site_kind kind, const Stmt *node, Filter keep) {
     return site;
 }
 
-Site Locals::at_loop(const IfStmt *injected, const Directive &directive) {
+Scope Locals::scope_before(const ParallelRegion &region) const {
+    Scope scope = scope_at(analysis_.unit, body_, region.statement);
+    llvm::erase_if(scope.declarations, [&](const Declared &declared) {
+        return region.span.contains(analysis_.unit.offset(declared.declaration->getLocation()));
+    });
+    return scope;
+}
+
+// Null for a global or a member that the region never uses.
+const ValueDecl *Locals::original_of(const ParallelRegion &region, const PrivateCopy &copy) const {
+    Scope scope = scope_before(region);
+    for (const Declared &declared : llvm::reverse(scope.declarations))
+        if (declared.declaration->getNameAsString() == copy.expression)
+            return dyn_cast<ValueDecl>(declared.declaration);
+    const ValueDecl *original = nullptr;
+    any_node(region.statement, [&](const Stmt *node) {
+        const auto *use = dyn_cast<DeclRefExpr>(node);
+        const auto *member = dyn_cast<MemberExpr>(node);
+        const ValueDecl *named = use ? use->getDecl() : nullptr;
+        if (member && isa<CXXThisExpr>(member->getBase()->IgnoreParenImpCasts()))
+            named = member->getMemberDecl();
+        if (named && named->getNameAsString() == copy.name && !named->getParentFunctionOrMethod())
+            original = named;
+        return original != nullptr;
+    });
+    return original;
+}
+
+std::vector<std::string> Locals::unset_pointers(const ParallelRegion &region) {
+    std::vector<std::string> pointers;
+    for (const PrivateCopy &copy : region.copies) {
+        const ValueDecl *original = original_of(region, copy);
+        if (copy.kind == PrivateCopy::Kind::Private && original && !original->getType().isNull() &&
+            original->getType()->isPointerType())
+            pointers.push_back(copy.expression);
+    }
+    return pointers;
+}
+
+Site Locals::at_parallel(const ParallelRegion &region) {
+    Scope scope = scope_before(region);
+    return collect(
+        RESIL_CALL, region.statement, scope, [&](const ValueDecl *declaration, Variable &variable) {
+            if (variable.storage != RESIL_COPIED)
+                return true;
+            bool is_left_alone = llvm::any_of(region.copies, [&](const PrivateCopy &copy) {
+                return copy.expression == variable.name &&
+                       copy.kind != PrivateCopy::Kind::Reduction;
+            });
+            if (is_left_alone || !uses().is_mentioned_in(declaration, region.span))
+                return is_live(declaration, region.statement, region.span);
+            // Once its address is taken, no compiler gives the threads a copy in its place.
+            variable.storage = RESIL_IN_PLACE;
+            return true;
+        });
+}
+
+Site Locals::collect_for_thread(const IfStmt *injected, const ParallelRegion &region, Filter keep) {
+    const Unit &unit = analysis_.unit;
+    Scope scope = scope_at(unit, body_, injected);
+    scope.has_this = false;
+    auto is_inner = [&](const Decl *declaration) {
+        return region.span.contains(unit.offset(declaration->getLocation()));
+    };
+    llvm::DenseSet<const ValueDecl *> originals;
+    std::vector<Variable> nonlocal;
+    std::string hidden;
+    for (const PrivateCopy &copy : region.copies) {
+        const ValueDecl *original = original_of(region, copy);
+        if (!original)
+            continue;
+        const auto *variable = dyn_cast<VarDecl>(original);
+        if (llvm::any_of(scope.declarations, [&](const Declared &declared) {
+                return is_inner(declared.declaration) &&
+                       declared.declaration->getNameAsString() == copy.expression;
+            }))
+            hidden = is_used_in(region.statement, original) ? copy.name : hidden;
+        else if (isa<FieldDecl>(original) || (variable && !variable->hasLocalStorage()))
+            nonlocal.push_back(typed_variable(
+                copy.expression, original->getType().getNonReferenceType(), RESIL_IN_PLACE));
+        else
+            originals.insert(original);
+    }
+    Site site =
+        collect(RESIL_LOOP, injected, scope, [&](const ValueDecl *value, Variable &variable) {
+            return (is_inner(value) || originals.contains(value)) && keep(value, variable);
+        });
+    llvm::append_range(site.variables, nonlocal);
+    if (!hidden.empty())
+        leave_out(site, "the private '" + hidden + "', which another declaration hides");
+    return site;
+}
+
+Site Locals::at_loop(const IfStmt *injected, const Directive &directive,
+                     const ParallelRegion *region) {
     auto kind = directive.kind == Directive::Kind::Loop ? RESIL_LOOP : RESIL_REGION;
-    return collect(kind, injected, [&](const ValueDecl *, Variable &variable) {
+    auto keep = [&](const ValueDecl *, Variable &variable) {
         // A clause stands for the variable's own bytes, not for a copy's.
         if (variable.storage == RESIL_COPIED &&
             llvm::any_of(directive.items,
                          [&](const ClauseItem &item) { return item.expression == variable.name; }))
             variable.storage = RESIL_IN_PLACE;
         return true;
-    });
+    };
+    return region ? collect_for_thread(injected, *region, keep)
+                  : collect(kind, injected, scope_at(analysis_.unit, body_, injected), keep);
 }
 
 bool Locals::is_live(const ValueDecl *variable, const Stmt *holder, Span covered) {
@@ -344,7 +448,8 @@ bool Locals::is_live(const ValueDecl *variable, const Stmt *holder, Span covered
 }
 
 Site Locals::at_call(const Stmt *holder, const Stmt *node, Span covered) {
-    return collect(RESIL_CALL, node, [&](const ValueDecl *declaration, Variable &variable) {
+    Scope scope = scope_at(analysis_.unit, body_, node);
+    return collect(RESIL_CALL, node, scope, [&](const ValueDecl *declaration, Variable &variable) {
         if (variable.storage != RESIL_COPIED)
             return true;
         // A copy taken before would miss the write, and undo it when copied back.

@@ -4,18 +4,31 @@
 
 #include "analysis/passes.h"
 #include "analysis/scope.h"
+#include "analysis/sharing.h"
 #include "analysis/uses.h"
 
 #include <map>
 
 namespace resil {
 
+struct ParallelRegion {
+    Span span; // from the pragma on
+    const clang::Stmt *statement = nullptr;
+    std::vector<PrivateCopy> copies;
+    int site = 0; // of the frame around it
+};
+
 class Locals {
 public:
     Locals(const Analysis &analysis, const Body &body) : analysis_(analysis), body_(body) {}
 
-    // The site of a directive, with all the variables in scope.
-    Site at_loop(const clang::IfStmt *injected, const Directive &directive);
+    // The site of a directive, with all the variables in scope, or in a `region` a thread's own.
+    Site at_loop(const clang::IfStmt *injected, const Directive &directive,
+                 const ParallelRegion *region);
+    // The site of the frame around a region, with the variables from outside it.
+    Site at_parallel(const ParallelRegion &region);
+    // The pointers of which each thread gets a copy without a value.
+    std::vector<std::string> unset_pointers(const ParallelRegion &region);
     // The site of a frame that is open during `covered`, a part of the statement `holder`.
     Site at_call(const clang::Stmt *holder, const clang::Stmt *node, Span covered);
     // Adds a variable that generated code declares under `name` in place of `variable`.
@@ -26,7 +39,12 @@ public:
 private:
     using Filter = llvm::function_ref<bool(const clang::ValueDecl *, Variable &)>;
 
-    Site collect(resil_site_kind kind, const clang::Stmt *node, Filter keep);
+    Site collect(resil_site_kind kind, const clang::Stmt *node, const Scope &scope, Filter keep);
+    Scope scope_before(const ParallelRegion &region) const;
+    const clang::ValueDecl *original_of(const ParallelRegion &region,
+                                        const PrivateCopy &copy) const;
+    Site collect_for_thread(const clang::IfStmt *injected, const ParallelRegion &region,
+                            Filter keep);
     void add(Site &site, const Scope &scope, size_t index, Filter keep);
     void size_referent(Variable &variable, clang::QualType type) const;
     void add_backing_array(Site &site, clang::QualType type, const std::string &name);

@@ -1,5 +1,5 @@
 // What are the parts and the state of each loop and region?
-#include "analysis/locals.h"
+#include "analysis/parallel.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -12,12 +12,6 @@ bool check_placement(const Unit &unit, const Body &body, const Constructs &const
                      const IfStmt *injected) {
     const Stmt *statement = directed_statement(injected);
     SourceLocation location = injected->getIfLoc();
-    if (const Pragma *pragma = constructs.parallel_at(unit.offset(statement->getBeginLoc()))) {
-        unit.error(location, "a resil directive cannot stand in an OpenMP or OpenACC construct; "
-                             "move the construct into the body of the loop");
-        unit.note(unit.location(pragma->span.begin), "the construct begins here");
-        return false;
-    }
     if (const Pragma *pragma = constructs.device_data_at(unit.offset(statement->getBeginLoc()));
         pragma && pragma->span.begin > unit.offset(location)) {
         unit.error(location, "no other directive may stand between this one and its statement");
@@ -165,22 +159,28 @@ LoopSites find_loops(const Analysis &analysis, const Body &body, const Construct
                      Locals &locals) {
     const Unit &unit = analysis.unit;
     LoopSites sites;
+    ParallelRegions regions(analysis, body, constructs, locals);
     for (const Stmt *node : body.nodes()) {
         const Directive *directive = unit.directive_of(node);
         if (!directive)
             continue;
         const auto *injected = cast<IfStmt>(node);
         const Stmt *statement = directed_statement(injected);
-        if (!check_placement(unit, body, constructs, injected))
+        if (!regions.allow(injected) || !check_placement(unit, body, constructs, injected))
             return LoopSites();
 
-        Site site = locals.at_loop(injected, *directive);
+        const ParallelRegion *region = regions.around(injected, sites);
+        Site site = locals.at_loop(injected, *directive, region);
         site.name = directive->name.empty() ? site.function : directive->name;
         constructs.refuse_in_device_data(site);
         Loop loop;
         loop.site = static_cast<int>(analysis.plan.sites.size());
         if (const IfStmt *enclosing = body.enclosing_directive(injected))
             loop.enclosing_site = sites.lookup(enclosing);
+        if (region) {
+            site.flags |= RESIL_PARALLEL;
+            loop.parallel_site = region->site;
+        }
         loop.statement = unit.statement_span(injected);
         loop.keyword = site.offset = unit.offset(statement->getBeginLoc());
         read_parts(unit, statement, loop);

@@ -117,6 +117,7 @@ std::string emit(const Source &source, const Compilation &compilation, const Pla
     for (Span span : source.scaffolding())
         rewriter.replace(span);
     emit_aliases(emitter);
+    emit_parallels(emitter);
     emit_loops(emitter);
     emit_exits(emitter);
     emit_frames(emitter);

@@ -32,6 +32,7 @@ struct Emitter {
     bool has_copies(int site) const;
 };
 
+void emit_parallels(const Emitter &emitter);
 void emit_loops(const Emitter &emitter);
 void emit_exits(const Emitter &emitter);
 void emit_frames(const Emitter &emitter);

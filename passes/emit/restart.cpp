@@ -26,6 +26,8 @@ void write_head(const Emitter &emitter, Edit &edit, const Loop &loop) {
     std::string state = loop_of(loop.site);
     edit.open("if (resil_loop_due(&" + state + ")) {");
     emitter.declare_copies(edit, loop.site);
+    if (loop.parallel_site >= 0)
+        edit.line("resil_loop_gather(&" + state + ");");
     emitter.fill_places(edit, loop.site);
     std::string head =
         "resil_loop_head(&" + state + ", " + Emitter::name("places", loop.site) + ")";
@@ -106,13 +108,20 @@ void write_continuation(Edit &edit, const Exit &exit, size_t step) {
     }
 }
 
+void write_unwinding(const Emitter &emitter, Edit &edit, int enclosing_site) {
+    if (enclosing_site >= 0 && !emitter.compilation.is_cxx())
+        edit.line(interrupted(enclosing_site)).line(goto_head(enclosing_site));
+    else
+        edit.line("resil_unwind();");
+}
+
 void write_departures(const Emitter &emitter, Edit &edit, const Loop &loop) {
     std::string exit_is = "if (" + loop_of(loop.site) + ".exit == ";
     edit.open(exit_is + "RESIL_EXIT_OUTWARD) {");
-    if (loop.enclosing_site >= 0 && !emitter.compilation.is_cxx())
-        edit.line(interrupted(loop.enclosing_site)).line(goto_head(loop.enclosing_site));
+    if (loop.parallel_site >= 0)
+        edit.line("goto " + Emitter::name("finish", loop.parallel_site) + ";");
     else
-        edit.line("resil_unwind();");
+        write_unwinding(emitter, edit, loop.enclosing_site);
     edit.close();
     for (const Exit &exit : emitter.plan.exits) {
         auto step = llvm::find(exit.sites, loop.site);
@@ -128,7 +137,8 @@ void write_loop(const Emitter &emitter, const Loop &loop) {
     Edit &edit = emitter.rewriter.replace(loop.statement);
     edit.open("{");
     write_declarations(edit, loop);
-    edit.line("resil_loop_open(&" + loop_of(loop.site) + ", &resil_this_unit, " +
+    edit.line("resil_loop_open(&" + loop_of(loop.site) +
+              (loop.parallel_site >= 0 ? ", resil_own_unit(), " : ", &resil_this_unit, ") +
               std::to_string(loop.site) + ");");
     edit.close(Emitter::name("head", loop.site) + ":").indent();
     if (emitter.compilation.is_cxx()) {
@@ -145,6 +155,23 @@ void write_loop(const Emitter &emitter, const Loop &loop) {
 }
 
 } // namespace
+
+// Nothing may be thrown out of a region. So its threads jump to its end, and unwinding begins
+// after.
+void emit_parallels(const Emitter &emitter) {
+    for (const Parallel &parallel : emitter.plan.parallels) {
+        Edit &outer = emitter.rewriter.replace(parallel.construct).text("{").indent();
+        outer.source(parallel.construct).open("if (resil_parallel_close()) {");
+        write_unwinding(emitter, outer, parallel.enclosing_site);
+        outer.close().close();
+
+        Edit &inner = emitter.rewriter.replace(parallel.body).open("{");
+        for (const std::string &pointer : parallel.unset_pointers)
+            inner.line(pointer + " = 0;");
+        inner.source(parallel.body).close(Emitter::name("finish", parallel.site) + ":").indent();
+        inner.line("resil_parallel_finish();").close();
+    }
+}
 
 void emit_loops(const Emitter &emitter) {
     for (const Loop &loop : emitter.plan.loops)

@@ -21,7 +21,8 @@ constexpr const char *site_kind_names[] = {"RESIL_LOOP", "RESIL_REGION", "RESIL_
 constexpr std::pair<int, const char *> flag_names[] = {
     {RESIL_TEMPORARIES, "RESIL_TEMPORARIES"}, {RESIL_HIDDEN_STACK, "RESIL_HIDDEN_STACK"},
     {RESIL_REFUSED, "RESIL_REFUSED"},         {RESIL_GUARDED, "RESIL_GUARDED"},
-    {RESIL_ALWAYS, "RESIL_ALWAYS"},           {RESIL_CALLBACKS, "RESIL_CALLBACKS"}};
+    {RESIL_ALWAYS, "RESIL_ALWAYS"},           {RESIL_CALLBACKS, "RESIL_CALLBACKS"},
+    {RESIL_PARALLEL, "RESIL_PARALLEL"}};
 
 // Access is not checked in an explicit instantiation, so it can take a private member's address.
 constexpr const char *member_access = R"(namespace {

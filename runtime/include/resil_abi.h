@@ -76,7 +76,8 @@ enum resil_site_flag {
     RESIL_REFUSED = 4,      // no loop can be checkpointed below this site
     RESIL_GUARDED = 8,      // a static with an initialization guard
     RESIL_ALWAYS = 16,      // an obstacle that need not be executed to count
-    RESIL_CALLBACKS = 32    // a loop with `on_survivor` or `on_replacement`
+    RESIL_CALLBACKS = 32,   // a loop with `on_survivor` or `on_replacement`
+    RESIL_PARALLEL = 64     // a loop in an `omp parallel`, or the frame around that region
 };
 
 struct resil_site {
@@ -187,6 +188,14 @@ void resil_loop_close(struct resil_loop *loop);
 static __inline__ int resil_loop_due(struct resil_loop *loop) {
     return (int)__builtin_expect(--loop->countdown <= 0, 0);
 }
+
+// A loop in an `omp parallel` is run by every thread, with a `resil_loop` of its own. Before they
+// fill their places they wait here for each other, and so for the last changes to shared variables.
+void resil_loop_gather(struct resil_loop *loop);
+// Each thread calls this at the end of the region.
+void resil_parallel_finish(void);
+// After the region. Returns nonzero if the threads have left it so that unwinding can go on.
+int resil_parallel_close(void);
 
 // Calls `call(argument)`. Returns nonzero if a failure has unwound it.
 int resil_guard(void (*call)(void *), void *argument);

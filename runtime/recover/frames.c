@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "state/description.h"
+#include "state/heap.h"
 
 #include <string.h>
 
@@ -47,11 +48,16 @@ static void add_frames(const struct resil_frame *frame, struct buffer *roots) {
     add_roots(frame->unit, site_of(frame), frame->places, roots);
 }
 
+void frames_add_own_roots(const struct resil_loop *loop, const struct resil_place *places,
+                          struct buffer *roots) {
+    add_roots(loop->unit, frames_site_of(loop), places, roots);
+}
+
 void frames_collect_roots(const struct resil_loop *loop, const struct resil_place *places,
                           struct buffer *roots) {
     roots->size = 0;
     add_frames(loop->caller, roots);
-    add_roots(loop->unit, frames_site_of(loop), places, roots);
+    frames_add_own_roots(loop, places, roots);
 }
 
 // Lines and directories are left out, since a later build may have others.
@@ -96,6 +102,11 @@ struct path frames_describe_path(const struct resil_loop *loop, const struct buf
     BUFFER_EACH(roots, const struct root, root)
         path.signature = hash_mix(hash_mix(path.signature, hash_text(root->name)),
                                   root->type ? root->type->layout : 0);
+    // Where a thread's blocks lie may depend on timing, so a replay must be checked.
+    BUFFER_EACH(roots, const struct root, root)
+        if (root->storage == RESIL_REFERENT && (root->site->flags & RESIL_PARALLEL) &&
+            heap_is_of_threads(root->range.start))
+            path.signature = hash_mix(path.signature, (uintptr_t)root->range.start);
     return path;
 }
 

@@ -11,6 +11,7 @@ struct path {
     // The sites and their variables, which are the same in every process.
     uint64_t signature;
     const struct resil_site *site;
+    int threads; // of the team that runs the loop; 0 outside parallel regions
     // Why this entry may be unlike any other.
     const struct resil_site *unclear;
 };
@@ -22,6 +23,9 @@ static inline const struct resil_site *frames_site_of(const struct resil_loop *l
 struct resil_frame *frames_innermost(void);
 // Fills `roots`, outermost frame first.
 void frames_collect_roots(const struct resil_loop *loop, const struct resil_place *places,
+                          struct buffer *roots);
+// Appends those of the loop's own function.
+void frames_add_own_roots(const struct resil_loop *loop, const struct resil_place *places,
                           struct buffer *roots);
 struct path frames_describe_path(const struct resil_loop *loop, const struct buffer *roots);
 // Names a site on the way that no checkpoint may lie below.

@@ -3,6 +3,7 @@
 #include "cxx/unwinding.h"
 #include "recover/callbacks.h"
 #include "recover/checkpoint.h"
+#include "recover/gathering.h"
 #include "recover/kills.h"
 #include "recover/output.h"
 #include "recover/protect.h"
@@ -30,18 +31,26 @@ static void set_running(struct resil_loop *loop) {
 }
 
 static void refuse_thread(const struct resil_site *site) {
+    const char *place = site->flags & RESIL_PARALLEL
+                            ? "a parallel region that is nested, or started by another thread"
+                        : context_in_openmp() ? "an OpenMP region of another function"
+                                              : "a thread";
     report_fatal("%s:%d: this loop runs in %s, where it cannot be restarted; put the directive on "
-                 "a loop of the main thread, outside parallel regions",
-                 site->file, site->line, context_in_openmp() ? "an OpenMP region" : "a thread");
+                 "a loop of the main thread, or on one written inside its outermost `omp parallel`",
+                 site->file, site->line, place);
 }
 
 void resil_loop_open(struct resil_loop *loop, struct resil_unit *unit, int site) {
     *loop = (struct resil_loop){.countdown = LONG_MAX, .site = site, .unit = unit};
     if (running || !job.started || job.finalized || job.phase == PHASE_UNWINDING)
         return;
-    if (!context.main_thread || context_in_openmp())
+    if ((frames_site_of(loop)->flags & RESIL_PARALLEL) && gathering_is_possible())
+        gathering_join(loop);
+    else if (!context.main_thread || context_in_openmp())
         refuse_thread(frames_site_of(loop));
     loop->countdown = 0;
+    if (!context.main_thread)
+        return;
     loop->active = true;
     loop->route = ROUTE_PENDING;
     loop->caller = frames_innermost();
@@ -75,7 +84,8 @@ static void try_route(const struct resil_loop *loop, const struct buffer *roots)
 
 static void arrive(struct resil_loop *loop, const struct buffer *roots) {
     struct path path = frames_describe_path(loop, roots);
-    path.key = hash_mix(path.key, protect_digest());
+    path.threads = gathering_size();
+    path.key = hash_mix(hash_mix(path.key, protect_digest()), (uint64_t)path.threads);
     bool is_new = false;
     loop->route = job.phase == PHASE_REPLAYING ? routes_arrive_again(&path, roots)
                                                : routes_arrive(&path, roots, &is_new);
@@ -100,6 +110,19 @@ static bool counts(const struct resil_loop *loop) {
     return !is_region(loop) || !job.has_loops;
 }
 
+// When one thread asks for a checkpoint, another may be past the next head, unless all stop at
+// each.
+static bool gathers_at_every_head(const struct resil_loop *loop) {
+    static size_t modules_searched;
+    static bool may_request;
+    if (!gathering_holds(loop))
+        return false;
+    if (modules_searched != module_count())
+        may_request = modules_find_user_of("resil_checkpoint") != NULL;
+    modules_searched = module_count();
+    return may_request;
+}
+
 static void run_body(struct resil_loop *loop, const struct buffer *roots) {
     if (counts(loop))
         kills_obey(schedule_iteration());
@@ -109,7 +132,7 @@ static void run_body(struct resil_loop *loop, const struct buffer *roots) {
         return;
     }
     bool untried = loop->route != ROUTE_NONE && !route_at(loop->route)->tried;
-    schedule_run(loop, untried ? 0 : kills_next());
+    schedule_run(loop, untried || gathers_at_every_head(loop) ? 0 : kills_next());
     set_running(loop);
 }
 
@@ -124,17 +147,14 @@ static void leave(struct resil_loop *loop, const struct buffer *roots) {
     kills_at(POINT_LEAVE);
 }
 
-int resil_loop_head(struct resil_loop *loop, const struct resil_place *places) {
+static int pass_head(struct resil_loop *loop, const void *places) {
     static struct buffer roots;
-    if (!loop->active) {
-        loop->countdown = LONG_MAX;
-        return false;
-    }
     IN_RUNTIME;
     schedule_pause();
     set_running(NULL);
     journal_mode = JOURNAL_OFF;
     frames_collect_roots(loop, places, &roots);
+    gathering_add_roots(&roots);
     protect_add_roots(&roots);
     if (loop->route == ROUTE_PENDING && job.phase != PHASE_UNWINDING)
         arrive(loop, &roots);
@@ -157,9 +177,17 @@ int resil_loop_head(struct resil_loop *loop, const struct resil_place *places) {
     return changed;
 }
 
-int resil_loop_resume(struct resil_loop *loop, void (*on_survivor)(void),
-                      void (*on_replacement)(void)) {
-    struct callback_run run = {loop->recovered, on_survivor, on_replacement};
+int resil_loop_head(struct resil_loop *loop, const struct resil_place *places) {
+    if (gathering_holds(loop))
+        return gathering_delegate(places, pass_head, places);
+    if (loop->active)
+        return pass_head(loop, places);
+    loop->countdown = LONG_MAX;
+    return false;
+}
+
+static int run_callbacks(struct resil_loop *loop, const void *argument) {
+    struct callback_run run = *(const struct callback_run *)argument;
     loop->recovered = RESIL_NOT_RECOVERED;
     // A replay runs no callbacks, so the log of a region must not hold their calls.
     enum journal_mode mode = journal_mode;
@@ -173,7 +201,15 @@ int resil_loop_resume(struct resil_loop *loop, void (*on_survivor)(void),
     return false;
 }
 
+int resil_loop_resume(struct resil_loop *loop, void (*on_survivor)(void),
+                      void (*on_replacement)(void)) {
+    struct callback_run run = {loop->recovered, on_survivor, on_replacement};
+    return gathering_holds(loop) ? gathering_delegate(NULL, run_callbacks, &run)
+                                 : run_callbacks(loop, &run);
+}
+
 static void return_to_head(struct resil_loop *loop, int exit) {
+    gathering_note_exit(loop);
     if (loop->active)
         schedule_pause();
     loop->exit = exit;
@@ -190,6 +226,7 @@ void resil_loop_interrupted(struct resil_loop *loop) {
 }
 
 void resil_loop_close(struct resil_loop *loop) {
+    gathering_part(loop);
     if (!loop->active)
         return;
     loop->active = false;

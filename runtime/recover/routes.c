@@ -13,7 +13,8 @@ enum entry_kind { ENTRY_LEG, ENTRY_INPUT, ENTRY_LAST_INPUT };
 // In the log, each is followed by two sized parts: a leg's departure and journal, or input and
 // none.
 struct entry {
-    uint32_t kind;
+    uint16_t kind;
+    uint16_t threads;
     int32_t exit;
     int64_t previous; // the leg to the loop that this one starts from
     uint64_t signature;
@@ -91,8 +92,8 @@ int routes_arrive(const struct path *path, const struct buffer *roots, bool *is_
         return index;
     *is_new = true;
     filing_await(log);
-    BUFFER_PUSH(log, struct entry, ENTRY_LEG, departure.exit, routes[departure.route].leg,
-                path->signature);
+    BUFFER_PUSH(log, struct entry, ENTRY_LEG, (uint16_t)path->threads, departure.exit,
+                routes[departure.route].leg, path->signature);
     buffer_append_sized(log, departure.image.data, departure.image.size);
     BUFFER_PUSH(log, uint64_t, 0);
     size_t start = log->size;
@@ -207,8 +208,14 @@ bool routes_next_leg(int route, struct leg *leg) {
 int routes_arrive_again(const struct path *path, const struct buffer *roots) {
     struct leg parts;
     locks_replay();
-    if (entry_at(leg_in_replay, &parts)->signature != path->signature ||
-        journal_has_unread(JOURNAL_MPI))
+    const struct entry *entry = entry_at(leg_in_replay, &parts);
+    if (entry->threads && path->threads && entry->threads != path->threads)
+        report_fatal("%s:%d: the checkpoint holds the variables of %d threads, and the team at "
+                     "this loop has %d; run with as many as before (OMP_NUM_THREADS=%d, "
+                     "OMP_DYNAMIC=false), or start over with --fresh",
+                     path->site->file, path->site->line, entry->threads, path->threads,
+                     entry->threads);
+    if (entry->signature != path->signature || journal_has_unread(JOURNAL_MPI))
         recovery_diverge("the loop in %s (%s:%d)", path->site->function, path->site->file,
                          path->site->line);
     journal_mode = JOURNAL_OFF;

@@ -64,8 +64,12 @@ static void describe_site(struct buffer *out, const struct resil_unit *unit,
                                         [RESIL_STATIC] = "the static"};
     if (site->kind == RESIL_OBSTACLE)
         return;
-    buffer_print(out, "%c%s `%s` in `%s` of %s\t(", IN_LATER, kinds[site->kind],
-                 site->name ? site->name : "a function", site->function, types_unit_name(unit));
+    if (site->kind == RESIL_CALL && (site->flags & RESIL_PARALLEL))
+        buffer_print(out, "%cthe variables at a parallel region", IN_LATER);
+    else
+        buffer_print(out, "%c%s `%s`", IN_LATER, kinds[site->kind],
+                     site->name ? site->name : "a function");
+    buffer_print(out, " in `%s` of %s\t(", site->function, types_unit_name(unit));
     for (int i = 0; i < site->variable_count; i++) {
         const struct resil_variable *variable = &unit->variables[site->first_variable + i];
         buffer_print(out, "%s%s%s: ", i ? ", " : "",

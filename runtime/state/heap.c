@@ -126,6 +126,17 @@ static inline void *allocate_in(unsigned index, size_t size, size_t alignment, b
     return allocate_small(zone, size, size_class);
 }
 
+// Null in a program without OpenMP.
+extern int omp_get_thread_num(void) __attribute__((weak));
+
+// A team's threads go by their numbers, so that a replayed region gives each the same addresses.
+static unsigned choose_thread_zone(void) {
+    enum { THREAD_ZONES = HEAP_ZONES - HEAP_FIRST_THREAD_ZONE };
+    return context_in_openmp()
+               ? HEAP_FIRST_THREAD_ZONE + (unsigned)omp_get_thread_num() % THREAD_ZONES
+               : HEAP_ZONES - 1 - threads_seen++ % THREAD_ZONES;
+}
+
 static inline void *allocate(size_t size, size_t alignment, bool *is_zero) {
     if (context.main_thread && !context_in_openmp()) {
         if (eager_settling && atomic_load_explicit(&frees_from_threads, memory_order_relaxed))
@@ -133,8 +144,7 @@ static inline void *allocate(size_t size, size_t alignment, bool *is_zero) {
         return allocate_in(HEAP_MAIN_ZONE, size, alignment, is_zero);
     }
     if (!thread_zone)
-        thread_zone =
-            HEAP_FIRST_THREAD_ZONE + threads_seen++ % (HEAP_ZONES - HEAP_FIRST_THREAD_ZONE);
+        thread_zone = choose_thread_zone();
     pthread_mutex_lock(&locks[thread_zone]);
     void *start = allocate_in(thread_zone, size, alignment, is_zero);
     pthread_mutex_unlock(&locks[thread_zone]);

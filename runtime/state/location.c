@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 
 static struct range stack;
+static struct buffer thread_frames; // struct range
 // Each argument as the program got it, then argv itself.
 static struct buffer arguments;
 
@@ -24,8 +25,29 @@ void location_start(char *main_frame, int argc, char **argv) {
     BUFFER_PUSH(&arguments, struct range, (char *)argv, ((size_t)argc + 1) * sizeof *argv);
 }
 
+void location_add_thread(struct range frames) {
+    buffer_append(&thread_frames, &frames, sizeof frames);
+}
+
+void location_forget_threads(void) {
+    thread_frames.size = 0;
+}
+
+static bool in_thread_frames(const volatile void *address) {
+    BUFFER_EACH(&thread_frames, const struct range, frames)
+        if (range_holds(*frames, address))
+            return true;
+    return false;
+}
+
 bool location_on_stack(const volatile void *address) {
-    return range_holds(stack, address);
+    return range_holds(stack, address) || in_thread_frames(address);
+}
+
+// The frames of the runtime lie below the program's.
+bool location_in_live_frame(const void *address) {
+    return in_thread_frames(address) ||
+           (range_holds(stack, address) && address > __builtin_frame_address(0));
 }
 
 bool location_is_repeatable(struct location slot) {

@@ -62,8 +62,13 @@ struct landmarks {
 
 // `main_frame` lies above every frame of the program.
 void location_start(char *main_frame, int argc, char **argv);
-// Whether `address` is in the main thread's stack, below main's caller.
+// While other threads stand at a loop's head, their frames count as part of the stack.
+void location_add_thread(struct range frames);
+void location_forget_threads(void);
+// Whether `address` is in those, or in the main thread's stack below main's caller.
 bool location_on_stack(const volatile void *address);
+// The same, and in a function that has not returned.
+bool location_in_live_frame(const void *address);
 
 // Where threads' blocks and requests lie depends on timing, so a slot there means nothing to
 // another process.

@@ -113,11 +113,6 @@ static bool moves(struct location location) {
     return location.kind != LOCATION_MODULE || module_by_identity(location.key)->moves;
 }
 
-// The frames of the runtime lie below the program's.
-static bool in_live_frame(const void *address) {
-    return location_on_stack(address) && address > __builtin_frame_address(0);
-}
-
 // A frame that holds objects with no name may hold the one that `address` points to.
 static const struct resil_site *site_with_hidden_objects(const struct scanner *scanner) {
     BUFFER_EACH(scanner->landmarks.roots, const struct root, root)
@@ -134,7 +129,7 @@ void pointers_judge(struct scanner *scanner, char *slot, void *value, enum point
         return;
     }
     struct location location = location_of(&scanner->landmarks, value);
-    if (!location.kind && in_live_frame(value)) {
+    if (!location.kind && location_in_live_frame(value)) {
         const struct resil_site *site = site_with_hidden_objects(scanner);
         if (site)
             problem_set(&scanner->findings->problem,

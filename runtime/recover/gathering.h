@@ -1,0 +1,29 @@
+// Brings the threads of an OpenMP team together at the head of a loop that all of them run. Each
+// counts down by itself. The main thread's loop is the one that the rest of the runtime sees.
+#ifndef RESIL_RECOVER_GATHERING_H
+#define RESIL_RECOVER_GATHERING_H
+
+#include "base/buffer.h"
+#include "resil_abi.h"
+
+typedef int gathering_work(struct resil_loop *loop, const void *argument);
+
+// Whether this thread belongs to a team that the main thread has started outside any other.
+bool gathering_is_possible(void);
+void gathering_join(struct resil_loop *loop);
+// Whether this thread has joined with `loop`.
+bool gathering_holds(const struct resil_loop *loop);
+// Call it before an exit resets the countdown, which tells the iteration.
+void gathering_note_exit(const struct resil_loop *loop);
+void gathering_part(const struct resil_loop *loop);
+
+// For every thread, with its places. The main thread does `work` while the others wait. All get its
+// result, and its loop's countdown, exit and role.
+int gathering_delegate(const struct resil_place *places, gathering_work *work,
+                       const void *argument);
+// During such work: the size of the team, else 0.
+int gathering_size(void);
+// During such work: adds the variables of the other threads, in the order of their numbers.
+void gathering_add_roots(struct buffer *roots);
+
+#endif
