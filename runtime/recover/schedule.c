@@ -70,7 +70,8 @@ void schedule_run(struct resil_loop *loop, uint64_t latest) {
 
 void schedule_request(void) {
     requested = true;
-    if (counting) {
+    // The threads of a team count alike only if nothing changes one's countdown between two heads.
+    if (counting && !(counting->unit->sites[counting->site].flags & RESIL_PARALLEL)) {
         next_head = schedule_iteration() + 1;
         counting->countdown = 1;
     }
