@@ -160,7 +160,7 @@ void write_loop(const Emitter &emitter, const Loop &loop) {
 // after.
 void emit_parallels(const Emitter &emitter) {
     for (const Parallel &parallel : emitter.plan.parallels) {
-        Edit &outer = emitter.rewriter.replace(parallel.construct).text("{").indent();
+        Edit &outer = emitter.rewriter.replace(parallel.construct).open("{");
         outer.source(parallel.construct).open("if (resil_parallel_close()) {");
         write_unwinding(emitter, outer, parallel.enclosing_site);
         outer.close().close();
