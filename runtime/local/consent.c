@@ -7,6 +7,7 @@
 #include "local/redo.h"
 #include "mpi/call.h"
 #include "recover/rollback.h"
+#include "recover/schedule.h"
 #include "state/touches.h"
 
 #include <limits.h>
@@ -18,6 +19,7 @@ struct stance {
     bool goes_back;
     int keeps_choices_of;
     double seconds_lost;
+    uint64_t next_chance;
 };
 
 struct inquiry {
@@ -130,13 +132,17 @@ bool consent_seek(struct objection *own, double seconds_lost, struct consent *co
     struct inquiry inquiry = {own, checked_calloc((size_t)job.size, sizeof(struct stance)),
                               checked_calloc((size_t)job.size, sizeof(bool)), false};
     inquiry.stances[job.rank] =
-        (struct stance){job.is_replacement, job.is_replacement, deposits_owner(), seconds_lost};
+        (struct stance){job.is_replacement, job.is_replacement, deposits_owner(), seconds_lost,
+                        job.is_replacement ? 0 : schedule_next_chance()};
     // A collective that a death has cut short may have reported success.
     bool is_known = inquire(&inquiry) && !team_needs_repair();
     if (is_known && !inquiry.is_refused)
         consent->part = inquiry.goes_back[job.rank] ? LOCAL_GOES_BACK : LOCAL_STAYS;
-    for (int rank = 0; rank < job.size; rank++)
+    for (int rank = 0; rank < job.size; rank++) {
         consent->seconds_lost = fmax(consent->seconds_lost, inquiry.stances[rank].seconds_lost);
+        if (inquiry.stances[rank].next_chance > consent->reunion)
+            consent->reunion = inquiry.stances[rank].next_chance;
+    }
     free(inquiry.stances);
     free(inquiry.goes_back);
     return is_known;

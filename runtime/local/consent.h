@@ -12,6 +12,7 @@ struct objection {
 struct consent {
     enum local_part part;
     double seconds_lost; // since the checkpoint
+    uint64_t reunion;
 };
 
 // If any rank objects, the part stays LOCAL_NONE and one of them says why. Otherwise the ranks that

@@ -120,6 +120,13 @@ void level_review(const struct tally *all) {
 void level_settle(const struct tally *all) {
     level_review(all);
     has_no_rounds = !level_is_local();
+    static bool has_warned;
+    if (has_warned || !(all->shapes & HAS_THREADS) || !job.spares || job.options.dir)
+        return;
+    has_warned = true;
+    if (job.rank == 0)
+        report_say("ranks in a parallel region can recover only locally, which fails if threads "
+                   "add in a varying order; add --dir, so that the job can also be relaunched");
 }
 
 void level_rejoin(bool all_are_local) {

@@ -19,7 +19,7 @@
 
 static struct objection objection;
 static struct consent consent;
-static uint64_t logged_epoch, reunion;
+static uint64_t logged_epoch;
 static double interval_start;
 
 static void record_from_here(void) {
@@ -104,7 +104,7 @@ void local_interrupt(void) {
     vigil_end();
 }
 
-bool local_prepare(uint64_t furthest) {
+bool local_prepare(void) {
     if (job.rank == NO_RANK || !job.epoch || !level_is_local())
         return true;
     struct objection own = {0};
@@ -116,7 +116,6 @@ bool local_prepare(uint64_t furthest) {
         own = (struct objection){{"another failure came before the next checkpoint"}, true};
     if (job.finalized)
         own = (struct objection){{"the failure came after MPI_Finalize"}, false};
-    reunion = furthest + 1;
     return consent_seek(&own, job.is_replacement ? 0 : context_now() - interval_start, &consent);
 }
 
@@ -131,7 +130,7 @@ enum local_part local_part(void) {
 }
 
 uint64_t local_reunion(void) {
-    return reunion;
+    return consent.reunion;
 }
 
 // No step of the first run took longer than the whole of it.
@@ -145,7 +144,7 @@ bool local_stay(void) {
     if (!rollback_files_of_others() || !comms_rebuild_from(logbook_first_comm()))
         return false;
     kills_at(POINT_REDO);
-    schedule_hold(reunion);
+    schedule_hold(consent.reunion);
     vigil_watch(patience());
     if (!redo_log())
         return false;

@@ -19,16 +19,16 @@ void local_give_up(const char *format, ...) PRINTF_LIKE(1);
 
 // The first step of a repair.
 void local_interrupt(void);
-// The last step of a repair, on all ranks: decides who goes back. `furthest` is the iteration that
-// any survivor has reached. Returns false if a process has died.
-bool local_prepare(uint64_t furthest);
+// The last step of a repair, on all ranks: decides who goes back. Returns false if a process has
+// died.
+bool local_prepare(void);
 // When the repair is over.
 void local_commit(void);
 
 enum local_part { LOCAL_NONE, LOCAL_STAYS, LOCAL_GOES_BACK };
 
 enum local_part local_part(void);
-// The first iteration that every rank has yet to come to.
+// The first iteration at which all ranks can meet for a checkpoint.
 uint64_t local_reunion(void);
 
 // These return false if a process has died, or the replay has been given up.

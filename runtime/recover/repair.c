@@ -135,8 +135,7 @@ static bool carry_out(const struct plan *plan, const struct inventory *processes
     if (!team_regroup())
         return false;
     kills_at(POINT_HAND_OVER);
-    return restore_copies(plan, processes) &&
-           (plan->verdict != PLAN_RECOVER || local_prepare(plan->iteration));
+    return restore_copies(plan, processes) && (plan->verdict != PLAN_RECOVER || local_prepare());
 }
 
 static bool try_repair(struct buffer *inventories, enum verdict *verdict) {

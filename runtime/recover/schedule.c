@@ -76,9 +76,18 @@ void schedule_run(struct resil_loop *loop, uint64_t latest) {
     counting = loop;
 }
 
+// The threads of a team count alike only if nothing changes one's countdown between two heads.
+static bool is_counted_by_team(void) {
+    return counting && (counting->unit->sites[counting->site].flags & RESIL_PARALLEL);
+}
+
+uint64_t schedule_next_chance(void) {
+    return is_counted_by_team() ? next_head : schedule_iteration() + 1;
+}
+
 void schedule_request(void) {
     requested = true;
-    if (counting) {
+    if (counting && !is_counted_by_team()) {
         next_head = schedule_iteration() + 1;
         counting->countdown = 1;
     }

@@ -21,6 +21,8 @@ enum due { NOT_DUE, DUE, DUE_FAILED };
 
 enum due schedule_check(const struct resil_site *site);
 void schedule_request(void);
+// The first iteration at which this rank could still come to a checkpoint.
+uint64_t schedule_next_chance(void);
 void schedule_request_after_resume(void);
 // Whether this rank would have the checkpoint that is due go to files.
 bool schedule_wants_file(void);

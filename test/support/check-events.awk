@@ -1,5 +1,6 @@
 # Checks an events file: each of `kills` ("RANK@ITERATION ...") happened, a new process resumed that
 # rank from a checkpoint past the start, and all `ranks` finished, the survivors under their own pid.
+# If `level` is set, each rank's last recovery was at that level; if it is local, all were.
 
 function field(name,    text) {
     if (!match($0, "\"" name "\":\"?[^,}\"]*"))
@@ -32,6 +33,9 @@ event == "kill" {
 }
 
 event == "recovery" {
+    last_level[rank] = field("level")
+    if (level == "local" && field("level") != level)
+        complain("rank " rank " was rolled back with all others")
     if (field("iteration") + 0 <= 0)
         complain("rank " rank " started over")
     if (field("role") == "replacement") {
@@ -57,6 +61,8 @@ END {
     for (rank = 0; rank < ranks; rank++) {
         if (dead[rank])
             complain("rank " rank " was not replaced")
+        if (level && last_level[rank] != level)
+            complain("rank " rank " did not recover at the level " level)
         if (!finished[rank])
             complain("rank " rank " did not finish")
     }
