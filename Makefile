@@ -22,6 +22,7 @@ chaos: all
 	@scripts/install-dependencies build test
 	test/chaos/campaign.py --build $(BUILD) --steps
 	test/chaos/campaign.py --build $(BUILD) $(CHAOS)
+	test/chaos/campaign.py --build $(BUILD) --recovery local $(CHAOS)
 	BUILD_DIR=$(abspath $(BUILD)) test/support/with-mpi openmpi5 \
 	    test/chaos/write_kills.py --work $(BUILD)/write-kills
 

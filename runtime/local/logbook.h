@@ -37,6 +37,7 @@ struct operation {
     bool is_synchronous; // a send
     bool is_near;        // a message within the unit of failure
     bool is_blocking;    // a collective
+    bool is_any_tag;     // a receive or a probe
     bool must_resend;
     int peer; // a rank of the communicator; a receive has wildcards until it is done
     int tag;

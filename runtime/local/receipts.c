@@ -13,6 +13,14 @@ enum kind {
 
 enum { COLLECTIVES = -1, ANY_RANK = -1 };
 
+struct receipt {
+    uint64_t channel;
+    uint64_t value; // the checksum
+    uint16_t kind;
+    bool is_any_tag; // so it was the first that the sender had left in the communicator
+    uint32_t next;
+};
+
 struct addressed {
     int rank;
     struct receipt receipt;
@@ -26,6 +34,8 @@ struct queue {
 
 static struct parcels arrived;
 static struct map queues = MAP_OF(struct queue), debts = MAP_OF(uint64_t);
+// For each communicator and peer, the latest receipt of any message that has been sent again.
+static struct map latest = MAP_OF(uint32_t);
 static size_t open_receipts;
 
 static uint64_t channel_of(const struct twin *twin, int tag) {
@@ -60,16 +70,18 @@ static void list_receives(const bool *goes_back, struct buffer *out, struct prob
     for (uint32_t number = 1; number <= logbook_count(); number++) {
         const struct operation *message = logbook_at(number);
         if (message->kind == OPERATION_PROBE && goes_back[rank_of(message)])
-            map_insert(&probed, key_of_message(message), NULL);
+            *(bool *)map_insert(&probed, key_of_message(message), NULL) |= message->is_any_tag;
         if (message->kind != OPERATION_RECEIVE || (!message->is_done && !message->request))
             continue;
         if (message->peer == MPI_ANY_SOURCE || message->tag == MPI_ANY_TAG) {
             BUFFER_PUSH(&wildcards, uint32_t, number);
             continue;
         }
+        const bool *was_any_tag = map_find(&probed, key_of_message(message));
         BUFFER_PUSH(out, struct addressed, rank_of(message),
                     {channel_of(message->twin, message->tag), message->checksum,
-                     message->is_done ? RECEIVED : WANTED, 0});
+                     message->is_done ? RECEIVED : WANTED,
+                     message->is_any_tag || (was_any_tag && *was_any_tag), 0});
         if (!message->is_done)
             continue;
         map_remove(&probed, key_of_message(message));
@@ -128,7 +140,8 @@ static void list_debts(const bool *goes_back, struct buffer *out) {
         for (int i = 0; progress->seen_through && i < (is_for_all ? comm->size : 1); i++) {
             int rank = is_for_all ? comm->members[i] : progress->rank;
             if (goes_back[rank])
-                BUFFER_PUSH(out, struct addressed, rank, {key, progress->seen_through, OWED, 0});
+                BUFFER_PUSH(out, struct addressed, rank,
+                            {key, progress->seen_through, OWED, false, 0});
         }
     }
     map_release(&all);
@@ -207,6 +220,7 @@ bool receipts_exchange(const bool *goes_back, struct problem *problem) {
     buffer_release(&list);
     map_release(&queues);
     map_release(&debts);
+    map_release(&latest);
     open_receipts = 0;
     if (!is_delivered)
         return false;
@@ -221,9 +235,19 @@ bool receipts_exchange(const bool *goes_back, struct problem *problem) {
     return true;
 }
 
-const struct receipt *receipts_take(const struct twin *twin, int peer, int tag) {
-    const struct receipt *receipt = take_any(twin, peer, tag);
-    return receipt && receipt->kind == RECEIVED ? receipt : NULL;
+enum delivery receipts_take(const struct request *send) {
+    const struct twin *twin = logbook_twin_of(send->comm);
+    const struct receipt *receipt = take_any(twin, send->peer, send->tag);
+    uint32_t number = receipt ? (uint32_t)(receipt - receipt_at(1)) + 1 : UINT32_MAX;
+    uint32_t *before = map_insert(&latest, key_of(twin->key, send->peer), NULL);
+    bool is_overtaken = *before > number;
+    *before = is_overtaken ? *before : number;
+    if (!receipt || receipt->kind == WANTED)
+        return UNDELIVERED;
+    return (receipt->is_any_tag && is_overtaken) || payload_size(send->data) > INT32_MAX ||
+                   receipt->value != payload_checksum_of_first(send->data, SIZE_MAX)
+               ? DELIVERED_OTHERWISE
+               : DELIVERED;
 }
 
 bool receipts_are_open(void) {

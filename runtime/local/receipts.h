@@ -10,17 +10,12 @@
 // again, or sets `problem`. Returns false if a process has died.
 bool receipts_exchange(const bool *goes_back, struct problem *problem);
 
-struct receipt {
-    uint64_t channel;
-    uint64_t value; // the checksum
-    uint32_t kind;
-    uint32_t next;
-};
-
 // The rest is for a rank that has gone back.
 
-// Takes the receipt of its next send there. Null if the message has yet to be delivered.
-const struct receipt *receipts_take(const struct twin *twin, int peer, int tag);
+enum delivery { UNDELIVERED, DELIVERED, DELIVERED_OTHERWISE };
+
+// Takes the receipt of a send, if there is one, and compares the two.
+enum delivery receipts_take(const struct request *send);
 // Whether a survivor has received messages that have not been sent again.
 bool receipts_are_open(void);
 

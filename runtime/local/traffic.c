@@ -94,17 +94,13 @@ static void record_send(struct request *request) {
 
 static bool is_delivered(const struct request *send) {
     vigil_note_step();
-    const struct receipt *receipt =
-        receipts_take(logbook_twin_of(send->comm), send->peer, send->tag);
-    if (!receipt)
-        return false;
-    if (payload_size(send->data) > INT32_MAX ||
-        receipt->value != payload_checksum_of_first(send->data, SIZE_MAX))
+    enum delivery delivery = receipts_take(send);
+    if (delivery == DELIVERED_OTHERWISE)
         local_give_up("in the replay, rank %d sent another message with tag %d than the first time",
                       job.rank, send->tag);
     else if (!receipts_are_open())
         vigil_report();
-    return true;
+    return delivery != UNDELIVERED;
 }
 
 bool traffic_send(struct request *send) {
@@ -150,6 +146,7 @@ static void record_receive(const struct request *request) {
     }
     struct operation *receive = logbook_at(request->logged);
     *receive = message_of(OPERATION_RECEIVE, request->comm, status->MPI_SOURCE, status->MPI_TAG);
+    receive->is_any_tag = request->tag == MPI_ANY_TAG;
     receive->is_done = true;
     if (!receive->is_near)
         receive->checksum = payload_checksum_of_first(request->data, (size_t)size);
@@ -218,9 +215,12 @@ void traffic_take(const struct message *message) {
     add(receive);
 }
 
-void traffic_probe(const struct comm *comm, const MPI_Status *status) {
-    if (is_recording() && status->MPI_SOURCE >= 0)
-        add(message_of(OPERATION_PROBE, comm, status->MPI_SOURCE, status->MPI_TAG));
+void traffic_probe(const struct comm *comm, int tag, const MPI_Status *status) {
+    if (!is_recording() || status->MPI_SOURCE < 0)
+        return;
+    struct operation probe = message_of(OPERATION_PROBE, comm, status->MPI_SOURCE, status->MPI_TAG);
+    probe.is_any_tag = tag == MPI_ANY_TAG;
+    add(probe);
 }
 
 void traffic_note_other_call(void) {

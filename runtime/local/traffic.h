@@ -24,7 +24,8 @@ int traffic_choose_source(struct request *receive);
 void traffic_post(struct request *receive);
 void traffic_done(const struct request *request);
 void traffic_take(const struct message *message);
-void traffic_probe(const struct comm *comm, const MPI_Status *status);
+// A probe for `tag` has found a message.
+void traffic_probe(const struct comm *comm, int tag, const MPI_Status *status);
 
 // Returns whether the call must come out as `outcome` says.
 bool traffic_recall_outcome(uint64_t signature, struct outcome *outcome);

@@ -18,13 +18,13 @@ static int probe_live(struct comm *comm, int from, int tag, int *found, struct m
         int error = found ? PMPI_Iprobe(from, tag, real, found, status)
                           : PMPI_Probe(from, tag, real, status);
         if (logbook_mode && !error && (!found || *found))
-            traffic_probe(comm, status);
+            traffic_probe(comm, tag, status);
         return error;
     }
     MPI_Message matched;
     int error = found ? PMPI_Improbe(from, tag, real, found, &matched, status)
                       : PMPI_Mprobe(from, tag, real, &matched, status);
-    return error || (found && !*found) ? error : transit_take(comm, &matched, status, message);
+    return error || (found && !*found) ? error : transit_take(comm, tag, &matched, status, message);
 }
 
 // The same, with the outcome recorded, or as it was the first time.

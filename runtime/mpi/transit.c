@@ -31,7 +31,7 @@ struct message *transit_make(struct comm *comm, int size) {
     return message;
 }
 
-int transit_take(struct comm *comm, MPI_Message *real, const MPI_Status *status,
+int transit_take(struct comm *comm, int tag, MPI_Message *real, const MPI_Status *status,
                  struct message **taken) {
     MPI_Count size;
     PMPI_Get_elements_x(status, MPI_BYTE, &size);
@@ -48,8 +48,8 @@ int transit_take(struct comm *comm, MPI_Message *real, const MPI_Status *status,
     }
     *taken = message;
     requests_message_balance--;
-    if (logbook_mode)
-        traffic_take(message);
+    traffic_probe(comm, tag, status);
+    traffic_take(message);
     return MPI_SUCCESS;
 }
 
@@ -117,7 +117,7 @@ static bool take_arrivals(struct comm *comm) {
             return true;
         while (*end)
             end = &(*end)->next;
-        if (transit_take(comm, &real, &status, end) != MPI_SUCCESS)
+        if (transit_take(comm, MPI_ANY_TAG, &real, &status, end) != MPI_SUCCESS)
             return false;
     }
 }

@@ -24,8 +24,8 @@ struct message *transit_unlink(struct message **place);
 
 // An empty message, for a replay.
 struct message *transit_make(struct comm *comm, int size);
-// Receives a message that a real probe has matched. Returns MPI's error.
-int transit_take(struct comm *comm, MPI_Message *real, const MPI_Status *status,
+// Receives a message that a real probe for `tag` has matched. Returns MPI's error.
+int transit_take(struct comm *comm, int tag, MPI_Message *real, const MPI_Status *status,
                  struct message **taken);
 // Writes the message as a receive would, and frees it. Returns MPI's error.
 int transit_deliver(struct message *message, struct output to, MPI_Status *status);

@@ -28,6 +28,7 @@ class Campaign:
         self.work = work
         self.known = {}
         self.lock = threading.RLock()
+        self.levels = [collections.Counter(), collections.Counter()]
 
     def once(self, key, compute):
         with self.lock:
@@ -38,7 +39,10 @@ class Campaign:
     def launch(self, trial, kills, directory):
         """Returns the exit status, or None for a hang."""
         command = ["resil", "run", "-n", trial.ranks, "--spares", trial.spares]
-        command += ["--every", trial.every, "--repair-limit", "10s", *kills]
+        command += ["--every", trial.every, "--recovery", trial.recovery]
+        command += ["--repair-limit", "10s", *kills]
+        if trial.spans_hosts and trial.recovery == "local" and trial.seed % 3 == 0:
+            command += ["--failure-unit", "node"]
         if trial.spans_hosts:
             hosts = ",".join(f"host{host}:9" for host in range(faults.HOSTS))
             placement = f"--host {hosts} --map-by node:oversubscribe"
@@ -79,6 +83,9 @@ class Campaign:
         events = programs.read_events(directory / "events")
         deaths = sum(event["event"] == "kill" for event in events)
         outcome = judge(status, events, directory, wanted)
+        if outcome == "recovered" and trial.recovery == "local":
+            with self.lock:
+                self.levels[deaths > 1][level_of(events)] += deaths > 0
         if outcome == "recovered":
             shutil.rmtree(directory)
         else:
@@ -94,6 +101,14 @@ def went_back_too_far(events):
         if event["event"] == "recovery" and event["rank"] == 0 and event["iteration"] < committed:
             return True
     return False
+
+
+def level_of(events):
+    levels = {event["level"] for event in events if event["event"] == "recovery"}
+    causes = [event["text"] for event in events if event["event"] == "fallback"]
+    if "global" not in levels:
+        return "local" if levels else "no rank was lost"
+    return "global: " + re.sub(r"\d+", "N", causes[0] if causes else "no log was kept")
 
 
 def judge(status, events, directory, wanted):
@@ -140,6 +155,7 @@ def main():
     parser.add_argument("--seed", type=int, default=1, help="the first; each run has the next")
     parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--hosts", type=float, default=0.15, help="the share that spans hosts")
+    parser.add_argument("--recovery", choices=["global", "local"], default="global")
     parser.add_argument("--jobs", type=int, default=2, help="runs at a time")
     parser.add_argument(
         "--steps",
@@ -155,11 +171,18 @@ def main():
 
     has_hosts = subprocess.run(["hosts", "--check"], capture_output=True).returncode == 0
     seeds = range(options.seed, options.seed + options.runs)
-    trials = [faults.draw(seed, options.hosts if has_hosts else 0) for seed in seeds]
-    trials = faults.at_every_step(options.steps)[: options.runs] if options.steps else trials
+    trials = [
+        faults.draw(seed, options.hosts if has_hosts else 0, options.recovery) for seed in seeds
+    ]
+    if options.steps:
+        trials = faults.at_every_step(options.steps, options.recovery)[: options.runs]
+    campaign = Campaign(work)
     with ThreadPoolExecutor(options.jobs) as pool:
-        results = list(pool.map(Campaign(work).run, trials))
+        results = list(pool.map(campaign.run, trials))
     passed = summarize(trials, results)
+    for kind, levels in zip(["one death", "several deaths"], campaign.levels, strict=True):
+        for level, count in (+levels).most_common():
+            print(f"recovered from {kind}: {count:4}  {level}")
     if options.steps:
         passed = results == [(len(trial.kills), "recovered") for trial in trials]
     if not passed:

@@ -4,7 +4,7 @@ import random
 import re
 from dataclasses import dataclass, field
 
-from programs import PROGRAMS, SOURCE_DIR, Program
+from programs import LOCAL_PROGRAMS, PROGRAMS, SOURCE_DIR, Program
 
 HOSTS = 3
 STEPS = re.findall(r'"(.*)"', (SOURCE_DIR / "runtime/options/points.def").read_text())
@@ -14,7 +14,7 @@ REPEATED_STEPS = ["meet", "vote", "save", "send", "commit"]
 SINGLE_STEPS = ["start", "leave", "finalize", "finish"]
 FILE_STEPS = ["write", "rename", "load"]  # test/files/ kills at these
 ONLINE_STEPS = [step for step in STEPS if step not in FILE_STEPS]
-assert {*REPAIR_STEPS, *REPEATED_STEPS, *SINGLE_STEPS, "wait", "replay", "settle"} == {
+assert {*REPAIR_STEPS, *REPEATED_STEPS, *SINGLE_STEPS, "wait", "replay", "settle", "redo"} == {
     *ONLINE_STEPS
 }
 
@@ -27,6 +27,7 @@ class Trial:
     spares: int
     every: str
     spans_hosts: bool
+    recovery: str
     kills: list[str] = field(default_factory=list)
     # A process, and how far through an undisturbed run's time it dies.
     timed_kills: list[tuple[int, float]] = field(default_factory=list)
@@ -56,7 +57,7 @@ def during_a_repair(trial: Trial, chance: random.Random) -> None:
     first = chance.randrange(trial.ranks)
     trial.kill_in_loop(first, chance.randrange(trial.program.iterations))
     second = chance.choice([p for p in range(trial.ranks + trial.spares) if p != first])
-    trial.kill_at(second, chance.choice(REPAIR_STEPS))
+    trial.kill_at(second, chance.choice(REPAIR_STEPS + ["redo"] * (trial.recovery == "local")))
 
 
 def of_the_replacement(trial: Trial, chance: random.Random) -> None:
@@ -81,9 +82,9 @@ FAULTS = [at_any_time] * 8 + [at_a_step] * 4 + [of_a_spare, of_the_replacement]
 FAULTS += [during_a_repair] * 3 + [two_at_any_time] * 3
 
 
-def draw(seed: int, share_across_hosts: float) -> Trial:
+def draw(seed: int, share_across_hosts: float, recovery: str) -> Trial:
     chance = random.Random(seed)
-    program = chance.choice(PROGRAMS)
+    program = chance.choice(PROGRAMS + LOCAL_PROGRAMS * (recovery == "local"))
     trial = Trial(
         seed,
         program,
@@ -91,20 +92,25 @@ def draw(seed: int, share_across_hosts: float) -> Trial:
         spares=chance.randint(2, 3),
         every=chance.choice(["1", "3", "7", "0.002s"]),
         spans_hosts=chance.random() < share_across_hosts,
+        recovery=recovery,
     )
     chance.choice(FAULTS + [of_a_whole_host] * 6 * trial.spans_hosts)(trial, chance)
     return trial
 
 
-def at_every_step(name: str) -> list[Trial]:
+def at_every_step(name: str, recovery: str) -> list[Trial]:
     """Trials that each lose a process at one named step, and must recover."""
     program = next(program for program in PROGRAMS if program.name == name)
     trials = []
     for step in ONLINE_STEPS:
-        trial = Trial(-1 - len(trials), program, ranks=4, spares=2, every="4", spans_hosts=False)
-        if step in [*REPAIR_STEPS, "replay", "wait"]:
+        if step == "redo" and recovery != "local":
+            continue
+        trial = Trial(-1 - len(trials), program, 4, 2, "4", spans_hosts=False, recovery=recovery)
+        if step in [*REPAIR_STEPS, "replay", "wait", "redo"]:
             trial.kill_in_loop(1, 10)
-        victim = trial.ranks if step in ("replay", "wait") else 3
+        # Under local recovery no survivor restores.
+        is_of_spare = step in ["replay", "wait"] + ["restore", "resume"] * (recovery == "local")
+        victim = trial.ranks if is_of_spare else 3
         trial.kill_at(victim, step + (":3" if step in [*REPEATED_STEPS, "settle"] else ""))
         trials.append(trial)
     return trials

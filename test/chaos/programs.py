@@ -43,6 +43,15 @@ PROGRAMS = [
     Program(("test/cxx/exceptions.cpp",)),
 ]
 
+LOCAL_PROGRAMS = [
+    Program(("test/local/choices.c",), ranks=(4,)),
+    Program(("test/local/collectives.c",), ranks=(5,)),
+    Program(("test/local/files.c",)),
+    Program(("test/local/halo.c",)),
+    Program(("test/local/made-in-the-loop.c",), ranks=(4,)),
+    Program(("test/local/nodes.c",), ranks=(2, 4)),
+]
+
 
 @dataclass(frozen=True)
 class Product:

@@ -61,7 +61,7 @@ END {
     for (rank = 0; rank < ranks; rank++) {
         if (dead[rank])
             complain("rank " rank " was not replaced")
-        if (level && last_level[rank] != level)
+        if (level && level != "any" && last_level[rank] != level)
             complain("rank " rank " did not recover at the level " level)
         if (!finished[rank])
             complain("rank " rank " did not finish")

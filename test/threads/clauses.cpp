@@ -1,6 +1,6 @@
 // Memory that the clauses name, of each thread and shared, and a receive into a thread's stack that
 // is pending at the head. The loop is in a lambda, and the region is also run under another loop.
-// RUN: %pair g++ %s %t -O0 && resume -n 2 --kill 1@10 --kill 0@34 %t.plain %t
+// RUN: pair g++ %s %t -fopenmp -O0 && resume -n 2 --kill 1@10 --kill 0@34 %t.plain %t
 #include "../support/coupling.h"
 
 #include <omp.h>

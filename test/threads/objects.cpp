@@ -1,6 +1,6 @@
 // Objects on the threads' stacks, a private member, and a loop in a template's member function.
-// RUN: %pair g++ %s %t.gcc && resume -n 2 %t.gcc.plain %t.gcc
-// RUN: %pair clang++ %s %t.clang && resume -n 2 %t.clang.plain %t.clang
+// RUN: pair g++ %s %t.gcc -fopenmp && resume -n 2 %t.gcc.plain %t.gcc
+// RUN: pair clang++ %s %t.clang -fopenmp && resume -n 2 %t.clang.plain %t.clang
 #include "../support/coupling.h"
 
 #include <fstream>

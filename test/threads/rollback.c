@@ -1,12 +1,12 @@
 // Survivors roll back online if the failure meets them at a head, or after the region. This loop
 // does not communicate, so those are the only places.
-// RUN: %pair gcc %s %t.gcc && %pair clang %s %t.clang
+// RUN: pair gcc %s %t.gcc -fopenmp && pair clang %s %t.clang -fopenmp
 // DEFINE: %{run} = resil run -n 2 --every 4 --spares 1 --recovery global --events %t.events
-// RUN: env RESIL_RECOVERY=global same-result -n 2 --every 6 --kill 1@10 --kill 0@19 %t.gcc.plain %t.gcc
+// RUN: same-result -n 2 --every 6 --kill 1@10 --kill 0@19 %t.gcc.plain %t.gcc
 // RUN: FileCheck %s --check-prefix=CALLBACKS < %t.gcc.out
 // CALLBACKS-DAG: survivor: 6
 // CALLBACKS-DAG: replacement: 6
-// RUN: env RESIL_RECOVERY=global same-result -n 2 --every 6 --kill 1@10 --kill 0@19 %t.clang.plain %t.clang
+// RUN: same-result -n 2 --every 6 --kill 1@10 --kill 0@19 %t.clang.plain %t.clang
 // RUN: FileCheck %s --check-prefix=CALLBACKS < %t.clang.out
 //
 // The loop's first checkpoint fails, so the threads leave the region to go back to the one before.

@@ -1,7 +1,7 @@
 // Two loops in one region, a second entry of it, and a loop of the main thread after. The kills
 // come in the second loop, in the first loop of a later entry, and in the last loop.
-// RUN: %pair gcc %s %t.gcc && resume -n 2 --kill 1@18 --kill 0@30 --kill 1@50 %t.gcc.plain %t.gcc
-// RUN: %pair clang %s %t.clang && resume -n 2 --kill 0@38 %t.clang.plain %t.clang
+// RUN: pair gcc %s %t.gcc -fopenmp && resume -n 2 --kill 1@18 --kill 0@30 --kill 1@50 %t.gcc.plain %t.gcc
+// RUN: pair clang %s %t.clang -fopenmp && resume -n 2 --kill 0@38 %t.clang.plain %t.clang
 #include "../support/coupling.h"
 
 #include <omp.h>

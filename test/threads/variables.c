@@ -1,7 +1,7 @@
 // Each thread gets its own variables back: private copies, locals, pointers into its stack and into
 // another thread's, its blocks and its file.
-// RUN: %pair gcc %s %t.gcc && resume -n 2 --kill 1@10 --kill 0@17 %t.gcc.plain %t.gcc
-// RUN: %pair clang %s %t.clang && resume -n 2 %t.clang.plain %t.clang
+// RUN: pair gcc %s %t.gcc -fopenmp && resume -n 2 --kill 1@10 --kill 0@17 %t.gcc.plain %t.gcc
+// RUN: pair clang %s %t.clang -fopenmp && resume -n 2 %t.clang.plain %t.clang
 //
 // A failure inside an MPI call of the team cannot be unwound, so the job starts again from files.
 // RUN: rm -rf %t.run && mkdir %t.run && cd %t.run

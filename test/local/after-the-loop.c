@@ -1,0 +1,27 @@
+// The survivors have left the loop, and do not run the code after it a second time.
+// RUN: pair gcc %s %t
+// RUN: mpirun -n 3 %t.plain 2>%t.err | sort > %t.expected
+// RUN: for step in leave finalize; do rm -f %t.events && \
+// RUN:   resil run -n 3 --spares 1 --recovery local --every 8 --kill-at 1@$step --events %t.events \
+// RUN:     %t 2>%t.err | sort | diff - %t.expected && \
+// RUN:   FileCheck %s --implicit-check-not global < %t.events && \
+// RUN:   test "$(grep ' ran ' %t.err | sort | uniq -d | cut -d ' ' -f 2 | uniq)" = 1 || exit 1; done
+// CHECK: "event":"kill"
+// CHECK: "iteration":16,"role":"replacement","level":"local"
+#include "Inputs/counted.h"
+
+int main(int argc, char **argv) {
+    MPI_Init(&argc, &argv);
+    double x = own_rank(), start = MPI_Wtime(), seconds;
+    MPI_Comm copy;
+    MPI_Comm_dup(MPI_COMM_WORLD, &copy);
+#pragma resil loop
+    for (int step = 0; step < STEPS; step++) {
+        count_iteration(step);
+        x = couple(x);
+    }
+    count_iteration(STEPS);
+    MPI_Reduce(&(double){MPI_Wtime() - start}, &seconds, 1, MPI_DOUBLE, MPI_SUM, 0, copy);
+    MPI_Comm_free(&copy);
+    return finish(couple(x));
+}

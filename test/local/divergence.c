@@ -1,0 +1,77 @@
+// A replay that departs from the first run is found out, and all ranks go back. The program asks
+// the kernel itself which process it is, which no log holds, and acts on that in several ways.
+// RUN: pair gcc %s %t
+// DEFINE: %{falls} = same-result --recovery local --expect global --every 8 --kill 1@14 %t.plain %t
+//
+// RUN: %{falls} message && FileCheck %s --check-prefix=MESSAGE < %t.events
+// MESSAGE: "role":"replacement","level":"local"
+// MESSAGE: "event":"fallback"{{.*}}rank 1 sent another message with tag 5
+// RUN: grep 'resil: all ranks go back to the checkpoint: in the replay' %t.err | count 1
+//
+// RUN: %{falls} reduction && FileCheck %s --check-prefix=REDUCTION < %t.events
+// REDUCTION: "event":"fallback"{{.*}}a collective gave rank 0 another result
+//
+// Every message with tag 5 is as before, but one with another tag has come between them.
+// RUN: %{falls} tag && FileCheck %s --check-prefix=MESSAGE < %t.events
+//
+// RUN: %{falls} silence && FileCheck %s --check-prefix=SILENCE < %t.events
+// SILENCE: "event":"fallback"{{.*}}rank 1 did not send all that it had
+//
+// RUN: %{falls} test && FileCheck %s --check-prefix=TEST < %t.events
+// TEST: "event":"fallback"{{.*}}rank 1 came to a choice that its partner had not heard of
+//
+// The replay waits for a message that the survivors never sent.
+// RUN: env RESIL_REPAIR_LIMIT=3s %{falls} wait && FileCheck %s --check-prefix=WAIT < %t.events
+// WAIT: "event":"fallback"{{.*}}the replay has stood still
+#include "Inputs/counted.h"
+
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static int is(const char *way, const char *name) {
+    return strcmp(way, name) == 0;
+}
+
+// Rank 1 talks to rank 0, which would serve it whether or not it is odd.
+static void talk(const char *way, int step, int is_odd) {
+    MPI_Comm world = MPI_COMM_WORLD;
+    int value = is_odd, unused;
+    MPI_Status status;
+    if (is(way, "reduction")) {
+        MPI_Reduce(&value, &unused, 1, MPI_INT, MPI_SUM, 0, world);
+    } else if (is(way, "silence")) {
+        if (own_rank() == 1 && step == 10 && !is_odd)
+            MPI_Ssend(&value, 1, MPI_INT, 0, 5, world);
+        else if (own_rank() == 1 && step == 10)
+            MPI_Send(&value, 1, MPI_INT, 0, 6, world);
+        else if (own_rank() == 0 && step == 10)
+            MPI_Recv(&value, 1, MPI_INT, 1, MPI_ANY_TAG, world, &status);
+    } else if (own_rank() == 1) {
+        if (is_odd && is(way, "test"))
+            MPI_Iprobe(0, 9, world, &unused, MPI_STATUS_IGNORE);
+        value &= is(way, "message");
+        int tag = is_odd && is(way, "tag") ? 6 : is_odd && is(way, "wait") ? 7 : 5;
+        MPI_Send(&value, 1, MPI_INT, 0, tag, world);
+        if (tag == 7)
+            MPI_Recv(&unused, 1, MPI_INT, 0, 8, world, MPI_STATUS_IGNORE);
+    } else if (own_rank() == 0) {
+        MPI_Recv(&value, 1, MPI_INT, 1, MPI_ANY_TAG, world, &status);
+        if (status.MPI_TAG == 7)
+            MPI_Send(&value, 1, MPI_INT, 1, 8, world);
+    }
+}
+
+int main(int argc, char **argv) {
+    MPI_Init(&argc, &argv);
+    long first_process = 0;
+    double x = 0;
+#pragma resil loop
+    for (int step = 0; step < STEPS; step++) {
+        if (step == 0)
+            first_process = syscall(SYS_getpid);
+        x = is(argv[1], "silence") ? x + 1 : couple(x);
+        talk(argv[1], step, step == 10 && syscall(SYS_getpid) != first_process);
+    }
+    return finish(x);
+}
