@@ -113,7 +113,8 @@ bool local_prepare(void) {
     else if (!job.is_replacement && logged_epoch != job.epoch)
         problem_set(&own.problem, "the failure came while a checkpoint was being committed");
     if (!job.is_replacement && logbook_mode != LOGBOOK_RECORDING && !problem_found(&own.problem))
-        own = (struct objection){{"another failure came before the next checkpoint"}, true};
+        own = (struct objection){
+            {"no checkpoint has been committed since the start or the last failure"}, true};
     if (job.finalized)
         own = (struct objection){{"the failure came after MPI_Finalize"}, false};
     return consent_seek(&own, job.is_replacement ? 0 : context_now() - interval_start, &consent);

@@ -77,7 +77,7 @@ def interleave(plain, resil, pairs):
     return [(plain(), resil()) if i % 2 else (resil(), plain())[::-1] for i in range(pairs)]
 
 
-def report(label, pairs, seconds_of, target=None):
+def report(label, pairs, seconds_of, target=None, names=("plain", "Resil")):
     plain = [seconds_of(pair[0]) for pair in pairs]
     resil = [seconds_of(pair[1]) for pair in pairs]
     ratios = [ours / theirs for theirs, ours in zip(plain, resil, strict=True)]
@@ -85,8 +85,8 @@ def report(label, pairs, seconds_of, target=None):
     low, _, high = statistics.quantiles(ratios, method="inclusive") if pairs[1:] else [median] * 3
     verdict = f"; target {target}: {'met' if median <= target else 'MISSED'}" if target else ""
     print(
-        f"  {label:<10} plain {statistics.median(plain):7.3f} s, "
-        f"Resil {statistics.median(resil):7.3f} s, ratio {median:.3f} "
+        f"  {label:<10} {names[0]} {statistics.median(plain):7.3f} s, "
+        f"{names[1]} {statistics.median(resil):7.3f} s, ratio {median:.3f} "
         f"(quartiles {low:.3f} to {high:.3f}, range {min(ratios):.3f} to {max(ratios):.3f})"
         f"{verdict}"
     )
