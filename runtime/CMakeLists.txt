@@ -20,7 +20,8 @@ add_library(resil SHARED ${core_sources}
   libc/allocation.c libc/answers.c libc/chance.c libc/exit_handlers.c libc/mappings.c libc/open.c
   libc/program_heap.c libc/time.c
   local/choices.c local/consent.c local/deposits.c local/ghosts.c local/level.c local/local.c
-  local/logbook.c local/pressure.c local/receipts.c local/redo.c local/traffic.c local/vigil.c
+  local/logbook.c local/pressure.c local/receipts.c local/redo.c local/results.c local/traffic.c
+  local/vigil.c
   mpi/addresses.c mpi/attributes.c mpi/call.c mpi/collectives.c mpi/comms.c mpi/completion.c
   mpi/datatypes.c mpi/derive.c mpi/errors.c mpi/groups.c mpi/info.c mpi/io.c mpi/io_access.c
   mpi/local.c mpi/messages.c mpi/numbers.c mpi/payload.c mpi/reductions.c

@@ -8,7 +8,9 @@
 #include <pthread.h>
 #include <string.h>
 
-enum kind { OPENING, MATCH, EMPTY_POLLS, OUTCOME, ANSWER, TOUCHES, END };
+enum kind { OPENING, MATCH, EMPTY_POLLS, OUTCOME, ANSWER, RESULT, TOUCHES, END };
+
+enum { RESULTS_PER_DEPOSIT = 32 };
 
 // `size` bytes follow, padded to 8.
 struct choice {
@@ -22,10 +24,12 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct buffer written;
 static size_t bytes_sent, touches_sent;
 static uint64_t empty_polls;
+static unsigned results_unsent;
+static bool has_news; // that others may come to depend on
 
 static struct {
-    struct buffer outcomes, answers;
-    struct reader next_outcome, next_answer;
+    struct buffer outcomes, answers, results;
+    struct reader next_outcome, next_answer, next_result;
     struct map matches;
     uint64_t empty_polls;
 } replay = {.matches = MAP_OF(int)};
@@ -44,6 +48,7 @@ static void append(enum kind kind, uint64_t number, const void *bytes, size_t si
 static void write_choice(enum kind kind, uint64_t number, const void *bytes, size_t size) {
     pthread_mutex_lock(&lock);
     append(kind, number, bytes, size);
+    has_news |= kind != RESULT || ++results_unsent >= RESULTS_PER_DEPOSIT;
     pthread_mutex_unlock(&lock);
 }
 
@@ -78,6 +83,10 @@ void choices_note_answer(const char *call, const void *answer, size_t size) {
         write_choice(ANSWER, hash_text(call), answer, size);
 }
 
+void choices_note_result(uint64_t key, const void *bytes, size_t size) {
+    write_choice(RESULT, key, bytes, size);
+}
+
 void choices_note_end(const char *why) {
     write_choice(END, 0, why, strlen(why) + 1);
 }
@@ -90,9 +99,13 @@ void choices_deposit(void) {
         write_choice(TOUCHES, 0, keys.data, keys.size);
     write_polls();
     pthread_mutex_lock(&lock);
-    deposits_send((struct reader){written.data + bytes_sent, written.size - bytes_sent},
-                  !bytes_sent);
-    bytes_sent = written.size;
+    if (has_news) {
+        deposits_send((struct reader){written.data + bytes_sent, written.size - bytes_sent},
+                      !bytes_sent);
+        bytes_sent = written.size;
+        results_unsent = 0;
+        has_news = false;
+    }
     pthread_mutex_unlock(&lock);
 }
 
@@ -119,7 +132,7 @@ static const struct choice *take(struct reader *from) {
 }
 
 void choices_load(struct reader deposited, uint64_t epoch, struct problem *problem) {
-    replay.outcomes.size = replay.answers.size = replay.empty_polls = 0;
+    replay.outcomes.size = replay.answers.size = replay.results.size = replay.empty_polls = 0;
     map_release(&replay.matches);
     const struct choice *choice = take(&deposited);
     if (!choice || choice->kind != OPENING || choice->number != epoch)
@@ -132,11 +145,14 @@ void choices_load(struct reader deposited, uint64_t epoch, struct problem *probl
         else if (choice->kind == END)
             problem_set(problem, "%s", (const char *)(choice + 1));
         else
-            buffer_append(choice->kind == ANSWER ? &replay.answers : &replay.outcomes, choice,
-                          sizeof *choice + padded(choice->size));
+            buffer_append(choice->kind == ANSWER   ? &replay.answers
+                          : choice->kind == RESULT ? &replay.results
+                                                   : &replay.outcomes,
+                          choice, sizeof *choice + padded(choice->size));
     }
     replay.next_outcome = reader_of(&replay.outcomes);
     replay.next_answer = reader_of(&replay.answers);
+    replay.next_result = reader_of(&replay.results);
 }
 
 int choices_match_of(uint32_t wildcard) {
@@ -167,4 +183,21 @@ void choices_recall_answer(const char *call, void *answer, size_t size) {
         replay.next_answer.left = 0;
     else
         memcpy(answer, choice + 1, size);
+}
+
+struct reader choices_results(void) {
+    return replay.next_result;
+}
+
+bool choices_take_result(struct reader *results, uint64_t *key, struct reader *bytes) {
+    const struct choice *choice = take(results);
+    if (!choice)
+        return false;
+    *key = choice->number;
+    *bytes = (struct reader){(const char *)(choice + 1), choice->size};
+    return true;
+}
+
+bool choices_recall_result(uint64_t *key, struct reader *bytes) {
+    return choices_take_result(&replay.next_result, key, bytes);
 }

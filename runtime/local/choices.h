@@ -21,6 +21,8 @@ void choices_note_match(uint32_t wildcard, int source);
 // `signature` is whatever must be equal in the replayed call.
 void choices_note_outcome(uint64_t signature, struct outcome outcome);
 void choices_note_answer(const char *call, const void *answer, size_t size);
+// A result is no choice, so no one depends on it, and it is deposited only now and then.
+void choices_note_result(uint64_t key, const void *bytes, size_t size);
 // Tells a replacement not to try.
 void choices_note_end(const char *why);
 
@@ -40,5 +42,10 @@ enum recall { RECALLED, NOT_KNOWN, OTHER_CALL };
 enum recall choices_recall_outcome(uint64_t signature, struct outcome *outcome);
 // Once a call is not the recorded one, the system answers all the rest.
 void choices_recall_answer(const char *call, void *answer, size_t size);
+
+// The results that have yet to be recalled. The other two return false past the last.
+struct reader choices_results(void);
+bool choices_take_result(struct reader *results, uint64_t *key, struct reader *bytes);
+bool choices_recall_result(uint64_t *key, struct reader *bytes);
 
 #endif

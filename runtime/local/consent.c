@@ -93,6 +93,7 @@ static bool pass_choices(const struct inquiry *inquiry) {
     return has_passed;
 }
 
+// Two ranks that go back must not share one either, since survivors no longer hold them in order.
 static bool compare_files(const struct inquiry *inquiry) {
     if (job.is_replacement)
         rollback_touch_changed_files();
@@ -105,7 +106,7 @@ static bool compare_files(const struct inquiry *inquiry) {
         if (rank == job.rank)
             touches_list(0, &keys);
         is_compared = team_broadcast(&keys, rank);
-        if (is_compared && !inquiry->goes_back[job.rank] && touches_conflict_with(reader_of(&keys)))
+        if (is_compared && rank != job.rank && touches_conflict_with(reader_of(&keys)))
             problem_set(&inquiry->objection->problem,
                         "ranks %d and %d share a file that one has changed", rank, job.rank);
     }

@@ -62,6 +62,11 @@ const struct collective *ghost_call(const struct operation *operation) {
     return &((const struct ghost *)operation->data)->call;
 }
 
+uint64_t ghost_input_checksum(const struct operation *operation) {
+    const struct ghost *ghost = operation->data;
+    return payload_checksum_of_bytes(ghost->input, payload_size(collective_read(&ghost->call)));
+}
+
 void ghost_restore_input(const struct operation *operation) {
     const struct ghost *ghost = operation->data;
     if (collective_is_in_place(&ghost->call))

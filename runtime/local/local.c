@@ -5,6 +5,7 @@
 #include "local/level.h"
 #include "local/receipts.h"
 #include "local/redo.h"
+#include "local/results.h"
 #include "local/traffic.h"
 #include "local/vigil.h"
 #include "recover/kills.h"
@@ -142,7 +143,8 @@ static double patience(void) {
 bool local_stay(void) {
     consent.part = LOCAL_NONE;
     vigil_doze();
-    if (!rollback_files_of_others() || !comms_rebuild_from(logbook_first_comm()))
+    if (!rollback_files_of_others() || !comms_rebuild_from(logbook_first_comm()) ||
+        !results_agree(true))
         return false;
     kills_at(POINT_REDO);
     schedule_hold(consent.reunion);
@@ -153,15 +155,20 @@ bool local_stay(void) {
     return true;
 }
 
-void local_catch_up(void) {
+bool local_catch_up(void) {
     consent.part = LOCAL_NONE;
     traffic_begin();
     logbook_mode = LOGBOOK_CATCHING_UP;
-    vigil_watch(patience());
-    if (!logbook_begin())
+    if (!logbook_begin()) {
         local_give_up("the communicators of rank %d do not fit --message-limit", job.rank);
-    else if (!receipts_are_open())
+        return false;
+    }
+    if (!results_agree(false))
+        return false;
+    vigil_watch(patience());
+    if (!receipts_are_open())
         vigil_report();
+    return true;
 }
 
 bool local_await(void) {

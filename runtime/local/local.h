@@ -36,7 +36,7 @@ uint64_t local_reunion(void);
 // On a survivor: gives the others what they need. It may then make its interrupted call again.
 bool local_stay(void);
 // On a rank that has gone back, once it has its state and its communicators.
-void local_catch_up(void);
+bool local_catch_up(void);
 // Waits for the end of a local recovery, if one is under way.
 bool local_await(void);
 

@@ -74,18 +74,23 @@ struct operation *logbook_at(uint32_t number) {
     return BUFFER_AT(&operations, struct operation, number - 1);
 }
 
-const struct twin *logbook_add_twin(const struct comm *comm) {
+// A sum, since the two groups of an intercommunicator list the members in different orders.
+uint64_t logbook_key_of(const struct comm *comm) {
+    uint64_t key = 0;
+    for (int i = 0; i < comm->size + comm->remote_size; i++)
+        key += hash_mix(comm->id, (uint64_t)comm->members[i]);
+    return key;
+}
+
+struct twin *logbook_add_twin(const struct comm *comm) {
     size_t members = (size_t)comm->size + (size_t)comm->remote_size;
-    struct twin twin = {comm->id, logbook_copy(comm, sizeof *comm + members * sizeof(int))};
-    if (!twin.comm || (comm->topology && !(twin.comm->topology = logbook_copy(
-                                               comm->topology, topology_size(comm->topology)))))
+    struct comm *copy = logbook_copy(comm, sizeof *comm + members * sizeof(int));
+    if (!copy || (comm->topology &&
+                  !(copy->topology = logbook_copy(comm->topology, topology_size(comm->topology)))))
         return NULL;
-    twin.comm->next = NULL;
-    // A sum, since the two groups of an intercommunicator list the members in different orders.
-    for (size_t i = 0; i < members; i++)
-        twin.key += hash_mix(comm->id, (uint64_t)comm->members[i]);
-    return *(const struct twin **)map_insert(&twins, comm->id, NULL) =
-               logbook_copy(&twin, sizeof twin);
+    copy->next = NULL;
+    struct twin twin = {.key = logbook_key_of(comm), .comm = copy};
+    return *(struct twin **)map_insert(&twins, comm->id, NULL) = logbook_copy(&twin, sizeof twin);
 }
 
 const struct twin *logbook_twin_of(const struct comm *comm) {
@@ -113,9 +118,10 @@ bool logbook_begin(void) {
         BUFFER_PUSH(&near_ranks, bool, team_shares_node_with(rank));
     struct comm **end = &first_comm;
     for (const struct comm *comm = comms_first(); comm; comm = comm->next) {
-        const struct twin *twin = logbook_add_twin(comm);
+        struct twin *twin = logbook_add_twin(comm);
         if (!twin)
             return false;
+        twin->is_from_checkpoint = true;
         *end = twin->comm;
         end = &twin->comm->next;
     }

@@ -19,6 +19,7 @@ extern enum logbook_mode logbook_mode;
 struct twin {
     uint64_t key; // the same on its members, and on no others
     struct comm *comm;
+    bool is_from_checkpoint;
 };
 
 enum operation_kind {
@@ -37,6 +38,7 @@ struct operation {
     bool is_synchronous; // a send
     bool is_near;        // a message within the unit of failure
     bool is_blocking;    // a collective
+    bool is_brief;       // a collective whose result is in results.h
     bool is_any_tag;     // a receive or a probe
     bool must_resend;
     int peer; // a rank of the communicator; a receive has wildcards until it is done
@@ -70,8 +72,9 @@ uint32_t logbook_add(struct operation operation);
 uint32_t logbook_count(void);
 struct operation *logbook_at(uint32_t number);
 
+uint64_t logbook_key_of(const struct comm *comm);
 // Null if it does not fit.
-const struct twin *logbook_add_twin(const struct comm *comm);
+struct twin *logbook_add_twin(const struct comm *comm);
 const struct twin *logbook_twin_of(const struct comm *comm);
 // The communicators of the checkpoint, linked as the saved ones are.
 const struct comm *logbook_first_comm(void);

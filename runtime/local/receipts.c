@@ -1,6 +1,7 @@
 #include "local/receipts.h"
 
 #include "local/ghosts.h"
+#include "local/results.h"
 #include "mpi/parcels.h"
 #include "mpi/payload.h"
 #include "mpi/requests.h"
@@ -251,7 +252,7 @@ enum delivery receipts_take(const struct request *send) {
 }
 
 bool receipts_are_open(void) {
-    return open_receipts;
+    return open_receipts || results_are_open();
 }
 
 static void pay(uint64_t key) {
@@ -269,5 +270,5 @@ void receipts_note_collective(const struct twin *twin) {
 }
 
 bool receipts_are_ahead(void) {
-    return open_receipts || debts.count;
+    return receipts_are_open() || debts.count;
 }

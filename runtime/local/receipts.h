@@ -16,7 +16,7 @@ enum delivery { UNDELIVERED, DELIVERED, DELIVERED_OTHERWISE };
 
 // Takes the receipt of a send, if there is one, and compares the two.
 enum delivery receipts_take(const struct request *send);
-// Whether a survivor has received messages that have not been sent again.
+// Whether a survivor has received messages, or inputs of collectives, that have yet to be compared.
 bool receipts_are_open(void);
 
 // Survivors also know that the rank has received their synchronous sends, and joined collectives.

@@ -2,6 +2,7 @@
 
 #include "local/ghosts.h"
 #include "local/local.h"
+#include "local/results.h"
 #include "local/vigil.h"
 #include "mpi/datatypes.h"
 #include "mpi/derive.h"
@@ -49,6 +50,8 @@ static bool check(enum ghost_result result) {
 
 // The wrapper of a blocking one that is not done makes it again itself.
 static bool redo_collective(const struct operation *operation) {
+    if (operation->is_brief && results_leave_out(operation->twin))
+        return true;
     if (operation->is_done)
         return check(ghost_start(operation));
     if (!operation->request)

@@ -5,6 +5,7 @@
 #include "local/level.h"
 #include "local/local.h"
 #include "local/receipts.h"
+#include "local/results.h"
 #include "local/vigil.h"
 #include "mpi/payload.h"
 
@@ -271,13 +272,29 @@ uint32_t traffic_begin_collective(const char *name, const struct comm *comm,
         .kind = OPERATION_COLLECTIVE, .twin = logbook_twin_of(comm), .data = ghost});
 }
 
-void traffic_end_collective(uint32_t number, struct output written) {
+bool traffic_recall_result(const char *name, const struct comm *comm,
+                           const struct collective *call) {
+    if (!is_catching_up() || !results_cover(logbook_twin_of(comm), call))
+        return false;
+    enum recall recall = results_recall(logbook_twin_of(comm), call);
+    if (recall == OTHER_CALL)
+        local_give_up("in the replay, rank %d gave %s another input than the first time", job.rank,
+                      name);
+    else if (!receipts_are_open())
+        vigil_report();
+    return recall != NOT_KNOWN;
+}
+
+void traffic_end_collective(uint32_t number, const struct collective *call) {
     if (!is_recording())
         return;
     TIMED;
     struct operation *collective = logbook_at(number);
     collective->is_done = collective->is_blocking = true;
-    collective->checksum = payload_checksum(written);
+    collective->checksum = payload_checksum(collective_written(call));
+    collective->is_brief = results_cover(collective->twin, call);
+    if (collective->is_brief)
+        results_note(collective->twin, ghost_input_checksum(collective), collective_written(call));
 }
 
 void traffic_restore_input(uint32_t number) {

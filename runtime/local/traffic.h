@@ -36,7 +36,10 @@ void traffic_note_outcome(uint64_t signature, struct outcome outcome);
 // Returns the operation's number, or 0.
 uint32_t traffic_begin_collective(const char *name, const struct comm *comm,
                                   const struct collective *call);
-void traffic_end_collective(uint32_t number, struct output written);
+// These are for a blocking one. The first returns whether MPI is to be left out.
+bool traffic_recall_result(const char *name, const struct comm *comm,
+                           const struct collective *call);
+void traffic_end_collective(uint32_t number, const struct collective *call);
 void traffic_restore_input(uint32_t number);
 
 // Before and after a split or a dup. `made` is null on a rank that is no member.

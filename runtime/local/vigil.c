@@ -8,7 +8,7 @@
 #include <time.h>
 
 // A nap is a share of the time since something happened, so it delays the replay by no more.
-static const double share_of_idleness = 0.5, least_idleness = 30e-6, longest_nap = 2e-3;
+static const double share_of_idleness = 0.5, least_idleness = 30e-6, longest_nap = 5e-3;
 
 static bool is_dozing, has_reported;
 static double last_step, last_sign, patience;

@@ -27,7 +27,8 @@ static int make_once(struct collective call, const struct comm *comm) {
 
 static int run(const char *name, const struct comm *comm, const struct collective *call) {
     uint32_t logged = logbook_mode ? traffic_begin_collective(name, comm, call) : 0;
-    int error = call_is_live() ? make_once(*call, comm) : MPI_SUCCESS;
+    bool is_answered = !call_is_live() || (logbook_mode && traffic_recall_result(name, comm, call));
+    int error = is_answered ? MPI_SUCCESS : make_once(*call, comm);
     while (call_is_interrupted(error)) {
         traffic_restore_input(logged);
         error = make_once(*call, comm);
@@ -35,7 +36,7 @@ static int run(const char *name, const struct comm *comm, const struct collectiv
     if (call_check_remote(error, comm, name) != MPI_SUCCESS)
         return error;
     if (logged)
-        traffic_end_collective(logged, collective_written(call));
+        traffic_end_collective(logged, call);
     if (call_is_logged())
         call_log_output(name, comm->id, collective_written(call));
     return error;
@@ -105,6 +106,7 @@ static struct side side_of(int times, struct output given) {
 #define REDUCTION(out_times, out_count, in_times, in_count)                                        \
     .out = {output_of((void *)out, out_count, type), out_times},                                   \
     .in = ELEMENTS(in_times, in, in_count, type), .op = op, .reduces = true
+#define ONE_SIZE .has_one_size = true
 #define FROM_ROOT .root = root, .comes_from_root = true
 
 #define PLAIN(side) (side).given.buffer, (side).given.count, real_type((side).given.type)
@@ -141,7 +143,7 @@ static int make_barrier(const struct collective *call, MPI_Comm real, MPI_Reques
 }
 
 // Its result is empty, and depends on every rank.
-#define BARRIER (&(struct collective){make_barrier, .in = ELEMENTS(1, NULL, 0, MPI_BYTE)})
+#define BARRIER (&(struct collective){make_barrier, .in = ELEMENTS(1, NULL, 0, MPI_BYTE), ONE_SIZE})
 
 int MPI_Barrier(MPI_Comm handle) {
     IN_RUNTIME;

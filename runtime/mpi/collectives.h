@@ -19,6 +19,7 @@ struct collective {
     MPI_Op op;
     int root;
     bool reduces;
+    bool has_one_size;    // what any member reads or writes is as large, or empty
     bool leaves_gaps;     // the blocks of neighbours that do not exist stay as they were
     bool comes_from_root; // alone; other results may depend on every rank
 };

@@ -229,8 +229,9 @@ static enum verdict conclude(enum stage stage) {
 
 void job_finalize(void) {
     kills_at(POINT_FINALIZE);
+    // Not by the spares that are left, since a local recovery may spend one after this.
     bool protects_the_rest =
-        (job.spares || directory.is_used) && job.has_units && job_is_protected();
+        (job.options.spares || directory.is_used) && job.has_units && job_is_protected();
     if (protects_the_rest && conclude(STAGE_FINALIZING) == PLAN_RECOVER)
         recovery_unwind();
     if (!protects_the_rest) {

@@ -68,7 +68,7 @@ void job_configure(void);
 void job_expect_files(void);
 // Starts MPI. A spare returns only to take over a rank.
 void job_start(int *argc, char ***argv, int thread_level);
-// For MPI_Finalize: waits for all ranks, and unwinds if a failure comes first. While there are
+// For MPI_Finalize: waits for all ranks, and unwinds if a failure comes first. In a job with
 // spares, MPI stays up until the program has ended, so that its last code is protected too.
 void job_finalize(void);
 // Waits for all ranks to end the program. If `may_unwind`, a failure does that.

@@ -214,9 +214,7 @@ static bool resume(struct resil_loop *loop, const struct buffer *roots) {
     if (!comms_rebuild())
         return false;
     bool is_local = local_part() == LOCAL_GOES_BACK;
-    if (is_local)
-        local_catch_up();
-    if (!transit_resume())
+    if ((is_local && !local_catch_up()) || !transit_resume())
         return false;
     schedule_resume(header->position, frames_site_of(loop), is_local ? local_reunion() : 0);
     rollback_begin_epoch(true);

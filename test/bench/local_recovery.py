@@ -103,7 +103,7 @@ def main():
         work = Path(directory)
         build(work)
         print(f"No failure, 2 ranks, {options.cc} -O2; medians of {options.pairs} pairs")
-        for program in (["./heat", 1024, 2000], ["./md", 2000]):
+        for program in (["./heat", 1024, 2000], ["./md", 4000]):
             compare(
                 program[0][2:],
                 lambda level, program=program: run_undisturbed(work, level, program),

@@ -95,6 +95,11 @@ def draw(seed: int, share_across_hosts: float, recovery: str) -> Trial:
         recovery=recovery,
     )
     chance.choice(FAULTS + [of_a_whole_host] * 6 * trial.spans_hosts)(trial, chance)
+    # Survivors that keep their stacks must cope with the last spare being spent meanwhile.
+    victims = [process for process, _ in trial.timed_kills]
+    is_single = len(trial.kills) + len(victims) == 1 and max(victims, default=0) < trial.ranks
+    if recovery == "local" and is_single:
+        trial.spares = chance.randint(1, 2)
     return trial
 
 

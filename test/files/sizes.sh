@@ -37,7 +37,7 @@ resumed_at '(8|12)'
 is_plain_result
 
 # Files have an interval of their own, which need be no multiple of the other.
-env -C work resil run -n 2 --spares 1 --every 4 --file-every 6 --kill 1@19 ../worker |
+env -C work resil run -n 2 --spares 1 --recovery global --every 4 --file-every 6 --kill 1@19 ../worker |
     sort >work/results
 is_plain_result
 grep -q '"event":"recovery".*"iteration":18,' events

@@ -8,6 +8,11 @@
 // RUN:   test "$(grep ' ran ' %t.err | sort | uniq -d | cut -d ' ' -f 2 | uniq)" = 1 || exit 1; done
 // CHECK: "event":"kill"
 // CHECK: "iteration":16,"role":"replacement","level":"local"
+//
+// The last spare is spent when rank 0 is in MPI_Finalize and rank 2 is not. All must end alike.
+// RUN: timeout --foreground 30 resil run -n 3 --spares 1 --recovery local --every 8 \
+// RUN:   --kill-at 1@leave --events %t.events %t uneven 2>%t.err | grep '^result' | count 3
+// RUN: FileCheck %s --implicit-check-not global < %t.events
 #include "Inputs/counted.h"
 
 int main(int argc, char **argv) {
@@ -21,6 +26,11 @@ int main(int argc, char **argv) {
         x = couple(x);
     }
     count_iteration(STEPS);
+    if (argc > 1) {
+        MPI_Sendrecv_replace(&x, 1, MPI_DOUBLE, own_rank() == 1 ? 2 : MPI_PROC_NULL, 1,
+                             own_rank() == 2 ? 1 : MPI_PROC_NULL, 1, copy, MPI_STATUS_IGNORE);
+        return finish(x);
+    }
     MPI_Reduce(&(double){MPI_Wtime() - start}, &seconds, 1, MPI_DOUBLE, MPI_SUM, 0, copy);
     MPI_Comm_free(&copy);
     return finish(couple(x));

@@ -11,6 +11,10 @@
 // RUN: %{falls} reduction && FileCheck %s --check-prefix=REDUCTION < %t.events
 // REDUCTION: "event":"fallback"{{.*}}a collective gave rank 0 another result
 //
+// A clock reading has the partner sent the inputs so far, so the replay finds this out itself.
+// RUN: %{falls} input && FileCheck %s --check-prefix=INPUT < %t.events
+// INPUT: "event":"fallback"{{.*}}rank 1 gave MPI_Reduce another input
+//
 // Every message with tag 5 is as before, but one with another tag has come between them.
 // RUN: %{falls} tag && FileCheck %s --check-prefix=MESSAGE < %t.events
 //
@@ -38,7 +42,9 @@ static void talk(const char *way, int step, int is_odd) {
     MPI_Comm world = MPI_COMM_WORLD;
     int value = is_odd, unused;
     MPI_Status status;
-    if (is(way, "reduction")) {
+    if (is(way, "input"))
+        MPI_Wtime();
+    if (is(way, "reduction") || is(way, "input")) {
         MPI_Reduce(&value, &unused, 1, MPI_INT, MPI_SUM, 0, world);
     } else if (is(way, "silence")) {
         if (own_rank() == 1 && step == 10 && !is_odd)
