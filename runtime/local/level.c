@@ -4,6 +4,7 @@
 #include "local/traffic.h"
 #include "mpi/windows.h"
 
+#include <math.h>
 #include <stdio.h>
 
 static const double greatest_share = 0.03, seconds_to_measure = 0.5;
@@ -102,6 +103,11 @@ static void tell(enum ground ground, double share) {
                  why);
     if (!level_is_local() && job.options.recovery == RECOVERY_LOCAL)
         report_say("recovery is global, not local: %s", why);
+}
+
+void level_hasten(const struct tally *all, double *round_seconds) {
+    if (level_is_local() && level_is_measured() && !all->logging_share)
+        *round_seconds = fmin(*round_seconds, seconds_to_measure / 4);
 }
 
 void level_review(const struct tally *all) {

@@ -26,6 +26,8 @@ bool level_is_relied_on(void);
 void level_charge(double seconds);
 
 void level_vote(struct tally *own);
+// Lowers `round_seconds` while a decision is still to come.
+void level_hasten(const struct tally *all, double *round_seconds);
 void level_review(const struct tally *all);
 // The same at a commit.
 void level_settle(const struct tally *all);

@@ -49,6 +49,8 @@ void local_begin_interval(void) {
     // The sum over all ranks is 0, and a rank that goes back counts from there.
     requests_message_balance = 0;
     traffic_begin();
+    // The ward may log in intervals in which this rank does not.
+    deposits_collect();
     if (level_is_local() && job.spares)
         record_from_here();
     else

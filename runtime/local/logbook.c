@@ -1,5 +1,6 @@
 #include "local/logbook.h"
 
+#include "base/context.h"
 #include "base/map.h"
 #include "mpi/topologies.h"
 #include "recover/team.h"
@@ -14,6 +15,7 @@ enum {
     LARGEST_EAGER = 64 << 10,
     RING_BYTES = 1 << 20,
     BYTES_OF_A_TYPE = 1024,
+    SMALLEST_PAGE = 4096,
     HUGE_PAGE = 2 << 20,
 };
 
@@ -22,7 +24,8 @@ enum logbook_mode logbook_mode;
 static struct buffer arena, operations, retired_types, near_ranks, ring;
 static struct map twins = MAP_OF(const struct twin *);
 static struct comm *first_comm;
-static size_t charged;
+static size_t charged, touched;
+static double seconds_touching;
 static uint64_t ring_end;
 
 size_t logbook_size(void) {
@@ -51,9 +54,25 @@ static bool reserve_arena(void) {
     return true;
 }
 
+static void touch_up_to(size_t end) {
+    double start = context_now();
+    end = arena.capacity - end > HUGE_PAGE ? end + HUGE_PAGE : arena.capacity;
+    for (; touched < end; touched += SMALLEST_PAGE)
+        ((volatile char *)arena.data)[touched] = 0;
+    seconds_touching += context_now() - start;
+}
+
+double logbook_seconds_growing(void) {
+    return seconds_touching;
+}
+
 void *logbook_allocate(size_t size) {
     size_t rounded = (size + sizeof(uint64_t) - 1) & -sizeof(uint64_t);
-    return logbook_has_room(rounded) && reserve_arena() ? buffer_extend(&arena, rounded) : NULL;
+    if (!logbook_has_room(rounded) || !reserve_arena())
+        return NULL;
+    if (arena.size + rounded > touched)
+        touch_up_to(arena.size + rounded);
+    return buffer_extend(&arena, rounded);
 }
 
 void *logbook_copy(const void *bytes, size_t size) {
@@ -131,6 +150,7 @@ bool logbook_begin(void) {
 void logbook_release(void) {
     empty();
     buffer_release(&arena);
+    touched = 0;
     buffer_release(&operations);
 }
 

@@ -66,6 +66,8 @@ bool logbook_has_room(size_t bytes);
 // Stays in place. Null if it does not fit the limit.
 void *logbook_allocate(size_t size);
 void *logbook_copy(const void *bytes, size_t size);
+// What the system has taken to supply that memory. Later intervals use it again.
+double logbook_seconds_growing(void);
 
 // Operations are numbered from 1. Adding one makes pointers to the others stale.
 uint32_t logbook_add(struct operation operation);

@@ -15,14 +15,18 @@ static uint32_t wildcards;
 static bool sends_synchronously;
 static double seconds;
 
+// Stands still while the log grows, which it does once in a job.
+static double own_clock(void) {
+    return context_now() - logbook_seconds_growing();
+}
+
 static void stop_timing(const double *start) {
     if (*start)
-        seconds += context_now() - *start;
+        seconds += own_clock() - *start;
 }
 
 #define TIMED                                                                                      \
-    const double start __attribute__((cleanup(stop_timing))) =                                     \
-        level_is_measured() ? context_now() : 0
+    const double start __attribute__((cleanup(stop_timing))) = level_is_measured() ? own_clock() : 0
 
 double traffic_seconds(void) {
     return seconds;

@@ -1,5 +1,6 @@
 #include "recover/rollback.h"
 
+#include "local/logbook.h"
 #include "recover/directory.h"
 #include "recover/filing.h"
 #include "recover/job.h"
@@ -19,7 +20,9 @@ static const char *log_path(int rank) {
 }
 
 void rollback_begin_epoch(bool is_new) {
-    undo_begin(UNDO_RECENT, job.spares > 0 ? log_path(job.rank) : NULL, job.epoch);
+    // A replay may fall back to a rollback, which needs no further spare.
+    bool may_go_back = job.spares > 0 || logbook_mode == LOGBOOK_CATCHING_UP;
+    undo_begin(UNDO_RECENT, may_go_back ? log_path(job.rank) : NULL, job.epoch);
     if (is_new && filing_is_possible())
         undo_begin(UNDO_LASTING, directory_undo_log(job.rank).text, filing_count.current);
     files_note_rewritable();

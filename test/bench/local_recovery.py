@@ -14,6 +14,7 @@ import measure
 
 LOGGING_TARGET = 1.03
 WASTE_TARGET = 0.25
+INTERVALS = 10
 LEVELS = ("global", "local")
 
 
@@ -48,7 +49,7 @@ def compare(label, run_at, pairs, target):
 
 def run_undisturbed(work, level, program):
     """The time is from the first checkpoint to the end."""
-    run = measure.run(command(2, level, "--every", "1h", *program), work)
+    run = measure.run(command(2, level, "--every", program[-1] // INTERVALS, *program), work)
     events = events_in(work)
     times = {event["event"]: event["time"] for event in reversed(events) if event["rank"] == 0}
     return times["finish"] - times["checkpoint"], results_in(run.output)
@@ -70,12 +71,18 @@ def cpu_seconds_below(pid):
     return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK") + sum(map(cpu_seconds_below, children))
 
 
+def cpu_seconds_at(event, job, work):
+    while job.poll() is None and f'"{event}"' not in (work / "events").read_text():
+        time.sleep(0.002)
+    # A process that ends during a count may be missed.
+    return max(cpu_seconds_below(job.pid) for _ in range(3))
+
+
 def run_killed(work, level, ranks, program):
-    """A rank dies before the last step, so all processor time from then on is waste."""
+    """A rank dies before the last step, so all processor time from then to the end is waste."""
     steps = int(program[-1])
     (work / "events").write_text("")
     words = command(ranks, level, "--every", "1h", "--kill", f"1@{steps - 1}", *program)
-    before = measure.children_cpu_seconds()
     job = subprocess.Popen(
         ["timeout", "--foreground", str(measure.TIME_LIMIT_SECONDS), *words],
         cwd=work,
@@ -84,18 +91,17 @@ def run_killed(work, level, ranks, program):
         stderr=subprocess.PIPE,
         text=True,
     )
-    while job.poll() is None and '"kill"' not in (work / "events").read_text():
-        time.sleep(0.005)
-    until_death = cpu_seconds_below(job.pid)
+    until_death = cpu_seconds_at("kill", job, work)
+    until_end = cpu_seconds_at("finish", job, work)
     output, errors = job.communicate()
     recoveries = re.findall(r'"role":"\w+","level":"(\w+)"', (work / "events").read_text())
     if job.returncode or recoveries != [level] * ranks:
         sys.exit(f"{errors}{' '.join(words)} did not recover at that level")
-    return measure.children_cpu_seconds() - before - until_death, results_in(output)
+    return until_end - until_death, results_in(output)
 
 
 def main():
-    parser = measure.make_parser(__doc__, pairs=21)
+    parser = measure.make_parser(__doc__, pairs=41)
     parser.add_argument("--ranks", type=measure.positive, default=8, help="for the failure")
     options = parser.parse_args()
     measure.set_up_environment(options)
@@ -103,7 +109,7 @@ def main():
         work = Path(directory)
         build(work)
         print(f"No failure, 2 ranks, {options.cc} -O2; medians of {options.pairs} pairs")
-        for program in (["./heat", 1024, 2000], ["./md", 4000]):
+        for program in (["./heat", 1024, 2000], ["./md", 3000]):
             compare(
                 program[0][2:],
                 lambda level, program=program: run_undisturbed(work, level, program),
@@ -111,9 +117,9 @@ def main():
                 LOGGING_TARGET,
             )
             print(f"  {'':<10} by the runtime's own clock, {own_measure(work, program)}")
-        pairs = max(1, options.pairs // 4)
+        pairs = max(1, options.pairs // 8)
         print(f"Processor time lost to a failure, {options.ranks} ranks; medians of {pairs} pairs")
-        for program in (["./heat", 2048, 1000], ["./md", 1500]):
+        for program in (["./heat", 2048, 2000], ["./md", 3000]):
             compare(
                 program[0][2:],
                 lambda level, program=program: run_killed(work, level, options.ranks, program),

@@ -68,6 +68,15 @@ static void talk(const char *way, int step, int is_odd) {
     }
 }
 
+// The last spare is spent by then, and the rollback must still take back what the replay has added.
+static void append_to_own_file(int step) {
+    char name[32];
+    snprintf(name, sizeof name, "steps%d", own_rank());
+    FILE *file = fopen(name, "a");
+    if (!file || fprintf(file, "%d\n", step) < 0 || fclose(file))
+        MPI_Abort(MPI_COMM_WORLD, 3);
+}
+
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     long first_process = 0;
@@ -77,6 +86,7 @@ int main(int argc, char **argv) {
         if (step == 0)
             first_process = syscall(SYS_getpid);
         x = is(argv[1], "silence") ? x + 1 : couple(x);
+        append_to_own_file(step);
         talk(argv[1], step, step == 10 && syscall(SYS_getpid) != first_process);
     }
     return finish(x);
