@@ -16,6 +16,7 @@ test:
 
 bench: all
 	test/bench/overhead.py --build $(BUILD)
+	test/bench/costs.py --build $(BUILD)
 	test/bench/local_recovery.py --build $(BUILD)
 	test/bench/build_time.py --build $(BUILD)
 

@@ -3,7 +3,7 @@ include(mpi/functions.cmake)
 
 # These know nothing of MPI, and the unit tests build them again under the sanitizers.
 set(core_sources
-  base/buffer.c base/context.c base/map.c base/report.c base/spill.c base/thread.c
+  base/buffer.c base/context.c base/delta.c base/map.c base/report.c base/spill.c base/thread.c
   cxx/streams.cpp
   recover/partners.c recover/plan.c
   state/clocks.c state/files.c state/foreign.c state/globals.c state/heap.c state/hidden.c
@@ -29,7 +29,7 @@ add_library(resil SHARED ${core_sources}
   mpi/topologies.c mpi/transit.c mpi/unprotected.c mpi/windows.c
   recover/callbacks.c recover/checkpoint.c recover/crashes.c recover/ending.c
   recover/entry.c recover/frames.c recover/iterate.c recover/job.c recover/kills.c
-  recover/launcher.c recover/loop.c
+  recover/launcher.c recover/loop.c recover/mirror.c
   recover/meetings.c recover/mute.c recover/output.c recover/protect.c recover/record.c recover/recovery.c
   recover/repair.c recover/rollback.c recover/rounds.c recover/routes.c recover/schedule.c
   recover/team.c recover/units.c recover/watchdog.c

@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "local/level.h"
+#include "recover/daly.h"
 #include "recover/directory.h"
 #include "recover/filing.h"
 
@@ -62,25 +63,25 @@ uint64_t cadence_next_count(void) {
     return memory < files ? memory : files;
 }
 
-double cadence_best_interval(double cost, double mtbf) {
-    if (cost >= 2 * mtbf)
-        return mtbf;
-    double ratio = cost / (2 * mtbf);
-    return sqrt(2 * cost * mtbf) * (1 + sqrt(ratio) / 3 + ratio / 9) - cost;
-}
-
 // Writing does not hold the job up, but it does hold the file system.
 static double cost_of(enum cadence_kind kind) {
     return cadences[kind].cost + (kind == TO_FILES || !files_have_own() ? filing_seconds() : 0);
 }
 
-static double target_of(const struct cadence *cadence, double cost) {
-    return cadence->interval.kind == INTERVAL_SECONDS
-               ? cadence->interval.seconds
-               : cadence_best_interval(cost, job.options.mtbf);
+static double failure_rate(void) {
+    return 1 / daly_mtbf(job.options.mtbf, job.options.spares - job.spares,
+                         context_now() - job.start_time);
+}
+
+// Files of their own serve only the failures that no spare repairs.
+static double target_of(const struct cadence *cadence, double cost, double rate) {
+    double mtbf = cadence == &cadences[TO_FILES] ? job.options.mtbf : 1 / rate;
+    return cadence->interval.kind == INTERVAL_SECONDS ? cadence->interval.seconds
+                                                      : daly_interval(cost, mtbf);
 }
 
 void cadence_forecast(struct tally *own, uint64_t next, double seconds) {
+    own->failure_rate = failure_rate();
     for (enum cadence_kind kind = 0; kind < CADENCES; kind++) {
         own->is_due[kind] = next >= next_count(&cadences[kind]);
         own->since[kind] = context_now() - cadences[kind].last_time + seconds;
@@ -96,7 +97,7 @@ bool cadence_conclude(const struct tally *all, double *round_seconds) {
         cadence->is_due = all->is_due[kind];
         if (!is_timed(cadence))
             continue;
-        double target = target_of(cadence, all->cost[kind]);
+        double target = target_of(cadence, all->cost[kind], all->failure_rate);
         *round_seconds = fmin(*round_seconds, target / ROUNDS_PER_INTERVAL);
         cadence->is_due = all->since[kind] >= target;
     }
@@ -106,8 +107,8 @@ bool cadence_conclude(const struct tally *all, double *round_seconds) {
 bool cadence_wants_file(uint64_t iteration) {
     const struct cadence *files = &cadences[TO_FILES];
     return !files_have_own() || files->is_due || iteration >= next_count(files) ||
-           (is_timed(files) &&
-            context_now() - files->last_time >= target_of(files, cost_of(TO_FILES)));
+           (is_timed(files) && context_now() - files->last_time >=
+                                   target_of(files, cost_of(TO_FILES), failure_rate()));
 }
 
 void cadence_note(enum cadence_kind kind, uint64_t iteration, double cost) {

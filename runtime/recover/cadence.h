@@ -23,7 +23,4 @@ uint64_t cadence_last(enum cadence_kind kind);
 // A meeting that this rank did not wait for has turned out to be at `iteration`.
 void cadence_catch_up(uint64_t iteration);
 
-// Daly's estimate of the best time between checkpoints.
-double cadence_best_interval(double cost, double mtbf);
-
 #endif

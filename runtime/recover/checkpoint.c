@@ -8,6 +8,7 @@
 #include "recover/filing.h"
 #include "recover/kills.h"
 #include "recover/meetings.h"
+#include "recover/mirror.h"
 #include "recover/mute.h"
 #include "recover/output.h"
 #include "recover/rollback.h"
@@ -20,6 +21,7 @@
 #include <limits.h>
 
 static bool warned, told_of_guess;
+static struct delta delta = DELTA_EMPTY;
 
 const struct findings *checkpoint_examine(const struct resil_loop *loop,
                                           const struct buffer *roots) {
@@ -87,33 +89,25 @@ bool checkpoint_needs_partner(void) {
     return job.options.spares || filing_needs_ward();
 }
 
-bool checkpoint_send(const struct copy *own, size_t log_sent) {
-    struct copy *held = shelf_begin(&job.held, own->epoch);
-    filing_let_go(&held->image);
-    filing_await(&job.held.log);
-    struct reader log = reader_of(&job.own.log);
-    reader_take(&log, log_sent);
-    int partner = job.neighbours.partner, ward = job.neighbours.ward;
-    if (!team_exchange(log, partner, &job.held.log, ward) ||
-        !team_exchange(reader_of(&own->image), partner, &held->image, ward))
-        return false;
-    shelf_seal(&job.held, held, own->epoch);
-    return true;
-}
-
+// `base` gets the epoch of the image that is overwritten, if `delta` tells the difference.
 static struct copy *save(const struct resil_loop *loop, const struct buffer *roots,
-                         const struct findings *findings, const struct tally *ballot) {
+                         const struct findings *findings, const struct tally *ballot,
+                         uint64_t *base) {
     uint64_t epoch = job.epoch + 1;
     const struct route *route = route_at(loop->route);
+    struct copy old = *shelf_overwritten(&job.own, epoch);
     struct copy *last = shelf_find(&job.own, job.epoch), *own = shelf_begin(&job.own, epoch);
     // With no spare there is no rollback, so one image at a time is enough.
     if (last && !job.options.spares)
         buffer_swap(&own->image, &last->image);
     own->image.size = 0;
     filing_let_go(&own->image);
+    // A resume changes the image that it has read.
+    *base = job.options.spares && own->image.data && old.epoch > 1 ? old.epoch : 0;
+    delta_begin(&delta, *base ? old.image.size : 0);
     BUFFER_PUSH(&own->image, struct checkpoint_header,
                 schedule_position(ballot->iteration, ballot->wants_file), route->leg);
-    image_save(&own->image, roots, &route->anchors, findings);
+    image_save(&own->image, roots, &route->anchors, findings, job.options.spares ? &delta : NULL);
     output_mark(job.rank, epoch);
     shelf_seal(&job.own, own, epoch);
     return own;
@@ -133,10 +127,11 @@ static bool commit(const struct resil_loop *loop, const struct buffer *roots,
         local_forgo("the failure came while a checkpoint was being committed");
 
     kills_at(POINT_SAVE);
-    const struct copy *own = save(loop, roots, findings, ballot);
+    uint64_t base;
+    const struct copy *own = save(loop, roots, findings, ballot, &base);
 
     kills_at(POINT_SEND);
-    if ((checkpoint_needs_partner() && !checkpoint_send(own, log_sent)) ||
+    if ((checkpoint_needs_partner() && !mirror_send(own, log_sent, base, &delta)) ||
         (files && !filing_prepare(own, shelf_find(&job.held, own->epoch), ballot->iteration)))
         return false;
 
@@ -154,8 +149,9 @@ static bool commit(const struct resil_loop *loop, const struct buffer *roots,
 
 static void report_checkpoint(const struct tally *ballot, double seconds) {
     size_t bytes = shelf_find(&job.own, job.epoch)->image.size;
-    report_event("checkpoint", "\"iteration\":%llu,\"bytes\":%zu,\"seconds\":" SECONDS_FORMAT,
-                 (unsigned long long)schedule_iteration(), bytes, IN_PARTS(seconds));
+    report_event(
+        "checkpoint", "\"iteration\":%llu,\"bytes\":%zu,\"sent\":%zu,\"seconds\":" SECONDS_FORMAT,
+        (unsigned long long)schedule_iteration(), bytes, mirror_bytes_sent(), IN_PARTS(seconds));
     if (job.epoch > 1)
         return;
     report_event("set-up", "\"bytes\":%llu,\"seconds\":" SECONDS_FORMAT,

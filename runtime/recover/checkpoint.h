@@ -19,8 +19,6 @@ static inline struct reader checkpoint_image_in(const struct buffer *checkpoint)
 
 // Whether there is a use for a copy: a spare, or another node's files.
 bool checkpoint_needs_partner(void);
-// Sends `own` and the log from `log_sent` on, and shelves the ward's. False if a process has died.
-bool checkpoint_send(const struct copy *own, size_t log_sent);
 
 // Scans the state at a loop's head. The result lasts until the next call, and its problem says why
 // the state cannot be saved, if so.

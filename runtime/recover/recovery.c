@@ -123,7 +123,7 @@ void recovery_note_main_entry(void) {
     protect_get(&route->protected_ranges);
     scan_for_anchors(&no_roots, &route->anchors);
     scan_for_fixups(&no_roots, &route->anchors, &findings);
-    image_save(&main_entry, &no_roots, &route->anchors, &findings);
+    image_save(&main_entry, &no_roots, &route->anchors, &findings, NULL);
     routes_start_over();
 }
 

@@ -5,6 +5,7 @@
 #include "recover/fetching.h"
 #include "recover/filing.h"
 #include "recover/kills.h"
+#include "recover/mirror.h"
 #include "recover/nodes.h"
 #include "recover/output.h"
 #include "recover/rollback.h"
@@ -147,7 +148,7 @@ static void shelve(struct fetched *record) {
     buffer_swap(&own->image, &record->parts[PART_IMAGE]);
     buffer_swap(&job.own.log, &record->parts[PART_LOG]);
     shelf_seal(&job.own, own, job.epoch);
-    bool is_sent = !checkpoint_needs_partner() || checkpoint_send(own, 0);
+    bool is_sent = !checkpoint_needs_partner() || mirror_send(own, 0, 0, NULL);
     fetching_check(is_sent ? PMPI_Barrier(job.ranks) : MPI_ERR_OTHER);
 }
 

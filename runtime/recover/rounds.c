@@ -29,6 +29,7 @@ static void combine(void *in, void *in_out, int *count, MPI_Datatype *type) {
         TAKE_GREATER(log_bytes);
         TAKE_GREATER(setup_seconds);
         TAKE_GREATER(per_iteration);
+        TAKE_GREATER(failure_rate);
         TAKE_GREATER(logging_share);
         TAKE_GREATER(log_fill);
         TAKE_GREATER(log_growth);

@@ -34,6 +34,7 @@ struct tally {
     double since[CADENCES]; // the last checkpoint, at the next round
     double per_iteration;
     double cost[CADENCES];
+    double failure_rate;  // of those that a spare repairs
     double logging_share; // of the time; 0 until it has been measured
     double log_fill;      // of --message-limit, at the next round
     double log_growth;    // the same, in one iteration

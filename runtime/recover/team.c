@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { CHUNK_BYTES = 1 << 30, SPARE_NAP_NANOSECONDS = 20 * 1000 * 1000 };
+enum { SPARE_NAP_NANOSECONDS = 20 * 1000 * 1000 };
 
 bool team_has_news;
 
@@ -170,8 +170,8 @@ bool team_shrink(void) {
 }
 
 // Both requests are over when this returns, so nothing writes to the buffers later.
-static bool exchange_chunk(const void *out, size_t out_size, int to, void *in, size_t in_size,
-                           int from) {
+bool team_exchange_bytes(const void *out, size_t out_size, int to, void *in, size_t in_size,
+                         int from) {
     MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
     bool done = PMPI_Irecv(in, (int)in_size, MPI_BYTE, in_size ? from : MPI_PROC_NULL, 0, job.ranks,
                            &requests[0]) == MPI_SUCCESS &&
@@ -187,20 +187,20 @@ static bool exchange_chunk(const void *out, size_t out_size, int to, void *in, s
 }
 
 static size_t chunk_of(size_t size) {
-    return size < CHUNK_BYTES ? size : CHUNK_BYTES;
+    return size < TEAM_LONGEST_MESSAGE ? size : TEAM_LONGEST_MESSAGE;
 }
 
 bool team_exchange(struct reader out, int to, struct buffer *in, int from) {
     size_t coming = 0;
     if (to == MPI_PROC_NULL)
         out.left = 0;
-    if (!exchange_chunk(&out.left, sizeof out.left, to, &coming, sizeof coming, from))
+    if (!team_exchange_bytes(&out.left, sizeof out.left, to, &coming, sizeof coming, from))
         return false;
     char *place = coming ? buffer_extend(in, coming) : NULL;
     for (size_t got = 0; out.left || got < coming;) {
         size_t out_size = chunk_of(out.left), in_size = chunk_of(coming - got);
-        if (!exchange_chunk(reader_take(&out, out_size), out_size, to, place ? place + got : NULL,
-                            in_size, from))
+        if (!team_exchange_bytes(reader_take(&out, out_size), out_size, to,
+                                 place ? place + got : NULL, in_size, from))
             return false;
         got += in_size;
     }

@@ -31,6 +31,12 @@ bool team_shares_node_with(int rank);
 
 // Sends `out` to rank `to` and appends what rank `from` sends to `in`. Either may be MPI_PROC_NULL.
 bool team_exchange(struct reader out, int to, struct buffer *in, int from);
+enum { TEAM_LONGEST_MESSAGE = 1 << 30 };
+
+// The same where both sides know the sizes. Nothing is sent for a size of 0.
+bool team_exchange_bytes(const void *out, size_t out_size, int to, void *in, size_t in_size,
+                         int from);
+
 // Gives all ranks the root's bytes, up to 2 GB.
 bool team_broadcast(struct buffer *bytes, int root);
 

@@ -19,7 +19,8 @@ struct header {
     uint64_t is_translated; // from another build
 };
 
-// The bytes follow, unless all are zero, as large static arrays are at the start.
+// The bytes follow, unless all are zero, as large static arrays are at the start. A piece that
+// belongs nowhere is padding.
 struct piece {
     struct location place;
     uint64_t size;
@@ -29,18 +30,40 @@ struct writer {
     struct buffer *image;
     const struct landmarks *landmarks;
     const struct buffer *skipped;
+    struct delta *delta;
 };
 
 static bool is_zero(struct range range) {
     return !range.size || (!*range.start && !memcmp(range.start, range.start + 1, range.size - 1));
 }
 
+// Keeps a large piece where it was in the last image, so that the two can be compared.
+static void pad_for(const struct writer *writer, struct location place) {
+    struct buffer *image = writer->image;
+    size_t earliest = image->size + sizeof(struct piece) + sizeof(uint64_t);
+    size_t gap = delta_place(writer->delta, location_hash(place), earliest) - earliest;
+    BUFFER_PUSH(image, struct piece, {LOCATION_NOWHERE, 0, 0}, gap);
+    memset(buffer_extend_sized(image, gap), 0, gap);
+}
+
+static void save_piece(const struct writer *writer, struct range part) {
+    enum { LARGE = 1 << 20 };
+    struct location place = location_of(writer->landmarks, part.start);
+    size_t size = is_zero(part) ? 0 : part.size;
+    if (writer->delta && size >= LARGE)
+        pad_for(writer, place);
+    BUFFER_PUSH(writer->image, struct piece, place, part.size);
+    char *room = buffer_extend_sized(writer->image, size);
+    if (writer->delta && size >= DELTA_BLOCK)
+        delta_copy(writer->delta, writer->image, (size_t)(room - writer->image->data), part.start,
+                   size);
+    else
+        memcpy(room, part.start, size);
+}
+
 static void save_range(const struct writer *writer, struct range rest) {
-    for (struct range part; ranges_next_outside(writer->skipped, &rest, &part);) {
-        BUFFER_PUSH(writer->image, struct piece, location_of(writer->landmarks, part.start),
-                    part.size);
-        buffer_append_sized(writer->image, part.start, is_zero(part) ? 0 : part.size);
-    }
+    for (struct range part; ranges_next_outside(writer->skipped, &rest, &part);)
+        save_piece(writer, part);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the heap's visitor has this type
@@ -66,7 +89,7 @@ static void save_pieces(struct writer *writer) {
 }
 
 void image_save(struct buffer *image, const struct buffer *roots, const struct anchors *anchors,
-                const struct findings *findings) {
+                const struct findings *findings, struct delta *delta) {
     struct landmarks landmarks = {roots, &anchors->kept};
     size_t header_at = image->size;
     buffer_extend(image, sizeof(struct header));
@@ -84,7 +107,7 @@ void image_save(struct buffer *image, const struct buffer *roots, const struct a
         else if (section == FIXUPS)
             buffer_append(image, findings->fixups.data, findings->fixups.size);
         else
-            save_pieces(&(struct writer){image, &landmarks, &findings->skipped});
+            save_pieces(&(struct writer){image, &landmarks, &findings->skipped, delta});
         uint64_t length = image->size - start;
         memcpy(image->data + start - sizeof length, &length, sizeof length);
     }
@@ -166,7 +189,7 @@ static void restore_pieces(const struct restorer *restorer, struct reader pieces
         const struct piece *piece = READER_TAKE(&pieces, struct piece);
         struct reader bytes = reader_take_sized(&pieces);
         char *start = location_address(&restorer->landmarks, piece->place);
-        if (!start) // a later build has made it a constant
+        if (!start) // padding, or a later build has made it a constant
             continue;
         check_fit(restorer, piece);
         struct range rest = {start, piece->size};
@@ -281,11 +304,12 @@ void image_find_cuts(struct reader image, const char *base, size_t alignment, st
     for (struct reader pieces = sections[PIECES]; pieces.left;) {
         const struct piece *piece = READER_TAKE(&pieces, struct piece);
         struct reader bytes = reader_take_sized(&pieces);
-        if (bytes.left < alignment)
+        if (bytes.left < alignment && piece->place.kind != LOCATION_NOWHERE)
             continue;
         size_t start = (size_t)(bytes.at - base);
         BUFFER_PUSH(cuts, size_t, start);
-        BUFFER_PUSH(cuts, size_t, start + -(size_t)piece->place.offset % alignment);
+        if (bytes.left >= alignment)
+            BUFFER_PUSH(cuts, size_t, start + -(size_t)piece->place.offset % alignment);
         BUFFER_PUSH(cuts, size_t, start + bytes.left);
     }
 }

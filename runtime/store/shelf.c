@@ -1,5 +1,9 @@
 #include "store/shelf.h"
 
+const struct copy *shelf_overwritten(const struct shelf *shelf, uint64_t epoch) {
+    return &shelf->copies[epoch % 2];
+}
+
 struct copy *shelf_begin(struct shelf *shelf, uint64_t epoch) {
     struct copy *copy = &shelf->copies[epoch % 2];
     copy->epoch = 0;

@@ -24,6 +24,8 @@ struct shelf {
 void shelf_swap(struct shelf *a, struct shelf *b);
 void shelf_release(struct shelf *shelf);
 
+// The copy that shelf_begin would empty.
+const struct copy *shelf_overwritten(const struct shelf *shelf, uint64_t epoch);
 // Empties the copy that is not epoch - 1 and returns it.
 struct copy *shelf_begin(struct shelf *shelf, uint64_t epoch);
 // Marks the copy as whole, with the log as it is now.

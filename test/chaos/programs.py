@@ -30,6 +30,7 @@ PROGRAMS = [
     ),
     Program(("test/recover/changing-files.c",)),
     Program(("test/recover/communicators.c",), ranks=(4,)),
+    Program(("test/recover/few-changes.c",)),
     Program(("test/recover/in-transit.c",)),
     Program(("test/recover/linked-list.c",)),
     Program(("test/recover/locks.c",)),

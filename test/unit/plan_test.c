@@ -1,4 +1,5 @@
 #include "expect.h"
+#include "recover/daly.h"
 #include "recover/partners.h"
 #include "recover/plan.h"
 
@@ -91,7 +92,15 @@ static void test_every_placement(void) {
     }
 }
 
+static void test_interval(void) {
+    enum { HOUR = 3600, DAY = 24 * HOUR };
+    EXPECT(fabs(daly_interval(60, DAY) - 3180) < 1 && daly_interval(3 * HOUR, HOUR) == HOUR);
+    EXPECT(daly_mtbf(DAY, 0, 0) == DAY && daly_mtbf(DAY, 1, 30 * DAY) == DAY);
+    EXPECT(daly_mtbf(DAY, 4, HOUR) == 5 * HOUR);
+}
+
 int main(void) {
+    test_interval();
     test_every_failure();
     test_every_placement();
     expect_verdict((struct inventory){0}, 2, PLAN_RECOVER);

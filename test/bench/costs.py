@@ -1,0 +1,179 @@
+#!/usr/bin/env python3
+"""What checkpoints, recovery and the wrappers cost, over the same done by hand on 2 ranks."""
+
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import measure
+
+UNBOUND = ["--bind-to", "none"]
+
+
+class Bench:
+    def __init__(self, work, options):
+        self.work = work
+        self.pairs = options.pairs
+        self.megabytes = options.megabytes
+        source = Path(__file__).with_suffix(".c")
+        measure.run(["mpicc", "-O2", source, "-o", "plain"], work)
+        measure.run(["resilcc", "-O2", source, "-o", "resilient"], work)
+
+    def figures(self, command):
+        output = measure.run(command, self.work).output
+        return {name: float(value) for name, value in map(str.split, output.splitlines())}
+
+    def plain(self, *workload):
+        return self.figures(["mpirun", *UNBOUND, "-n", 2, "./plain", *workload])
+
+    def command(self, flags, workload):
+        words = ["resil", "run", "--mpirun-args", " ".join(UNBOUND), "-n", 2, "--events", "events"]
+        return [*map(str, [*words, *flags.split(), "./resilient", *workload])]
+
+    def events(self, name):
+        lines = (self.work / "events").read_text().splitlines()
+        return [event for event in map(json.loads, lines) if event["event"] == name]
+
+    def resil(self, flags, *workload):
+        figures = self.figures(self.command(flags, workload))
+        if writes := self.events("file")[3:]:
+            figures["write"] = statistics.median(event["seconds"] for event in writes)
+        if failures := self.events("failure"):
+            resumed = max(event["time"] for event in self.events("recovery"))
+            figures["recovery"] = resumed - failures[0]["time"]
+        return figures
+
+    def compare(self, flags, workload, *rows):
+        """A row is a label, the baseline's figure, Resil's figure and the target."""
+        runs = measure.interleave(
+            lambda: self.plain(*workload), lambda: self.resil(flags, *workload), self.pairs
+        )
+        for label, theirs, ours, target in rows:
+            report(label, [(plain[theirs], resil[ours]) for plain, resil in runs], target)
+        return runs
+
+
+def report(label, pairs, target):
+    print(label)
+    measure.report("", pairs, float, target, ("baseline", "Resil"))
+
+
+PARTNERS = "--spares 1 --recovery global --every 1"
+
+
+def calls(bench):
+    quiet = "--spares 1 --every 1h --recovery"
+    for level, target in (("global", 1.1), ("local", None)):
+        row = (f"Ping-pong of 8 bytes, {level} recovery", "calls", "calls", target)
+        bench.compare(f"{quiet} {level}", ["ping-pong"], row)
+    bench.compare(f"{quiet} global", ["malloc"], ("malloc and free", "calls", "calls", 1.5))
+
+
+def memory(bench):
+    runs = bench.compare(
+        PARTNERS,
+        ["array", bench.megabytes, 100],
+        ("Pause, all changed, over memcpy", "memcpy", "checkpoint", 1.5),
+        ("Commit, all changed, over hand-written", "checkpoint", "checkpoint", 1.0),
+    )
+    size = bench.megabytes << 20
+    # The plain build holds the state three times, and as much else as Resil's.
+    extra = statistics.median(
+        (resil["memory"] - plain["memory"]) / size + 2 for plain, resil in runs
+    )
+    print(f"Extra memory over the state: {extra:.2f}; target 3.1")
+    row = ("Commit, a tenth changed, over hand-written", "checkpoint", "checkpoint", 0.5)
+    bench.compare(PARTNERS, ["array", bench.megabytes, 10], row)
+
+
+def recovery(bench):
+    row = ("Recovery with set-up, over one transfer", "transfer", "recovery", 2)
+    bench.compare(f"{PARTNERS} --kill 1@2", ["array", bench.megabytes, 100], row)
+
+
+def files(bench):
+    os.environ["COSTS_WRITE"] = "1"
+    bench.compare(
+        "--dir checkpoints --every 1",
+        ["array", bench.megabytes, 100],
+        ("Pause for a file, over memcpy", "memcpy", "checkpoint", None),
+        ("A durable file, over write and fsync", "write", "write", 1.25),
+    )
+    del os.environ["COSTS_WRITE"]
+
+
+def blocks(bench):
+    row = ("A million linked blocks, over a walk and copy", "checkpoint", "checkpoint", 3)
+    bench.compare(PARTNERS, ["list", 1000000], row)
+
+
+def growth(bench):
+    for unit, small, large in (
+        (
+            "bytes",
+            ["array", bench.megabytes // 10, 100],
+            ["array", bench.megabytes // 10 * 10, 100],
+        ),
+        ("blocks", ["list", 1000000], ["list", 10000000]),
+    ):
+        runs = measure.interleave(
+            lambda small=small: bench.resil(PARTNERS, *small),
+            lambda large=large: bench.resil(PARTNERS, *large),
+            bench.pairs,
+        )
+        times = [(first["checkpoint"], second["checkpoint"]) for first, second in runs]
+        report(f"Ten times the {unit}", times, 12)
+        print(f"  memory: {runs[0][1]['memory'] / runs[0][0]['memory']:.1f} times; target 12")
+
+
+def spare(bench):
+    def seconds_of(pid):
+        tasks = Path(f"/proc/{pid}/task").glob("*/schedstat")
+        return sum(int(task.read_text().split()[0]) for task in tasks) / 1e9
+
+    (bench.work / "events").write_text("")
+    command = bench.command(PARTNERS, ["array", 1, 100])
+    environment = {**os.environ, "COSTS_WRITE": "1"}
+    with subprocess.Popen(
+        command,
+        cwd=bench.work,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+    ) as job:
+        while job.poll() is None and not bench.events("checkpoint"):
+            time.sleep(0.1)
+        ranks = {event["pid"] for event in bench.events("start")}
+        launcher = Path(f"/proc/{min(ranks)}/stat").read_text().rpartition(")")[2].split()[1]
+        lists = Path(f"/proc/{launcher}/task").glob("*/children")
+        (waiting,) = {int(pid) for path in lists for pid in path.read_text().split()} - ranks
+        before, start = seconds_of(waiting), time.perf_counter()
+        time.sleep(5)
+        share = (seconds_of(waiting) - before) / (time.perf_counter() - start)
+        job.communicate(timeout=measure.TIME_LIMIT_SECONDS)
+    print(f"A waiting spare takes {share:.2%} of a core; target 1%")
+
+
+PARTS = {part.__name__: part for part in (calls, memory, recovery, files, blocks, growth, spare)}
+
+
+def main():
+    parser = measure.make_parser(__doc__, pairs=5)
+    parser.add_argument("--megabytes", type=measure.positive, default=256, help="for each rank")
+    parser.add_argument("--only", action="append", choices=PARTS, help="may be repeated")
+    options = parser.parse_args()
+    measure.set_up_environment(options)
+    # Under the build, since the system's temporary directory may be in memory.
+    with tempfile.TemporaryDirectory(dir=options.build.resolve()) as work:
+        bench = Bench(Path(work), options)
+        for name in options.only or PARTS:
+            PARTS[name](bench)
+
+
+if __name__ == "__main__":
+    main()
