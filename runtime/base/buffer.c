@@ -4,15 +4,28 @@
 #include "base/report.h"
 #include "base/spill.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 __attribute__((noreturn)) static void out_of_memory(size_t size) {
     report_fatal("no memory for %zu more bytes of checkpoint data; run fewer ranks on each node, "
                  "or leave scratch arrays out with skip()",
                  size);
+}
+
+// They are quicker to touch first, and to pin for a transfer. The C library maps a block this large
+// by itself, and the advice must cover the whole mapping, or mremap could no longer move it.
+static void ask_for_huge_pages(const struct buffer *buffer) {
+    enum { LARGE = 64 << 20 };
+    if (buffer->capacity < LARGE)
+        return;
+    size_t lead = (uintptr_t)buffer->data % (size_t)sysconf(_SC_PAGESIZE);
+    madvise(buffer->data - lead, lead + malloc_usable_size(buffer->data), MADV_HUGEPAGE);
 }
 
 bool buffer_reserve(struct buffer *buffer, size_t size) {
@@ -27,6 +40,7 @@ bool buffer_reserve(struct buffer *buffer, size_t size) {
     if (data) {
         buffer->data = data;
         buffer->capacity = capacity;
+        ask_for_huge_pages(buffer);
     }
     return data;
 }

@@ -139,12 +139,14 @@ void resil_set_type(const volatile void *address, struct resil_unit *unit, int i
     struct block block;
     const struct type *type = type_of_unit(unit, index);
     // Bytes are often cut up into other things, so the pointers that reach them decide.
-    if (!type || !type->number || (type_is_plain(type) && type->size == 1) ||
-        !heap_find(address, &block) || block.shape == BLOCK_POOL)
+    if (!type || !type->number || (type_is_plain(type) && type->size == 1))
+        return;
+    enum block_shape wanted = shape == RESIL_HEADER ? BLOCK_HEADER : BLOCK_ELEMENTS;
+    if (heap_set_type_of_newest(address, wanted, type->number) || !heap_find(address, &block) ||
+        block.shape == BLOCK_POOL)
         return;
     size_t lead = (size_t)((const volatile char *)address - block.start);
     size_t count_bytes = type->alignment > sizeof(size_t) ? type->alignment : sizeof(size_t);
-    enum block_shape wanted = shape == RESIL_HEADER ? BLOCK_HEADER : BLOCK_ELEMENTS;
     if (lead)
         wanted = shape == RESIL_NEW_ARRAY && lead == count_bytes ? BLOCK_NEW_ARRAY : BLOCK_POOL;
     heap_set_type(&block, wanted, type->number);

@@ -6,7 +6,6 @@
 #include "recover/team.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 enum {
     // Keeps the receipts of a rank within what one MPI call can send.
@@ -43,15 +42,7 @@ bool logbook_has_room(size_t bytes) {
 
 // The whole limit is reserved at once, and takes memory only as it is written.
 static bool reserve_arena(void) {
-    if (arena.capacity)
-        return true;
-    if (!buffer_reserve(&arena, job.options.message_limit))
-        return false;
-    size_t skipped = -(uintptr_t)arena.data % HUGE_PAGE;
-    if (arena.capacity > skipped + HUGE_PAGE)
-        madvise(arena.data + skipped, (arena.capacity - skipped) & -(size_t)HUGE_PAGE,
-                MADV_HUGEPAGE);
-    return true;
+    return arena.capacity || buffer_reserve(&arena, job.options.message_limit);
 }
 
 static void touch_up_to(size_t end) {

@@ -9,6 +9,8 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
 // A slab is a run of equal slots, with a tag for each at its end.
 enum { SLAB_PAGES = 16, SLAB_BYTES = SLAB_PAGES * PAGE_BYTES, SMALL_LIMIT = 8192 };
 
@@ -41,6 +43,12 @@ static bool eager_settling;
 static atomic_uint threads_seen;
 static FAST_THREAD_LOCAL unsigned thread_zone;
 
+// The main thread's newest small block, until it frees any. Most are given a type at once.
+static struct {
+    const void *start;
+    uint32_t *tag;
+} newest;
+
 static unsigned class_of(size_t size) {
     if (size <= 128)
         return (unsigned)(size - 1) / 16;
@@ -58,7 +66,7 @@ static uint32_t slot_of(const struct zone *zone, uint32_t slab, const volatile v
     return (uint32_t)(offset * classes[zone->pages[slab].size_class].reciprocal >> 32);
 }
 
-static inline void *allocate_small(struct zone *zone, size_t size, unsigned size_class) {
+ALWAYS_INLINE void *allocate_small(struct zone *zone, size_t size, unsigned size_class) {
     uint32_t *open = &zone->open_slabs[size_class];
     if (!*open) {
         bool is_zero;
@@ -81,7 +89,12 @@ static inline void *allocate_small(struct zone *zone, size_t size, unsigned size
     tags[slot] = BLOCK_UNTYPED | (uint32_t)(classes[size_class].size - size) << SHAPE_BITS;
     if (++run->slab.used == classes[size_class].slots)
         zone_unlink(zone, open, slab);
-    return zone_page_address(zone, slab) + (size_t)slot * classes[size_class].size;
+    char *start = zone_page_address(zone, slab) + (size_t)slot * classes[size_class].size;
+    if (zone == zone_at(HEAP_MAIN_ZONE)) {
+        newest.start = start;
+        newest.tag = &tags[slot];
+    }
+    return start;
 }
 
 static uint32_t pages_for(size_t bytes) {
@@ -152,6 +165,10 @@ static inline void *allocate(size_t size, size_t alignment, bool *is_zero) {
 }
 
 void *heap_allocate(size_t size, size_t alignment) {
+    if (size - 1 < SMALL_LIMIT && alignment <= HEAP_ALIGNMENT && context.main_thread &&
+        zone_mapped_pages[HEAP_MAIN_ZONE] &&
+        !atomic_load_explicit(&frees_from_threads, memory_order_relaxed) && !context_in_openmp())
+        return allocate_small(zone_at(HEAP_MAIN_ZONE), size, class_of(size));
     bool is_zero;
     return allocate(size, alignment, &is_zero);
 }
@@ -188,7 +205,7 @@ char *heap_copy_text(const char *text) {
 }
 
 // Describes slot `slot` of a slab, or the block of a large run. Returns its tag, or null if free.
-static inline uint32_t *describe(struct zone *zone, uint32_t first, uint32_t slot,
+ALWAYS_INLINE uint32_t *describe(struct zone *zone, uint32_t first, uint32_t slot,
                                  struct block *block) {
     struct page *run = &zone->pages[first];
     uint32_t *tag = &run->tag;
@@ -208,7 +225,7 @@ static inline uint32_t *describe(struct zone *zone, uint32_t first, uint32_t slo
     return block->shape ? tag : NULL;
 }
 
-static inline uint32_t *find(const volatile void *address, struct block *block, uint32_t *first) {
+ALWAYS_INLINE uint32_t *find(const volatile void *address, struct block *block, uint32_t *first) {
     struct zone *zone = zone_at(zone_index(address));
     *first = zone_find_run(zone, address);
     return *first ? describe(zone, *first, slot_of(zone, *first, address), block) : NULL;
@@ -220,7 +237,7 @@ bool heap_find(const volatile void *address, struct block *block) {
            (uintptr_t)address - (uintptr_t)block->start < block->size;
 }
 
-static inline uint32_t *find_start(void *start, struct block *block, uint32_t *run) {
+ALWAYS_INLINE uint32_t *find_start(void *start, struct block *block, uint32_t *run) {
     uint32_t *tag = find(start, block, run);
     if (!tag || block->start != start)
         report_fatal("the program freed or resized %p, which is not a live block; look for a "
@@ -229,11 +246,22 @@ static inline uint32_t *find_start(void *start, struct block *block, uint32_t *r
     return tag;
 }
 
+static void set_tag(uint32_t *tag, enum block_shape shape, unsigned type) {
+    *tag = (*tag & SLACK_MASK << SHAPE_BITS) | shape | type << TYPE_SHIFT;
+}
+
+bool heap_set_type_of_newest(const volatile void *start, enum block_shape shape, unsigned type) {
+    if (!context.main_thread || !start || start != newest.start ||
+        (*newest.tag & SHAPE_MASK) != BLOCK_UNTYPED)
+        return false;
+    set_tag(newest.tag, shape, type);
+    return true;
+}
+
 void heap_set_type(const struct block *block, enum block_shape shape, unsigned type) {
     struct block found;
     uint32_t run;
-    uint32_t *tag = find_start(block->start, &found, &run);
-    *tag = (*tag & SLACK_MASK << SHAPE_BITS) | shape | type << TYPE_SHIFT;
+    set_tag(find_start(block->start, &found, &run), shape, type);
 }
 
 static inline void release(void *start) {
@@ -242,6 +270,8 @@ static inline void release(void *start) {
     uint32_t first;
     uint32_t *tag = find_start(start, &block, &first);
     struct page *run = &zone->pages[first];
+    if (zone == zone_at(HEAP_MAIN_ZONE))
+        newest.start = NULL;
     if (run->kind == RUN_LARGE) {
         zone_free_run(zone, first);
         return;
@@ -378,6 +408,7 @@ void heap_get_outline(struct heap_outline *outline) {
 
 bool heap_prepare_restore(const struct heap_outline *outline) {
     frees_from_threads = NULL;
+    newest.start = NULL;
     for (unsigned index = 0; index < HEAP_ZONES; index++) {
         if (outline->pages[index] && !zone_map(zone_at(index), outline->pages[index]))
             return false;

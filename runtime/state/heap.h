@@ -68,6 +68,8 @@ char *heap_copy_text(const char *text);
 // Finds the live block that holds `address`.
 bool heap_find(const volatile void *address, struct block *block);
 void heap_set_type(const struct block *block, enum block_shape shape, unsigned type);
+// A short cut for a block that has just been allocated. Returns false if it does not apply.
+bool heap_set_type_of_newest(const volatile void *start, enum block_shape shape, unsigned type);
 
 // The rest is for the main thread, while no other allocates.
 

@@ -2,19 +2,13 @@
 #include "state/heap.h"
 #include "state/ranges.h"
 #include "state/scanner.h"
+#include "state/views.h"
 
 #include <string.h>
 
 // No system maps anything below or above these.
 #define LOWEST_ADDRESS ((uintptr_t)1 << 16)
 #define HIGHEST_ADDRESS ((uintptr_t)1 << 48)
-
-// How typed pointers see an untyped block.
-struct view {
-    const struct type *type;
-    size_t offset;   // the lowest that is pointed to
-    bool is_unclear; // the pointers disagree, or one of them is void *
-};
 
 static void scan_object(struct scanner *scanner, char *start, size_t size, const struct type *type);
 
@@ -43,7 +37,7 @@ static void reach(struct scanner *scanner, const void *address, const struct typ
     struct block block;
     if (!heap_find(address, &block) || block.shape != BLOCK_UNTYPED)
         return;
-    struct view *view = map_insert(&scanner->views, (uintptr_t)block.start, NULL);
+    struct view *view = views_find_or_add(block.start);
     size_t offset = (size_t)((const char *)address - block.start);
     bool is_typed = type && type->size;
     if (is_typed && !view->type) {
@@ -221,7 +215,7 @@ static void guess_in_rest(const struct block *block, void *argument) {
     struct scanner *scanner = argument;
     if (block->shape != BLOCK_UNTYPED)
         return;
-    const struct view *view = map_find(&scanner->views, (uintptr_t)block->start);
+    const struct view *view = views_find(block->start);
     scanner->block_type = NULL;
     // What no typed pointer reaches is a library's storage, or has leaked.
     if (!view)
@@ -238,8 +232,7 @@ static void scan_heap(struct scanner *scanner) {
     for (size_t i = 0; i < BUFFER_COUNT(&scanner->reached, char *); i++) {
         struct block block;
         heap_find(*BUFFER_AT(&scanner->reached, char *, i), &block);
-        scan_by_view(scanner, &block,
-                     *(struct view *)map_find(&scanner->views, (uintptr_t)block.start));
+        scan_by_view(scanner, &block, *views_find(block.start));
     }
     heap_each_block(guess_in_rest, scanner);
 }
@@ -283,7 +276,7 @@ static void scan_all(struct scanner *scanner) {
     struct findings *findings = scanner->findings;
     findings->fixups.size = findings->serialized.size = findings->skipped.size = 0;
     findings->problem.text[0] = findings->guess.text[0] = '\0';
-    scanner->views = (struct map)MAP_OF(struct view);
+    views_forget();
     modules_refresh(false);
     heap_settle();
     foreign_begin_survey();
@@ -297,7 +290,6 @@ static void scan_all(struct scanner *scanner) {
     scan_adopted_libraries(scanner);
     scan_heap(scanner);
     foreign_end_survey();
-    map_release(&scanner->views);
     buffer_release(&scanner->reached);
 }
 

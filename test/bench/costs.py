@@ -118,7 +118,7 @@ def growth(bench):
             ["array", bench.megabytes // 10, 100],
             ["array", bench.megabytes // 10 * 10, 100],
         ),
-        ("blocks", ["list", 1000000], ["list", 10000000]),
+        ("blocks", ["list", 100000], ["list", 1000000]),
     ):
         runs = measure.interleave(
             lambda small=small: bench.resil(PARTNERS, *small),
