@@ -76,7 +76,8 @@ RESIL_EXPORT void ompi_mpi_errors_are_fatal_comm_handler(MPI_Comm *comm, int *er
 
 // The making of an intercommunicator or of a group's communicator waits for messages, and never
 // asks whether they have failed. So the last few are remembered, and asked after a failure. Open
-// MPI keeps the memory of old requests, and asking one that is complete does nothing.
+// MPI keeps the memory of old requests, and asking one that is complete does nothing. They are
+// forgotten once a communicator is made, since that memory then serves other requests.
 enum { MESSAGES_REMEMBERED = 8 };
 static MPI_Request makers_messages[MESSAGES_REMEMBERED];
 
@@ -122,8 +123,10 @@ static struct map comms_with_collectives = MAP_OF(bool);
 
 RESIL_EXPORT int mca_coll_base_comm_select(MPI_Comm comm) {
     int error = NEXT(mca_coll_base_comm_select)(comm);
-    if (!error)
-        map_insert(&comms_with_collectives, (uintptr_t)comm, NULL);
+    if (error)
+        return error;
+    map_insert(&comms_with_collectives, (uintptr_t)comm, NULL);
+    memset((void *)makers_messages, 0, sizeof makers_messages);
     return error;
 }
 

@@ -113,7 +113,7 @@ static void run_array(size_t size, size_t percent) {
             state[i % count] += 1;
         // Leaves a background write its time.
         if (getenv("COSTS_WRITE"))
-            sleep(1);
+            sleep(3);
         start = together();
     }
     print("checkpoint", &pauses);
