@@ -13,11 +13,12 @@ enum { OPERATIONS_PER_COLLECTION = 64 };
 
 static uint32_t wildcards;
 static bool sends_synchronously;
-static double seconds;
+static double seconds, seconds_polling;
 
-// Stands still while the log grows, which it does once in a job.
+// Stands still while the log grows, which it does once in a job, and during polls, in which MPI may
+// give the processor to another process.
 static double own_clock(void) {
-    return context_now() - logbook_seconds_growing();
+    return context_now() - logbook_seconds_growing() - seconds_polling;
 }
 
 static void stop_timing(const double *start) {
@@ -51,7 +52,9 @@ static uint32_t add(struct operation operation) {
         return overflow();
     uint32_t number = logbook_add(operation);
     if (number % OPERATIONS_PER_COLLECTION == 1) {
+        double start = context_now();
         deposits_collect();
+        seconds_polling += context_now() - start;
         level_note_caller();
     }
     return number;
