@@ -23,6 +23,7 @@ bench: all
 chaos: all
 	@scripts/install-dependencies build test
 	test/chaos/campaign.py --build $(BUILD) --steps
+	test/chaos/campaign.py --build $(BUILD) --steps --parity
 	test/chaos/campaign.py --build $(BUILD) $(CHAOS)
 	test/chaos/campaign.py --build $(BUILD) --recovery local $(CHAOS)
 	BUILD_DIR=$(abspath $(BUILD)) test/support/with-mpi openmpi5 \

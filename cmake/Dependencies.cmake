@@ -19,7 +19,14 @@ function(resil_find_library target library header debian_package)
 endfunction()
 
 resil_find_library(xxHash::xxhash xxhash xxhash.h libxxhash-dev)
+# On x86 the library can choose its vector instructions at run time, if it was built to.
+include(CheckLibraryExists)
+check_library_exists(${xxhash_LIBRARY} XXH3_128bits_dispatch "" RESIL_HAS_XXH_DISPATCH)
+if(RESIL_HAS_XXH_DISPATCH AND EXISTS ${xxhash_INCLUDE_DIR}/xxh_x86dispatch.h)
+  target_compile_definitions(xxHash::xxhash INTERFACE RESIL_HAS_XXH_DISPATCH)
+endif()
 resil_find_library(zstd::zstd zstd zstd.h libzstd-dev)
+resil_find_library(ISAL::isal isal isa-l/erasure_code.h libisal-dev)
 resil_find_library(cJSON::cjson cjson cjson/cJSON.h libcjson-dev)
 
 if(NOT RESIL_INSTRUMENTER)

@@ -3,9 +3,10 @@ include(mpi/functions.cmake)
 
 # These know nothing of MPI, and the unit tests build them again under the sanitizers.
 set(core_sources
-  base/buffer.c base/context.c base/delta.c base/map.c base/report.c base/spill.c base/thread.c
+  base/buffer.c base/context.c base/draft.c base/map.c base/report.c base/spill.c base/thread.c
   cxx/streams.cpp
-  recover/partners.c recover/plan.c
+  recover/groups.c recover/partners.c recover/plan.c
+  store/blocks.c store/erasure.c store/manifest.c
   state/clocks.c state/files.c state/foreign.c state/globals.c state/heap.c state/hidden.c
   state/image.c state/input.c state/location.c state/modules.c state/obstacles.c state/pointers.c
   state/ranges.c state/scan.c state/serializers.c state/types.c state/undo.c state/zone.c
@@ -34,12 +35,11 @@ add_library(resil SHARED ${core_sources}
   recover/repair.c recover/rollback.c recover/rounds.c recover/routes.c recover/schedule.c
   recover/team.c recover/units.c recover/watchdog.c
   recover/cadence.c recover/directory.c recover/fetching.c recover/filing.c recover/nodes.c
-  recover/resume.c recover/stopping.c)
+  recover/courier.c recover/gathering.c recover/parity.c recover/placement.c recover/rebuild.c
+  recover/resume.c recover/saving.c recover/stopping.c recover/transfer.c)
 if(RESIL_HAS_ULFM)
   target_sources(resil PRIVATE recover/cures.c)
 endif()
-target_sources(resil PRIVATE recover/placement.c)
-target_sources(resil PRIVATE recover/gathering.c)
 set_target_properties(resil PROPERTIES
   C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
   RESIL_CORE_SOURCES "${core_sources}")
@@ -50,7 +50,8 @@ target_compile_definitions(resil PRIVATE RESIL_RUNTIME HAVE_VISIBILITY)
 # must not turn one into another.
 target_compile_options(resil PRIVATE -fexceptions -fno-builtin-malloc -fno-builtin-calloc)
 target_link_libraries(resil PRIVATE
-  resil_options MPI::MPI_C Threads::Threads xxHash::xxhash zstd::zstd ${CMAKE_DL_LIBS} m)
+  resil_options MPI::MPI_C Threads::Threads xxHash::xxhash zstd::zstd ISAL::isal
+  ${CMAKE_DL_LIBS} m)
 target_link_options(resil PRIVATE LINKER:--as-needed LINKER:--no-undefined LINKER:-z,now)
 
 # The version that the C library gives to mmap: its oldest on this processor.

@@ -8,6 +8,7 @@
 #include "local/logbook.h"
 #include "mpi/comms.h"
 #include "mpi/handles.h"
+#include "recover/courier.h"
 #include "recover/job.h"
 #include "recover/team.h"
 #include "recover/ulfm.h"
@@ -31,6 +32,8 @@ static inline int call_check(int error, const struct comm *comm, const char *cal
 // For a call that communicates. It also acts on a death that the call did not report: one outside
 // its communicator, or one that MPI has lost on the way.
 static inline int call_check_remote(int error, const struct comm *comm, const char *call) {
+    if (__builtin_expect(courier_is_busy, 0))
+        courier_advance();
     if (__builtin_expect(team_has_news, 0) && call_is_live() && team_take_news())
         error = ULFM_ERR_PROC_FAILED;
     return call_check(error, comm, call);

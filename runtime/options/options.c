@@ -77,6 +77,22 @@ static bool parse_unit(const char *text, void *field) {
     return is_node || strcmp(text, "rank") == 0;
 }
 
+const char *const transfer_names[TRANSFERS] = {
+    [TRANSFER_OVERLAP] = "overlap", [TRANSFER_WAIT] = "wait", [TRANSFER_LEAN] = "lean"};
+
+static bool parse_transfer(const char *text, void *field) {
+    enum transfer *mode = field;
+    for (*mode = TRANSFER_OVERLAP; *mode < TRANSFERS; (*mode)++)
+        if (strcmp(text, transfer_names[*mode]) == 0)
+            return true;
+    return false;
+}
+
+static bool parse_group(const char *text, void *field) {
+    int *members = field;
+    return options_parse_count(text, members) && *members >= 2 && *members <= LARGEST_PARITY;
+}
+
 // A number, or the name or path of the directory that ends with it.
 static bool parse_checkpoint(const char *text, void *field) {
     const char *dash = strrchr(text, '-');
@@ -197,6 +213,7 @@ static bool parse_text(const char *text, void *field) {
 }
 
 _Static_assert(MAX_KILLS == 256, "kills_kind states the limit");
+_Static_assert(LARGEST_PARITY == 32, "group_kind states the limit");
 
 static const struct option_kind count_kind = {"N", "a whole number, such as 2", false, parse_count};
 static const struct option_kind positive_kind = {"N", "a whole number above 0, such as 2", false,
@@ -205,6 +222,10 @@ static const struct option_kind switch_kind = {NULL, "1 or 0", false, parse_swit
 static const struct option_kind recovery_kind = {"LEVEL", "local, global or relaunch", false,
                                                  parse_recovery};
 static const struct option_kind unit_kind = {"UNIT", "rank or node", false, parse_unit};
+static const struct option_kind transfer_kind = {"MODE", "overlap, wait or lean", false,
+                                                 parse_transfer};
+static const struct option_kind group_kind = {"N", "a number of ranks from 2 to 32, such as 8",
+                                              false, parse_group};
 static const struct option_kind checkpoint_kind = {
     "NAME", "a checkpoint's name or number, such as checkpoint-12 or 12", false, parse_checkpoint};
 static const struct option_kind interval_kind = {

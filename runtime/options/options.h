@@ -48,6 +48,12 @@ enum recovery { RECOVERY_UNSET, RECOVERY_LOCAL, RECOVERY_GLOBAL, RECOVERY_RELAUN
 
 enum failure_unit { UNIT_RANK, UNIT_NODE };
 
+enum transfer { TRANSFER_UNSET, TRANSFER_OVERLAP, TRANSFER_WAIT, TRANSFER_LEAN, TRANSFERS };
+
+extern const char *const transfer_names[TRANSFERS];
+
+enum { LARGEST_PARITY = 32 };
+
 struct options {
     int spares;
     struct interval every;
@@ -55,6 +61,9 @@ struct options {
     enum recovery recovery;
     size_t message_limit; // bytes
     enum failure_unit failure_unit;
+    enum transfer transfer;
+    int parity; // 0 when unset
+    int parity_losses;
     const char *dir; // NULL when unset, as is local_dir
     struct interval file_every;
     int keep;

@@ -10,6 +10,8 @@
 
 // Each rank's undo log lies beside the record.
 #define RECORD_UNDO_SUFFIX ".undo-%d"
+// Follows the name of a log while a shorter one is being written.
+#define UNDO_DRAFT_SUFFIX ".partial"
 
 // The status of a job that has stopped at a checkpoint, to be resumed: EX_TEMPFAIL.
 enum { STATUS_STOPPED = 75 };

@@ -5,23 +5,26 @@
 #include "local/local.h"
 #include "mpi/comms.h"
 #include "mpi/transit.h"
+#include "recover/courier.h"
 #include "recover/filing.h"
 #include "recover/kills.h"
 #include "recover/meetings.h"
-#include "recover/mirror.h"
 #include "recover/mute.h"
 #include "recover/output.h"
 #include "recover/rollback.h"
+#include "recover/saving.h"
 #include "recover/schedule.h"
 #include "recover/stopping.h"
 #include "recover/team.h"
+#include "recover/transfer.h"
 #include "state/files.h"
 #include "state/obstacles.h"
 
 #include <limits.h>
 
 static bool warned, told_of_guess;
-static struct delta delta = DELTA_EMPTY;
+static enum transfer mode;
+static int is_torn; // some rank's image is not what it has sent
 
 const struct findings *checkpoint_examine(const struct resil_loop *loop,
                                           const struct buffer *roots) {
@@ -85,41 +88,9 @@ static bool tell_of_guess(const struct problem *guess) {
     return true;
 }
 
-bool checkpoint_needs_partner(void) {
-    return job.options.spares || filing_needs_ward();
-}
-
-// `base` gets the epoch of the image that is overwritten, if `delta` tells the difference.
-static struct copy *save(const struct resil_loop *loop, const struct buffer *roots,
-                         const struct findings *findings, const struct tally *ballot,
-                         uint64_t *base) {
-    uint64_t epoch = job.epoch + 1;
-    const struct route *route = route_at(loop->route);
-    struct copy old = *shelf_overwritten(&job.own, epoch);
-    struct copy *last = shelf_find(&job.own, job.epoch), *own = shelf_begin(&job.own, epoch);
-    // With no spare there is no rollback, so one image at a time is enough.
-    if (last && !job.options.spares)
-        buffer_swap(&own->image, &last->image);
-    own->image.size = 0;
-    filing_let_go(&own->image);
-    // A resume changes the image that it has read.
-    *base = job.options.spares && own->image.data && old.epoch > 1 ? old.epoch : 0;
-    delta_begin(&delta, *base ? old.image.size : 0);
-    BUFFER_PUSH(&own->image, struct checkpoint_header,
-                schedule_position(ballot->iteration, ballot->wants_file), route->leg);
-    image_save(&own->image, roots, &route->anchors, findings, job.options.spares ? &delta : NULL);
-    output_mark(job.rank, epoch);
-    shelf_seal(&job.own, own, epoch);
-    return own;
-}
-
-static bool commit(const struct resil_loop *loop, const struct buffer *roots,
-                   const struct findings *findings, const struct tally *ballot) {
-    bool files = filing_is_possible() && (ballot->wants_file || ballot->wants_stop);
-    if (files && !filing_make_room(ballot->wants_stop))
-        return false;
-    const struct copy *last = shelf_find(&job.own, job.epoch);
-    size_t log_sent = last ? last->log_size : 0;
+static struct outgoing save(const struct resil_loop *loop, const struct buffer *roots,
+                            const struct findings *findings, const struct tally *ballot) {
+    static struct draft image;
     size_t log_size = job.own.log.size;
     routes_log_input();
     // A repair cuts the log back, and only a rank that goes back reads it anew.
@@ -127,21 +98,54 @@ static bool commit(const struct resil_loop *loop, const struct buffer *roots,
         local_forgo("the failure came while a checkpoint was being committed");
 
     kills_at(POINT_SAVE);
-    uint64_t base;
-    const struct copy *own = save(loop, roots, findings, ballot, &base);
+    const struct route *route = route_at(loop->route);
+    draft_clear(&image);
+    BUFFER_PUSH(&image.bytes, struct checkpoint_header,
+                schedule_position(ballot->iteration, ballot->wants_file), route->leg);
+    image_draft(&image, roots, &route->anchors, findings);
+    output_mark(job.rank, job.epoch + 1);
+    return mode == TRANSFER_LEAN ? saving_promise(&image) : saving_copy(&image);
+}
+
+// The program's memory has stood for the new image so far. The old one is not needed once every
+// rank has done its part.
+static bool overwrite_last(void) {
+    if (PMPI_Barrier(job.ranks) != MPI_SUCCESS)
+        return false;
+    kills_at(POINT_OVERWRITE);
+    is_torn = !saving_keep_promise();
+    return true;
+}
+
+static bool commit(const struct resil_loop *loop, const struct buffer *roots,
+                   const struct findings *findings, const struct tally *ballot) {
+    bool files = filing_is_possible() && (ballot->wants_file || ballot->wants_stop);
+    mode = transfer_choose(ballot, files || frames_site_of(loop)->kind == RESIL_REGION);
+    if (!transfer_settle() || (files && !filing_make_room(ballot->wants_stop)))
+        return false;
+    double start = context_now();
+    uint64_t epoch = job.epoch + 1;
+    struct outgoing outgoing = save(loop, roots, findings, ballot);
+    double seconds_to_save = context_now() - start;
 
     kills_at(POINT_SEND);
-    if ((checkpoint_needs_partner() && !mirror_send(own, log_sent, base, &delta)) ||
-        (files && !filing_prepare(own, shelf_find(&job.held, own->epoch), ballot->iteration)))
+    if (!transfer_send(outgoing, mode) || (mode == TRANSFER_LEAN && !overwrite_last()) ||
+        (files && !filing_prepare(shelf_find(&job.own, epoch), shelf_find(&job.held, epoch),
+                                  ballot->iteration)))
         return false;
 
     kills_at(POINT_COMMIT);
-    if (PMPI_Barrier(job.ranks) != MPI_SUCCESS)
+    if (PMPI_Allreduce(MPI_IN_PLACE, &is_torn, 1, MPI_INT, MPI_LOR, job.ranks) != MPI_SUCCESS)
         return false;
-    job.epoch = own->epoch;
+    job.epoch = epoch;
     if (files)
         filing_start();
-    rollback_begin_epoch(files);
+    if (mode == TRANSFER_OVERLAP) {
+        transfer_overlap(seconds_to_save);
+        rollback_extend_epoch();
+    } else {
+        rollback_begin_epoch(files);
+    }
     level_settle(ballot);
     local_begin_interval();
     return true;
@@ -149,9 +153,11 @@ static bool commit(const struct resil_loop *loop, const struct buffer *roots,
 
 static void report_checkpoint(const struct tally *ballot, double seconds) {
     size_t bytes = shelf_find(&job.own, job.epoch)->image.size;
-    report_event(
-        "checkpoint", "\"iteration\":%llu,\"bytes\":%zu,\"sent\":%zu,\"seconds\":" SECONDS_FORMAT,
-        (unsigned long long)schedule_iteration(), bytes, mirror_bytes_sent(), IN_PARTS(seconds));
+    report_event("checkpoint",
+                 "\"iteration\":%llu,\"bytes\":%zu,\"sent\":%zu,\"transfer\":\"%s\","
+                 "\"seconds\":" SECONDS_FORMAT,
+                 (unsigned long long)schedule_iteration(), bytes, transfer_bytes(),
+                 transfer_names[mode], IN_PARTS(seconds));
     if (job.epoch > 1)
         return;
     report_event("set-up", "\"bytes\":%llu,\"seconds\":" SECONDS_FORMAT,
@@ -177,6 +183,7 @@ static struct tally fill_ballot(const struct findings *findings, uint64_t iterat
                            .log_bytes = job.own.log.size,
                            .setup_seconds = context_now() - job.start_time};
     level_vote(&ballot);
+    transfer_vote(&ballot);
     return ballot;
 }
 
@@ -248,10 +255,16 @@ static bool attempt(const struct resil_loop *loop, const struct buffer *roots,
 
 bool checkpoint_take(const struct resil_loop *loop, const struct buffer *roots) {
     double start = context_now();
+    double last_transfer = mode == TRANSFER_OVERLAP ? courier_seconds() : 0;
     uint64_t before = job.epoch;
     struct tally ballot;
-    if (!attempt(loop, roots, &ballot))
-        return false;
+    do {
+        is_torn = false;
+        if (!attempt(loop, roots, &ballot))
+            return false;
+        if (is_torn)
+            transfer_give_up_lean();
+    } while (is_torn);
     double cost = context_now() - start;
     if (job.rank == 0 && job.epoch != before)
         report_checkpoint(&ballot, cost);
@@ -259,6 +272,6 @@ bool checkpoint_take(const struct resil_loop *loop, const struct buffer *roots) 
         stopping_stop();
         return false;
     }
-    schedule_note_checkpoint(ballot.iteration, cost, ballot.wants_file);
+    schedule_note_checkpoint(ballot.iteration, cost + last_transfer, ballot.wants_file);
     return true;
 }

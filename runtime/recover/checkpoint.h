@@ -1,4 +1,4 @@
-// Takes a checkpoint: meet, vote, settle, save, send to the partner, commit.
+// Takes a checkpoint: meet, vote, settle, save, send, commit.
 #ifndef RESIL_RECOVER_CHECKPOINT_H
 #define RESIL_RECOVER_CHECKPOINT_H
 
@@ -16,9 +16,6 @@ static inline struct reader checkpoint_image_in(const struct buffer *checkpoint)
     READER_TAKE(&image, struct checkpoint_header);
     return image;
 }
-
-// Whether there is a use for a copy: a spare, or another node's files.
-bool checkpoint_needs_partner(void);
 
 // Scans the state at a loop's head. The result lasts until the next call, and its problem says why
 // the state cannot be saved, if so.

@@ -146,7 +146,8 @@ static bool is_reading(const struct lane *lane, const struct buffer *bytes) {
     return false;
 }
 
-void filing_let_go(struct buffer *image) {
+void filing_let_go(struct copy *copy) {
+    struct buffer *image = &copy->image;
     size_t left = 0;
     BUFFER_EACH(&retired, struct buffer, old) {
         if (is_reading(&local, old) || is_reading(&shared, old))
@@ -158,6 +159,7 @@ void filing_let_go(struct buffer *image) {
     if (is_reading(&local, image) || is_reading(&shared, image)) {
         buffer_append(&retired, image, sizeof *image);
         *image = (struct buffer){0};
+        copy->sums.size = 0;
     }
 }
 

@@ -27,7 +27,7 @@ bool filing_prepare(const struct copy *own, const struct copy *held, uint64_t it
 void filing_start(void);
 
 // Before an image is overwritten: takes its memory away if it is still being written.
-void filing_let_go(struct buffer *image);
+void filing_let_go(struct copy *copy);
 // Before a log or a shelf is changed.
 void filing_await(const struct buffer *log);
 

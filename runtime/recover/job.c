@@ -20,6 +20,7 @@
 #include "recover/schedule.h"
 #include "recover/stopping.h"
 #include "recover/team.h"
+#include "recover/transfer.h"
 #include "recover/watchdog.h"
 #include "state/description.h"
 #include "state/files.h"
@@ -75,6 +76,16 @@ static void check_fortran(void) {
                      user->name);
 }
 
+static void check_parity(void) {
+    int members = job.options.parity < job.size ? job.options.parity : job.size;
+    if (job.options.parity_losses >= members)
+        report_fatal("a parity group of %d cannot rebuild %d of its ranks; make --parity and the "
+                     "number of ranks greater than --parity-losses",
+                     members, job.options.parity_losses);
+    if (job.options.local_dir)
+        report_fatal("--local-dir needs partner copies, which --parity replaces; drop one of them");
+}
+
 static void check_settings(int processes) {
     if (*bad_setting)
         report_fatal("%s", bad_setting);
@@ -96,6 +107,8 @@ static void check_settings(int processes) {
                      job.options.local_dir     ? "RESIL_LOCAL_DIR"
                      : job.options.resume_from ? "RESIL_RESUME_FROM"
                                                : "RESIL_TIME_LIMIT");
+    if (job.options.parity)
+        check_parity();
     check_fortran();
 }
 
@@ -190,7 +203,10 @@ void job_start(int *argc, char ***argv, int thread_level) {
     watchdog_start(give_up_starting);
     bool is_whole = team_start();
     watchdog_stop();
-    job.held_rank = job.neighbours.ward;
+    team_adopt_placement();
+    if (job.rank == 0 && team_risks_a_group())
+        report_warning(true, "a node has more ranks of one parity group than can be rebuilt; lower "
+                             "--parity or raise --parity-losses to survive the loss of them all");
     bool resumes = job.options.dir && job_is_protected() && open_files(is_whole);
     if (!is_whole)
         repair();
@@ -209,7 +225,8 @@ static enum verdict try_to_conclude(enum stage stage) {
         directory_stop_tending();
     // Open MPI complains of each non-blocking collective that a revoke cuts short.
     bool all_came = local_await() && team_meet_at_leisure() && schedule_finish() &&
-                    filing_finish(&newest) && PMPI_Barrier(job.ranks) == MPI_SUCCESS;
+                    transfer_settle() && filing_finish(&newest) &&
+                    PMPI_Barrier(job.ranks) == MPI_SUCCESS;
     if (!team_tolerates_faults())
         return PLAN_FINISHED;
     if (all_came || stage == STAGE_EXITING)

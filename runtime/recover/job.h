@@ -45,6 +45,8 @@ struct job {
     MPI_Comm meetings; // for rounds.h
     MPI_Comm deposits; // for deposits.h; null unless the level may be local
     struct neighbours neighbours;
+    struct parity_groups groups;      // whose parity is held
+    struct parity_groups next_groups; // in a repair, those that suit the new placement
 
     uint64_t epoch; // of the last checkpoint
     struct shelf own;

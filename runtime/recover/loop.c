@@ -3,6 +3,7 @@
 #include "cxx/unwinding.h"
 #include "recover/callbacks.h"
 #include "recover/checkpoint.h"
+#include "recover/courier.h"
 #include "recover/gathering.h"
 #include "recover/kills.h"
 #include "recover/output.h"
@@ -101,6 +102,8 @@ static bool begin_iteration(struct resil_loop *loop, const struct buffer *roots)
         route->tried = true;
         try_route(loop, roots);
     }
+    if (courier_is_busy)
+        courier_advance();
     enum due due = schedule_check(frames_site_of(loop));
     return due == NOT_DUE || (due == DUE && checkpoint_take(loop, roots));
 }
@@ -132,7 +135,8 @@ static void run_body(struct resil_loop *loop, const struct buffer *roots) {
         return;
     }
     bool untried = loop->route != ROUTE_NONE && !route_at(loop->route)->tried;
-    schedule_run(loop, untried || gathers_at_every_head(loop) ? 0 : kills_next());
+    schedule_run(loop,
+                 untried || courier_is_busy || gathers_at_every_head(loop) ? 0 : kills_next());
     set_running(loop);
 }
 

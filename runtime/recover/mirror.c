@@ -1,60 +1,129 @@
 #include "recover/mirror.h"
 
+#include "recover/courier.h"
 #include "recover/filing.h"
 #include "recover/team.h"
+#include "store/blocks.h"
 
-static size_t bytes_sent;
+enum { LONGEST_RUN = 32 * BLOCK_BYTES, WINDOW = 256 };
+// A run that lies in several pieces needs memory of its own while it is under way.
+enum { GATHERING_WINDOW = 4 };
 
-static struct stretch_of_bytes take_stretch(struct reader *list) {
-    return list->left ? *READER_TAKE(list, struct stretch_of_bytes) : (struct stretch_of_bytes){0};
-}
-
-static bool exchange_changes(const struct buffer *own, const struct buffer *changes,
-                             struct buffer *held) {
-    static struct buffer wards_changes;
-    int partner = job.neighbours.partner, ward = job.neighbours.ward;
+struct run {
+    size_t offset;
     size_t size;
-    wards_changes.size = 0;
-    if (!team_exchange_bytes(&own->size, sizeof size, partner, &size, sizeof size, ward) ||
-        !team_exchange(reader_of(changes), partner, &wards_changes, ward))
-        return false;
-    buffer_extend(held, size);
-    bytes_sent = 0;
-    for (struct reader out = reader_of(changes), in = reader_of(&wards_changes);
-         out.left || in.left;) {
-        struct stretch_of_bytes sent = take_stretch(&out), taken = take_stretch(&in);
-        if (!team_exchange_bytes(own->data + sent.start, sent.size, partner,
-                                 held->data + taken.start, taken.size, ward))
-            return false;
-        bytes_sent += sent.size;
+};
+
+static struct outgoing outgoing;
+static struct copy *incoming;
+static struct buffer incoming_sums, runs_out, runs_in;
+
+static void list_lacking(struct reader had) {
+    runs_in.size = 0;
+    struct run *last = NULL;
+    for (size_t block = 0; block < blocks_in(incoming->image.size); block++) {
+        if (sums_are_equal(sum_at(had, block), sum_at(reader_of(&incoming_sums), block))) {
+            last = NULL;
+            continue;
+        }
+        if (!last || last->size == LONGEST_RUN) {
+            last = buffer_extend(&runs_in, sizeof *last);
+            *last = (struct run){block * BLOCK_BYTES, 0};
+        }
+        last->size += block_size(incoming->image.size, block);
     }
-    return true;
 }
 
-bool mirror_send(const struct copy *own, size_t log_sent, uint64_t base,
-                 const struct delta *delta) {
-    static struct buffer changes;
-    uint64_t held_base = shelf_overwritten(&job.held, own->epoch)->epoch, partners_base;
-    struct copy *held = shelf_begin(&job.held, own->epoch);
-    filing_let_go(&held->image);
-    filing_await(&job.held.log);
-    if (!held->image.data)
-        held_base = 0;
-    struct reader log = reader_of(&job.own.log);
-    reader_take(&log, log_sent);
+static struct run run_at(const struct buffer *runs, size_t step) {
+    return step < BUFFER_COUNT(runs, struct run) ? *BUFFER_AT(runs, struct run, step)
+                                                 : (struct run){0};
+}
+
+static void post_runs(size_t step) {
+    struct run in = run_at(&runs_in, step), out = run_at(&runs_out, step);
+    courier_receive(incoming->image.data + in.offset, in.size, job.neighbours.ward);
+    courier_send_part(outgoing.image, out.offset, out.size, job.neighbours.partner);
+}
+
+static void seal(void) {
+    buffer_swap(&incoming->sums, &incoming_sums);
+    shelf_seal(&job.held, incoming, outgoing.epoch);
+    outgoing.on_arrival();
+}
+
+// Tells the partner what is coming, and hears the same from the ward.
+static bool announce(void) {
     int partner = job.neighbours.partner, ward = job.neighbours.ward;
+    size_t size = draft_size(outgoing.image), wards_size;
+    struct reader log = reader_of(&job.own.log);
+    reader_take(&log, outgoing.log_sent);
+    incoming_sums.size = 0;
     if (!team_exchange(log, partner, &job.held.log, ward) ||
-        !team_exchange_bytes(&held_base, sizeof base, ward, &partners_base, sizeof base, partner))
+        !team_exchange(outgoing.sums, partner, &incoming_sums, ward) ||
+        !team_exchange_bytes(&size, sizeof size, partner, &wards_size, sizeof size, ward))
         return false;
-    changes.size = 0;
-    delta_list_changes(base && base == partners_base ? delta : &(struct delta){0}, own->image.size,
-                       TEAM_LONGEST_MESSAGE, &changes);
-    if (!exchange_changes(&own->image, &changes, &held->image))
-        return false;
-    shelf_seal(&job.held, held, own->epoch);
+    incoming->image.size = 0;
+    buffer_extend(&incoming->image, wards_size);
     return true;
 }
 
-size_t mirror_bytes_sent(void) {
-    return bytes_sent;
+bool mirror_start(const struct outgoing *checkpoint, size_t *bytes) {
+    outgoing = *checkpoint;
+    incoming = shelf_begin(&job.held, outgoing.epoch);
+    filing_let_go(incoming);
+    filing_await(&job.held.log);
+    struct reader had = outgoing.distrusts_held ? (struct reader){0} : reader_of(&incoming->sums);
+    incoming->sums.size = 0;
+    if (!announce())
+        return false;
+    list_lacking(had);
+    runs_out.size = 0;
+    if (!team_exchange(reader_of(&runs_in), job.neighbours.ward, &runs_out, job.neighbours.partner))
+        return false;
+    *bytes = 0;
+    BUFFER_EACH(&runs_out, const struct run, run)
+        *bytes += run->size;
+    size_t steps =
+        (runs_in.size > runs_out.size ? runs_in.size : runs_out.size) / sizeof(struct run);
+    size_t window = outgoing.is_scattered ? GATHERING_WINDOW : WINDOW;
+    courier_start((struct consignment){steps, window, post_runs, NULL, seal});
+    return true;
+}
+
+// Sends the checkpoint on the shelf `out` to `to`, and fills the empty shelf `in` from `from`.
+static bool pass_shelf(struct shelf *out, int to, struct shelf *in, int from) {
+    struct copy nothing = {0};
+    struct copy *taken = from == MPI_PROC_NULL ? &nothing : shelf_begin(in, job.epoch);
+    const struct copy *given = to == MPI_PROC_NULL ? &nothing : shelf_find(out, job.epoch);
+    taken->image.size = taken->sums.size = 0;
+    if (!team_exchange(reader_of(&out->log), to, &in->log, from) ||
+        !team_exchange(reader_of(&given->image), to, &taken->image, from) ||
+        !team_exchange(reader_of(&given->sums), to, &taken->sums, from)) {
+        taken->sums.size = 0;
+        return false;
+    }
+    shelf_seal(in, taken, job.epoch);
+    return true;
+}
+
+bool mirror_hand_over(const struct plan *plan, const struct inventory *processes) {
+    const int *holders = BUFFER_AT(&plan->holders, int, 0);
+    const int *keepers = BUFFER_AT(&plan->keepers, int, 0);
+    int self = holders[job.rank], ward = job.held_rank;
+    bool gives = keepers[ward] == self && !plan_lists(processes[holders[ward]].own, job.epoch);
+    bool takes = !plan_lists(processes[self].own, job.epoch);
+    return pass_shelf(&job.held, gives ? ward : MPI_PROC_NULL, &job.own,
+                      takes ? processes[keepers[job.rank]].rank : MPI_PROC_NULL);
+}
+
+static bool keeps(const struct plan *plan, const struct inventory *processes, int keeper,
+                  int rank) {
+    const struct inventory *process = plan_holder(plan, processes, keeper);
+    return process->ward == rank && plan_lists(process->held, job.epoch);
+}
+
+bool mirror_renew(const struct plan *plan, const struct inventory *processes, struct shelf *held) {
+    int partner = job.neighbours.partner, ward = job.neighbours.ward;
+    return pass_shelf(&job.own, keeps(plan, processes, partner, job.rank) ? MPI_PROC_NULL : partner,
+                      held, keeps(plan, processes, job.rank, ward) ? MPI_PROC_NULL : ward);
 }

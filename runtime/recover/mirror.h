@@ -1,16 +1,18 @@
-// Sends a checkpoint to the partner, and takes the ward's. A copy overwrites the one from two
-// checkpoints before, so only what differs from that one travels.
+// Partner copies: each rank holds the checkpoints of its ward. Functions that return bool give
+// false if a process has died.
 #ifndef RESIL_RECOVER_MIRROR_H
 #define RESIL_RECOVER_MIRROR_H
 
-#include "base/delta.h"
+#include "recover/outgoing.h"
+#include "recover/plan.h"
 #include "store/shelf.h"
 
-// `own` differs from the image of epoch `base` as `delta` says; with `base` 0 it is sent whole. The
-// log is sent from `log_sent` on. Returns false if a process has died.
-bool mirror_send(const struct copy *own, size_t log_sent, uint64_t base, const struct delta *delta);
+// Gives the courier the blocks that the partner lacks. `bytes` gets their size.
+bool mirror_start(const struct outgoing *outgoing, size_t *bytes);
 
-// How many bytes of the last image were sent.
-size_t mirror_bytes_sent(void);
+// In a repair: gives each replacement its rank's checkpoint.
+bool mirror_hand_over(const struct plan *plan, const struct inventory *processes);
+// Then fills the empty shelf with the new ward's checkpoint, unless this rank holds that already.
+bool mirror_renew(const struct plan *plan, const struct inventory *processes, struct shelf *held);
 
 #endif

@@ -1,7 +1,5 @@
 #include "recover/partners.h"
 
-#include "base/buffer.h"
-
 struct seat {
     uint64_t host;
     int rank;
@@ -14,22 +12,30 @@ static int by_host(const void *a, const void *b) {
     return left->rank - right->rank;
 }
 
-// The ranks sit in a ring, node by node. A step as long as the largest node leaves any node.
+void partners_seat(const uint64_t *hosts, int size, struct buffer *ring) {
+    struct buffer seats = {0};
+    for (int rank = 0; rank < size; rank++)
+        BUFFER_PUSH(&seats, struct seat, hosts[rank], rank);
+    buffer_sort(&seats, sizeof(struct seat), by_host);
+    ring->size = 0;
+    BUFFER_EACH(&seats, const struct seat, seat)
+        BUFFER_PUSH(ring, int, seat->rank);
+    buffer_release(&seats);
+}
+
+// A step as long as the largest node leaves any node.
 struct neighbours partners_of(int rank, const uint64_t *hosts, int size) {
     struct buffer ring = {0};
-    for (int each = 0; each < size; each++)
-        BUFFER_PUSH(&ring, struct seat, hosts[each], each);
-    buffer_sort(&ring, sizeof(struct seat), by_host);
-    const struct seat *seats = BUFFER_AT(&ring, struct seat, 0);
+    partners_seat(hosts, size, &ring);
+    const int *ranks = BUFFER_AT(&ring, int, 0);
     int own = 0, largest = 0;
     for (int i = 0, run = 0; i < size; i++) {
-        run = i && seats[i].host == seats[i - 1].host ? run + 1 : 1;
+        run = i && hosts[ranks[i]] == hosts[ranks[i - 1]] ? run + 1 : 1;
         largest = run > largest ? run : largest;
-        own = seats[i].rank == rank ? i : own;
+        own = ranks[i] == rank ? i : own;
     }
     int step = largest == size ? 1 : largest;
-    struct neighbours neighbours = {seats[(own + step) % size].rank,
-                                    seats[(own + size - step) % size].rank};
+    struct neighbours neighbours = {ranks[(own + step) % size], ranks[(own + size - step) % size]};
     buffer_release(&ring);
     return neighbours;
 }

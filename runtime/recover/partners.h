@@ -2,14 +2,17 @@
 #ifndef RESIL_RECOVER_PARTNERS_H
 #define RESIL_RECOVER_PARTNERS_H
 
-#include <stdint.h>
+#include "base/buffer.h"
 
 struct neighbours {
     int partner; // holds this rank's copy
     int ward;    // this rank holds its copy
 };
 
-// `hosts` names each rank's node. Every rank is the partner of exactly one, and on another node
+// `hosts` names each rank's node. Sets `ring` to the ranks, as ints, node by node.
+void partners_seat(const uint64_t *hosts, int size, struct buffer *ring);
+
+// Every rank is the partner of exactly one, and on another node
 // than that one unless a single node has more than half the ranks.
 struct neighbours partners_of(int rank, const uint64_t *hosts, int size);
 

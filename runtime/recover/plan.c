@@ -1,28 +1,49 @@
 #include "recover/plan.h"
 
-// The oldest epoch that a rank is ready for is no older than any commit, and was in two places when
-// the failure came. A newer one may be whole too, but a second death would find it with no copy.
-static void choose_epoch(struct plan *plan, const struct inventory *processes, int count,
-                         int size) {
-    const int *holders = BUFFER_AT(&plan->holders, int, 0);
-    int *keepers = BUFFER_AT(&plan->keepers, int, 0);
-    plan->epoch = UINT64_MAX;
+// The oldest epoch that a rank is ready for was in two places when the failure came. A newer one
+// may be whole too, but a second death would find it with no copy.
+static uint64_t choose_epoch(const struct inventory *processes, int count) {
+    uint64_t epoch = UINT64_MAX;
     for (int i = 0; i < count; i++)
-        if (processes[i].rank >= 0 && processes[i].ready < plan->epoch)
-            plan->epoch = processes[i].ready;
-    if (plan->epoch == 0)
-        return;
+        if (processes[i].rank >= 0 && processes[i].ready < epoch)
+            epoch = processes[i].ready;
+    return epoch;
+}
+
+static bool has_own(const struct plan *plan, const struct inventory *processes, int rank) {
+    return *BUFFER_AT(&plan->holders, int, rank) != PLAN_NOBODY &&
+           plan_lists(plan_holder(plan, processes, rank)->own, plan->epoch);
+}
+
+bool plan_is_whole(const struct plan *plan, const struct inventory *processes, int rank) {
+    return has_own(plan, processes, rank) &&
+           plan_lists(plan_holder(plan, processes, rank)->held, plan->epoch);
+}
+
+static void note_as_lost(struct plan *plan, int rank) {
+    if (plan->verdict == PLAN_RECOVER || rank < plan->culprit)
+        plan->culprit = rank;
+    plan->verdict = PLAN_COPIES_LOST;
+}
+
+static void find_copies(struct plan *plan, const struct inventory *processes, int count, int size) {
+    int *keepers = BUFFER_AT(&plan->keepers, int, 0);
     for (int i = 0; i < count; i++)
         if (processes[i].rank >= 0 && plan_lists(processes[i].held, plan->epoch))
             keepers[processes[i].ward] = i;
-    for (int rank = size; rank-- > 0;) {
-        int holder = holders[rank];
-        if (keepers[rank] == PLAN_NOBODY &&
-            (holder == PLAN_NOBODY || !plan_lists(processes[holder].own, plan->epoch))) {
-            plan->verdict = PLAN_COPIES_LOST;
-            plan->culprit = rank;
-        }
-    }
+    for (int rank = 0; rank < size; rank++)
+        if (keepers[rank] == PLAN_NOBODY && !has_own(plan, processes, rank))
+            note_as_lost(plan, rank);
+}
+
+static void check_group(struct plan *plan, const struct inventory *processes,
+                        struct parity_group group) {
+    int whole = 0;
+    for (int member = 0; member < group.code.members; member++)
+        whole += plan_is_whole(plan, processes, group.ranks[member]);
+    for (int member = 0; whole < erasure_data(group.code) && member < group.code.members; member++)
+        if (!has_own(plan, processes, group.ranks[member]))
+            note_as_lost(plan, group.ranks[member]);
 }
 
 static void assign_spares(struct plan *plan, const struct inventory *processes, int count) {
@@ -40,7 +61,8 @@ static void assign_spares(struct plan *plan, const struct inventory *processes, 
     }
 }
 
-struct plan plan_make(const struct inventory *processes, int count, int size) {
+struct plan plan_make(const struct inventory *processes, int count, int size,
+                      const struct parity_groups *groups) {
     struct plan plan = {.verdict = PLAN_RECOVER};
     for (int rank = 0; rank < size; rank++) {
         BUFFER_PUSH(&plan.holders, int, PLAN_NOBODY);
@@ -59,7 +81,11 @@ struct plan plan_make(const struct inventory *processes, int count, int size) {
     for (int rank = 0; rank < size; rank++)
         if (*BUFFER_AT(&plan.holders, int, rank) == PLAN_NOBODY)
             BUFFER_PUSH(&plan.lost, int, rank);
-    choose_epoch(&plan, processes, count, size);
+    plan.epoch = choose_epoch(processes, count);
+    if (plan.epoch && !groups->count)
+        find_copies(&plan, processes, count, size);
+    for (int index = 0; plan.epoch && index < groups->count; index++)
+        check_group(&plan, processes, groups_at(groups, index));
     if (plan.verdict == PLAN_RECOVER)
         assign_spares(&plan, processes, count);
 

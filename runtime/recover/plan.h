@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "options/options.h"
 #include "recover/filing.h"
+#include "recover/groups.h"
 
 // How near a rank knows the job to be to its end.
 enum stage {
@@ -33,7 +34,7 @@ enum verdict {
     PLAN_GO_ON, // into the code after MPI_Finalize, with no rank lost
     PLAN_FINISHED,
     PLAN_NO_SPARE,    // for `culprit`
-    PLAN_COPIES_LOST, // `culprit` died together with its partner
+    PLAN_COPIES_LOST, // `culprit` died together with its partner, or too many of its group
 };
 
 enum { PLAN_NOBODY = -1 };
@@ -54,7 +55,17 @@ static inline bool plan_lists(const uint64_t epochs[2], uint64_t epoch) {
     return epochs[0] == epoch || epochs[1] == epoch;
 }
 
-struct plan plan_make(const struct inventory *processes, int count, int size);
+// The process that is to be `rank`.
+static inline const struct inventory *plan_holder(const struct plan *plan,
+                                                  const struct inventory *processes, int rank) {
+    return &processes[*BUFFER_AT(&plan->holders, int, rank)];
+}
+
+// Whether that has both its own checkpoint and what it holds for others.
+bool plan_is_whole(const struct plan *plan, const struct inventory *processes, int rank);
+
+struct plan plan_make(const struct inventory *processes, int count, int size,
+                      const struct parity_groups *groups);
 void plan_release(struct plan *plan);
 
 #endif

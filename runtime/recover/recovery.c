@@ -19,6 +19,7 @@
 #include "recover/rollback.h"
 #include "recover/schedule.h"
 #include "state/files.h"
+#include "store/blocks.h"
 #include "store/journal.h"
 
 #include <stdarg.h>
@@ -123,7 +124,7 @@ void recovery_note_main_entry(void) {
     protect_get(&route->protected_ranges);
     scan_for_anchors(&no_roots, &route->anchors);
     scan_for_fixups(&no_roots, &route->anchors, &findings);
-    image_save(&main_entry, &no_roots, &route->anchors, &findings, NULL);
+    image_save(&main_entry, &no_roots, &route->anchors, &findings);
     routes_start_over();
 }
 
@@ -204,8 +205,17 @@ void recovery_return_to_main_entry(void) {
     begin_replay(leg.journal);
 }
 
+static void check_image(void) {
+    const struct copy *own = shelf_find(&job.own, job.epoch);
+    if (own->sums.size && !blocks_are_sound(reader_of(&own->image), reader_of(&own->sums)))
+        report_fatal("the checkpoint of rank %d in memory fails its checksum; look for faulty "
+                     "memory or a write out of bounds",
+                     job.rank);
+}
+
 static bool resume(struct resil_loop *loop, const struct buffer *roots) {
     struct reader image;
+    check_image();
     const struct checkpoint_header *header = open_checkpoint(&image);
     output_free();
     restore(loop->route, image, roots, false);

@@ -6,12 +6,15 @@
 #include "local/local.h"
 #include "mpi/comms.h"
 #include "mpi/requests.h"
+#include "recover/courier.h"
 #include "recover/directory.h"
 #include "recover/ending.h"
 #include "recover/job.h"
 #include "recover/kills.h"
+#include "recover/saving.h"
 #include "recover/schedule.h"
 #include "recover/team.h"
+#include "recover/transfer.h"
 #include "recover/watchdog.h"
 
 #include <stdio.h>
@@ -21,7 +24,7 @@ static bool take_inventory(struct buffer *inventories, int *count) {
     struct inventory own = {.rank = job.rank,
                             .ward = job.held_rank,
                             .stage = job.stage,
-                            .ready = job.epoch + (shelf_find(&job.held, job.epoch + 1) != NULL),
+                            .ready = transfer_ready_epoch(),
                             .own = {job.own.copies[0].epoch, job.own.copies[1].epoch},
                             .held = {job.held.copies[0].epoch, job.held.copies[1].epoch},
                             .iteration = schedule_iteration(),
@@ -45,6 +48,11 @@ __attribute__((noreturn)) static void give_up(const struct plan *plan) {
         snprintf(message, sizeof message,
                  "rank %d %s near iteration %llu and no spare is left; run with --spares %d",
                  plan->culprit, cause, (unsigned long long)plan->iteration, job.options.spares + 1);
+    else if (job.groups.count)
+        snprintf(message, sizeof message,
+                 "rank %d %s, and its group has lost more ranks than parity can rebuild; start the "
+                 "job again with --parity-losses %d",
+                 plan->culprit, cause, job.options.parity_losses + 1);
     else
         snprintf(message, sizeof message,
                  "rank %d %s, and every copy of its state was lost with it; start the job again",
@@ -71,60 +79,11 @@ static void adopt(const struct plan *plan, const struct inventory *processes, in
     }
     directory_tend();
     job.spares = plan->spares_left;
+    saving_resolve(plan->epoch);
+    transfer_forget();
     job.epoch = plan->epoch;
     shelf_keep_only(&job.own, job.epoch);
     shelf_keep_only(&job.held, job.epoch);
-}
-
-// Sends the checkpoint on the shelf `out` to `to`, and fills the empty shelf `in` from `from`.
-static bool pass_shelf(struct shelf *out, int to, struct shelf *in, int from) {
-    struct copy *incoming = from == MPI_PROC_NULL ? NULL : shelf_begin(in, job.epoch);
-    const struct copy *outgoing = shelf_find(out, job.epoch);
-    if (!team_exchange(reader_of(&out->log), to, &in->log, from) ||
-        !team_exchange(outgoing ? reader_of(&outgoing->image) : (struct reader){0}, to,
-                       incoming ? &incoming->image : NULL, from))
-        return false;
-    if (incoming)
-        shelf_seal(in, incoming, job.epoch);
-    return true;
-}
-
-// Gives each replacement its rank's checkpoint.
-static bool hand_over(const struct plan *plan, const struct inventory *processes) {
-    const int *holders = BUFFER_AT(&plan->holders, int, 0);
-    const int *keepers = BUFFER_AT(&plan->keepers, int, 0);
-    int self = holders[job.rank], ward = job.held_rank;
-    bool gives = keepers[ward] == self && !plan_lists(processes[holders[ward]].own, job.epoch);
-    bool takes = !plan_lists(processes[self].own, job.epoch);
-    return pass_shelf(&job.held, gives ? ward : MPI_PROC_NULL, &job.own,
-                      takes ? processes[keepers[job.rank]].rank : MPI_PROC_NULL);
-}
-
-static bool keeps(const struct plan *plan, const struct inventory *processes, int keeper,
-                  int rank) {
-    const struct inventory *process = &processes[*BUFFER_AT(&plan->holders, int, keeper)];
-    return process->ward == rank && plan_lists(process->held, job.epoch);
-}
-
-// Afterwards every rank's checkpoint is in two places again. Partners change when a replacement is
-// on another node, and an old copy goes only when all the new ones have arrived.
-static bool restore_copies(const struct plan *plan, const struct inventory *processes) {
-    struct shelf incoming = SHELF_EMPTY;
-    struct neighbours next = job.neighbours;
-    bool takes_part = job.rank != NO_RANK && job.epoch;
-    bool takes = takes_part && !keeps(plan, processes, job.rank, next.ward);
-    bool done = team_agree(
-        !takes_part ||
-        (hand_over(plan, processes) &&
-         pass_shelf(&job.own,
-                    keeps(plan, processes, next.partner, job.rank) ? MPI_PROC_NULL : next.partner,
-                    &incoming, takes ? next.ward : MPI_PROC_NULL)));
-    if (done)
-        job.held_rank = next.ward;
-    if (done && takes)
-        shelf_swap(&job.held, &incoming);
-    shelf_release(&incoming);
-    return done;
 }
 
 static bool carry_out(const struct plan *plan, const struct inventory *processes, int count) {
@@ -135,7 +94,7 @@ static bool carry_out(const struct plan *plan, const struct inventory *processes
     if (!team_regroup())
         return false;
     kills_at(POINT_HAND_OVER);
-    return restore_copies(plan, processes) && (plan->verdict != PLAN_RECOVER || local_prepare());
+    return transfer_restore(plan, processes) && (plan->verdict != PLAN_RECOVER || local_prepare());
 }
 
 static bool try_repair(struct buffer *inventories, enum verdict *verdict) {
@@ -145,6 +104,7 @@ static bool try_repair(struct buffer *inventories, enum verdict *verdict) {
     comms_revoke();
     schedule_drain();
     requests_drain();
+    courier_drain();
     filing_interrupt();
     kills_at(POINT_SHRINK);
     bool is_whole = team_shrink();
@@ -156,7 +116,7 @@ static bool try_repair(struct buffer *inventories, enum verdict *verdict) {
         return false;
     deposits_close();
     const struct inventory *processes = BUFFER_AT(inventories, struct inventory, 0);
-    struct plan plan = plan_make(processes, count, job.size);
+    struct plan plan = plan_make(processes, count, job.size, &job.groups);
     *verdict = plan.verdict;
     if (plan.verdict == PLAN_RECOVER)
         job.stage = STAGE_RUNNING;

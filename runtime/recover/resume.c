@@ -5,11 +5,12 @@
 #include "recover/fetching.h"
 #include "recover/filing.h"
 #include "recover/kills.h"
-#include "recover/mirror.h"
 #include "recover/nodes.h"
 #include "recover/output.h"
 #include "recover/rollback.h"
+#include "recover/saving.h"
 #include "recover/team.h"
+#include "recover/transfer.h"
 #include "state/description.h"
 #include "state/glossary.h"
 
@@ -148,7 +149,7 @@ static void shelve(struct fetched *record) {
     buffer_swap(&own->image, &record->parts[PART_IMAGE]);
     buffer_swap(&job.own.log, &record->parts[PART_LOG]);
     shelf_seal(&job.own, own, job.epoch);
-    bool is_sent = !checkpoint_needs_partner() || mirror_send(own, 0, 0, NULL);
+    bool is_sent = !transfer_is_needed() || transfer_send(saving_adopt(), TRANSFER_WAIT);
     fetching_check(is_sent ? PMPI_Barrier(job.ranks) : MPI_ERR_OTHER);
 }
 

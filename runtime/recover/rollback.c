@@ -28,6 +28,11 @@ void rollback_begin_epoch(bool is_new) {
     files_note_rewritable();
 }
 
+void rollback_extend_epoch(void) {
+    undo_extend(job.epoch);
+    files_note_rewritable();
+}
+
 // Ranks may have changed the same file, so the newest change of any is undone first.
 static bool undo_together(struct undo_log *log) {
     kills_at(POINT_UNDO);
@@ -60,5 +65,8 @@ bool rollback_lasting_files(void) {
 }
 
 void rollback_remove_log(int rank) {
+    char draft[PATH_MAX + 64];
+    snprintf(draft, sizeof draft, "%s" UNDO_DRAFT_SUFFIX, log_path(rank));
+    unlink(draft);
     unlink(log_path(rank));
 }

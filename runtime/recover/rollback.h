@@ -7,6 +7,8 @@
 // Starts the log for what follows the checkpoint job.epoch, if a spare is left to need it. The
 // lasting log goes on, under the latest checkpoint in files if that `is_new`.
 void rollback_begin_epoch(bool is_new);
+// The same for a checkpoint that is still being sent: the way back to the one before stays open.
+void rollback_extend_epoch(void);
 
 // All ranks take part, once none writes any more. Returns false if a process has died.
 bool rollback_files(void);

@@ -22,11 +22,15 @@ static void combine(void *in, void *in_out, int *count, MPI_Datatype *type) {
         all->wants_file |= own->wants_file;
         all->wants_stop |= own->wants_stop;
         all->ignores_stop |= own->ignores_stop;
+        all->must_last |= own->must_last;
+        all->shuns_rollback |= own->shuns_rollback;
+        all->has_restless_state |= own->has_restless_state;
         all->message_balance += own->message_balance;
         all->collective_balance += own->collective_balance;
         TAKE_GREATER(iteration);
         TAKE_GREATER(last_in_loop);
         TAKE_GREATER(log_bytes);
+        TAKE_GREATER(bytes_sent);
         TAKE_GREATER(setup_seconds);
         TAKE_GREATER(per_iteration);
         TAKE_GREATER(failure_rate);

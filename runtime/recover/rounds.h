@@ -22,6 +22,9 @@ struct tally {
     bool wants_file;
     bool wants_stop;
     bool ignores_stop;
+    bool must_last;      // no rollback may go past this checkpoint
+    bool shuns_rollback; // local recovery is relied on
+    bool has_restless_state;
     bool is_due[CADENCES]; // by the count of iterations, at the next round
     // The sum.
     uint64_t message_balance;
@@ -30,6 +33,7 @@ struct tally {
     uint64_t iteration;
     uint64_t last_in_loop; // that rank, plus 1
     uint64_t log_bytes;
+    uint64_t bytes_sent; // of the checkpoint before
     double setup_seconds;
     double since[CADENCES]; // the last checkpoint, at the next round
     double per_iteration;

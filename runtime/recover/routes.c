@@ -111,7 +111,7 @@ void routes_depart(int route, int exit, const struct buffer *roots, const struct
     if (why_not)
         problem_set(&departure.problem, "%s", why_not);
     else if (findings)
-        image_save(&departure.image, roots, &routes[route].anchors, findings, NULL);
+        image_save(&departure.image, roots, &routes[route].anchors, findings);
     journal_record(why_not ? 0 : job.options.log_limit + job.options.spill_limit);
 }
 

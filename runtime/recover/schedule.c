@@ -97,6 +97,10 @@ void schedule_request_after_resume(void) {
     resumes_with_request = true;
 }
 
+bool schedule_is_requested(void) {
+    return requested;
+}
+
 bool schedule_wants_file(void) {
     return requested || cadence_wants_file(iteration);
 }

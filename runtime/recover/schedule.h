@@ -24,6 +24,8 @@ void schedule_request(void);
 // The first iteration at which this rank could still come to a checkpoint.
 uint64_t schedule_next_chance(void);
 void schedule_request_after_resume(void);
+// Whether this rank has a request that no checkpoint has met yet.
+bool schedule_is_requested(void);
 // Whether this rank would have the checkpoint that is due go to files.
 bool schedule_wants_file(void);
 // Tells the other ranks that this one has left a loop.

@@ -51,6 +51,9 @@ static void note_working(const struct whereabouts *all, int processes) {
     PMPI_Group_free(&everyone);
     if (job.rank != NO_RANK)
         job.neighbours = partners_of(job.rank, hosts, job.size);
+    if (job.options.parity && job.options.spares)
+        groups_form(&job.next_groups, hosts, job.size,
+                    (struct code){job.options.parity, job.options.parity_losses});
     free(members);
 }
 
@@ -85,6 +88,20 @@ static bool split(void) {
 
 bool team_shares_node_with(int rank) {
     return hosts[rank] == hosts[job.rank];
+}
+
+void team_adopt_placement(void) {
+    struct parity_groups old = job.groups;
+    job.groups = job.next_groups;
+    job.next_groups = old;
+    job.held_rank = job.neighbours.ward;
+}
+
+bool team_risks_a_group(void) {
+    for (int rank = 0; job.groups.count && rank < job.size; rank++)
+        if (hosts[rank] != hosts[0])
+            return !groups_outlive_a_node(&job.groups, hosts);
+    return false;
 }
 
 bool team_agree(bool succeeded) {

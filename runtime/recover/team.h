@@ -27,7 +27,11 @@ bool team_shrink(void);
 bool team_agree(bool succeeded);
 // Makes the communicators of the ranks anew.
 bool team_regroup(void);
+// Puts the ward and the groups that it has chosen in force.
+void team_adopt_placement(void);
 bool team_shares_node_with(int rank);
+// Whether one of several nodes has more members of a parity group than can be rebuilt.
+bool team_risks_a_group(void);
 
 // Sends `out` to rank `to` and appends what rank `from` sends to `in`. Either may be MPI_PROC_NULL.
 bool team_exchange(struct reader out, int to, struct buffer *in, int from);

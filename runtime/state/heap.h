@@ -48,6 +48,11 @@ static inline bool heap_is_of_threads(const volatile void *address) {
            (uintptr_t)address >= HEAP_BASE + HEAP_FIRST_THREAD_ZONE * HEAP_ZONE_SPAN;
 }
 
+static inline bool heap_is_of_runtime(const volatile void *address) {
+    return heap_contains(address) && !heap_is_of_threads(address) &&
+           (uintptr_t)address >= HEAP_BASE + HEAP_RUNTIME_ZONE * HEAP_ZONE_SPAN;
+}
+
 // These return null when memory runs out. `alignment` is a power of two.
 void *heap_allocate(size_t size, size_t alignment);
 void *heap_allocate_zeroed(size_t size);

@@ -27,38 +27,43 @@ struct piece {
 };
 
 struct writer {
-    struct buffer *image;
-    const struct landmarks *landmarks;
+    struct draft *image;
+    struct landmarks landmarks;
     const struct buffer *skipped;
-    struct delta *delta;
+    struct map *places; // of the large pieces in the last image, or null
 };
 
 static bool is_zero(struct range range) {
     return !range.size || (!*range.start && !memcmp(range.start, range.start + 1, range.size - 1));
 }
 
-// Keeps a large piece where it was in the last image, so that the two can be compared.
+// Keeps a large piece where it was when the parts before it change their size a little.
 static void pad_for(const struct writer *writer, struct location place) {
-    struct buffer *image = writer->image;
-    size_t earliest = image->size + sizeof(struct piece) + sizeof(uint64_t);
-    size_t gap = delta_place(writer->delta, location_hash(place), earliest) - earliest;
-    BUFFER_PUSH(image, struct piece, {LOCATION_NOWHERE, 0, 0}, gap);
-    memset(buffer_extend_sized(image, gap), 0, gap);
+    enum { SLACK = 32 << 10, GREATEST_GAP = 4 * SLACK };
+    size_t earliest = draft_size(writer->image) + sizeof(struct piece) + sizeof(uint64_t);
+    size_t *offset = map_insert(writer->places, location_hash(place), NULL);
+    if (*offset < earliest || *offset > earliest + GREATEST_GAP)
+        *offset = earliest + SLACK;
+    size_t gap = *offset - earliest;
+    BUFFER_PUSH(&writer->image->bytes, struct piece, {LOCATION_NOWHERE, 0, 0}, gap);
+    memset(buffer_extend_sized(&writer->image->bytes, gap), 0, gap);
 }
 
 static void save_piece(const struct writer *writer, struct range part) {
     enum { LARGE = 1 << 20 };
-    struct location place = location_of(writer->landmarks, part.start);
+    struct buffer *bytes = &writer->image->bytes;
+    struct location place = location_of(&writer->landmarks, part.start);
     size_t size = is_zero(part) ? 0 : part.size;
-    if (writer->delta && size >= LARGE)
+    if (writer->places && size >= LARGE)
         pad_for(writer, place);
-    BUFFER_PUSH(writer->image, struct piece, place, part.size);
-    char *room = buffer_extend_sized(writer->image, size);
-    if (writer->delta && size >= DELTA_BLOCK)
-        delta_copy(writer->delta, writer->image, (size_t)(room - writer->image->data), part.start,
-                   size);
+    BUFFER_PUSH(bytes, struct piece, place, part.size);
+    BUFFER_PUSH(bytes, uint64_t, size);
+    // A repair changes the runtime's objects, and may need the draft afterwards.
+    if (heap_is_of_runtime(part.start))
+        buffer_append(bytes, part.start, size);
     else
-        memcpy(room, part.start, size);
+        draft_borrow(writer->image, part.start, size);
+    buffer_append(bytes, &(uint64_t){0}, -size % sizeof(uint64_t));
 }
 
 static void save_range(const struct writer *writer, struct range rest) {
@@ -76,10 +81,10 @@ static void save_global(const struct global *global, void *writer) {
 }
 
 static void save_pieces(struct writer *writer) {
-    BUFFER_EACH(writer->landmarks->roots, const struct root, root)
+    BUFFER_EACH(writer->landmarks.roots, const struct root, root)
         if (location_on_stack(root->range.start))
             save_range(writer, root->range);
-    BUFFER_EACH(writer->landmarks->kept, const struct range, kept)
+    BUFFER_EACH(writer->landmarks.kept, const struct range, kept)
         save_range(writer, *kept);
     globals_each(save_global, writer);
     for (size_t i = 0; i < module_count(); i++)
@@ -88,33 +93,53 @@ static void save_pieces(struct writer *writer) {
     heap_each_extent(save_extent, writer);
 }
 
-void image_save(struct buffer *image, const struct buffer *roots, const struct anchors *anchors,
-                const struct findings *findings, struct delta *delta) {
-    struct landmarks landmarks = {roots, &anchors->kept};
-    size_t header_at = image->size;
-    buffer_extend(image, sizeof(struct header));
+static void save_sections(struct draft *image, const struct buffer *roots,
+                          const struct anchors *anchors, const struct findings *findings,
+                          struct map *places) {
+    struct writer writer = {image, {roots, &anchors->kept}, &findings->skipped, places};
+    struct buffer *bytes = &image->bytes;
+    size_t header_at = bytes->size;
+    buffer_extend(bytes, sizeof(struct header));
     for (enum section section = 0; section < SECTIONS; section++) {
-        BUFFER_PUSH(image, uint64_t, 0);
-        size_t start = image->size;
+        size_t length_at = bytes->size;
+        BUFFER_PUSH(bytes, uint64_t, 0);
+        size_t start = draft_size(image);
         if (section == FILES)
-            files_save(image);
+            files_save(bytes);
         else if (section == HIDDEN)
-            hidden_save(image, &landmarks);
+            hidden_save(bytes, &writer.landmarks);
         else if (section == STATICS)
-            globals_save_statics(image);
+            globals_save_statics(bytes);
         else if (section == SERIALIZED)
-            serializers_save(image, &findings->serialized, &landmarks);
+            serializers_save(bytes, &findings->serialized, &writer.landmarks);
         else if (section == FIXUPS)
-            buffer_append(image, findings->fixups.data, findings->fixups.size);
+            draft_borrow(image, findings->fixups.data, findings->fixups.size);
         else
-            save_pieces(&(struct writer){image, &landmarks, &findings->skipped, delta});
-        uint64_t length = image->size - start;
-        memcpy(image->data + start - sizeof length, &length, sizeof length);
+            save_pieces(&writer);
+        uint64_t length = draft_size(image) - start;
+        memcpy(bytes->data + length_at, &length, sizeof length);
     }
     // Serializers may have allocated.
     struct header header = {.heap_layout = anchors->heap_layout};
     heap_get_outline(&header.outline);
-    memcpy(image->data + header_at, &header, sizeof header);
+    memcpy(bytes->data + header_at, &header, sizeof header);
+}
+
+void image_draft(struct draft *image, const struct buffer *roots, const struct anchors *anchors,
+                 const struct findings *findings) {
+    enum { MOST_PLACES = 1 << 16 };
+    static struct map places = MAP_OF(size_t);
+    if (places.count > MOST_PLACES)
+        map_release(&places);
+    save_sections(image, roots, anchors, findings, &places);
+}
+
+void image_save(struct buffer *image, const struct buffer *roots, const struct anchors *anchors,
+                const struct findings *findings) {
+    struct draft draft = {0};
+    save_sections(&draft, roots, anchors, findings, NULL);
+    draft_write(&draft, image);
+    draft_release(&draft);
 }
 
 struct restorer {

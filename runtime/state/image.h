@@ -2,13 +2,16 @@
 #ifndef RESIL_STATE_IMAGE_H
 #define RESIL_STATE_IMAGE_H
 
-#include "base/delta.h"
+#include "base/draft.h"
 #include "state/scan.h"
 
 // Appends to `image`. `findings` come from a scan of these roots, with nothing changed since.
-// `delta` may be null.
 void image_save(struct buffer *image, const struct buffer *roots, const struct anchors *anchors,
-                const struct findings *findings, struct delta *delta);
+                const struct findings *findings);
+// The same, borrowing the program's memory and the findings. Large pieces keep the places that they
+// had in the last such draft if they can, so that the two can be compared.
+void image_draft(struct draft *image, const struct buffer *roots, const struct anchors *anchors,
+                 const struct findings *findings);
 
 // `roots` and `anchors` are this process's, at the head where the image was taken. If `replaying`,
 // more set-up follows, and files stay untouched. Ends the job if the image does not fit.

@@ -54,6 +54,14 @@ void undo_begin(enum undo_level level, const char *log, uint64_t epoch) {
     keeper->is_active = log;
 }
 
+void undo_extend(uint64_t epoch) {
+    IN_RUNTIME;
+    struct keeper *keeper = &keepers[UNDO_RECENT];
+    undo_log_trim(&keeper->log, keeper->epoch);
+    forget_known(keeper);
+    keeper->epoch = epoch;
+}
+
 struct undo_log *undo_load(enum undo_level level, const char *log, uint64_t epoch) {
     struct keeper *keeper = &keepers[level];
     keeper->is_active = false;

@@ -15,6 +15,9 @@ enum undo_level {
 // recent log forgets all earlier ones.
 void undo_begin(enum undo_level level, const char *log, uint64_t epoch);
 
+// Goes on to the next epoch in the recent log, and forgets only those before the last.
+void undo_extend(uint64_t epoch);
+
 // Whether the file exists, and how long it is: enough before it is created or appended to.
 void undo_note_size(const char *path);
 // That, and what a part of it holds.

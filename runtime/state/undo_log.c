@@ -1,6 +1,7 @@
 #include "state/undo_log.h"
 
 #include "base/report.h"
+#include "options/record.h"
 #include "state/files.h"
 #include "state/touches.h"
 #include "store/catalog.h"
@@ -271,13 +272,13 @@ void undo_log_trim(struct undo_log *log, uint64_t epoch) {
     if (!old || old < log->size - old)
         return;
     char draft[sizeof log->path + 16];
-    snprintf(draft, sizeof draft, "%s.partial", log->path);
+    snprintf(draft, sizeof draft, "%s" UNDO_DRAFT_SUFFIX, log->path);
     int fd = open(draft, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (fd < 0)
         return;
     if (copy_bytes((struct stretch){log->fd, old}, (struct stretch){fd, 0},
                    (uint64_t)(log->size - old), &(uint64_t){0}) == log->size - old &&
-        fdatasync(fd) == 0 && rename(draft, log->path) == 0) {
+        (!log->is_durable || fdatasync(fd) == 0) && rename(draft, log->path) == 0) {
         close(log->fd);
         log->fd = fd;
         log->size -= old;

@@ -1,14 +1,16 @@
 #include "store/shelf.h"
 
-const struct copy *shelf_overwritten(const struct shelf *shelf, uint64_t epoch) {
-    return &shelf->copies[epoch % 2];
-}
-
 struct copy *shelf_begin(struct shelf *shelf, uint64_t epoch) {
     struct copy *copy = &shelf->copies[epoch % 2];
     copy->epoch = 0;
-    copy->image.size = 0;
     return copy;
+}
+
+void shelf_reuse_last(struct shelf *shelf, uint64_t epoch) {
+    struct copy *copy = &shelf->copies[epoch % 2], *last = &shelf->copies[(epoch - 1) % 2];
+    last->epoch = 0;
+    buffer_swap(&copy->image, &last->image);
+    buffer_swap(&copy->sums, &last->sums);
 }
 
 void shelf_seal(const struct shelf *shelf, struct copy *copy, uint64_t epoch) {
@@ -37,7 +39,9 @@ void shelf_swap(struct shelf *a, struct shelf *b) {
 
 void shelf_release(struct shelf *shelf) {
     shelf_keep_only(shelf, 0);
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i < 2; i++) {
         buffer_release(&shelf->copies[i].image);
+        buffer_release(&shelf->copies[i].sums);
+    }
     buffer_release(&shelf->log);
 }

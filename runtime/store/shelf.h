@@ -9,6 +9,7 @@ struct copy {
     uint64_t epoch; // counts checkpoints from 1; 0 while the copy is not whole
     size_t log_size;
     struct buffer image;
+    struct buffer sums; // tell what the image holds, whatever the epoch; empty if that is unknown
 };
 
 struct shelf {
@@ -24,10 +25,10 @@ struct shelf {
 void shelf_swap(struct shelf *a, struct shelf *b);
 void shelf_release(struct shelf *shelf);
 
-// The copy that shelf_begin would empty.
-const struct copy *shelf_overwritten(const struct shelf *shelf, uint64_t epoch);
-// Empties the copy that is not epoch - 1 and returns it.
+// Returns the copy that is not epoch - 1, to be overwritten.
 struct copy *shelf_begin(struct shelf *shelf, uint64_t epoch);
+// Gives up epoch - 1, and moves its memory to the copy for `epoch`, which must have been begun.
+void shelf_reuse_last(struct shelf *shelf, uint64_t epoch);
 // Marks the copy as whole, with the log as it is now.
 void shelf_seal(const struct shelf *shelf, struct copy *copy, uint64_t epoch);
 struct copy *shelf_find(struct shelf *shelf, uint64_t epoch);

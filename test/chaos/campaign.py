@@ -40,7 +40,9 @@ class Campaign:
         """Returns the exit status, or None for a hang."""
         command = ["resil", "run", "-n", trial.ranks, "--spares", trial.spares]
         command += ["--every", trial.every, "--recovery", trial.recovery]
-        command += ["--repair-limit", "10s", *kills]
+        command += ["--repair-limit", "10s", "--transfer", trial.transfer, *kills]
+        if trial.parity:
+            command += ["--parity", trial.parity[0], "--parity-losses", trial.parity[1]]
         if trial.spans_hosts and trial.recovery == "local" and trial.seed % 3 == 0:
             command += ["--failure-unit", "node"]
         if trial.spans_hosts:
@@ -90,14 +92,29 @@ class Campaign:
             shutil.rmtree(directory)
         else:
             print(f"seed {trial.seed}: {program.name}, {deaths} killed: {outcome}", flush=True)
+            if deaths < 2 or outcome.isupper():
+                show_evidence(trial, outcome, directory)
         return deaths, outcome
 
 
+def show_evidence(trial, outcome, directory):
+    """On standard error, since a log may be all that is left of the run."""
+    lines = [f"seed {trial.seed}: {outcome}"]
+    for name in ("command", "out", "err", "events"):
+        if (directory / name).exists():
+            lines += (directory / name).read_text(errors="replace").splitlines()[-15:]
+    print("\n".join(lines), file=sys.stderr, flush=True)
+
+
 def went_back_too_far(events):
-    committed = 0
+    committed = under_way = 0
     for event in events:
+        # One that overlaps has arrived by the time of the next, at the latest.
         if event["event"] == "checkpoint":
-            committed = event["iteration"]
+            committed = under_way if event["transfer"] == "overlap" else event["iteration"]
+            under_way = event["iteration"]
+        if event["event"] == "recovery" and event["rank"] == 0 and event["level"] == "global":
+            under_way = event["iteration"]
         if event["event"] == "recovery" and event["rank"] == 0 and event["iteration"] < committed:
             return True
     return False
@@ -165,6 +182,7 @@ def main():
         metavar="PROGRAM",
         help="kill a process at each named step instead",
     )
+    parser.add_argument("--parity", action="store_true", help="use parity in the runs of --steps")
     options = parser.parse_args()
     set_up_environment(options.build.resolve())
     work = programs.fresh_directory((options.work or options.build / "chaos").resolve())
@@ -175,7 +193,8 @@ def main():
         faults.draw(seed, options.hosts if has_hosts else 0, options.recovery) for seed in seeds
     ]
     if options.steps:
-        trials = faults.at_every_step(options.steps, options.recovery)[: options.runs]
+        trials = faults.at_every_step(options.steps, options.recovery, options.parity)
+        trials = trials[: options.runs]
     campaign = Campaign(work)
     with ThreadPoolExecutor(options.jobs) as pool:
         results = list(pool.map(campaign.run, trials))

@@ -11,10 +11,12 @@ STEPS = re.findall(r'"(.*)"', (SOURCE_DIR / "runtime/options/points.def").read_t
 # Only a failure leads to these, or only a replacement or a spare passes them.
 REPAIR_STEPS = ["revoke", "shrink", "plan", "regroup", "hand-over", "undo", "restore", "resume"]
 REPEATED_STEPS = ["meet", "vote", "save", "send", "commit"]
+TRANSFER_STEPS = {"transfer": "overlap", "overwrite": "lean"}  # and a mode that has each
 SINGLE_STEPS = ["start", "leave", "finalize", "finish"]
 FILE_STEPS = ["write", "rename", "load"]  # test/files/ kills at these
 ONLINE_STEPS = [step for step in STEPS if step not in FILE_STEPS]
-assert {*REPAIR_STEPS, *REPEATED_STEPS, *SINGLE_STEPS, "wait", "replay", "settle", "redo"} == {
+OTHER_STEPS = ["wait", "replay", "settle", "redo"]
+assert {*REPAIR_STEPS, *REPEATED_STEPS, *TRANSFER_STEPS, *SINGLE_STEPS, *OTHER_STEPS} == {
     *ONLINE_STEPS
 }
 
@@ -28,6 +30,8 @@ class Trial:
     every: str
     spans_hosts: bool
     recovery: str
+    transfer: str = "wait"
+    parity: tuple[int, int] | None = None  # the members of a group, and the losses
     kills: list[str] = field(default_factory=list)
     # A process, and how far through an undisturbed run's time it dies.
     timed_kills: list[tuple[int, float]] = field(default_factory=list)
@@ -47,6 +51,11 @@ def at_a_step(trial: Trial, chance: random.Random) -> None:
     step = chance.choice(REPEATED_STEPS * 2 + SINGLE_STEPS)
     visit = chance.randint(1, 2) if step in REPEATED_STEPS and trial.every.isdigit() else 1
     trial.kill_at(chance.randrange(trial.ranks), f"{step}:{visit}")
+
+
+def during_a_transfer(trial: Trial, chance: random.Random) -> None:
+    step = "overwrite" if trial.transfer == "lean" and chance.random() < 0.5 else "transfer"
+    trial.kill_at(chance.randrange(trial.ranks), f"{step}:{chance.randint(1, 3)}")
 
 
 def of_a_spare(trial: Trial, chance: random.Random) -> None:
@@ -79,7 +88,7 @@ def of_a_whole_host(trial: Trial, chance: random.Random) -> None:
 
 
 FAULTS = [at_any_time] * 8 + [at_a_step] * 4 + [of_a_spare, of_the_replacement]
-FAULTS += [during_a_repair] * 3 + [two_at_any_time] * 3
+FAULTS += [during_a_repair] * 3 + [two_at_any_time] * 3 + [during_a_transfer] * 2
 
 
 def draw(seed: int, share_across_hosts: float, recovery: str) -> Trial:
@@ -93,7 +102,11 @@ def draw(seed: int, share_across_hosts: float, recovery: str) -> Trial:
         every=chance.choice(["1", "3", "7", "0.002s"]),
         spans_hosts=chance.random() < share_across_hosts,
         recovery=recovery,
+        transfer=chance.choice(["wait", "overlap", "overlap", "lean"]),
     )
+    if chance.random() < 0.4:
+        members = chance.randint(2, trial.ranks)
+        trial.parity = members, chance.randrange(1, members)
     chance.choice(FAULTS + [of_a_whole_host] * 6 * trial.spans_hosts)(trial, chance)
     # Survivors that keep their stacks must cope with the last spare being spent meanwhile.
     victims = [process for process, _ in trial.timed_kills]
@@ -103,7 +116,7 @@ def draw(seed: int, share_across_hosts: float, recovery: str) -> Trial:
     return trial
 
 
-def at_every_step(name: str, recovery: str) -> list[Trial]:
+def at_every_step(name: str, recovery: str, parity: bool) -> list[Trial]:
     """Trials that each lose a process at one named step, and must recover."""
     program = next(program for program in PROGRAMS if program.name == name)
     trials = []
@@ -111,11 +124,14 @@ def at_every_step(name: str, recovery: str) -> list[Trial]:
         if step == "redo" and recovery != "local":
             continue
         trial = Trial(-1 - len(trials), program, 4, 2, "4", spans_hosts=False, recovery=recovery)
+        trial.transfer = TRANSFER_STEPS.get(step, "lean" if parity else "wait")
+        trial.parity = (4, 2) if parity else None
         if step in [*REPAIR_STEPS, "replay", "wait", "redo"]:
             trial.kill_in_loop(1, 10)
         # Under local recovery no survivor restores.
         is_of_spare = step in ["replay", "wait"] + ["restore", "resume"] * (recovery == "local")
         victim = trial.ranks if is_of_spare else 3
-        trial.kill_at(victim, step + (":3" if step in [*REPEATED_STEPS, "settle"] else ""))
+        is_repeated = step in [*REPEATED_STEPS, *TRANSFER_STEPS, "settle"]
+        trial.kill_at(victim, step + ":3" * is_repeated)
         trials.append(trial)
     return trials

@@ -79,7 +79,7 @@ __attribute__((noinline)) static void test_restore_elsewhere(void) {
     struct buffer image = {0};
     EXPECT(scan_for_fixups(&first.roots, &first.anchors, &findings));
     EXPECT(!problem_found(&findings.guess));
-    image_save(&image, &first.roots, &first.anchors, &findings, NULL);
+    image_save(&image, &first.roots, &first.anchors, &findings);
 
     int next_random = rand();
     heap_free(block);

@@ -21,7 +21,7 @@ static struct plan plan_for(unsigned dead, const enum progress *progress, int sp
                                    .held = {progress[rank] >= HOLDS_WARDS ? 6 : 0, 5}};
     while (spares--)
         processes[count++] = (struct inventory){.rank = -1};
-    return plan_make(processes, count, RANKS);
+    return plan_make(processes, count, RANKS, &(struct parity_groups){0});
 }
 
 static bool all_are_ready(unsigned dead, const enum progress *progress) {
@@ -61,7 +61,8 @@ static void test_every_failure(void) {
 
 // Of a job of two ranks, with the first one's inventory and perhaps a spare.
 static void expect_verdict(struct inventory first, int count, enum verdict verdict) {
-    struct plan plan = plan_make((struct inventory[]){first, {.rank = -1}}, count, 2);
+    struct plan plan =
+        plan_make((struct inventory[]){first, {.rank = -1}}, count, 2, &(struct parity_groups){0});
     EXPECT(plan.verdict == verdict);
     plan_release(&plan);
 }

@@ -65,6 +65,7 @@ static void test_polls(void) {
 
 static void store(struct shelf *shelf, uint64_t epoch) {
     struct copy *copy = shelf_begin(shelf, epoch);
+    copy->image.size = 0;
     buffer_append(&shelf->log, "log", 3);
     buffer_append(&copy->image, &epoch, sizeof epoch);
     EXPECT(!shelf_find(shelf, epoch));

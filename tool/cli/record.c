@@ -26,7 +26,10 @@ char *record_create(int ranks) {
     // The runtime's undo logs, which a job that is killed leaves behind.
     for (int rank = 0; rank < ranks; rank++) {
         char *log = text_format("%s" RECORD_UNDO_SUFFIX, path, rank);
+        char *draft = text_format("%s" UNDO_DRAFT_SUFFIX, log);
         cleanup_remove_later(log);
+        cleanup_remove_later(draft);
+        free(draft);
         free(log);
     }
     if (file < 0 || ftruncate(file, (off_t)record_slot_offset(ranks)) != 0)

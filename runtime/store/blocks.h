@@ -1,0 +1,47 @@
+// An image in memory has a checksum for each block. They show which blocks another process lacks,
+// and whether the image is still what was saved.
+#ifndef RESIL_STORE_BLOCKS_H
+#define RESIL_STORE_BLOCKS_H
+
+#include "base/draft.h"
+
+enum { BLOCK_BYTES = 64 << 10 };
+
+// All zeros stands for a block of which nothing is known.
+struct sum {
+    uint64_t low, high;
+};
+
+static inline size_t blocks_in(size_t size) {
+    return (size + BLOCK_BYTES - 1) / BLOCK_BYTES;
+}
+
+// The size of a block among `size` bytes; 0 past their end.
+static inline size_t block_size(size_t size, size_t block) {
+    size_t rest = block < blocks_in(size) ? size - block * BLOCK_BYTES : 0;
+    return rest < BLOCK_BYTES ? rest : BLOCK_BYTES;
+}
+
+struct sum sum_of(const void *bytes, size_t size);
+
+static inline bool sums_are_equal(struct sum a, struct sum b) {
+    return a.low == b.low && a.high == b.high;
+}
+
+// The sum of a block in a list of them, which may be too short.
+static inline struct sum sum_at(struct reader sums, size_t block) {
+    return block < sums.left / sizeof(struct sum) ? ((const struct sum *)sums.at)[block]
+                                                  : (struct sum){0};
+}
+
+// Makes `image` equal to the draft, and `sums` its sums, in one pass. Blocks that are equal already
+// are only read. Contents are compared, so it also sees what RDMA and the kernel have written.
+void blocks_overwrite(struct buffer *image, struct buffer *sums, const struct draft *draft);
+
+// Sets `sums` to those of the draft. The first `known` of them are right already.
+void blocks_sum(const struct draft *draft, size_t known, struct buffer *sums);
+
+// Whether the bytes have these sums.
+bool blocks_are_sound(struct reader bytes, struct reader sums);
+
+#endif

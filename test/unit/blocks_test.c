@@ -1,0 +1,79 @@
+#include "expect.h"
+#include "store/blocks.h"
+
+#include <string.h>
+
+enum { ROOM = 20 * BLOCK_BYTES };
+
+static char state[ROOM];
+
+// Borrows and copies the state in parts of random sizes.
+static void draft_state(struct draft *draft, size_t size) {
+    draft_clear(draft);
+    for (size_t done = 0, part; done < size; done += part) {
+        part = 1 + random_below(random_below(2) ? 5000 : 3 * BLOCK_BYTES);
+        part = part < size - done ? part : size - done;
+        draft_borrow(draft, state + done, part);
+    }
+}
+
+static size_t count_changes(const struct buffer *old, const struct buffer *sums) {
+    size_t changes = 0;
+    for (size_t block = 0; block < BUFFER_COUNT(sums, struct sum); block++)
+        changes += !sums_are_equal(sum_at(reader_of(old), block), sum_at(reader_of(sums), block));
+    return changes;
+}
+
+// However the state grows, shrinks and is cut up, the image equals it, and only the sums of touched
+// blocks change.
+static void test_overwriting(void) {
+    struct draft draft = {0};
+    struct buffer image = {0}, sums = {0}, old = {0}, promised = {0};
+    size_t size = ROOM;
+    for (int round = 0; round < 200; round++) {
+        bool keeps_size = round && random_below(3);
+        size = keeps_size ? size : 1 + random_below(ROOM);
+        size_t touched = random_below(4);
+        for (size_t i = 0; i < touched; i++)
+            state[random_below(2) ? random_below(size) : size - 1]++;
+        draft_state(&draft, size);
+        blocks_sum(&draft, 0, &promised);
+        blocks_overwrite(&image, &sums, &draft);
+        EXPECT(image.size == size && memcmp(image.data, state, size) == 0);
+        EXPECT(blocks_are_sound(reader_of(&image), reader_of(&sums)));
+        EXPECT(count_changes(&promised, &sums) == 0);
+        size_t changes = count_changes(&old, &sums);
+        EXPECT(!keeps_size || (changes <= touched && (changes || !touched)));
+        buffer_swap(&old, &promised);
+    }
+
+    image.data[size / 2] ^= 1;
+    EXPECT(!blocks_are_sound(reader_of(&image), reader_of(&sums)));
+    blocks_overwrite(&image, &sums, &draft);
+    EXPECT(blocks_are_sound(reader_of(&image), reader_of(&sums)));
+    image.size--;
+    EXPECT(!blocks_are_sound(reader_of(&image), reader_of(&sums)));
+
+    draft_release(&draft);
+    buffer_release(&image);
+    buffer_release(&sums);
+    buffer_release(&old);
+    buffer_release(&promised);
+}
+
+static void test_large_parts_are_not_copied(void) {
+    struct draft draft = {0};
+    draft_borrow(&draft, state, 16);
+    draft_borrow(&draft, state + 100, ROOM - 100);
+    EXPECT(draft_size(&draft) == ROOM - 84 && draft.bytes.size < 32);
+    EXPECT(draft_find(&draft, 20, 1000) == state + 104 && !draft_find(&draft, 8, 16));
+    draft_release(&draft);
+}
+
+int main(void) {
+    for (size_t i = 0; i < ROOM; i++)
+        state[i] = (char)random_below(256);
+    test_overwriting();
+    test_large_parts_are_not_copied();
+    return 0;
+}
