@@ -7,6 +7,7 @@ add_custom_command(
 
 add_library(resil_passes STATIC
   abi_text.h
+  analysis/accesses.cpp
   analysis/allocations.cpp
   analysis/body.cpp
   analysis/call_graph.cpp
@@ -21,10 +22,12 @@ add_library(resil_passes STATIC
   analysis/locals.cpp
   analysis/loops.cpp
   analysis/obstacles.cpp
+  analysis/overwrites.cpp
   analysis/parallel.cpp
   analysis/passes.cpp
   analysis/redirections.cpp
   analysis/scope.cpp
+  analysis/scratch.cpp
   analysis/serializers.cpp
   analysis/sharing.cpp
   analysis/types.cpp

@@ -44,7 +44,7 @@ struct Variable {
     std::string name;
     int type = no_type;
     resil_storage storage = RESIL_IN_PLACE;
-    std::string object;            // an lvalue that names it
+    std::string object;            // an lvalue that names it; of proven scratch, its address
     std::string size;              // an expression; empty for the size of `object`
     std::string typed_as;          // in a template: an lvalue whose type is looked up at run time
     bool copy_as_bytes = false;    // not every bit pattern is a value, and it may be uninitialized

@@ -22,6 +22,7 @@ Plan analyze(const Unit &unit) {
         Locals locals(analysis, body);
         LoopSites sites = find_loops(analysis, body, constructs, locals);
         find_exits(analysis, body, sites);
+        find_scratch(analysis, body, sites, locals);
         find_frames(analysis, body, constructs, loops, locals);
         if (unit.is_cxx())
             find_catch_alls(analysis, body);

@@ -23,6 +23,9 @@ using LoopSites = llvm::DenseMap<const clang::Stmt *, int>;
 LoopSites find_loops(const Analysis &analysis, const Body &body, const Constructs &constructs,
                      Locals &locals);
 void find_exits(const Analysis &analysis, const Body &body, const LoopSites &sites);
+// Adds the last variables of each loop.
+void find_scratch(const Analysis &analysis, const Body &body, const LoopSites &sites,
+                  Locals &locals);
 void find_frames(const Analysis &analysis, const Body &body, const Constructs &constructs,
                  const Reachability &loops, Locals &locals);
 void find_guards(const Analysis &analysis, const Body &body, const Constructs &constructs,

@@ -33,6 +33,8 @@ std::string Emitter::address_of(const std::string &object) const {
 std::string Emitter::place_of(const Variable &variable, int site) const {
     if (variable.alias >= 0)
         return name("shadowed", variable.alias);
+    if (variable.storage == RESIL_PROVEN_SCRATCH)
+        return "(struct resil_place){" + variable.object + ", " + variable.size + ", 0}";
     if (variable.typed_as == variable.object && variable.size.empty())
         return "resil_place_of(" + variable.object + ")";
     std::string object = is_copied(variable) ? copy_of(variable, site) : variable.object;
@@ -56,6 +58,8 @@ void Emitter::fill_places(Edit &edit, int site) const {
     for (const auto &[index, variable] : llvm::enumerate(plan.sites[site].variables)) {
         if (is_copied(variable))
             edit.line(assignment(variable, copy_of(variable, site), variable.object));
+        if (variable.storage == RESIL_PROVEN_SCRATCH)
+            edit.line("/* scratch, not saved: " + variable.name + " */");
         edit.line(name("places", site) + "[" + std::to_string(index) +
                   "] = " + place_of(variable, site) + ";");
     }

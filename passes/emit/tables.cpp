@@ -15,7 +15,7 @@ constexpr const char *kind_names[] = {"RESIL_NUMBER", "RESIL_POINTER",  "RESIL_K
                                       "RESIL_ARRAY",  "RESIL_RECORD",   "RESIL_UNTYPED",
                                       "RESIL_OPAQUE", "RESIL_RESOURCE", "RESIL_DEVICE"};
 constexpr const char *storage_names[] = {"RESIL_IN_PLACE", "RESIL_COPIED", "RESIL_REFERENT",
-                                         "RESIL_SKIPPED", "RESIL_KEPT"};
+                                         "RESIL_SKIPPED",  "RESIL_KEPT",   "RESIL_PROVEN_SCRATCH"};
 constexpr const char *site_kind_names[] = {"RESIL_LOOP", "RESIL_REGION", "RESIL_CALL",
                                            "RESIL_STATIC", "RESIL_OBSTACLE"};
 constexpr std::pair<int, const char *> flag_names[] = {

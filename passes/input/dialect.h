@@ -18,6 +18,7 @@ struct Compilation {
     Language language = Language::C;
     Backend backend = Backend::Gcc;
     std::vector<std::string> flags;
+    bool saves_scratch = false; // even where it is proven to be scratch
 
     bool is_cxx() const { return language == Language::Cxx; }
     // The last of `-fFEATURE` and `-fno-FEATURE`.

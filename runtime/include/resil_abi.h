@@ -45,7 +45,8 @@ enum resil_storage {
     RESIL_COPIED,   // a copy, so that the variable can stay in a register
     RESIL_REFERENT, // what a reference or `this` is bound to
     RESIL_SKIPPED,
-    RESIL_KEPT
+    RESIL_KEPT,
+    RESIL_PROVEN_SCRATCH // skipped with no clause; after all other variables of its loop
 };
 
 // What is known of a variable when compiling; a negative type is found through its place.

@@ -36,6 +36,8 @@ static void add_roots(const struct resil_unit *unit, const struct resil_site *si
                       const struct resil_place *places, struct buffer *roots) {
     for (int i = 0; i < site->variable_count; i++) {
         const struct resil_variable *variable = &unit->variables[site->first_variable + i];
+        if (variable->storage == RESIL_PROVEN_SCRATCH)
+            continue;
         BUFFER_PUSH(roots, struct root, variable->name, {(char *)places[i].address, places[i].size},
                     type_of_variable(unit, variable, &places[i]), variable->storage, site);
     }
@@ -58,6 +60,25 @@ void frames_collect_roots(const struct resil_loop *loop, const struct resil_plac
     roots->size = 0;
     add_frames(loop->caller, roots);
     frames_add_own_roots(loop, places, roots);
+}
+
+// The allocation may have failed, or be too small for an overwrite that never runs.
+static bool is_own_memory(struct range range) {
+    struct block block;
+    return location_on_stack(range.start) ||
+           (heap_find(range.start, &block) && block.start == range.start &&
+            range.size <= block.size);
+}
+
+void frames_add_scratch(const struct resil_loop *loop, const struct resil_place *places,
+                        struct buffer *roots) {
+    const struct resil_site *site = frames_site_of(loop);
+    for (int i = 0; i < site->variable_count; i++) {
+        const struct resil_variable *variable = &loop->unit->variables[site->first_variable + i];
+        struct range range = {(char *)places[i].address, places[i].size};
+        if (variable->storage == RESIL_PROVEN_SCRATCH && is_own_memory(range))
+            BUFFER_PUSH(roots, struct root, variable->name, range, type_bytes, RESIL_SKIPPED, site);
+    }
 }
 
 // Lines and directories are left out, since a later build may have others.

@@ -27,6 +27,10 @@ void frames_collect_roots(const struct resil_loop *loop, const struct resil_plac
 // Appends those of the loop's own function.
 void frames_add_own_roots(const struct resil_loop *loop, const struct resil_place *places,
                           struct buffer *roots);
+// Appends the scratch that the passes have proven. Another build may prove other scratch, so these
+// roots must come last, and be no part of a path.
+void frames_add_scratch(const struct resil_loop *loop, const struct resil_place *places,
+                        struct buffer *roots);
 struct path frames_describe_path(const struct resil_loop *loop, const struct buffer *roots);
 // Names a site on the way that no checkpoint may lie below.
 bool frames_check(const struct resil_loop *loop, struct problem *problem);

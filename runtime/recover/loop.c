@@ -161,6 +161,7 @@ static int pass_head(struct resil_loop *loop, const void *places) {
     else if (job.phase == PHASE_REPLAYING)
         recovery_diverge("the end of the region at %s:%d", frames_site_of(loop)->file,
                          frames_site_of(loop)->line);
+    frames_add_scratch(loop, places, &roots);
     if (job.finalized && job.phase == PHASE_LIVE)
         return false;
     if (job.phase == PHASE_LIVE && loop->exit) {

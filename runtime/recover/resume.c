@@ -109,8 +109,8 @@ static void translate(struct reader image, void *argument) {
 }
 
 static void adapt(uint64_t number, struct fetched *record) {
-    struct problem difference = {0};
-    description_fits(reader_of(&record->parts[PART_DESCRIPTION]), &difference);
+    struct problem difference = {0}, doubt = {0};
+    description_fits(reader_of(&record->parts[PART_DESCRIPTION]), &difference, &doubt);
     fetching_refuse(number, &difference);
     struct translation translation;
     struct reader image = checkpoint_image_in(&record->parts[PART_IMAGE]);
@@ -119,6 +119,8 @@ static void adapt(uint64_t number, struct fetched *record) {
     translate(image, &translation);
     fetching_refuse(number, &translation.problem);
     translation_close(&translation);
+    if (problem_found(&doubt))
+        report_warning(job.rank == 0, "%s", doubt.text);
     image_skip_to_now(image);
 }
 

@@ -10,7 +10,8 @@
 // A line is one of these, a subject, a tab and what is said of it.
 enum demand {
     IN_BOTH = '=',
-    IN_LATER = '+', // a later build may have more of its kind
+    IN_LATER = '+',  // a later build may have more of its kind
+    IN_EITHER = '~', // scratch that was left out; a later build may fail to prove it
 };
 
 static struct buffer units, arguments, text;
@@ -72,11 +73,19 @@ static void describe_site(struct buffer *out, const struct resil_unit *unit,
     buffer_print(out, " in `%s` of %s\t(", site->function, types_unit_name(unit));
     for (int i = 0; i < site->variable_count; i++) {
         const struct resil_variable *variable = &unit->variables[site->first_variable + i];
+        if (variable->storage == RESIL_PROVEN_SCRATCH)
+            continue;
         buffer_print(out, "%s%s%s: ", i ? ", " : "",
                      variable->storage == RESIL_SKIPPED ? "skipped " : "", variable->name);
         print_type_name(out, type_of_unit(unit, variable->type));
     }
     buffer_print(out, ")\n");
+    for (int i = 0; i < site->variable_count; i++) {
+        const struct resil_variable *variable = &unit->variables[site->first_variable + i];
+        if (variable->storage == RESIL_PROVEN_SCRATCH)
+            buffer_print(out, "%c`%s` at the loop `%s` in `%s` of %s\tscratch\n", IN_EITHER,
+                         variable->name, site->name, site->function, types_unit_name(unit));
+    }
 }
 
 static const struct resil_unit *unit_at(size_t index) {
@@ -179,7 +188,7 @@ static void name_change(struct fact before, struct reader now, struct problem *d
                 SHOW(before.statement), dots, SHOW(now));
 }
 
-bool description_fits(struct reader saved, struct problem *difference) {
+bool description_fits(struct reader saved, struct problem *difference, struct problem *doubt) {
     struct buffer own = {0};
     buffer_append(&own, text.data, text.size);
     for (size_t i = 0; i < units_described; i++)
@@ -189,7 +198,13 @@ bool description_fits(struct reader saved, struct problem *difference) {
     for (struct reader rest = saved; rest.left && !problem_found(difference);) {
         struct fact fact = take_fact(&rest);
         const struct fact *now = map_find(&own_facts, subject_key(&fact));
-        if (!now)
+        if (!now && fact.demand == IN_EITHER)
+            problem_set(
+                doubt,
+                "the checkpoint leaves out %.*s, which this build does not take for scratch; if "
+                "the program now reads it before writing it, start over with --fresh",
+                SHOW(fact.subject));
+        else if (!now)
             problem_set(difference, "%.*s: there then, and gone now", SHOW(fact.subject));
         else if (!map_find(&own_facts, whole_key(&fact)))
             name_change(fact, now->statement, difference);

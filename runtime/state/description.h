@@ -16,7 +16,8 @@ void description_freeze(const char *mpi);
 void description_add_site(const struct resil_unit *unit, const struct resil_site *site);
 
 struct reader description_text(void);
-// Whether this process can take on the state of the one that wrote `saved`.
-bool description_fits(struct reader saved, struct problem *difference);
+// Whether this process can take on the state of the one that wrote `saved`. A `doubt` is for
+// the user to judge.
+bool description_fits(struct reader saved, struct problem *difference, struct problem *doubt);
 
 #endif

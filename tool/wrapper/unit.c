@@ -14,6 +14,7 @@ struct unit {
     const struct invocation *invocation;
     const struct argument *source;
     const struct command_line *line;
+    const char *scratch_choice; // for the arrays that a loop overwrites
     char *preprocessed;
     char *messages; // of the last step; they wait until the source is known to be correct
     bool backend_is_clang;
@@ -35,6 +36,13 @@ char *unit_scratch_path(const struct invocation *invocation, const struct argume
     return path;
 }
 
+static const char *scratch_choice(void) {
+    const char *choice = text_from_environment("RESIL_SCRATCH");
+    if (choice && !text_equal(choice, "skip") && !text_equal(choice, "save"))
+        fail("RESIL_SCRATCH: bad value '%s'; expected skip or save", choice);
+    return choice ? choice : "skip";
+}
+
 static struct unit open_unit(const struct invocation *invocation, const struct argument *source,
                              const char *output) {
     if (output && path_is_regular_file(output) && path_same_file(source->words[0], output))
@@ -42,6 +50,7 @@ static struct unit open_unit(const struct invocation *invocation, const struct a
     return (struct unit){.invocation = invocation,
                          .source = source,
                          .line = &invocation->line,
+                         .scratch_choice = scratch_choice(),
                          .preprocessed = unit_scratch_path(invocation, source, ".preprocessed"),
                          .messages = unit_scratch_path(invocation, source, ".messages")};
 }
@@ -175,8 +184,8 @@ static int instrument(const struct unit *unit, const char *output) {
     char *instrumenter = path_in_installation("bin/resil-instrumenter");
     struct words command = {0};
     WORDS_ADD(&command, instrumenter, "--language", unit->source->language->is_cxx ? "c++" : "c",
-              "--backend", unit->backend_is_clang ? "clang" : "gcc", unit->preprocessed, "-o",
-              output, "--");
+              "--backend", unit->backend_is_clang ? "clang" : "gcc", "--scratch",
+              unit->scratch_choice, unit->preprocessed, "-o", output, "--");
     command_line_add_options(unit->line, STEP_INSTRUMENT, &command);
     free(instrumenter);
     return invocation_run(unit->invocation, &command, NULL, unit->messages);

@@ -20,7 +20,7 @@ constexpr int failing_call = 10;
 constexpr int checkpoint_interval = 3;
 const char *const kinds[] = {"number",  "pointer", "key",      "array", "record",
                              "untyped", "opaque",  "resource", "device"};
-const char *const storages[] = {"in-place", "copied", "referent", "skipped", "kept"};
+const char *const storages[] = {"in-place", "copied", "referent", "skipped", "kept", "scratch"};
 const char *const site_kinds[] = {"loop", "region", "call", "static", "obstacle"};
 const char *const flags[] = {"temporaries", "hidden-stack", "refused", "guarded", "always"};
 const char *const shapes[] = {"elements", "new-array", "header"};
