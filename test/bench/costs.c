@@ -38,6 +38,35 @@ static void add(struct series *series, double start) {
     series->seconds[series->count++] = together() - start;
 }
 
+static void add_greatest(struct series *series, double seconds) {
+    MPI_Allreduce(&seconds, &series->seconds[series->count++], 1, MPI_DOUBLE, MPI_MAX,
+                  MPI_COMM_WORLD);
+}
+
+// Half a second of work with an MPI call every millisecond, during which a transfer goes on.
+// Returns the time in those calls.
+static double work_and_call(void) {
+    double in_calls = 0;
+    for (int i = 0; i < 500; i++) {
+        double start = MPI_Wtime();
+        in_calls += together() - start;
+        for (start = MPI_Wtime(); MPI_Wtime() < start + 1e-3;)
+            continue;
+    }
+    return in_calls;
+}
+
+// The pause is the time at the head. The commit also has what the MPI calls after it lose.
+struct checkpoints {
+    struct series pauses, commits;
+};
+
+static void add_checkpoint(struct checkpoints *times, double start) {
+    double pause = MPI_Wtime() - start;
+    add_greatest(&times->commits, pause + (getenv("COSTS_WRITE") ? 0 : work_and_call()));
+    add_greatest(&times->pauses, pause);
+}
+
 static void print(const char *name, struct series *series) {
     qsort(series->seconds + WARM_UP, ROUNDS, sizeof(double), ascending);
     if (rank == 0)
@@ -85,11 +114,18 @@ static void measure_parts(const void *state, void *own, void *held, size_t size)
 }
 #endif
 
-static void print_memory(void) {
+static double peak_memory(void) {
     struct rusage used;
     getrusage(RUSAGE_SELF, &used);
+    return 1024.0 * (double)used.ru_maxrss;
+}
+
+// Called in the last round: leaving a loop outside main takes one more image.
+static void print_checkpoints(struct checkpoints *times, double memory_before) {
+    print("pause", &times->pauses);
+    print("checkpoint", &times->commits);
     if (rank == 0)
-        printf("memory %g\n", 1024.0 * (double)used.ru_maxrss);
+        printf("memory %g\nextra %g\n", peak_memory(), peak_memory() - memory_before);
 }
 
 static void run_array(size_t size, size_t percent) {
@@ -97,7 +133,8 @@ static void run_array(size_t size, size_t percent) {
     double *state = checked(malloc(size)), start = 0;
     for (size_t i = 0; i < count; i++)
         state[i] = (double)(i + (size_t)rank);
-    struct series pauses = {0};
+    struct checkpoints times = {0};
+    double memory = peak_memory();
 #ifndef _RESIL
     void *own = checked(malloc(size)), *held = checked(malloc(size));
 #endif
@@ -108,7 +145,9 @@ static void run_array(size_t size, size_t percent) {
         send_to_partner(own, held, size);
 #endif
         if (round)
-            add(&pauses, start);
+            add_checkpoint(&times, start);
+        if (round == WARM_UP + ROUNDS)
+            print_checkpoints(&times, memory);
         for (size_t i = count / 3; i < count / 3 + count * percent / 100; i++)
             state[i % count] += 1;
         // Leaves a background write its time.
@@ -116,8 +155,6 @@ static void run_array(size_t size, size_t percent) {
             sleep(3);
         start = together();
     }
-    print("checkpoint", &pauses);
-    print_memory();
 #ifndef _RESIL
     measure_parts(state, own, held, size);
 #endif
@@ -130,7 +167,8 @@ static void run_list(size_t blocks) {
         *node = (struct node){first, {(double)i}};
         first = node;
     }
-    struct series pauses = {0};
+    struct checkpoints times = {0};
+    double memory = peak_memory();
     double start = 0;
 #ifndef _RESIL
     struct node *own = checked(malloc(blocks * sizeof *own));
@@ -144,13 +182,13 @@ static void run_list(size_t blocks) {
         __asm__ volatile("" : : "r"(own) : "memory");
 #endif
         if (round)
-            add(&pauses, start);
+            add_checkpoint(&times, start);
+        if (round == WARM_UP + ROUNDS)
+            print_checkpoints(&times, memory);
         for (struct node *node = first; node; node = node->next)
             node->values[1] += 1;
         start = together();
     }
-    print("checkpoint", &pauses);
-    print_memory();
 }
 
 static void ping_pong(void) {

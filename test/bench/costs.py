@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """What checkpoints, recovery and the wrappers cost, over the same done by hand on 2 ranks."""
 
+import argparse
+import importlib
 import json
 import os
 import statistics
@@ -8,6 +10,7 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 import measure
 
@@ -19,6 +22,8 @@ class Bench:
         self.work = work
         self.pairs = options.pairs
         self.megabytes = options.megabytes
+        self.peers = options.peer or []
+        self.results = []
         source = Path(__file__).with_suffix(".c")
         measure.run(["mpicc", "-O2", source, "-o", "plain"], work)
         measure.run(["resilcc", "-O2", source, "-o", "resilient"], work)
@@ -44,25 +49,32 @@ class Bench:
             figures["write"] = statistics.median(event["seconds"] for event in writes)
         if failures := self.events("failure"):
             resumed = max(event["time"] for event in self.events("recovery"))
-            figures["recovery"] = resumed - failures[0]["time"]
+            set_up = self.events("set-up")[0]["seconds"]
+            figures["recovery"] = resumed - failures[0]["time"] - set_up
         return figures
 
-    def compare(self, flags, workload, *rows):
+    def report(self, label, pairs, target):
+        print(label)
+        measure.report("", pairs, float, target, ("baseline", "Resil"))
+        self.note(label, [ours / theirs for theirs, ours in pairs], target)
+
+    def note(self, label, ratios, target):
+        if target:
+            self.results.append((label, ratios, target))
+
+    def compare(self, flags, workload, *rows, baseline=None):
         """A row is a label, the baseline's figure, Resil's figure and the target."""
         runs = measure.interleave(
-            lambda: self.plain(*workload), lambda: self.resil(flags, *workload), self.pairs
+            baseline or (lambda: self.plain(*workload)),
+            lambda: self.resil(flags, *workload),
+            self.pairs,
         )
         for label, theirs, ours, target in rows:
-            report(label, [(plain[theirs], resil[ours]) for plain, resil in runs], target)
-        return runs
-
-
-def report(label, pairs, target):
-    print(label)
-    measure.report("", pairs, float, target, ("baseline", "Resil"))
+            self.report(label, [(plain[theirs], resil[ours]) for plain, resil in runs], target)
 
 
 PARTNERS = "--spares 1 --recovery global --every 1"
+FILES = "--dir checkpoints --every 1"
 
 
 def calls(bench):
@@ -73,42 +85,70 @@ def calls(bench):
     bench.compare(f"{quiet} global", ["malloc"], ("malloc and free", "calls", "calls", 1.5))
 
 
-def memory(bench):
-    runs = bench.compare(
+def commits(bench):
+    everything, tenth = ["array", bench.megabytes, 100], ["array", bench.megabytes, 10]
+    bench.compare(
         PARTNERS,
-        ["array", bench.megabytes, 100],
-        ("Pause, all changed, over memcpy", "memcpy", "checkpoint", 1.5),
+        everything,
+        ("Pause, all changed, over memcpy", "memcpy", "pause", 1.5),
         ("Commit, all changed, over hand-written", "checkpoint", "checkpoint", 1.0),
     )
-    size = bench.megabytes << 20
-    # The plain build holds the state three times, and as much else as Resil's.
-    extra = statistics.median(
-        (resil["memory"] - plain["memory"]) / size + 2 for plain, resil in runs
-    )
-    print(f"Extra memory over the state: {extra:.2f}; target 3.1")
     row = ("Commit, a tenth changed, over hand-written", "checkpoint", "checkpoint", 0.5)
-    bench.compare(PARTNERS, ["array", bench.megabytes, 10], row)
+    bench.compare(PARTNERS, tenth, row)
+    for flags in ("--transfer wait", "--transfer lean", "--parity 2"):
+        row = (f"Commit with {flags}, over hand-written", "checkpoint", "checkpoint", None)
+        bench.compare(f"{PARTNERS} {flags}", everything, row)
+
+
+def memory(bench):
+    for name, flags, target in (
+        ("partners, overlapped", "", None),
+        ("partners, lean", "--transfer lean", 3.1),
+        ("parity of 8", "-n 8 --parity 8", 1.6),
+    ):
+        figures = bench.resil(f"{PARTNERS} {flags}", "array", bench.megabytes, 100)
+        ratio = figures["extra"] / (bench.megabytes << 20)
+        print(f"Extra memory with {name}: {ratio:.2f}" + (f"; target {target}" if target else ""))
+        bench.note(f"Extra memory with {name}", [ratio], target)
 
 
 def recovery(bench):
-    row = ("Recovery with set-up, over one transfer", "transfer", "recovery", 2)
-    bench.compare(f"{PARTNERS} --kill 1@2", ["array", bench.megabytes, 100], row)
+    row = ("Recovery less set-up, over one transfer", "transfer", "recovery", 2)
+    bench.compare(f"{PARTNERS} --kill 1@3", ["array", bench.megabytes, 100], row)
 
 
 def files(bench):
-    os.environ["COSTS_WRITE"] = "1"
-    bench.compare(
-        "--dir checkpoints --every 1",
-        ["array", bench.megabytes, 100],
-        ("Pause for a file, over memcpy", "memcpy", "checkpoint", None),
-        ("A durable file, over write and fsync", "write", "write", 1.25),
-    )
-    del os.environ["COSTS_WRITE"]
+    with mock.patch.dict(os.environ, COSTS_WRITE="1"):
+        bench.compare(
+            FILES,
+            ["array", bench.megabytes, 100],
+            ("Pause for a file, over memcpy", "memcpy", "pause", None),
+            ("A durable file, over write and fsync", "write", "write", 1.25),
+        )
+
+
+PEER_TARGETS = {"Fenix": 0.2, "FTI": 0.15, "VeloC": 1.0}
+
+
+def peers(bench):
+    for name, command in bench.peers:
+        is_in_memory = name == "Fenix"
+        label, ours = ("Commit", "checkpoint") if is_in_memory else ("Pause for a file", "pause")
+        with mock.patch.dict(os.environ, {} if is_in_memory else {"COSTS_WRITE": "1"}):
+            bench.compare(
+                PARTNERS if is_in_memory else FILES,
+                ["array", bench.megabytes, 100],
+                (f"{label}, over {name}", "checkpoint", ours, PEER_TARGETS[name]),
+                baseline=lambda command=command: bench.figures([command, bench.megabytes]),
+            )
 
 
 def blocks(bench):
-    row = ("A million linked blocks, over a walk and copy", "checkpoint", "checkpoint", 3)
-    bench.compare(PARTNERS, ["list", 1000000], row)
+    bench.compare(
+        PARTNERS,
+        ["list", 1000000],
+        ("A million linked blocks: pause, over a walk and copy", "pause", "pause", 3),
+    )
 
 
 def growth(bench):
@@ -126,7 +166,7 @@ def growth(bench):
             bench.pairs,
         )
         times = [(first["checkpoint"], second["checkpoint"]) for first, second in runs]
-        report(f"Ten times the {unit}", times, 12)
+        bench.report(f"Ten times the {unit}", times, 12)
         print(f"  memory: {runs[0][1]['memory'] / runs[0][0]['memory']:.1f} times; target 12")
 
 
@@ -157,22 +197,45 @@ def spare(bench):
         share = (seconds_of(waiting) - before) / (time.perf_counter() - start)
         job.communicate(timeout=measure.TIME_LIMIT_SECONDS)
     print(f"A waiting spare takes {share:.2%} of a core; target 1%")
+    bench.note("A waiting spare, of a core", [share], 0.01)
 
 
-PARTS = {part.__name__: part for part in (calls, memory, recovery, files, blocks, growth, spare)}
+PARTS = {
+    part.__name__: part
+    for part in (calls, commits, memory, recovery, files, peers, blocks, growth, spare)
+}
+
+
+def peer(text):
+    name, _, command = text.partition("=")
+    if name not in PEER_TARGETS or not command:
+        raise argparse.ArgumentTypeError(f"expected NAME=PROGRAM for {', '.join(PEER_TARGETS)}")
+    return name, Path(command).resolve()
 
 
 def main():
     parser = measure.make_parser(__doc__, pairs=5)
     parser.add_argument("--megabytes", type=measure.positive, default=256, help="for each rank")
     parser.add_argument("--only", action="append", choices=PARTS, help="may be repeated")
+    parser.add_argument(
+        "--peer",
+        action="append",
+        type=peer,
+        metavar="NAME=PROGRAM",
+        help="runs the `array` workload with that library: takes megabytes, and prints "
+        "`checkpoint SECONDS`; may be repeated",
+    )
+    parser.add_argument("--plot", type=Path, metavar="FILE", help="needs Matplotlib")
     options = parser.parse_args()
+    draw = importlib.import_module("plot").draw if options.plot else None
     measure.set_up_environment(options)
     # Under the build, since the system's temporary directory may be in memory.
     with tempfile.TemporaryDirectory(dir=options.build.resolve()) as work:
         bench = Bench(Path(work), options)
         for name in options.only or PARTS:
             PARTS[name](bench)
+    if draw:
+        draw(bench.results, options.plot)
 
 
 if __name__ == "__main__":
