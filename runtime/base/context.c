@@ -11,9 +11,6 @@
 
 FAST_THREAD_LOCAL struct context context;
 
-// Null in a program without OpenMP.
-extern int omp_get_level(void) __attribute__((weak));
-
 void *context_next_symbol(const char *name, void **cache) {
     IN_RUNTIME;
     *cache = dlsym(RTLD_NEXT, name);
@@ -23,7 +20,7 @@ void *context_next_symbol(const char *name, void **cache) {
 }
 
 bool context_in_openmp(void) {
-    return omp_get_level && omp_get_level() > 0;
+    return context_has_openmp() && omp_get_level() > 0;
 }
 
 double context_now(void) {

@@ -49,6 +49,13 @@ void *context_next_symbol(const char *name, void **cache);
                                           : context_next_symbol(#name, &next_symbol));             \
     }))
 
+// Null in a program without OpenMP.
+extern int omp_get_level(void) __attribute__((weak));
+
+static inline bool context_has_openmp(void) {
+    return omp_get_level;
+}
+
 // Whether this thread is inside an OpenMP parallel region.
 bool context_in_openmp(void);
 

@@ -1,6 +1,7 @@
 // What instrumented code calls in place of malloc and its kin.
 #include "resil_abi.h"
 #include "state/heap.h"
+#include "state/newest.h"
 #include "state/types.h"
 
 #include <errno.h>
@@ -11,20 +12,18 @@
 #include <string.h>
 #include <unistd.h>
 
-static void *or_no_memory(void *block) {
-    if (!block)
-        errno = ENOMEM;
-    return block;
+static void *no_memory(void) {
+    errno = ENOMEM;
+    return NULL;
 }
 
 void *resil_malloc(unsigned long size) {
-    return or_no_memory(heap_allocate(size, HEAP_ALIGNMENT));
+    return heap_allocate(size, HEAP_ALIGNMENT);
 }
 
 void *resil_calloc(unsigned long count, unsigned long size) {
     size_t total;
-    return or_no_memory(__builtin_mul_overflow(count, size, &total) ? NULL
-                                                                    : heap_allocate_zeroed(total));
+    return __builtin_mul_overflow(count, size, &total) ? no_memory() : heap_allocate_zeroed(total);
 }
 
 // A block from the C library, as getcwd returns, becomes the program's.
@@ -45,20 +44,19 @@ void *resil_realloc(void *block, unsigned long size) {
         free(block);
         return NULL;
     }
-    return heap_contains(block) ? or_no_memory(heap_resize(block, size)) : take_over(block, size);
+    return heap_contains(block) ? heap_resize(block, size) : take_over(block, size);
 }
 
 void *resil_reallocarray(void *block, unsigned long count, unsigned long size) {
     size_t total;
-    return __builtin_mul_overflow(count, size, &total) ? or_no_memory(NULL)
-                                                       : resil_realloc(block, total);
+    return __builtin_mul_overflow(count, size, &total) ? no_memory() : resil_realloc(block, total);
 }
 
 void *resil_aligned_alloc(unsigned long alignment, unsigned long size) {
     size_t power = HEAP_ALIGNMENT;
     while (power && power < alignment)
         power *= 2;
-    return or_no_memory(power ? heap_allocate(size, power) : NULL);
+    return power ? heap_allocate(size, power) : no_memory();
 }
 
 void *resil_valloc(unsigned long size) {
@@ -134,20 +132,30 @@ int resil_asprintf(char **text, const char *format, ...) {
     return length;
 }
 
-void resil_set_type(const volatile void *address, struct resil_unit *unit, int index,
-                    enum resil_shape shape) {
+static enum block_shape shape_from_start(enum resil_shape shape) {
+    return shape == RESIL_HEADER ? BLOCK_HEADER : BLOCK_ELEMENTS;
+}
+
+// Out of line, so that the newest block costs no stack frame.
+__attribute__((noinline)) static void
+find_and_set_type(const volatile void *address, const struct type *type, enum resil_shape shape) {
     struct block block;
-    const struct type *type = type_of_unit(unit, index);
-    // Bytes are often cut up into other things, so the pointers that reach them decide.
-    if (!type || !type->number || (type_is_plain(type) && type->size == 1))
-        return;
-    enum block_shape wanted = shape == RESIL_HEADER ? BLOCK_HEADER : BLOCK_ELEMENTS;
-    if (heap_set_type_of_newest(address, wanted, type->number) || !heap_find(address, &block) ||
-        block.shape == BLOCK_POOL)
+    if (!heap_find(address, &block) || block.shape == BLOCK_POOL)
         return;
     size_t lead = (size_t)((const volatile char *)address - block.start);
     size_t count_bytes = type->alignment > sizeof(size_t) ? type->alignment : sizeof(size_t);
+    enum block_shape wanted = shape_from_start(shape);
     if (lead)
         wanted = shape == RESIL_NEW_ARRAY && lead == count_bytes ? BLOCK_NEW_ARRAY : BLOCK_POOL;
     heap_set_type(&block, wanted, type->number);
+}
+
+void resil_set_type(const volatile void *address, struct resil_unit *unit, int index,
+                    enum resil_shape shape) {
+    const struct type *type = type_of_unit(unit, index);
+    // Bytes are often cut up into other things, so the pointers that reach them decide.
+    if (!type || !type->number || (type->size == 1 && type_is_plain(type)))
+        return;
+    if (!newest_set_type(address, shape_from_start(shape), type->number))
+        find_and_set_type(address, type, shape);
 }

@@ -3,98 +3,63 @@
 #include "base/context.h"
 #include "base/map.h"
 #include "base/report.h"
-#include "state/zone.h"
+#include "state/newest.h"
+#include "state/rows.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
-// A slab is a run of equal slots, with a tag for each at its end.
-enum { SLAB_PAGES = 16, SLAB_BYTES = SLAB_PAGES * PAGE_BYTES, SMALL_LIMIT = 8192 };
-
-// A tag holds the shape, then the unused bytes of the slot, then the type. A free slot has shape 0,
-// and above it the next free slot.
-enum { SHAPE_BITS = 3, SLACK_BITS = 12, TYPE_SHIFT = SHAPE_BITS + SLACK_BITS };
-enum { SHAPE_MASK = (1 << SHAPE_BITS) - 1, SLACK_MASK = (1 << SLACK_BITS) - 1 };
+// Keeps a rare path from costing the common one a stack frame.
+#define OUT_OF_LINE static __attribute__((noinline))
 
 // Large blocks start at different cache lines, or arrays that are read together evict each other.
 enum { CACHE_LINE = 64, COLOUR_STRIDE = 5 * CACHE_LINE };
 
-struct size_class {
-    uint32_t size;
-    uint32_t slots;
-    uint32_t reciprocal;
-};
-
-#define CLASS(size) {size, SLAB_BYTES / ((size) + 4), UINT32_MAX / (size) + 1}
-#define DOUBLING(from)                                                                             \
-    CLASS((from) * 5 / 4), CLASS((from) * 6 / 4), CLASS((from) * 7 / 4), CLASS((from) * 2)
-static const struct size_class classes[SIZE_CLASSES] = {
-    CLASS(16),     CLASS(32),      CLASS(48),      CLASS(64),     CLASS(80),
-    CLASS(96),     CLASS(112),     CLASS(128),     DOUBLING(128), DOUBLING(256),
-    DOUBLING(512), DOUBLING(1024), DOUBLING(2048), DOUBLING(4096)};
-
-// Only the main thread changes the main zone, so that zone needs no lock.
+// Only the main thread changes the main zone, so that zone needs no lock. Nor does the zone of
+// traffic, since calls of MPI never overlap.
 static pthread_mutex_t locks[HEAP_ZONES];
 static void *_Atomic frees_from_threads;
 static bool eager_settling;
 static atomic_uint threads_seen;
 static FAST_THREAD_LOCAL unsigned thread_zone;
 
-// The main thread's newest small block, until it frees any. Most are given a type at once.
-static struct {
-    const void *start;
-    uint32_t *tag;
-} newest;
+struct newest heap_newest;
 
-static unsigned class_of(size_t size) {
-    if (size <= 128)
-        return (unsigned)(size - 1) / 16;
-    unsigned power = 63 - (unsigned)__builtin_clzl(size - 1);
-    return 8 + (power - 7) * 4 + (unsigned)((size - 1) >> (power - 2)) % 4;
+OUT_OF_LINE void *close_slab(struct zone *zone, uint32_t slab, void *last_block) {
+    zone_unlink(zone, &zone->open_slabs[zone->pages[slab].size_class], slab);
+    return last_block;
 }
 
-static uint32_t *tags_of(const struct zone *zone, uint32_t slab) {
-    return (uint32_t *)(void *)zone_page_address(zone, slab + SLAB_PAGES) -
-           classes[zone->pages[slab].size_class].slots;
-}
-
-static uint32_t slot_of(const struct zone *zone, uint32_t slab, const volatile void *address) {
-    uint64_t offset = (uintptr_t)address - (uintptr_t)zone_page_address(zone, slab);
-    return (uint32_t)(offset * classes[zone->pages[slab].size_class].reciprocal >> 32);
-}
-
-ALWAYS_INLINE void *allocate_small(struct zone *zone, size_t size, unsigned size_class) {
-    uint32_t *open = &zone->open_slabs[size_class];
-    if (!*open) {
-        bool is_zero;
-        uint32_t fresh = zone_take_run(zone, SLAB_PAGES, RUN_SLAB, &is_zero);
-        if (!fresh)
-            return NULL;
-        zone->pages[fresh].size_class = (uint8_t)size_class;
-        zone_link(zone, open, fresh);
-    }
-    uint32_t slab = *open;
+// The class has an open slab.
+ALWAYS_INLINE void *take_slot(struct zone *zone, size_t size, unsigned size_class) {
+    const struct size_class *class = &slab_classes[size_class];
+    uint32_t slab = zone->open_slabs[size_class], slot;
     struct page *run = &zone->pages[slab];
-    uint32_t *tags = tags_of(zone, slab);
-    uint32_t slot;
+    char *start = zone_page_address(zone, slab);
+    uint32_t *tags = slab_tags(start, class);
     if (run->slab.free_slot) {
         slot = run->slab.free_slot - 1U;
         run->slab.free_slot = (uint16_t)(tags[slot] >> SHAPE_BITS);
     } else {
         slot = run->slab.touched++;
     }
-    tags[slot] = BLOCK_UNTYPED | (uint32_t)(classes[size_class].size - size) << SHAPE_BITS;
-    if (++run->slab.used == classes[size_class].slots)
-        zone_unlink(zone, open, slab);
-    char *start = zone_page_address(zone, slab) + (size_t)slot * classes[size_class].size;
-    if (zone == zone_at(HEAP_MAIN_ZONE)) {
-        newest.start = start;
-        newest.tag = &tags[slot];
+    tags[slot] = BLOCK_UNTYPED | (uint32_t)(class->size - size) << SHAPE_BITS;
+    start += (size_t)slot * class->size;
+    if (zone == zone_at(HEAP_MAIN_ZONE))
+        heap_newest = (struct newest){start, &tags[slot]};
+    return ++run->slab.used == class->slots ? close_slab(zone, slab, start) : start;
+}
+
+static bool open_slab(struct zone *zone, unsigned size_class) {
+    bool is_zero;
+    uint32_t slab = zone_take_run(zone, SLAB_PAGES, RUN_SLAB, &is_zero);
+    if (slab) {
+        zone->pages[slab].size_class = (uint8_t)size_class;
+        zone_link(zone, &zone->open_slabs[size_class], slab);
     }
-    return start;
+    return slab;
 }
 
 static uint32_t pages_for(size_t bytes) {
@@ -133,10 +98,12 @@ static inline void *allocate_in(unsigned index, size_t size, size_t alignment, b
     size += !size;
     if (size > SMALL_LIMIT || alignment > PAGE_BYTES)
         return allocate_large(zone, size, alignment, is_zero);
-    unsigned size_class = class_of(size);
-    while (classes[size_class].size & (alignment - 1))
+    unsigned size_class = slab_class_of(size);
+    while (slab_classes[size_class].size & (alignment - 1))
         size_class++;
-    return allocate_small(zone, size, size_class);
+    if (!zone->open_slabs[size_class] && !open_slab(zone, size_class))
+        return NULL;
+    return take_slot(zone, size, size_class);
 }
 
 // Null in a program without OpenMP.
@@ -150,27 +117,52 @@ static unsigned choose_thread_zone(void) {
                : HEAP_ZONES - 1 - threads_seen++ % THREAD_ZONES;
 }
 
+static void *or_no_memory(void *start) {
+    if (!start)
+        errno = ENOMEM;
+    return start;
+}
+
 static inline void *allocate(size_t size, size_t alignment, bool *is_zero) {
     if (context.main_thread && !context_in_openmp()) {
         if (eager_settling && atomic_load_explicit(&frees_from_threads, memory_order_relaxed))
             heap_settle();
-        return allocate_in(HEAP_MAIN_ZONE, size, alignment, is_zero);
+        return or_no_memory(allocate_in(HEAP_MAIN_ZONE, size, alignment, is_zero));
     }
     if (!thread_zone)
         thread_zone = choose_thread_zone();
     pthread_mutex_lock(&locks[thread_zone]);
     void *start = allocate_in(thread_zone, size, alignment, is_zero);
     pthread_mutex_unlock(&locks[thread_zone]);
-    return start;
+    return or_no_memory(start);
+}
+
+ALWAYS_INLINE bool has_open_slab(size_t size, size_t alignment) {
+    return size - 1 < SMALL_LIMIT && alignment <= HEAP_ALIGNMENT && context.main_thread &&
+           zone_mapped_pages[HEAP_MAIN_ZONE] &&
+           zone_at(HEAP_MAIN_ZONE)->open_slabs[slab_class_of(size)];
+}
+
+OUT_OF_LINE void *allocate_any(size_t size, size_t alignment) {
+    bool is_zero;
+    return allocate(size, alignment, &is_zero);
+}
+
+ALWAYS_INLINE void *allocate_outside_openmp(size_t size, size_t alignment) {
+    if (atomic_load_explicit(&frees_from_threads, memory_order_relaxed) ||
+        !has_open_slab(size, alignment))
+        return allocate_any(size, alignment);
+    return take_slot(zone_at(HEAP_MAIN_ZONE), size, slab_class_of(size));
+}
+
+OUT_OF_LINE void *allocate_after_asking_openmp(size_t size, size_t alignment) {
+    return context_in_openmp() ? allocate_any(size, alignment)
+                               : allocate_outside_openmp(size, alignment);
 }
 
 void *heap_allocate(size_t size, size_t alignment) {
-    if (size - 1 < SMALL_LIMIT && alignment <= HEAP_ALIGNMENT && context.main_thread &&
-        zone_mapped_pages[HEAP_MAIN_ZONE] &&
-        !atomic_load_explicit(&frees_from_threads, memory_order_relaxed) && !context_in_openmp())
-        return allocate_small(zone_at(HEAP_MAIN_ZONE), size, class_of(size));
-    bool is_zero;
-    return allocate(size, alignment, &is_zero);
+    return context_has_openmp() ? allocate_after_asking_openmp(size, alignment)
+                                : allocate_outside_openmp(size, alignment);
 }
 
 void *heap_allocate_zeroed(size_t size) {
@@ -186,11 +178,21 @@ void *heap_allocate_zeroed(size_t size) {
     return start;
 }
 
+static void lock_zone(unsigned index) {
+    if (index != HEAP_TRAFFIC_ZONE)
+        pthread_mutex_lock(&locks[index]);
+}
+
+static void unlock_zone(unsigned index) {
+    if (index != HEAP_TRAFFIC_ZONE)
+        pthread_mutex_unlock(&locks[index]);
+}
+
 void *heap_allocate_for_runtime(unsigned zone, size_t size, size_t pointer_bytes) {
     bool is_zero;
-    pthread_mutex_lock(&locks[zone]);
+    lock_zone(zone);
     struct block block = {.start = allocate_in(zone, size, HEAP_ALIGNMENT, &is_zero)};
-    pthread_mutex_unlock(&locks[zone]);
+    unlock_zone(zone);
     if (!block.start)
         report_fatal("cannot map %zu bytes at %p for Resil's heap; it needs free memory and a "
                      "47-bit address space",
@@ -204,31 +206,18 @@ char *heap_copy_text(const char *text) {
     return memcpy(heap_allocate_for_runtime(HEAP_RUNTIME_ZONE, size, 0), text, size);
 }
 
-// Describes slot `slot` of a slab, or the block of a large run. Returns its tag, or null if free.
-ALWAYS_INLINE uint32_t *describe(struct zone *zone, uint32_t first, uint32_t slot,
-                                 struct block *block) {
-    struct page *run = &zone->pages[first];
-    uint32_t *tag = &run->tag;
-    block->start = zone_page_address(zone, first);
-    if (run->kind == RUN_LARGE) {
-        block->start += run->offset;
-        block->size = run->size;
-    } else {
-        if (slot >= run->slab.touched)
-            return NULL;
-        tag = &tags_of(zone, first)[slot];
-        block->start += (size_t)slot * classes[run->size_class].size;
-        block->size = classes[run->size_class].size - (*tag >> SHAPE_BITS & SLACK_MASK);
-    }
-    block->shape = *tag & SHAPE_MASK;
-    block->type = *tag >> TYPE_SHIFT;
-    return block->shape ? tag : NULL;
-}
-
+// Returns the tag of the live block whose slot holds `address`, or null.
 ALWAYS_INLINE uint32_t *find(const volatile void *address, struct block *block, uint32_t *first) {
     struct zone *zone = zone_at(zone_index(address));
     *first = zone_find_run(zone, address);
-    return *first ? describe(zone, *first, slot_of(zone, *first, address), block) : NULL;
+    if (!*first)
+        return NULL;
+    struct row row = row_of(zone, *first);
+    uint32_t slot = row_slot_of(&row, address);
+    if (slot >= row.slots)
+        return NULL;
+    *block = row_block(&row, slot);
+    return block->shape ? &row.tags[slot] : NULL;
 }
 
 bool heap_find(const volatile void *address, struct block *block) {
@@ -246,53 +235,77 @@ ALWAYS_INLINE uint32_t *find_start(void *start, struct block *block, uint32_t *r
     return tag;
 }
 
-static void set_tag(uint32_t *tag, enum block_shape shape, unsigned type) {
-    *tag = (*tag & SLACK_MASK << SHAPE_BITS) | shape | type << TYPE_SHIFT;
-}
-
-bool heap_set_type_of_newest(const volatile void *start, enum block_shape shape, unsigned type) {
-    if (!context.main_thread || !start || start != newest.start ||
-        (*newest.tag & SHAPE_MASK) != BLOCK_UNTYPED)
-        return false;
-    set_tag(newest.tag, shape, type);
-    return true;
-}
-
 void heap_set_type(const struct block *block, enum block_shape shape, unsigned type) {
     struct block found;
     uint32_t run;
-    set_tag(find_start(block->start, &found, &run), shape, type);
+    tag_set_type(find_start(block->start, &found, &run), shape, type);
 }
 
-static inline void release(void *start) {
+ALWAYS_INLINE void give_slot_back(struct page *run, uint32_t *tag, uint32_t slot) {
+    *tag = (uint32_t)run->slab.free_slot << SHAPE_BITS;
+    run->slab.free_slot = (uint16_t)(slot + 1);
+    run->slab.used--;
+}
+
+ALWAYS_INLINE bool is_full(const struct page *run) {
+    return run->slab.used == slab_classes[run->size_class].slots;
+}
+
+// The only open slab of a class stays, so that a block that comes and goes makes no new ones.
+ALWAYS_INLINE bool goes_with_next_free(const struct page *run) {
+    return run->slab.used == 1 && (run->next || run->previous);
+}
+
+static void release(void *start) {
     struct zone *zone = zone_at(zone_index(start));
     struct block block;
     uint32_t first;
     uint32_t *tag = find_start(start, &block, &first);
     struct page *run = &zone->pages[first];
     if (zone == zone_at(HEAP_MAIN_ZONE))
-        newest.start = NULL;
+        heap_newest.start = NULL;
     if (run->kind == RUN_LARGE) {
         zone_free_run(zone, first);
         return;
     }
     uint32_t *open = &zone->open_slabs[run->size_class];
-    *tag = (uint32_t)run->slab.free_slot << SHAPE_BITS;
-    run->slab.free_slot = (uint16_t)(tag - tags_of(zone, first) + 1);
-    if (run->slab.used-- == classes[run->size_class].slots) {
+    bool opens = is_full(run), goes = goes_with_next_free(run);
+    give_slot_back(run, tag, (uint32_t)(tag - row_of(zone, first).tags));
+    if (opens) {
         zone_link(zone, open, first);
-    } else if (!run->slab.used && (run->next || run->previous)) {
+    } else if (goes) {
         zone_unlink(zone, open, first);
         zone_free_run(zone, first);
     }
 }
 
-void heap_free(void *start) {
+// Returns false, having done nothing, unless it is a live block of the zone whose slab stays open.
+ALWAYS_INLINE bool release_in_open_slab(struct zone *zone, void *start) {
+    uintptr_t page = zone_page_of(zone, start);
+    if (page >= zone_mapped_pages[zone_index(zone)] || page > zone->top)
+        return false;
+    // Unlike zone_find_run this needs no test of the run's length, since a slot must match.
+    uint32_t first = zone->pages[page].first;
+    struct page *run = &zone->pages[first];
+    if (run->kind != RUN_SLAB || run->first != first)
+        return false;
+    struct row row = row_of(zone, first);
+    uint32_t slot = row_slot_of(&row, start);
+    if (slot >= row.slots || is_full(run) || goes_with_next_free(run))
+        return false;
+    struct block block = row_block(&row, slot);
+    if (!block.shape || block.start != start)
+        return false;
+    give_slot_back(run, &row.tags[slot], slot);
+    return true;
+}
+
+OUT_OF_LINE void free_any(void *start) {
     unsigned index = zone_index(start);
     if (index != HEAP_MAIN_ZONE) {
-        pthread_mutex_lock(&locks[index]);
+        lock_zone(index);
         release(start);
-        pthread_mutex_unlock(&locks[index]);
+        unlock_zone(index);
     } else if (context.main_thread) {
         release(start);
     } else {
@@ -301,6 +314,11 @@ void heap_free(void *start) {
             memcpy(start, &next, sizeof next);
         while (!atomic_compare_exchange_weak(&frees_from_threads, &next, start));
     }
+}
+
+void heap_free(void *start) {
+    if (!context.main_thread || !release_in_open_slab(zone_at(HEAP_MAIN_ZONE), start))
+        free_any(start);
 }
 
 static bool resize_in_place(void *start, size_t size, struct block *block) {
@@ -312,9 +330,9 @@ static bool resize_in_place(void *start, size_t size, struct block *block) {
     if (index == HEAP_MAIN_ZONE && !context.main_thread)
         return false;
     if (run->kind == RUN_SLAB) {
-        if (size > SMALL_LIMIT || class_of(size) != run->size_class)
+        if (size > SMALL_LIMIT || slab_class_of(size) != run->size_class)
             return false;
-        uint32_t slack = classes[run->size_class].size - (uint32_t)size;
+        uint32_t slack = slab_classes[run->size_class].size - (uint32_t)size;
         *tag = (*tag & ~(uint32_t)(SLACK_MASK << SHAPE_BITS)) | slack << SHAPE_BITS;
         return true;
     }
@@ -353,20 +371,12 @@ void heap_settle_eagerly(bool eagerly) {
     eager_settling = eagerly;
 }
 
-static uint32_t top_of(unsigned index) {
-    return zone_mapped_pages[index] ? zone_at(index)->top : 0;
-}
-
 void heap_each_block(void (*visit)(const struct block *block, void *argument), void *argument) {
-    for (unsigned index = 0; index < HEAP_ZONES; index++) {
-        struct zone *zone = zone_at(index);
-        for (uint32_t first = 1; first <= top_of(index); first += zone->pages[first].count) {
-            const struct page *run = &zone->pages[first];
-            uint32_t slots = run->kind == RUN_SLAB ? run->slab.touched : run->kind == RUN_LARGE;
-            struct block block;
-            for (uint32_t slot = 0; slot < slots; slot++)
-                if (describe(zone, first, slot, &block))
-                    visit(&block, argument);
+    for (struct row_cursor at = {0}; rows_next(&at);) {
+        for (uint32_t slot = 0; slot < at.row.slots; slot++) {
+            struct block block = row_block(&at.row, slot);
+            if (block.shape)
+                visit(&block, argument);
         }
     }
 }
@@ -374,7 +384,7 @@ void heap_each_block(void (*visit)(const struct block *block, void *argument), v
 void heap_each_extent(void (*visit)(char *start, size_t size, void *argument), void *argument) {
     for (unsigned index = 0; index < HEAP_ZONES; index++) {
         struct zone *zone = zone_at(index);
-        uint32_t top = top_of(index);
+        uint32_t top = zone_top(index);
         if (!top)
             continue;
         visit((char *)zone, sizeof *zone + (top + 1) * sizeof(struct page), argument);
@@ -403,12 +413,12 @@ uint64_t heap_layout_digest(void) {
 
 void heap_get_outline(struct heap_outline *outline) {
     for (unsigned index = 0; index < HEAP_ZONES; index++)
-        outline->pages[index] = top_of(index);
+        outline->pages[index] = zone_top(index);
 }
 
 bool heap_prepare_restore(const struct heap_outline *outline) {
     frees_from_threads = NULL;
-    newest.start = NULL;
+    heap_newest.start = NULL;
     for (unsigned index = 0; index < HEAP_ZONES; index++) {
         if (outline->pages[index] && !zone_map(zone_at(index), outline->pages[index]))
             return false;

@@ -48,7 +48,7 @@ static inline bool heap_is_of_threads(const volatile void *address) {
            (uintptr_t)address >= HEAP_BASE + HEAP_FIRST_THREAD_ZONE * HEAP_ZONE_SPAN;
 }
 
-// These return null when memory runs out. `alignment` is a power of two.
+// These return null and set errno when memory runs out. `alignment` is a power of two.
 void *heap_allocate(size_t size, size_t alignment);
 void *heap_allocate_zeroed(size_t size);
 void *heap_resize(void *start, size_t size);
@@ -68,8 +68,6 @@ char *heap_copy_text(const char *text);
 // Finds the live block that holds `address`.
 bool heap_find(const volatile void *address, struct block *block);
 void heap_set_type(const struct block *block, enum block_shape shape, unsigned type);
-// A short cut for a block that has just been allocated. Returns false if it does not apply.
-bool heap_set_type_of_newest(const volatile void *start, enum block_shape shape, unsigned type);
 
 // The rest is for the main thread, while no other allocates.
 

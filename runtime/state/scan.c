@@ -1,14 +1,17 @@
 #include "state/globals.h"
 #include "state/heap.h"
 #include "state/ranges.h"
+#include "state/reach.h"
 #include "state/scanner.h"
-#include "state/views.h"
 
 #include <string.h>
 
 // No system maps anything below or above these.
 #define LOWEST_ADDRESS ((uintptr_t)1 << 16)
 #define HIGHEST_ADDRESS ((uintptr_t)1 << 48)
+
+// Keeps its memory from one scan to the next.
+static struct reach reach;
 
 static void scan_object(struct scanner *scanner, char *start, size_t size, const struct type *type);
 
@@ -28,38 +31,27 @@ static void guess_pointers(struct scanner *scanner, char *start, size_t size,
     }
 }
 
-static bool look_alike(const struct type *a, const struct type *b) {
-    return a == b || (type_is_plain(a) && type_is_plain(b)) ||
-           (a->identity == b->identity && a->size == b->size);
+// Returns false if the pointer leads out of the heap, and so needs to be judged.
+ALWAYS_INLINE bool follow_pointer(const char *slot, const struct type *type) {
+    char *value;
+    memcpy(&value, slot, sizeof value);
+    return reach_follow(&reach, value, type->target) || !is_candidate(value);
 }
 
-static void reach(struct scanner *scanner, const void *address, const struct type *type) {
-    struct block block;
-    if (!heap_find(address, &block) || block.shape != BLOCK_UNTYPED)
-        return;
-    struct view *view = views_find_or_add(block.start);
-    size_t offset = (size_t)((const char *)address - block.start);
-    bool is_typed = type && type->size;
-    if (is_typed && !view->type) {
-        view->type = type;
-        view->offset = offset;
-        BUFFER_PUSH(&scanner->reached, char *, block.start);
-    } else if (!is_typed || !look_alike(view->type, type) ||
-               (!type_is_plain(type) && offset % type->size != view->offset % type->size)) {
-        view->is_unclear = true;
-    } else if (offset < view->offset && type_is_plain(type)) {
-        view->offset = offset;
-    }
+static bool is_mere_pointer(const struct type *type) {
+    return type && (type->kind == RESIL_POINTER || type->kind == RESIL_KEY) &&
+           !type->serializer.save;
+}
+
+static bool is_pointer_within(const struct field *field, size_t size) {
+    return is_mere_pointer(field->type) && field->offset + sizeof(void *) <= size;
 }
 
 static void scan_pointer(struct scanner *scanner, char *slot, const struct type *type) {
+    if (follow_pointer(slot, type))
+        return;
     void *value;
     memcpy(&value, slot, sizeof value);
-    if (!is_candidate(value)) {
-        if (heap_contains(value))
-            reach(scanner, value, type->target);
-        return;
-    }
     bool answered_for = scanner->answered_for;
     if (type->target && type->target->serializer.save && foreign_find(value)) {
         BUFFER_PUSH(&scanner->findings->serialized, struct serialized, slot, type->target, true);
@@ -71,6 +63,55 @@ static void scan_pointer(struct scanner *scanner, char *slot, const struct type 
     scanner->answered_for = answered_for;
 }
 
+static void scan_field(struct scanner *scanner, char *start, size_t size,
+                       const struct field *field) {
+    if (field->offset >= size)
+        return;
+    size_t rest = size - field->offset;
+    size_t own = field->type && field->type->size ? field->type->size : rest;
+    const char *outer_field = scanner->field;
+    if (!outer_field)
+        scanner->field = field->name;
+    if (own <= rest)
+        scan_object(scanner, start + field->offset, own, field->type);
+    scanner->field = outer_field;
+}
+
+static void scan_fields(struct scanner *scanner, char *start, size_t size,
+                        const struct type *type) {
+    for (size_t i = 0; i < type->field_count; i++) {
+        const struct field *field = &type->fields[i];
+        if (!is_pointer_within(field, size) || !follow_pointer(start + field->offset, field->type))
+            scan_field(scanner, start, size, field);
+    }
+}
+
+// What is worked out once for many objects of a type.
+struct element {
+    const struct type *type;
+    bool is_flat; // a record of numbers and pointers only
+};
+
+static struct element element_of(const struct type *type) {
+    bool is_flat = type && type->kind == RESIL_RECORD && !type->serializer.save;
+    for (size_t i = 0; is_flat && i < type->field_count; i++)
+        is_flat = is_pointer_within(&type->fields[i], type->size);
+    return (struct element){type, is_flat};
+}
+
+// As scan_object, but a flat record whose pointers stay in the heap takes no call.
+ALWAYS_INLINE void scan_element(struct scanner *scanner, char *start, struct element element) {
+    const struct type *type = element.type;
+    if (!element.is_flat) {
+        scan_object(scanner, start, type->size, type);
+        return;
+    }
+    const struct field *field = type->fields;
+    for (size_t left = type->field_count; left; left--, field++)
+        if (!follow_pointer(start + field->offset, field->type))
+            scan_field(scanner, start, type->size, field);
+}
+
 static void scan_elements(struct scanner *scanner, char *start, size_t size,
                           const struct type *type) {
     if (type_is_plain(type))
@@ -79,25 +120,11 @@ static void scan_elements(struct scanner *scanner, char *start, size_t size,
         scan_object(scanner, start, size, type);
         return;
     }
+    struct element element = element_of(type);
+    bool are_pointers = is_mere_pointer(type);
     for (size_t at = 0; at + type->size <= size; at += type->size)
-        scan_object(scanner, start + at, type->size, type);
-}
-
-static void scan_fields(struct scanner *scanner, char *start, size_t size,
-                        const struct type *type) {
-    const char *outer_field = scanner->field;
-    for (size_t i = 0; i < type->field_count; i++) {
-        const struct field *field = &type->fields[i];
-        if (field->offset >= size)
-            continue;
-        size_t rest = size - field->offset;
-        size_t own = field->type && field->type->size ? field->type->size : rest;
-        if (!outer_field)
-            scanner->field = field->name;
-        if (own <= rest)
-            scan_object(scanner, start + field->offset, own, field->type);
-    }
-    scanner->field = outer_field;
+        if (!are_pointers || !follow_pointer(start + at, type))
+            scan_element(scanner, start + at, element);
 }
 
 static void scan_contents(struct scanner *scanner, char *start, size_t size,
@@ -164,77 +191,115 @@ static void scan_header(struct scanner *scanner, char *start, size_t size,
 }
 
 // These pointers say nothing of the type of what they point to.
-static void scan_runtime_block(struct scanner *scanner, const struct block *block) {
-    void **slots = (void **)block->start;
+static void scan_runtime_block(struct scanner *scanner, struct block block) {
+    void **slots = (void **)block.start;
     scanner->variable = "an MPI request or attribute";
     scanner->pointee = type_bytes;
-    for (unsigned i = 0; i < block->type; i++)
+    for (unsigned i = 0; i < block.type; i++)
         if (is_candidate(slots[i]))
             pointers_judge(scanner, (char *)&slots[i], slots[i], POINTER_TYPED);
     scanner->variable = NULL;
     scanner->pointee = NULL;
 }
 
-static void scan_typed_block(const struct block *block, void *argument) {
-    struct scanner *scanner = argument;
-    if (block->shape == BLOCK_RUNTIME) {
+static void scan_typed_block(struct scanner *scanner, struct block block) {
+    if (block.shape == BLOCK_RUNTIME) {
         scan_runtime_block(scanner, block);
         return;
     }
-    const struct type *type = scanner->block_type = type_by_number(block->type);
-    if (block->shape == BLOCK_UNTYPED)
-        return;
-    if (block->shape == BLOCK_POOL || !type || !type->size) {
-        scan_object(scanner, block->start, block->size, NULL);
-    } else if (block->shape == BLOCK_HEADER || ends_in_open_array(type)) {
-        scan_header(scanner, block->start, block->size, type);
+    const struct type *type = scanner->block_type = type_by_number(block.type);
+    if (block.shape == BLOCK_POOL || !type || !type->size) {
+        scan_object(scanner, block.start, block.size, NULL);
+    } else if (block.shape == BLOCK_HEADER || ends_in_open_array(type)) {
+        scan_header(scanner, block.start, block.size, type);
     } else {
         size_t count_bytes = type->alignment > sizeof(size_t) ? type->alignment : sizeof(size_t);
-        size_t lead = block->shape == BLOCK_NEW_ARRAY ? count_bytes : 0;
-        if (lead > block->size)
+        size_t lead = block.shape == BLOCK_NEW_ARRAY ? count_bytes : 0;
+        if (lead > block.size)
             return;
-        size_t rest = type_is_plain(type) ? 0 : (block->size - lead) % type->size;
-        scan_elements(scanner, block->start + lead, block->size - lead, type);
-        scan_object(scanner, block->start + block->size - rest, rest, NULL);
+        size_t rest = type_is_plain(type) ? 0 : (block.size - lead) % type->size;
+        scan_elements(scanner, block.start + lead, block.size - lead, type);
+        scan_object(scanner, block.start + block.size - rest, rest, NULL);
     }
 }
 
-static void scan_by_view(struct scanner *scanner, const struct block *block, struct view view) {
+// Null unless the block is just one object.
+static const struct type *type_of_single(struct block block) {
+    const struct type *type = block.shape == BLOCK_ELEMENTS ? type_by_number(block.type) : NULL;
+    return type && type->size == block.size ? type : NULL;
+}
+
+// Neighbours mostly have equal tags, so what a tag means is worked out when it changes.
+static void scan_typed_row(struct scanner *scanner, const struct row row) {
+    uint32_t known_tag = 0;
+    struct element single = {0};
+    for (uint32_t slot = 0; slot < row.slots; slot++) {
+        struct block block = row_block(&row, slot);
+        if (block.shape <= BLOCK_UNTYPED)
+            continue;
+        if (row.tags[slot] != known_tag) {
+            known_tag = row.tags[slot];
+            single = element_of(scanner->block_type = type_of_single(block));
+        }
+        if (single.type)
+            scan_element(scanner, block.start, single);
+        else
+            scan_typed_block(scanner, block);
+    }
+}
+
+static void scan_by_view(struct scanner *scanner, const char *start) {
+    struct block block;
+    struct view view = reach_view_of(&reach, start, &block);
     const struct type *type = scanner->block_type = view.type;
-    if (type_is_plain(type))
-        return;
-    if (block->size % type->size == 0 && view.offset % type->size == 0) {
-        scan_elements(scanner, block->start, block->size, type);
+    if (block.size % type->size == 0 && view.offset % type->size == 0) {
+        scan_elements(scanner, block.start, block.size, type);
         return;
     }
-    scan_object(scanner, block->start, view.offset, NULL);
-    scan_header(scanner, block->start + view.offset, block->size - view.offset, type);
+    scan_object(scanner, block.start, view.offset, NULL);
+    scan_header(scanner, block.start + view.offset, block.size - view.offset, type);
 }
 
-static void guess_in_rest(const struct block *block, void *argument) {
-    struct scanner *scanner = argument;
-    if (block->shape != BLOCK_UNTYPED)
-        return;
-    const struct view *view = views_find(block->start);
+static void scan_reached(struct scanner *scanner) {
+    struct element single = {0};
+    for (struct reached block; reach_take(&reach, &block);) {
+        if (block.single != single.type)
+            single = element_of(scanner->block_type = block.single);
+        if (block.single)
+            scan_element(scanner, block.start, single);
+        else
+            scan_by_view(scanner, block.start);
+    }
+}
+
+static void guess_in_rest(struct scanner *scanner, const struct viewed_row *viewed) {
     scanner->block_type = NULL;
-    // What no typed pointer reaches is a library's storage, or has leaked.
-    if (!view)
-        guess_pointers(scanner, block->start, block->size, POINTER_GUESSED_QUIETLY);
-    else if (view->is_unclear)
-        guess_pointers(scanner, block->start, block->size, POINTER_GUESSED);
-    else if (type_is_plain(view->type))
-        guess_pointers(scanner, block->start, view->offset, POINTER_GUESSED_QUIETLY);
+    for (uint32_t slot = 0; slot < viewed->row.slots; slot++) {
+        struct block block = row_block(&viewed->row, slot);
+        if (block.shape != BLOCK_UNTYPED)
+            continue;
+        struct view view = views_get(viewed, slot);
+        if (view.is_unclear)
+            guess_pointers(scanner, block.start, block.size, POINTER_GUESSED);
+        // What no typed pointer reaches is a library's storage, or has leaked.
+        else if (!view.type)
+            guess_pointers(scanner, block.start, block.size, POINTER_GUESSED_QUIETLY);
+        else if (type_is_plain(view.type))
+            guess_pointers(scanner, block.start, view.offset, POINTER_GUESSED_QUIETLY);
+    }
 }
 
 static void scan_heap(struct scanner *scanner) {
     scanner->variable = NULL;
-    heap_each_block(scan_typed_block, scanner);
-    for (size_t i = 0; i < BUFFER_COUNT(&scanner->reached, char *); i++) {
-        struct block block;
-        heap_find(*BUFFER_AT(&scanner->reached, char *, i), &block);
-        scan_by_view(scanner, &block, *views_find(block.start));
+    for (struct row_cursor at = {0}; rows_next(&at);) {
+        const struct viewed_row *viewed = views_row_at(&reach.views, at.row.start);
+        if (!viewed || viewed->untyped < at.row.slots)
+            scan_typed_row(scanner, at.row);
     }
-    heap_each_block(guess_in_rest, scanner);
+    scan_reached(scanner);
+    BUFFER_EACH(&reach.views.rows, const struct viewed_row, viewed)
+        if (viewed->explained < viewed->untyped)
+            guess_in_rest(scanner, viewed);
 }
 
 static void scan_global(const struct global *global, void *argument) {
@@ -256,9 +321,8 @@ static void scan_root(struct scanner *scanner, const struct root *root) {
     scanner->answered_for = root->storage == RESIL_SKIPPED;
     if (root->storage == RESIL_SKIPPED || root->storage == RESIL_KEPT)
         foreign_exempt(start, false);
-    if (heap_contains(start))
-        reach(scanner, start, root->type);
-    else if (location_on_stack(start) || (root->storage == RESIL_KEPT && root->type))
+    if (!reach_follow(&reach, start, root->type) &&
+        (location_on_stack(start) || (root->storage == RESIL_KEPT && root->type)))
         scan_elements(scanner, start, root->range.size, root->type);
     scanner->answered_for = false;
 }
@@ -276,9 +340,9 @@ static void scan_all(struct scanner *scanner) {
     struct findings *findings = scanner->findings;
     findings->fixups.size = findings->serialized.size = findings->skipped.size = 0;
     findings->problem.text[0] = findings->guess.text[0] = '\0';
-    views_forget();
     modules_refresh(false);
     heap_settle();
+    reach_begin(&reach);
     foreign_begin_survey();
     BUFFER_EACH(scanner->landmarks.roots, const struct root, root)
         if (scan_skips(root))
@@ -290,7 +354,6 @@ static void scan_all(struct scanner *scanner) {
     scan_adopted_libraries(scanner);
     scan_heap(scanner);
     foreign_end_survey();
-    buffer_release(&scanner->reached);
 }
 
 static bool needs_keeping(const struct root *root) {

@@ -9,7 +9,6 @@ struct scanner {
     const struct anchors *anchors;
     struct anchors *new_anchors; // set on arrival only
     struct findings *findings;
-    struct buffer reached; // the untyped blocks that are still to be scanned by a view
 
     // What is being scanned, for messages.
     const char *variable; // null in the heap

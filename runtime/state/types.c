@@ -1,16 +1,9 @@
 #include "state/types.h"
 
 #include "base/buffer.h"
-#include "base/map.h"
 #include "state/heap.h"
 
 #include <string.h>
-
-struct unit_types {
-    struct buffer name;
-    struct map by_identity; // to an index
-    struct type *types[];
-};
 
 enum { BYTES_NUMBER = 1, POINTER_NUMBER };
 
@@ -113,11 +106,6 @@ const char *types_unit_name(const struct resil_unit *unit) {
 
 const struct buffer *types_all(void) {
     return &all_types;
-}
-
-const struct type *type_of_unit(const struct resil_unit *unit, int index) {
-    const struct unit_types *own = unit->runtime;
-    return own && index >= 0 && index < unit->type_count ? own->types[index] : NULL;
 }
 
 const struct type *type_by_number(unsigned number) {

@@ -4,6 +4,7 @@
 #define RESIL_STATE_TYPES_H
 
 #include "base/buffer.h"
+#include "base/map.h"
 #include "resil_abi.h"
 
 #include <stdbool.h>
@@ -37,6 +38,13 @@ struct type {
     struct serializer serializer;
 };
 
+// What a unit's `runtime` points to.
+struct unit_types {
+    struct buffer name;
+    struct map by_identity; // to an index
+    struct type *types[];
+};
+
 // For the runtime's own state.
 extern const struct type *const type_bytes;
 extern const struct type *const type_pointer;
@@ -50,7 +58,11 @@ const char *types_unit_name(const struct resil_unit *unit);
 // In the order in which they were added, as pointers.
 const struct buffer *types_all(void);
 
-const struct type *type_of_unit(const struct resil_unit *unit, int index);
+static inline const struct type *type_of_unit(const struct resil_unit *unit, int index) {
+    const struct unit_types *own = (const struct unit_types *)unit->runtime;
+    return own && index >= 0 && index < unit->type_count ? own->types[index] : NULL;
+}
+
 const struct type *type_by_number(unsigned number);
 // Finds T from typeid(T *).name(). Returns its index in the unit, or -1.
 int type_index_by_typeid(const struct resil_unit *unit, const char *pointer_typeid);

@@ -1,56 +1,78 @@
 #include "state/views.h"
 
-#include "base/map.h"
-#include "base/report.h"
-#include "state/zone.h"
+#include <string.h>
 
-// For each place in a page where a block can start, the number of its view, from 1.
-struct page_of_views {
-    uint32_t numbers[PAGE_BYTES / HEAP_ALIGNMENT];
-};
+// No shape has all its bits set.
+#define NO_TAG UINT32_MAX
 
-static struct buffer views, pages;
-static struct map page_indices = MAP_OF(size_t);
-static uintptr_t last_page;
-static size_t last_index;
-
-void views_forget(void) {
-    views.size = pages.size = last_page = 0;
-    map_release(&page_indices);
+static void *extend_zeroed(struct buffer *buffer, size_t size) {
+    return memset(buffer_extend(buffer, size), 0, size);
 }
 
-static uint32_t *number_of(const void *block, bool adds) {
-    uintptr_t page = (uintptr_t)block / PAGE_BYTES;
-    if (page != last_page) {
-        bool is_new = false;
-        size_t *index =
-            adds ? map_insert(&page_indices, page, &is_new) : map_find(&page_indices, page);
-        if (!index)
-            return NULL;
-        if (is_new) {
-            *index = BUFFER_COUNT(&pages, struct page_of_views);
-            BUFFER_PUSH(&pages, struct page_of_views, {0});
-        }
-        last_page = page;
-        last_index = *index;
+// Returns how many slots they have.
+static size_t list_rows(struct buffer *rows) {
+    size_t slots = 0;
+    for (struct row_cursor at = {0}; rows_next(&at);) {
+        uint32_t untyped = row_count(&at.row, BLOCK_UNTYPED);
+        if (!untyped)
+            continue;
+        BUFFER_PUSH(rows, struct viewed_row, .row = at.row, .span = at.row.slots * at.row.slot_size,
+                    .usual_tag = NO_TAG, .untyped = untyped, .first_page = at.first_page,
+                    .pages = at.pages);
+        slots += at.row.slots;
     }
-    return &BUFFER_AT(&pages, struct page_of_views, last_index)
-                ->numbers[(uintptr_t)block % PAGE_BYTES / HEAP_ALIGNMENT];
+    return slots;
 }
 
-struct view *views_find(const void *block) {
-    const uint32_t *number = number_of(block, false);
-    return number && *number ? BUFFER_AT(&views, struct view, *number - 1) : NULL;
+static void enter_pages(struct views *views, struct viewed_row *viewed) {
+    struct buffer *pages = &views->pages[zone_index(viewed->row.start)];
+    uint32_t end = viewed->first_page + viewed->pages;
+    extend_zeroed(pages, end * sizeof(void *) - pages->size);
+    for (uint32_t page = viewed->first_page; page < end; page++)
+        *BUFFER_AT(pages, struct viewed_row *, page) = viewed;
 }
 
-struct view *views_find_or_add(const void *block) {
-    uint32_t *number = number_of(block, true);
-    if (!*number) {
-        if (BUFFER_COUNT(&views, struct view) == UINT32_MAX)
-            report_fatal(
-                "a rank has over 4 billion blocks of no known type, which is Resil's limit");
-        BUFFER_PUSH(&views, struct view, 0);
-        *number = (uint32_t)BUFFER_COUNT(&views, struct view);
+void views_begin(struct views *views) {
+    views->rows.size = views->marks.size = views->own.size = 0;
+    for (unsigned zone = 0; zone < HEAP_ZONES; zone++)
+        views->pages[zone].size = 0;
+    size_t slots = list_rows(&views->rows);
+    uint8_t *marks = extend_zeroed(&views->marks, slots);
+    // These take memory only where they are written.
+    struct view *own = buffer_extend(&views->own, slots * sizeof *own);
+    BUFFER_EACH(&views->rows, struct viewed_row, viewed) {
+        enter_pages(views, viewed);
+        viewed->marks = marks;
+        viewed->views = own;
+        marks += viewed->row.slots;
+        own += viewed->row.slots;
     }
-    return BUFFER_AT(&views, struct view, *number - 1);
+}
+
+struct view views_get(const struct viewed_row *viewed, uint32_t slot) {
+    enum view_mark mark = viewed->marks[slot];
+    return mark == VIEW_OWN ? viewed->views[slot]
+                            : (struct view){.type = mark == VIEW_USUAL ? viewed->usual_type : NULL};
+}
+
+// What lies before the first of some numbers may be a header.
+static bool explains_block(struct view view) {
+    return view.type && !view.is_unclear && !(view.offset && type_is_plain(view.type));
+}
+
+static bool is_of_one_object(struct view view, struct block block) {
+    return view.type && !view.offset && !view.is_unclear && view.type->size == block.size &&
+           !type_is_plain(view.type);
+}
+
+void views_set(struct viewed_row *viewed, uint32_t slot, struct view view) {
+    viewed->explained += explains_block(view) - explains_block(views_get(viewed, slot));
+    if (!viewed->usual_type && is_of_one_object(view, row_block(&viewed->row, slot))) {
+        viewed->usual_type = view.type;
+        viewed->usual_tag = viewed->row.tags[slot];
+        viewed->marks[slot] = VIEW_USUAL;
+    } else {
+        viewed->views[slot] = view;
+        viewed->marks[slot] = VIEW_OWN;
+    }
 }

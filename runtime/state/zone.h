@@ -4,6 +4,9 @@
 
 #include "state/heap.h"
 
+// For the steps that are taken for each of millions of blocks.
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
 enum { PAGE_BYTES = 4096, ZONE_PAGE_LIMIT = 240 << 20, RUN_BINS = 32, SIZE_CLASSES = 32 };
 
 // A run this long goes back to the system when it is freed, as with glibc.
@@ -53,15 +56,24 @@ static inline char *zone_page_address(const struct zone *zone, uint32_t page) {
     return (char *)((uintptr_t)zone + ZONE_DATA_OFFSET + (uintptr_t)page * PAGE_BYTES);
 }
 
+// Past any zone's top if `address` lies before the pages.
+static inline uintptr_t zone_page_of(const struct zone *zone, const volatile void *address) {
+    return ((uintptr_t)address - (uintptr_t)zone_page_address(zone, 0)) / PAGE_BYTES;
+}
+
 // How many pages of each zone this process has mapped; 0 if not even the header is.
 extern uint32_t zone_mapped_pages[HEAP_ZONES];
+
+static inline uint32_t zone_top(unsigned index) {
+    return zone_mapped_pages[index] ? zone_at(index)->top : 0;
+}
 
 // Makes the header and the pages up to `top` usable.
 bool zone_map(struct zone *zone, uint32_t top);
 
 // The first page of the used run that holds `address`, or 0.
 static inline uint32_t zone_find_run(const struct zone *zone, const volatile void *address) {
-    uintptr_t page = ((uintptr_t)address - (uintptr_t)zone_page_address(zone, 0)) / PAGE_BYTES;
+    uintptr_t page = zone_page_of(zone, address);
     if (page >= zone_mapped_pages[zone_index(zone)] || page > zone->top)
         return 0;
     // Inside a free run, `first` is whatever an earlier use left there.

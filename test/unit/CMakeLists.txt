@@ -12,7 +12,8 @@ target_link_libraries(resil_core_sanitized PUBLIC Threads::Threads xxHash::xxhas
 # The linter would otherwise check each of these files twice.
 set_target_properties(resil_core_sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-foreach(unit allocation archive containers delta filter heap image launchers plan store)
+foreach(unit allocation archive containers delta filter heap image launchers plan store
+    scan)
   add_executable(${unit}_test ${unit}_test.c)
   target_link_libraries(${unit}_test PRIVATE resil_core_sanitized)
   set_target_properties(${unit}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

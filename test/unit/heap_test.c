@@ -1,7 +1,9 @@
 #include "base/context.h"
 #include "expect.h"
 #include "state/heap.h"
+#include "state/newest.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -72,10 +74,31 @@ static void test_random_use(void) {
     EXPECT(live_blocks() == 0 && !heap_find(blocks[0].start, &found));
 }
 
+static void test_size_classes(void) {
+    for (size_t size = 1; size <= SMALL_LIMIT; size++) {
+        unsigned class = slab_class_of(size);
+        EXPECT(size <= slab_classes[class].size && (!class || size > slab_classes[class - 1].size));
+    }
+}
+
 static void test_impossible_sizes(void) {
-    EXPECT(!heap_allocate(SIZE_MAX, HEAP_ALIGNMENT));
+    errno = 0;
+    EXPECT(!heap_allocate(SIZE_MAX, HEAP_ALIGNMENT) && errno == ENOMEM);
     EXPECT(!heap_allocate_zeroed(SIZE_MAX - 4096));
     EXPECT(!heap_allocate(1, (size_t)1 << 62));
+}
+
+// The short cut types the newest block once, and no slot that has been freed.
+static void test_newest(void) {
+    void *older = heap_allocate(24, HEAP_ALIGNMENT), *newest = heap_allocate(24, HEAP_ALIGNMENT);
+    EXPECT(!newest_set_type(older, BLOCK_ELEMENTS, 5));
+    EXPECT(newest_set_type(newest, BLOCK_ELEMENTS, 5) && !newest_set_type(newest, BLOCK_HEADER, 6));
+    struct block found;
+    EXPECT(heap_find(newest, &found));
+    EXPECT(found.shape == BLOCK_ELEMENTS && found.type == 5 && found.size == 24);
+    heap_free(newest);
+    EXPECT(!newest_set_type(newest, BLOCK_ELEMENTS, 5));
+    heap_free(older);
 }
 
 static void *churn(void *main_block) {
@@ -105,6 +128,8 @@ int main(void) {
     context.main_thread = true;
     test_random_use();
     test_impossible_sizes();
+    test_size_classes();
+    test_newest();
     test_threads();
     return 0;
 }
