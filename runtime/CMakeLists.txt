@@ -13,6 +13,7 @@ set(core_sources
   state/touches.c state/translation.c state/undo_log.c state/views.c
   state/reach.c state/rows.c
   store/archive_read.c store/archive_write.c store/catalog.c store/job_file.c store/journal.c
+  store/writeback.c
   store/lock.c store/shelf.c store/tier.c)
 list(TRANSFORM core_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 

@@ -1,6 +1,7 @@
 #include "base/map.h"
 #include "store/archive.h"
 #include "store/catalog.h"
+#include "store/writeback.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -110,6 +111,7 @@ struct appender {
     int fd;
     int error;
     uint64_t total;
+    struct writeback writeback;
     ZSTD_CCtx *compressor;
     char *compressed;
     int count;
@@ -126,6 +128,8 @@ static void flush(struct appender *out) {
     if (!out->error && written != (ssize_t)size)
         out->error = written < 0 ? errno : ENOSPC;
     uint64_t offset = (uint64_t)lseek(out->fd, 0, SEEK_CUR) - size;
+    if (!out->error)
+        out->error = writeback_follow(&out->writeback, out->fd, offset, size);
     for (int i = 0; i < out->count; offset += out->pieces[i++].iov_len)
         *out->offsets[i] = offset;
     out->total += size;

@@ -13,7 +13,7 @@ target_link_libraries(resil_core_sanitized PUBLIC Threads::Threads xxHash::xxhas
 set_target_properties(resil_core_sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 foreach(unit allocation archive containers delta filter heap image launchers plan store
-    scan)
+    scan writeback)
   add_executable(${unit}_test ${unit}_test.c)
   target_link_libraries(${unit}_test PRIVATE resil_core_sanitized)
   set_target_properties(${unit}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
