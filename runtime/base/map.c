@@ -15,7 +15,7 @@ static size_t home_of(const struct map *map, uint64_t key) {
 }
 
 // The index that holds `key`, or the empty one where it belongs.
-static size_t probe(const struct map *map, uint64_t key) {
+static inline size_t probe(const struct map *map, uint64_t key) {
     size_t index = home_of(map, key);
     while (*slot_at(map, index) && *slot_at(map, index) != key)
         index = (index + 1) & (map->capacity - 1);

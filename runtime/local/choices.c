@@ -6,6 +6,7 @@
 #include "state/touches.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 
 enum kind { OPENING, MATCH, EMPTY_POLLS, OUTCOME, ANSWER, RESULT, TOUCHES, END };
@@ -25,7 +26,7 @@ static struct buffer written;
 static size_t bytes_sent, touches_sent;
 static uint64_t empty_polls;
 static unsigned results_unsent;
-static bool has_news; // that others may come to depend on
+static atomic_bool has_news; // that others may come to depend on
 
 static struct {
     struct buffer outcomes, answers, results;
@@ -48,7 +49,8 @@ static void append(enum kind kind, uint64_t number, const void *bytes, size_t si
 static void write_choice(enum kind kind, uint64_t number, const void *bytes, size_t size) {
     pthread_mutex_lock(&lock);
     append(kind, number, bytes, size);
-    has_news |= kind != RESULT || ++results_unsent >= RESULTS_PER_DEPOSIT;
+    if (kind != RESULT || ++results_unsent >= RESULTS_PER_DEPOSIT)
+        atomic_store_explicit(&has_news, true, memory_order_relaxed);
     pthread_mutex_unlock(&lock);
 }
 
@@ -98,14 +100,14 @@ void choices_deposit(void) {
     if (keys.size)
         write_choice(TOUCHES, 0, keys.data, keys.size);
     write_polls();
+    if (!has_news)
+        return;
     pthread_mutex_lock(&lock);
-    if (has_news) {
-        deposits_send((struct reader){written.data + bytes_sent, written.size - bytes_sent},
-                      !bytes_sent);
-        bytes_sent = written.size;
-        results_unsent = 0;
-        has_news = false;
-    }
+    deposits_send((struct reader){written.data + bytes_sent, written.size - bytes_sent},
+                  !bytes_sent);
+    bytes_sent = written.size;
+    results_unsent = 0;
+    atomic_store_explicit(&has_news, false, memory_order_relaxed);
     pthread_mutex_unlock(&lock);
 }
 

@@ -113,24 +113,27 @@ static int transfer(struct request *request, MPI_Status *status) {
     return error;
 }
 
+// This and receive_now make a `struct output` only where they need one, since copying it shows in
+// the time of a small message.
 static int send_now(const char *call, blocking_send *real, starting_send *starting,
-                    struct output data, int to, int tag, MPI_Comm handle) {
+                    const void *buffer, int count, MPI_Datatype type, int to, int tag,
+                    MPI_Comm handle) {
     IN_RUNTIME;
     struct comm *comm = comm_of(handle, call);
     int error;
     if (logbook_mode && to != MPI_PROC_NULL) {
+        struct output data = output_of((void *)buffer, count, type);
         error =
             transfer(open_request(call, starting, false, data, to, tag, comm), &(MPI_Status){0});
     } else {
-        error = call_is_live()
-                    ? real(data.buffer, data.count, real_type(data.type), to, tag, comm_real(comm))
-                    : MPI_SUCCESS;
+        error = call_is_live() ? real(buffer, count, real_type(type), to, tag, comm_real(comm))
+                               : MPI_SUCCESS;
         requests_message_balance += error == MPI_SUCCESS && to != MPI_PROC_NULL;
         error = call_check_start(error);
     }
     call_check(error, comm, call);
     if (call_is_logged())
-        call_log_bytes(call, envelope(comm, to, tag, data.count), NULL, 0);
+        call_log_bytes(call, envelope(comm, to, tag, count), NULL, 0);
     return error;
 }
 
@@ -143,8 +146,7 @@ static int send_now(const char *call, blocking_send *real, starting_send *starti
 
 #define SEND(name, blocking, starting_name, starting)                                              \
     int name(const void *data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm) {     \
-        return send_now(__func__, blocking, starting, output_of((void *)data, count, type), to,    \
-                        tag, comm);                                                                \
+        return send_now(__func__, blocking, starting, data, count, type, to, tag, comm);           \
     }                                                                                              \
     REQUEST(starting_name, const void *, starting, false)                                          \
     REQUEST(name##_init, const void *, starting, true)
@@ -173,16 +175,17 @@ int MPI_Start(MPI_Request *request) {
     return MPI_Startall(1, request);
 }
 
-static int receive_now(struct comm *comm, struct output data, int from, int tag,
-                       MPI_Status *status) {
+static int receive_now(struct comm *comm, void *buffer, int count, MPI_Datatype type, int from,
+                       int tag, MPI_Status *status) {
     if (logbook_mode)
-        return transfer(open_request("MPI_Recv", NULL, false, data, from, tag, comm), status);
+        return transfer(
+            open_request("MPI_Recv", NULL, false, output_of(buffer, count, type), from, tag, comm),
+            status);
     struct message **early = transit_find(comm, from, tag);
     if (early)
-        return transit_deliver(transit_unlink(early), data, status);
+        return transit_deliver(transit_unlink(early), output_of(buffer, count, type), status);
     requests_message_balance -= from != MPI_PROC_NULL;
-    return REAL_CALL(Recv, data.buffer, data.count, real_type(data.type), from, tag,
-                     comm_real(comm), status);
+    return REAL_CALL(Recv, buffer, count, real_type(type), from, tag, comm_real(comm), status);
 }
 
 int MPI_Recv(void *data, int count, MPI_Datatype type, int from, int tag, MPI_Comm handle,
@@ -190,10 +193,11 @@ int MPI_Recv(void *data, int count, MPI_Datatype type, int from, int tag, MPI_Co
     IN_RUNTIME;
     struct comm *comm = comm_of(handle, __func__);
     MPI_Status *status = STATUS_OR_OWN(wanted);
-    struct output to = output_of(data, count, type);
-    int error = call_check_remote(receive_now(comm, to, from, tag, status), comm, __func__);
+    int error =
+        call_check_remote(receive_now(comm, data, count, type, from, tag, status), comm, __func__);
     if (call_is_logged())
-        call_log_message(__func__, envelope(comm, from, tag, count), to, status);
+        call_log_message(__func__, envelope(comm, from, tag, count), output_of(data, count, type),
+                         status);
     return error;
 }
 
@@ -205,8 +209,8 @@ int MPI_Sendrecv(const void *out, int out_count, MPI_Datatype out_type, int to, 
     int error = make_request(__func__, NULL, false, output_of(in, in_count, in_type), from, in_tag,
                              comm, &receive);
     if (error == MPI_SUCCESS)
-        error = send_now(__func__, PMPI_Send, PMPI_Isend,
-                         output_of((void *)out, out_count, out_type), to, out_tag, comm);
+        error =
+            send_now(__func__, PMPI_Send, PMPI_Isend, out, out_count, out_type, to, out_tag, comm);
     return error ? error : MPI_Wait(&receive, status);
 }
 

@@ -48,8 +48,10 @@ int transit_take(struct comm *comm, int tag, MPI_Message *real, const MPI_Status
     }
     *taken = message;
     requests_message_balance--;
-    traffic_probe(comm, tag, status);
-    traffic_take(message);
+    if (logbook_mode) {
+        traffic_probe(comm, tag, status);
+        traffic_take(message);
+    }
     return MPI_SUCCESS;
 }
 
