@@ -15,6 +15,7 @@ struct haunting {
 struct ghost {
     struct collective call; // with the program's buffers, and real types
     struct haunting *haunting;
+    struct collective_sizes sizes;
     char input[]; // and then what the output held, if the call leaves gaps
 };
 
@@ -39,19 +40,19 @@ static bool keep_side(struct side *side) {
 }
 
 void *ghost_save(const struct collective *call, const struct comm *comm) {
-    struct output input = collective_read(call);
-    size_t size = payload_size(input), written = payload_size(collective_written(call));
+    struct collective_sizes sizes = collective_measure(call);
     struct ghost *ghost =
-        size <= INT32_MAX && written <= INT32_MAX
-            ? logbook_allocate(sizeof *ghost + size + (call->leaves_gaps ? written : 0))
+        sizes.read <= INT32_MAX && sizes.written <= INT32_MAX
+            ? logbook_allocate(sizeof *ghost + sizes.read + (call->leaves_gaps ? sizes.written : 0))
             : NULL;
     if (!ghost)
         return NULL;
     ghost->call = *call;
     ghost->haunting = NULL;
-    payload_pack(input, ghost->input);
+    ghost->sizes = sizes;
+    payload_pack(collective_read(call), ghost->input);
     if (call->leaves_gaps)
-        payload_pack(collective_written(call), ghost->input + size);
+        payload_pack(collective_written(call), ghost->input + sizes.read);
     return keep_side(&ghost->call.out) && keep_side(&ghost->call.in) &&
                    KEEP(ghost->call.shares, comm->size)
                ? ghost
@@ -62,9 +63,13 @@ const struct collective *ghost_call(const struct operation *operation) {
     return &((const struct ghost *)operation->data)->call;
 }
 
+struct collective_sizes ghost_sizes(const struct operation *operation) {
+    return ((const struct ghost *)operation->data)->sizes;
+}
+
 uint64_t ghost_input_checksum(const struct operation *operation) {
     const struct ghost *ghost = operation->data;
-    return payload_checksum_of_bytes(ghost->input, payload_size(collective_read(&ghost->call)));
+    return payload_checksum_of_bytes(ghost->input, ghost->sizes.read);
 }
 
 void ghost_restore_input(const struct operation *operation) {
@@ -109,8 +114,7 @@ enum ghost_result ghost_start(const struct operation *operation) {
         return GHOST_NO_ROOM;
     payload_unpack(collective_read(call), ghost->input);
     if (call->leaves_gaps)
-        payload_unpack(collective_written(call),
-                       ghost->input + payload_size(collective_read(call)));
+        payload_unpack(collective_written(call), ghost->input + ghost->sizes.read);
     int error = call->make(call, comm_real_for_collective(operation->twin->comm),
                            operation->is_blocking ? NULL : &haunting->request);
     return operation->is_blocking || error ? conclude(operation, error) : GHOST_OK;

@@ -10,6 +10,7 @@
 // Copies the arguments and the input into the log, as an operation's data. Null if they do not fit.
 void *ghost_save(const struct collective *call, const struct comm *comm);
 const struct collective *ghost_call(const struct operation *operation);
+struct collective_sizes ghost_sizes(const struct operation *operation);
 uint64_t ghost_input_checksum(const struct operation *operation);
 
 // An interrupted call may have overwritten an input that was given in place.

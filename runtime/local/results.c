@@ -13,17 +13,18 @@ struct result {
 static struct map counts = MAP_OF(uint64_t);
 static uint64_t total;
 
-bool results_cover(const struct twin *twin, const struct collective *call) {
-    return call->has_one_size && twin->is_from_checkpoint &&
-           payload_size(collective_read(call)) <= LARGEST_RESULT &&
-           payload_size(collective_written(call)) <= LARGEST_RESULT;
+bool results_cover(const struct twin *twin, const struct collective *call,
+                   struct collective_sizes sizes) {
+    return call->has_one_size && twin->is_from_checkpoint && sizes.read <= LARGEST_RESULT &&
+           sizes.written <= LARGEST_RESULT;
 }
 
-void results_note(const struct twin *twin, uint64_t input_checksum, struct output written) {
+void results_note(const struct twin *twin, uint64_t input_checksum, struct output written,
+                  size_t size) {
     struct result result;
     result.input_checksum = input_checksum;
     payload_pack(written, result.bytes);
-    choices_note_result(twin->key, &result, offsetof(struct result, bytes) + payload_size(written));
+    choices_note_result(twin->key, &result, offsetof(struct result, bytes) + size);
 }
 
 static uint64_t *count_of(uint64_t key) {

@@ -8,8 +8,10 @@
 #include "local/logbook.h"
 #include "mpi/collectives.h"
 
-bool results_cover(const struct twin *twin, const struct collective *call);
-void results_note(const struct twin *twin, uint64_t input_checksum, struct output written);
+bool results_cover(const struct twin *twin, const struct collective *call,
+                   struct collective_sizes sizes);
+void results_note(const struct twin *twin, uint64_t input_checksum, struct output written,
+                  size_t size);
 
 // Once the checkpoint's communicators are rebuilt, their members agree how many to leave out.
 // Returns false if a process has died.

@@ -281,7 +281,7 @@ uint32_t traffic_begin_collective(const char *name, const struct comm *comm,
 
 bool traffic_recall_result(const char *name, const struct comm *comm,
                            const struct collective *call) {
-    if (!is_catching_up() || !results_cover(logbook_twin_of(comm), call))
+    if (!is_catching_up() || !results_cover(logbook_twin_of(comm), call, collective_measure(call)))
         return false;
     enum recall recall = results_recall(logbook_twin_of(comm), call);
     if (recall == OTHER_CALL)
@@ -299,9 +299,11 @@ void traffic_end_collective(uint32_t number, const struct collective *call) {
     struct operation *collective = logbook_at(number);
     collective->is_done = collective->is_blocking = true;
     collective->checksum = payload_checksum(collective_written(call));
-    collective->is_brief = results_cover(collective->twin, call);
+    struct collective_sizes sizes = ghost_sizes(collective);
+    collective->is_brief = results_cover(collective->twin, call, sizes);
     if (collective->is_brief)
-        results_note(collective->twin, ghost_input_checksum(collective), collective_written(call));
+        results_note(collective->twin, ghost_input_checksum(collective), collective_written(call),
+                     sizes.written);
 }
 
 void traffic_restore_input(uint32_t number) {

@@ -1,7 +1,6 @@
 #include "mpi/call.h"
 
 #include "local/local.h"
-#include "mpi/datatypes.h"
 #include "mpi/errors.h"
 #include "mpi/locks.h"
 #include "mpi/payload.h"
@@ -60,45 +59,23 @@ void call_log_bytes(const char *call, uint64_t detail, void *bytes, size_t size)
         memcpy(bytes, logged, size);
 }
 
-static size_t size_of(MPI_Datatype type) {
-    MPI_Count size;
-    PMPI_Type_size_x(type, &size);
-    return (size_t)size;
-}
-
-static MPI_Aint extent_of(MPI_Datatype type) {
-    MPI_Aint lower, extent;
-    PMPI_Type_get_extent(type, &lower, &extent);
-    return extent;
-}
-
-static void log_elements(const char *call, uint64_t detail, char *start, int count,
-                         MPI_Datatype handle) {
-    MPI_Datatype type = count > 0 ? real_type(handle) : MPI_BYTE;
-    size_t element = count > 0 ? size_of(type) : 0;
-    // MPI_Pack counts bytes in an int.
-    int most = element && element <= INT_MAX ? (int)(INT_MAX / element) : 1;
+static void log_elements(const char *call, uint64_t detail, struct output rest) {
     do {
-        int now = count < most || !element ? count : most, position = 0;
-        size_t size = element * (size_t)now;
+        struct output now = payload_take_packable(&rest);
+        size_t size = payload_size(now);
         void *logged = logged_bytes(call, detail, size > INT_MAX ? SIZE_MAX : size);
-        if (logged && size && journal_mode == JOURNAL_RECORDING)
-            PMPI_Pack(start, now, type, logged, (int)size, &position, MPI_COMM_SELF);
-        else if (logged && size)
-            PMPI_Unpack(logged, (int)size, &position, start, now, type, MPI_COMM_SELF);
-        count -= now;
-        if (count > 0)
-            start += now * extent_of(type);
-    } while (count > 0);
+        if (logged && journal_mode == JOURNAL_RECORDING)
+            payload_pack(now, logged);
+        else if (logged)
+            payload_unpack(now, logged);
+    } while (rest.count > 0);
 }
 
 void call_log_output(const char *call, uint64_t detail, struct output output) {
     if (!call_is_logged())
         return;
-    for (int i = 0; i < payload_blocks(output); i++) {
-        struct output block = payload_block(output, i);
-        log_elements(call, detail, block.buffer, block.count, block.type);
-    }
+    for (int i = 0; i < payload_blocks(output); i++)
+        log_elements(call, detail, payload_block(output, i));
 }
 
 void call_log_message(const char *call, uint64_t detail, struct output output, MPI_Status *status) {
@@ -107,11 +84,7 @@ void call_log_message(const char *call, uint64_t detail, struct output output, M
     call_log_bytes(call, detail, status, sizeof *status);
     MPI_Count bytes;
     PMPI_Get_elements_x(status, MPI_BYTE, &bytes);
-    size_t element = output.count ? size_of(real_type(output.type)) : 0;
-    size_t filled = element ? ((size_t)bytes + element - 1) / element : 0;
-    if (filled < (size_t)output.count)
-        output.count = (int)filled;
-    call_log_output(call, detail, output);
+    call_log_output(call, detail, payload_first(output, (size_t)bytes));
 }
 
 bool call_log_poll(bool found) {

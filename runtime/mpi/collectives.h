@@ -2,7 +2,7 @@
 #ifndef RESIL_MPI_COLLECTIVES_H
 #define RESIL_MPI_COLLECTIVES_H
 
-#include "mpi/call.h"
+#include "mpi/payload.h"
 
 // The arguments that describe one buffer. The call uses `times` as much; with 0, it ignores them.
 struct side {
@@ -44,6 +44,16 @@ static inline struct output collective_read(const struct collective *call) {
     struct output read = side_used(call->reduces ? call->out : call->in);
     read.buffer = call->in.given.buffer;
     return read;
+}
+
+struct collective_sizes {
+    size_t read;
+    size_t written;
+};
+
+static inline struct collective_sizes collective_measure(const struct collective *call) {
+    return (struct collective_sizes){payload_size(collective_read(call)),
+                                     payload_size(collective_written(call))};
 }
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "mpi/datatypes.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
@@ -53,6 +54,27 @@ size_t payload_size(struct output part) {
     return size;
 }
 
+struct output payload_first(struct output elements, size_t size) {
+    size_t element = elements.count > 0 ? layout_of(elements.type).size : 0;
+    size_t reached = element ? (size + element - 1) / element : 0;
+    if (reached < (size_t)elements.count)
+        elements.count = (int)reached;
+    return elements;
+}
+
+struct output payload_take_packable(struct output *rest) {
+    struct output front = *rest;
+    rest->count = 0;
+    if (size_of(front) <= INT_MAX)
+        return front;
+    struct layout layout = layout_of(front.type);
+    int count = layout.size <= INT_MAX ? (int)(INT_MAX / layout.size) : 1;
+    *rest =
+        output_of((char *)front.buffer + count * layout.extent, front.count - count, front.type);
+    front.count = count;
+    return front;
+}
+
 static void copy(struct output part, char *packed, bool packs) {
     for (int i = 0; i < payload_blocks(part); i++) {
         struct output block = payload_block(part, i);
@@ -90,8 +112,7 @@ uint64_t payload_checksum_of_first(struct output elements, size_t size) {
     size = size < room ? size : room;
     if (!size || layout_of(elements.type).is_plain)
         return payload_checksum_of_bytes(elements.buffer, size);
-    size_t element = room / (size_t)elements.count;
-    elements.count = (int)((size + element - 1) / element);
+    elements = payload_first(elements, size);
     packed.size = 0;
     payload_pack(elements, buffer_extend(&packed, size_of(elements)));
     return payload_checksum_of_bytes(packed.data, size);

@@ -13,6 +13,11 @@ struct output payload_block(struct output part, int index);
 
 size_t payload_size(struct output part);
 
+// Of plain elements, those that the first `size` bytes reach into.
+struct output payload_first(struct output elements, size_t size);
+// Takes off the front of plain elements as many as fit in 2 GB, and at least one.
+struct output payload_take_packable(struct output *rest);
+
 // These take up to 2 GB.
 void payload_pack(struct output part, char *to);
 void payload_unpack(struct output part, const char *from);
