@@ -18,6 +18,7 @@ bench: all
 	test/bench/overhead.py --build $(BUILD)
 	test/bench/costs.py --build $(BUILD)
 	test/bench/local_recovery.py --build $(BUILD)
+	test/bench/scaling.py --build $(BUILD)
 	test/bench/build_time.py --build $(BUILD)
 
 chaos: all
