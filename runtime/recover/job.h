@@ -47,6 +47,7 @@ struct job {
     struct neighbours neighbours;
     struct parity_groups groups;      // whose parity is held
     struct parity_groups next_groups; // in a repair, those that suit the new placement
+    struct parity_group group;        // this rank's, in `groups`
 
     uint64_t epoch; // of the last checkpoint
     struct shelf own;

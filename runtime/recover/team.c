@@ -94,6 +94,8 @@ void team_adopt_placement(void) {
     struct parity_groups old = job.groups;
     job.groups = job.next_groups;
     job.next_groups = old;
+    if (job.groups.count && job.rank != NO_RANK)
+        job.group = groups_of(&job.groups, job.rank);
     job.held_rank = job.neighbours.ward;
 }
 

@@ -67,13 +67,9 @@ bool transfer_send(struct outgoing outgoing, enum transfer mode) {
     outgoing.on_arrival = report_arrival;
     outgoing.distrusts_held = distrusted_copies > 0;
     distrusted_copies -= outgoing.distrusts_held;
-    bool has_started;
-    if (job.groups.count) {
-        struct parity_group group = groups_of(&job.groups, job.rank);
-        has_started = parity_start(&outgoing, &group, &job.held, &bytes_sent);
-    } else {
-        has_started = mirror_start(&outgoing, &bytes_sent);
-    }
+    bool has_started = job.groups.count
+                           ? parity_start(&outgoing, &job.group, &job.held, &bytes_sent)
+                           : mirror_start(&outgoing, &bytes_sent);
     return has_started && (mode == TRANSFER_OVERLAP || courier_finish());
 }
 

@@ -9,7 +9,7 @@ import tempfile
 
 import measure
 
-TARGET = 1.02
+TARGET = 1.01
 
 
 def lines_beginning(prefix, run):

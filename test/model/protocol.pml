@@ -3,7 +3,8 @@
 //
 // MPI is reduced to what ULFM promises. Once a member is dead or the communicator revoked, a
 // collective or a message may succeed for some and fail for others; shrink and agree have one
-// outcome for all. Left out are the set-up log and skipped checkpoints, which change no shelf.
+// outcome for all. Left out are the set-up log and skipped checkpoints, which change no shelf, and
+// parity groups.
 //
 // Spin checks that
 //   - all ranks resume from one epoch, which is whole and no older than any that was committed;
@@ -24,6 +25,13 @@
 #endif
 #ifndef EPOCHS
 #define EPOCHS 3
+#endif
+// The sets of epochs whose transfer is overlapped or lean. The others wait.
+#ifndef OVERLAPPED
+#define OVERLAPPED 0
+#endif
+#ifndef LEAN
+#define LEAN 0
 #endif
 #ifdef BREAK_SECOND_COPY
 #define COPIES 1
@@ -61,6 +69,7 @@ typedef Process {
     byte temporary;
     byte own_inbox;
     byte held_inbox;
+    bool is_unsettled; // its epoch may not have arrived everywhere
     bool at_finish;
     bool finished
 }
@@ -114,6 +123,7 @@ inline die() {
     ME.temporary = 0;
     ME.own_inbox = 0;
     ME.held_inbox = 0;
+    ME.is_unsettled = false;
     ME.at_finish = false;
     ME.finished = false
 }
@@ -168,6 +178,15 @@ inline note_commit(number) {
     newest_committed = (ME.epoch > newest_committed -> ME.epoch : newest_committed)
 }
 
+#define SETTLE \
+    if \
+    :: ME.is_unsettled -> \
+       RECEIVE(NEIGHBOURS, held_inbox, HELD(self, ME.epoch), revoke); \
+       COLLECTIVE(working, revoke); \
+       d_step { ME.is_unsettled = false; note_commit(ME.epoch) } \
+    :: else \
+    fi
+
 // Sets `found` to a process that has rank r's image of the candidate epoch, its own if possible.
 inline find_image() {
     found = NONE;
@@ -195,6 +214,9 @@ inline choose_epoch() {
     for (p : 0 .. PROCESSES - 1) {
         ready = processes[p].epoch;
         ready = (HELD(p, ready + 1) % 16 == ready + 1 -> ready + 1 : ready);
+#ifndef BREAK_ARRIVAL
+        ready = (processes[p].is_unsettled && HELD(p, ready) == 0 -> ready - 1 : ready);
+#endif
         candidate = (processes[p].rank != NONE && ready < candidate -> ready : candidate)
     }
 #ifdef BREAK_READINESS
@@ -291,6 +313,7 @@ inline adopt_plan() {
         ME.rank = (holder[r] == self -> r : ME.rank)
     }
     forget_all_but(chosen_epoch);
+    ME.is_unsettled = false;
     note_commit(chosen_epoch)
 }
 
@@ -322,6 +345,8 @@ meet:
     COLLECTIVE(working, revoke);
 vote:
     COLLECTIVE(working, revoke);
+    SETTLE;
+// In a lean transfer the program's own memory stands for this image until `overwrite`.
 save:
     if
     :: d_step {
@@ -335,17 +360,35 @@ send:
     :: d_step { POST(holder[PARTNER(ME.rank)], held_inbox, OWN(self, ME.epoch + 1)) }
     OR_DIE
     fi;
+    if
+    :: HAS(OVERLAPPED, ME.epoch + 1) -> goto commit
+    :: else
+    fi;
     RECEIVE(NEIGHBOURS, held_inbox, HELD(self, ME.epoch + 1), revoke);
+overwrite:
+    if
+    :: HAS(LEAN, ME.epoch + 1) ->
+#ifndef BREAK_OVERWRITE
+       COLLECTIVE(working, revoke);
+#endif
+       OWN(self, ME.epoch) = 0
+    :: else
+    fi;
 commit:
     COLLECTIVE(working, revoke);
-    d_step {
-        assert(HELD(self, ME.epoch + 1) == IMAGE(WARD(ME.rank), ME.epoch + 1));
-        note_commit(ME.epoch + 1)
-    };
+    if
+    :: d_step { HAS(OVERLAPPED, ME.epoch + 1) -> ME.epoch++; ME.is_unsettled = true }
+    :: d_step {
+           !HAS(OVERLAPPED, ME.epoch + 1) ->
+           assert(HELD(self, ME.epoch + 1) == IMAGE(WARD(ME.rank), ME.epoch + 1));
+           note_commit(ME.epoch + 1)
+       }
+    fi;
     goto iterate;
 
 finish:
     ME.at_finish = true;
+    SETTLE;
     COLLECTIVE(working, revoke);
     ME.finished = true;
 #ifdef BREAK_LAST_ROUND
@@ -362,7 +405,16 @@ sleep:
     OR_DIE
     fi;
 
+// What is under way may have arrived at any time until now.
 revoke:
+    if
+    :: d_step {
+           ME.is_unsettled && HELD(self, ME.epoch) == 0 && ME.held_inbox != 0 ->
+           HELD(self, ME.epoch) = ME.held_inbox;
+           ME.held_inbox = 0
+       }
+    :: true
+    fi;
     if
     :: d_step { revoked = true; ME.temporary = 0; ADD(shrinking, self) }
     OR_DIE
