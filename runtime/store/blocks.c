@@ -1,5 +1,7 @@
 #include "store/blocks.h"
 
+#include "base/context.h"
+
 #include <string.h>
 #include <xxhash.h>
 
@@ -10,7 +12,7 @@
 #include <emmintrin.h>
 #endif
 
-// A block is summed and copied from here, where it is in the cache and no thread can change it.
+// For a block that lies in several pieces, or is on its way past the cache.
 static _Alignas(64) char stage[BLOCK_BYTES];
 
 struct sum sum_of(const void *bytes, size_t size) {
@@ -18,16 +20,54 @@ struct sum sum_of(const void *bytes, size_t size) {
     return (struct sum){hash.low64, hash.high64 | 1};
 }
 
-// An image is not read again soon. On x86, memcpy goes past the cache only for much longer runs.
-static void copy_past_cache(char *to, size_t size) {
+// The sum is always of the copy, since a thread may change the original meanwhile.
+typedef struct sum way_to_copy(char *to, const char *from, size_t size);
+
+static struct sum copy_through_cache(char *to, const char *from, size_t size) {
+    enum { LINE = 64, AHEAD = 2048 };
     size_t done = 0;
+    for (; done + LINE <= size; done += LINE) {
+        __builtin_prefetch((const char *)((uintptr_t)from + done + AHEAD), 0, 2);
+        __builtin_prefetch((const char *)((uintptr_t)to + done + AHEAD), 1, 2);
+        memcpy(to + done, from + done, LINE);
+    }
+    memcpy(to + done, from + done, size - done);
+    return sum_of(to, size);
+}
+
+// On x86, memcpy goes past the cache only for much longer runs.
+static struct sum copy_past_cache(char *to, const char *from, size_t size) {
 #ifdef __SSE2__
-    if ((uintptr_t)to % sizeof(__m128i) == 0)
-        for (; done + sizeof(__m128i) <= size; done += sizeof(__m128i))
-            _mm_stream_si128((__m128i *)(to + done), _mm_load_si128((__m128i *)(stage + done)));
-    _mm_sfence();
+    if ((uintptr_t)to % sizeof(__m128i) == 0 && size == BLOCK_BYTES) {
+        for (size_t done = 0; done < size; done += sizeof(__m128i)) {
+            __m128i part = _mm_loadu_si128((const __m128i *)(from + done));
+            _mm_store_si128((__m128i *)(stage + done), part);
+            _mm_stream_si128((__m128i *)(to + done), part);
+        }
+        _mm_sfence();
+        return sum_of(stage, size);
+    }
 #endif
-    memcpy(to + done, stage + done, size - done);
+    return copy_through_cache(to, from, size);
+}
+
+// Which way is quicker depends on the processor, by a half either way. So each image begins with a
+// race between them.
+struct race {
+    size_t blocks;
+    double seconds[2];
+};
+
+static struct sum copy_block(struct race *race, char *to, const char *from, size_t size) {
+    enum { LAP = 64, LAPS = 4 };
+    static way_to_copy *const ways[] = {copy_through_cache, copy_past_cache};
+    if (race->blocks == (size_t)LAP * LAPS)
+        return ways[race->seconds[1] < race->seconds[0]](to, from, size);
+    size_t way = race->blocks++ / LAP % 2;
+    double start = context_now();
+    struct sum sum = ways[way](to, from, size);
+    race->seconds[way] += context_now() - start;
+    return sum;
 }
 
 static const char *view(const struct draft *draft, size_t offset, size_t size) {
@@ -48,15 +88,13 @@ void blocks_overwrite(struct buffer *image, struct buffer *sums, const struct dr
     struct sum *sum = resize_sums(sums, size);
     image->size = 0;
     buffer_extend(image, size);
+    struct race race = {0};
     for (size_t block = 0; block < blocks_in(size); block++) {
         size_t offset = block * BLOCK_BYTES, length = block_size(size, block);
         const char *bytes = view(draft, offset, length);
-        if (length == block_size(old_size, block) && !memcmp(image->data + offset, bytes, length))
-            continue;
-        if (bytes != stage)
-            memcpy(stage, bytes, length);
-        sum[block] = sum_of(stage, length);
-        copy_past_cache(image->data + offset, length);
+        if (length != block_size(old_size, block) ||
+            memcmp(image->data + offset, bytes, length) != 0)
+            sum[block] = copy_block(&race, image->data + offset, bytes, length);
     }
 }
 

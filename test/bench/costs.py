@@ -77,11 +77,16 @@ PARTNERS = "--spares 1 --recovery global --every 1"
 FILES = "--dir checkpoints --every 1"
 
 
+# The ranks have a core each, and a yield would hide the time of a message.
+@mock.patch.dict(os.environ, OMPI_MCA_mpi_yield_when_idle="0")
 def calls(bench):
     quiet = "--spares 1 --every 1h --recovery"
     for level, target in (("global", 1.1), ("local", None)):
         row = (f"Ping-pong of 8 bytes, {level} recovery", "calls", "calls", target)
         bench.compare(f"{quiet} {level}", ["ping-pong"], row)
+    tolerant = ["mpirun", *UNBOUND, "--with-ft", "ulfm", "-n", 2, "./plain", "ping-pong"]
+    row = ("Ping-pong, global recovery, over plain MPI with ULFM", "calls", "calls", None)
+    bench.compare(f"{quiet} global", ["ping-pong"], row, baseline=lambda: bench.figures(tolerant))
     bench.compare(f"{quiet} global", ["malloc"], ("malloc and free", "calls", "calls", 1.5))
 
 

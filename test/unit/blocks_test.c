@@ -61,6 +61,22 @@ static void test_overwriting(void) {
     buffer_release(&promised);
 }
 
+// So many changes go both ways of copying, and then the quicker.
+static void test_long_image(void) {
+    struct draft draft = {0};
+    struct buffer image = {0}, sums = {0}, expected = {0};
+    for (int part = 0; part < 16; part++)
+        draft_borrow(&draft, state + part, ROOM - 17);
+    blocks_overwrite(&image, &sums, &draft);
+    draft_write(&draft, &expected);
+    EXPECT(image.size == expected.size && memcmp(image.data, expected.data, image.size) == 0);
+    EXPECT(blocks_are_sound(reader_of(&expected), reader_of(&sums)));
+    draft_release(&draft);
+    buffer_release(&image);
+    buffer_release(&sums);
+    buffer_release(&expected);
+}
+
 static void test_large_parts_are_not_copied(void) {
     struct draft draft = {0};
     draft_borrow(&draft, state, 16);
@@ -74,6 +90,7 @@ int main(void) {
     for (size_t i = 0; i < ROOM; i++)
         state[i] = (char)random_below(256);
     test_overwriting();
+    test_long_image();
     test_large_parts_are_not_copied();
     return 0;
 }
