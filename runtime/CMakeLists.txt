@@ -5,6 +5,7 @@ include(mpi/functions.cmake)
 set(core_sources
   base/buffer.c base/context.c base/draft.c base/map.c base/report.c base/spill.c base/thread.c
   cxx/streams.cpp
+  health/sensors.c health/site_check.c
   recover/groups.c recover/partners.c recover/plan.c
   store/blocks.c store/erasure.c store/manifest.c
   state/clocks.c state/files.c state/foreign.c state/globals.c state/heap.c state/hidden.c
@@ -38,7 +39,10 @@ add_library(resil SHARED ${core_sources}
   recover/team.c recover/units.c recover/watchdog.c
   recover/cadence.c recover/directory.c recover/fetching.c recover/filing.c recover/nodes.c
   recover/courier.c recover/gathering.c recover/parity.c recover/placement.c recover/rebuild.c
-  recover/resume.c recover/saving.c recover/stopping.c recover/transfer.c)
+  recover/resume.c recover/saving.c recover/stopping.c recover/transfer.c
+  recover/fencing.c recover/peers.c recover/seating.c recover/watches.c
+  control/orders.c control/roster.c health/health.c health/pace.c
+  move/casting.c move/clone.c move/evacuation.c move/understudy.c)
 if(RESIL_HAS_ULFM)
   target_sources(resil PRIVATE recover/cures.c)
 endif()
@@ -52,7 +56,7 @@ target_compile_definitions(resil PRIVATE RESIL_RUNTIME HAVE_VISIBILITY)
 # must not turn one into another.
 target_compile_options(resil PRIVATE -fexceptions -fno-builtin-malloc -fno-builtin-calloc)
 target_link_libraries(resil PRIVATE
-  resil_options MPI::MPI_C Threads::Threads xxHash::xxhash zstd::zstd ISAL::isal
+  resil_options resil-group MPI::MPI_C Threads::Threads xxHash::xxhash zstd::zstd ISAL::isal
   ${CMAKE_DL_LIBS} m)
 target_link_options(resil PRIVATE LINKER:--as-needed LINKER:--no-undefined LINKER:-z,now)
 

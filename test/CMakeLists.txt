@@ -8,7 +8,7 @@ find_program(RESIL_TEST_GCC gcc REQUIRED)
 find_program(RESIL_TEST_GXX g++ REQUIRED)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
-foreach(suite wrapper cli launch builds examples passes recover local files cxx threads mpis model chaos)
+foreach(suite wrapper cli launch builds examples passes recover local files cxx threads health mpis model chaos)
   add_test(NAME ${suite}
     COMMAND Python3::Interpreter ${RESIL_LIT} --verbose ${CMAKE_CURRENT_BINARY_DIR}/${suite})
   set_tests_properties(${suite} PROPERTIES TIMEOUT 1200)

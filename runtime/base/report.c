@@ -116,7 +116,7 @@ static size_t utf8_length(const unsigned char *text) {
     return length;
 }
 
-void report_text_event(const char *name, const char *text) {
+void report_text_after(const char *name, const char *others, const char *text) {
     char escaped[LINE_LIMIT - 512];
     size_t used = 0;
     for (const unsigned char *at = (const unsigned char *)text; *at && used + 8 < sizeof escaped;) {
@@ -130,5 +130,5 @@ void report_text_event(const char *name, const char *text) {
             used += (size_t)snprintf(escaped + used, 8, "\\u%04x", *at++);
         }
     }
-    report_event(name, "\"text\":\"%.*s\"", (int)used, escaped);
+    report_event(name, "%s\"text\":\"%.*s\"", others, (int)used, escaped);
 }

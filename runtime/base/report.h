@@ -38,7 +38,11 @@ void report_warning(bool aloud, const char *format, ...) PRINTF_LIKE(2);
 
 // Appends one JSON line. `format` gives the members that follow event, time, rank and pid.
 void report_event(const char *name, const char *format, ...) PRINTF_LIKE(2);
-// The same, with the one member "text", escaped.
-void report_text_event(const char *name, const char *text);
+// The same, with one more member "text", escaped. Each of the `others` ends with a comma.
+void report_text_after(const char *name, const char *others, const char *text);
+
+static inline void report_text_event(const char *name, const char *text) {
+    report_text_after(name, "", text);
+}
 
 #endif

@@ -24,7 +24,7 @@ static const char *const ground_texts[] = {
 
 static enum ground told;
 static uint64_t shapes;
-static bool is_global, has_no_rounds;
+static bool is_global;
 static double start, early_checkpoints;
 
 bool level_is_local(void) {
@@ -34,10 +34,6 @@ bool level_is_local(void) {
 
 bool level_is_measured(void) {
     return job.options.recovery == RECOVERY_UNSET;
-}
-
-bool level_needs_rounds(void) {
-    return !has_no_rounds && job.spares;
 }
 
 void level_note_site(const struct resil_site *site) {
@@ -125,7 +121,6 @@ void level_review(const struct tally *all) {
 
 void level_settle(const struct tally *all) {
     level_review(all);
-    has_no_rounds = !level_is_local();
     static bool has_warned;
     if (has_warned || !(all->shapes & HAS_THREADS) || !job.spares || job.options.dir)
         return;
@@ -137,5 +132,4 @@ void level_settle(const struct tally *all) {
 
 void level_rejoin(bool all_are_local) {
     is_global |= !all_are_local && level_is_local();
-    has_no_rounds = !level_is_local();
 }

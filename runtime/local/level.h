@@ -9,9 +9,6 @@ bool level_is_local(void);
 // Whether the time spent on logging decides.
 bool level_is_measured(void);
 
-// Whether the log must be watched in rounds. This changes only at a commit or a repair.
-bool level_needs_rounds(void);
-
 void level_note_site(const struct resil_site *site);
 // The program acts on its role after a failure.
 void level_note_callbacks(void);

@@ -3,6 +3,7 @@
 #include "base/context.h"
 #include "base/map.h"
 #include "mpi/topologies.h"
+#include "recover/seating.h"
 #include "recover/team.h"
 
 #include <string.h>
@@ -125,7 +126,7 @@ static void empty(void) {
 bool logbook_begin(void) {
     empty();
     for (int rank = 0; job.options.failure_unit == UNIT_NODE && rank < job.size; rank++)
-        BUFFER_PUSH(&near_ranks, bool, team_shares_node_with(rank));
+        BUFFER_PUSH(&near_ranks, bool, seating_shares_node_with(rank));
     struct comm **end = &first_comm;
     for (const struct comm *comm = comms_first(); comm; comm = comm->next) {
         struct twin *twin = logbook_add_twin(comm);

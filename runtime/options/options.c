@@ -1,6 +1,8 @@
 #include "options/options.h"
 
 #include <limits.h>
+#include <math.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -100,12 +102,11 @@ static bool parse_checkpoint(const char *text, void *field) {
     return rest && !rest[strspn(rest, "/")] && *(uint64_t *)field;
 }
 
-static bool parse_duration(const char *text, void *field) {
+bool options_parse_duration(const char *text, double *seconds) {
     double amount;
     const char *unit = scan_decimal(text, &amount);
     if (!unit || amount <= 0)
         return false;
-    double *seconds = field;
     if (strcmp(unit, "s") == 0)
         *seconds = amount;
     else if (strcmp(unit, "m") == 0)
@@ -115,6 +116,43 @@ static bool parse_duration(const char *text, void *field) {
     else
         return false;
     return true;
+}
+
+static bool parse_duration(const char *text, void *field) {
+    return options_parse_duration(text, field);
+}
+
+static bool parse_patience(const char *text, void *field) {
+    *(double *)field = 0;
+    return strcmp(text, "off") == 0 || parse_duration(text, field);
+}
+
+static bool parse_limits(const char *text, void *field) {
+    struct limits *limits = field;
+    *limits = (struct limits){HUGE_VAL, HUGE_VAL};
+    if (strcmp(text, "off") == 0)
+        return true;
+    text = scan_decimal(text, &limits->warning);
+    text = text && *text == ',' ? scan_decimal(text + 1, &limits->alarm) : NULL;
+    return text && !*text && limits->warning > 0 && limits->warning <= limits->alarm;
+}
+
+static bool parse_factor(const char *text, void *field) {
+    text = scan_decimal(text, field);
+    return text && !*text && *(double *)field > 1;
+}
+
+// The others have a meaning to Resil, to the launcher or to the C library.
+static bool parse_signal(const char *text, void *field) {
+    static const char real_time[] = "RTMIN+";
+    int *number = field;
+    text += strncmp(text, "SIG", 3) == 0 ? 3 : 0;
+    *number = strcmp(text, "USR2") == 0 ? SIGUSR2 : strcmp(text, "PWR") == 0 ? SIGPWR : 0;
+    int offset;
+    if (strncmp(text, real_time, strlen(real_time)) == 0 &&
+        options_parse_count(text + strlen(real_time), &offset) && offset <= SIGRTMAX - SIGRTMIN)
+        *number = SIGRTMIN + offset;
+    return *number;
 }
 
 bool options_parse_interval(const char *text, struct interval *interval) {
@@ -232,6 +270,17 @@ static const struct option_kind interval_kind = {
     "X", "iterations (20), a time (30s, 5m, 2h) or auto", false, parse_interval};
 static const struct option_kind duration_kind = {"TIME", "a time, such as 30s, 5m or 2h", false,
                                                  parse_duration};
+static const struct option_kind patience_kind = {"TIME", "a time, such as 30s or 5m, or off", false,
+                                                 parse_patience};
+static const struct option_kind limits_kind = {
+    "WARN,ALARM", "two rising numbers above 0, such as 10,100, or off", false, parse_limits};
+static const struct option_kind factor_kind = {"FACTOR", "a number above 1, such as 1.5", false,
+                                               parse_factor};
+static const struct option_kind signal_kind = {"SIGNAL", "USR2, PWR or RTMIN+N", false,
+                                               parse_signal};
+static const struct option_kind command_kind = {"COMMAND", "a shell command", false, parse_text};
+static const struct option_kind interface_kind = {"NAME", "an interface, such as eth0", false,
+                                                  parse_text};
 static const struct option_kind size_kind = {"SIZE", "bytes, such as 4096, 64K, 512M or 2G", false,
                                              parse_size};
 static const struct option_kind kills_kind = {

@@ -54,6 +54,22 @@ extern const char *const transfer_names[TRANSFERS];
 
 enum { LARGEST_PARITY = 32 };
 
+struct limits {
+    double warning;
+    double alarm;
+};
+
+struct sensor_options {
+    double every;     // seconds
+    const char *root; // of sys/ and proc/
+    struct limits ecc;
+    double ecc_window; // seconds
+    struct limits heat;
+    struct limits pressure;
+    const char *command; // NULL when unset
+    int signal;          // 0 when unset
+};
+
 struct options {
     int spares;
     struct interval every;
@@ -78,7 +94,13 @@ struct options {
     size_t log_limit;     // bytes
     size_t spill_limit;
     const char *spill_dir;
-    double repair_limit; // seconds
+    double repair_limit;         // seconds
+    double freeze_limit;         // seconds; 0 if no process is to be fenced
+    const char *group_interface; // NULL when unset
+    bool refill;
+    struct sensor_options sensors;
+    double slow_limit; // 0 when unset
+    double slow_time;  // seconds
     struct kill_list kill;
     struct moment_list kill_at;
     const char *events; // NULL when unset
@@ -91,6 +113,9 @@ bool options_from_environment(struct options *options, char *error, size_t error
 
 // Parses `20`, `30s`, `1.5m`, `2h` or `auto`.
 bool options_parse_interval(const char *text, struct interval *interval);
+
+// Parses `30s`, `1.5m` or `2h`.
+bool options_parse_duration(const char *text, double *seconds);
 
 // Parses a whole number from 0 to INT_MAX.
 bool options_parse_count(const char *text, int *count);

@@ -4,6 +4,7 @@
 #ifndef RESIL_RECORD_H
 #define RESIL_RECORD_H
 
+#include "options/control.h"
 #include "options/options.h"
 
 #define RECORD_VARIABLE "RESIL_RECORD"
@@ -16,17 +17,42 @@
 // The status of a job that has stopped at a checkpoint, to be resumed: EX_TEMPFAIL.
 enum { STATUS_STOPPED = 75 };
 
+struct progress {
+    uint64_t iteration;
+    uint64_t has_checkpoint;
+    uint64_t checkpoint_iteration;
+};
+
+// What the commands that talk to a job need to know of it.
+struct setting {
+    int32_t pid; // of `resil run`
+    char host[HOST_NAME_SIZE];
+    int32_t ranks;
+    int32_t spares; // that the present launch began with
+    int32_t launches;
+    bool has_dir; // of the user's
+    bool may_relaunch;
+    bool may_have_spares;
+};
+
 // Checkpoints are named by their number in --dir, and 0 stands for none.
 struct record_header {
     // From `resil run`.
     uint64_t stop;      // asks for a last checkpoint; SIGCONT makes every rank look at once
     uint64_t set_aside; // has failed twice, so the one before is to be used if there is one
     uint64_t has_death; // under srun: a rank of this launch has ended badly
+    struct setting setting;
 
     // From the runtime.
     uint64_t has_opened_dir;         // so --fresh and --resume-from have been carried out
     uint64_t resumed_from;           // in the latest launch
     uint64_t furthest;               // the highest iteration of any checkpoint in --dir
+    uint64_t filed, filed_iteration; // the last that was committed
+    uint64_t not_filed;              // the last that could not be written
+    uint64_t orders_taken;
+    uint64_t has_told_of_network;
+    uint64_t spares_wanted; // for the next launch, or 0
+    struct progress progress;
     unsigned char killed[MAX_KILLS]; // the orders of --kill that have been obeyed
     unsigned char killed_at[MAX_KILLS];
 };

@@ -1,7 +1,7 @@
 #include "recover/cadence.h"
 
 #include "base/context.h"
-#include "local/level.h"
+#include "options/control.h"
 #include "recover/daly.h"
 #include "recover/directory.h"
 #include "recover/filing.h"
@@ -9,9 +9,13 @@
 #include <math.h>
 
 enum { ROUNDS_PER_INTERVAL = 8 };
+// A host's warning makes checkpoints this many times as frequent.
+enum { HASTE = 4 };
 
-// A signal to stop is seen only in a round.
-static const double stop_round_seconds = 0.2;
+// A signal to stop, an order and an alarm are seen only in a round.
+static const double longest_round_seconds = 0.2;
+
+static uint64_t haste = 1;
 
 static struct cadence {
     struct interval interval; // unset if it calls for no checkpoints of its own
@@ -48,11 +52,11 @@ static bool is_timed(const struct cadence *cadence) {
 }
 
 bool cadence_needs_rounds(void) {
-    return directory.is_used || is_timed(&cadences[TO_MEMORY]) || level_needs_rounds();
+    return job_can_act() || is_timed(&cadences[TO_MEMORY]);
 }
 
 static uint64_t next_count(const struct cadence *cadence) {
-    uint64_t next = cadence->last_iteration + cadence->interval.iterations;
+    uint64_t next = cadence->last_iteration + (cadence->interval.iterations - 1) / haste + 1;
     return cadence->interval.kind != INTERVAL_ITERATIONS || next < cadence->last_iteration
                ? UINT64_MAX
                : next;
@@ -76,8 +80,9 @@ static double failure_rate(void) {
 // Files of their own serve only the failures that no spare repairs.
 static double target_of(const struct cadence *cadence, double cost, double rate) {
     double mtbf = cadence == &cadences[TO_FILES] ? job.options.mtbf : 1 / rate;
-    return cadence->interval.kind == INTERVAL_SECONDS ? cadence->interval.seconds
-                                                      : daly_interval(cost, mtbf);
+    double seconds = cadence->interval.kind == INTERVAL_SECONDS ? cadence->interval.seconds
+                                                                : daly_interval(cost, mtbf);
+    return seconds / (double)haste;
 }
 
 void cadence_forecast(struct tally *own, uint64_t next, double seconds) {
@@ -90,8 +95,9 @@ void cadence_forecast(struct tally *own, uint64_t next, double seconds) {
 }
 
 bool cadence_conclude(const struct tally *all, double *round_seconds) {
-    if (directory.is_used)
-        *round_seconds = fmin(*round_seconds, stop_round_seconds);
+    if (job_can_act())
+        *round_seconds = fmin(*round_seconds, longest_round_seconds);
+    haste = all->health == HEALTH_GOOD ? 1 : HASTE;
     for (enum cadence_kind kind = 0; kind < CADENCES; kind++) {
         struct cadence *cadence = &cadences[kind];
         cadence->is_due = all->is_due[kind];
@@ -102,6 +108,10 @@ bool cadence_conclude(const struct tally *all, double *round_seconds) {
         cadence->is_due = all->since[kind] >= target;
     }
     return cadences[TO_MEMORY].is_due || cadences[TO_FILES].is_due;
+}
+
+void cadence_calm(void) {
+    haste = 1;
 }
 
 bool cadence_wants_file(uint64_t iteration) {

@@ -5,7 +5,7 @@
 #include "recover/rounds.h"
 
 void cadence_choose(const struct resil_site *site);
-// Whether the ranks must agree on times, on stopping or on the log, rather than only count.
+// Whether the ranks must agree on times, orders, health or the log, rather than only count.
 bool cadence_needs_rounds(void);
 // The first iteration at which a count runs out, or UINT64_MAX.
 uint64_t cadence_next_count(void);
@@ -15,6 +15,8 @@ void cadence_forecast(struct tally *own, uint64_t next, double seconds);
 // Reads the forecasts of all ranks. Returns whether a checkpoint is due, and lowers `round_seconds`
 // to how long the next round may take.
 bool cadence_conclude(const struct tally *all, double *round_seconds);
+// Forgets the hosts' warnings until the next round, as a new process has not heard of them.
+void cadence_calm(void);
 bool cadence_wants_file(uint64_t iteration);
 
 // After each attempt at a checkpoint.

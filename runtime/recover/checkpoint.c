@@ -1,8 +1,11 @@
 #include "recover/checkpoint.h"
 
 #include "base/context.h"
+#include "control/orders.h"
 #include "local/level.h"
 #include "local/local.h"
+#include "move/clone.h"
+#include "move/evacuation.h"
 #include "mpi/comms.h"
 #include "mpi/transit.h"
 #include "recover/courier.h"
@@ -120,7 +123,13 @@ static bool overwrite_last(void) {
 static bool commit(const struct resil_loop *loop, const struct buffer *roots,
                    const struct findings *findings, const struct tally *ballot) {
     bool files = filing_is_possible() && (ballot->wants_file || ballot->wants_stop);
-    mode = transfer_choose(ballot, files || frames_site_of(loop)->kind == RESIL_REGION);
+    bool is_for_move = evacuation_begins(ballot) || evacuation_switches(ballot);
+    mode =
+        transfer_choose(ballot, files || is_for_move || frames_site_of(loop)->kind == RESIL_REGION);
+    clone_await();
+    // The process that is to leave may be writing.
+    if (evacuation_switches(ballot) && !filing_finish(&(uint64_t){0}))
+        return false;
     if (!transfer_settle() || (files && !filing_make_room(ballot->wants_stop)))
         return false;
     double start = context_now();
@@ -153,6 +162,7 @@ static bool commit(const struct resil_loop *loop, const struct buffer *roots,
 
 static void report_checkpoint(const struct tally *ballot, double seconds) {
     size_t bytes = shelf_find(&job.own, job.epoch)->image.size;
+    orders_note_checkpoint(schedule_iteration());
     report_event("checkpoint",
                  "\"iteration\":%llu,\"bytes\":%zu,\"sent\":%zu,\"transfer\":\"%s\","
                  "\"seconds\":" SECONDS_FORMAT,
@@ -177,6 +187,7 @@ static struct tally fill_ballot(const struct findings *findings, uint64_t iterat
                            .is_busy = transit_unfinished(),
                            .wants_file = schedule_wants_file(),
                            .wants_stop = stopping_is_wanted(),
+                           .has_order = orders_are_waiting(),
                            .message_balance = requests_message_balance,
                            .collective_balance = comms_collective_balance(),
                            .iteration = iteration,
@@ -184,6 +195,7 @@ static struct tally fill_ballot(const struct findings *findings, uint64_t iterat
                            .setup_seconds = context_now() - job.start_time};
     level_vote(&ballot);
     transfer_vote(&ballot);
+    evacuation_vote(&ballot);
     return ballot;
 }
 
@@ -248,9 +260,22 @@ static bool attempt(const struct resil_loop *loop, const struct buffer *roots,
     if (ballot->collective_balance || ballot->has_problem)
         return refuse(&problem);
     warned = false;
+    ballot->wants_file =
+        evacuation_begins(ballot) || (ballot->wants_file && !evacuation_switches(ballot));
     told_of_guess = ballot->has_told_of_guess;
     return (!ballot->has_guess || told_of_guess || tell_of_guess(&findings->guess)) &&
            commit(loop, roots, findings, ballot);
+}
+
+static bool follow_orders(const struct tally *ballot) {
+    struct order order;
+    struct answer answer = {.iteration = ballot->iteration,
+                            .file = filing_is_possible() ? filing_count.current : 0};
+    if (!orders_share(&order) || !evacuation_begin(&order, &answer))
+        return false;
+    if (order.kind)
+        orders_answer(answer);
+    return true;
 }
 
 bool checkpoint_take(const struct resil_loop *loop, const struct buffer *roots) {
@@ -272,6 +297,10 @@ bool checkpoint_take(const struct resil_loop *loop, const struct buffer *roots) 
         stopping_stop();
         return false;
     }
+    if (job.epoch != before && evacuation_begins(&ballot) && !follow_orders(&ballot))
+        return false;
+    if (job.epoch != before && evacuation_switches(&ballot) && !evacuation_switch())
+        return false;
     schedule_note_checkpoint(ballot.iteration, cost + last_transfer, ballot.wants_file);
     return true;
 }

@@ -22,8 +22,8 @@ static inline struct reader checkpoint_image_in(const struct buffer *checkpoint)
 const struct findings *checkpoint_examine(const struct resil_loop *loop,
                                           const struct buffer *roots);
 
-// Returns false if a process has died. What cannot be saved ends the job at the first checkpoint;
-// later it costs that checkpoint, with a warning.
+// Returns false if a process has died, or ranks are to move. What cannot be saved ends the job at
+// the first checkpoint; later it costs that checkpoint, with a warning.
 bool checkpoint_take(const struct resil_loop *loop, const struct buffer *roots);
 
 #endif

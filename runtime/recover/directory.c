@@ -194,6 +194,7 @@ void directory_note_start(uint64_t number, uint64_t launch) {
             catalog_remove_folder(undo_folder().text, UNDO_PREFIX);
         catalog_make_directory(undo_folder().text);
         write_job_file(&current);
+        record_link(directory.path.text, true);
     }
     RECORD_SET(resumed_from, number);
     RECORD_SET(has_opened_dir, true);
@@ -224,6 +225,8 @@ void directory_close(bool has_finished) {
     file.has_finished = true;
     if (has_finished && !lock_is_lost(&directory.lock))
         write_job_file(&file);
+    if (!lock_is_lost(&directory.lock))
+        record_link(directory.path.text, false);
     lock_stop_tending();
     lock_release(&directory.lock);
 }

@@ -3,13 +3,17 @@
 #include "base/context.h"
 #include "base/map.h"
 #include "base/report.h"
+#include "control/roster.h"
+#include "move/understudy.h"
 #include "recover/job.h"
 #include "recover/launcher.h"
 #include "recover/record.h"
 #include "recover/rollback.h"
+#include "recover/watches.h"
 
 #include <errno.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,10 +45,11 @@ void ending_start(void) {
     own_pid = getpid();
     if (job.rank != NO_RANK)
         record(RECORD_STARTED, 0);
+    roster_note_role(job.rank == NO_RANK ? ROSTER_SPARE : ROSTER_RANK, job.rank);
 }
 
 bool ending_note_crash(int signal, uint64_t iteration) {
-    if (job.rank == NO_RANK || is_closed || getpid() != own_pid)
+    if (job.rank == NO_RANK || understudy_is_this() || is_closed || getpid() != own_pid)
         return false;
     struct record_slot before = read_slot(job.rank);
     struct record_slot slot = {.state = RECORD_CRASHED, .status = (unsigned char)signal};
@@ -123,6 +128,8 @@ static bool may_speak(void) {
 __attribute__((noreturn)) static void end_job(enum record_state state, int status,
                                               const char *message) {
     IN_RUNTIME;
+    if (understudy_is_this() && !job.is_repairing && context.main_thread)
+        understudy_quit(message);
     if (may_speak()) {
         fflush(NULL);
         report_say("%s", message);
@@ -160,4 +167,11 @@ void ending_stop(void) {
     is_closed = true;
     job_stop();
     _exit(record_is_watched() ? 0 : STATUS_STOPPED);
+}
+
+// MPI_Finalize is for all processes together. To the others this is the death of a spare.
+void ending_drop_out(void) {
+    watches_stop();
+    raise(SIGKILL);
+    abort();
 }

@@ -28,5 +28,7 @@ __attribute__((noreturn)) void ending_give_up(int status, const char *message);
 
 // Ends this process, of a job whose ranks have all agreed to stop.
 __attribute__((noreturn)) void ending_stop(void);
+// Ends a process that has no rank, while the job goes on.
+__attribute__((noreturn)) void ending_drop_out(void);
 
 #endif

@@ -83,8 +83,14 @@ static void report_outcome(struct tier *tier) {
     const struct archive_header *header = &tier->order.header;
     if (job.rank == 0 && knows_cause(lane))
         warn_of_failure(lane);
+    if (job.rank == 0 && !tier->is_committed)
+        RECORD_SET(not_filed, header->number);
     if (job.rank != 0 || !tier->is_committed)
         return;
+    if (header->number > RECORD_GET(filed)) {
+        RECORD_SET(filed_iteration, header->iteration);
+        RECORD_SET(filed, header->number);
+    }
     if (header->iteration > RECORD_GET(furthest))
         RECORD_SET(furthest, header->iteration);
     double seconds = context_now() - tier->start;

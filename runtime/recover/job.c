@@ -3,7 +3,9 @@
 #include "base/context.h"
 #include "base/report.h"
 #include "base/spill.h"
+#include "control/roster.h"
 #include "local/local.h"
+#include "move/understudy.h"
 #include "recover/crashes.h"
 #include "recover/cures.h"
 #include "recover/directory.h"
@@ -18,10 +20,12 @@
 #include "recover/rollback.h"
 #include "recover/rounds.h"
 #include "recover/schedule.h"
+#include "recover/seating.h"
 #include "recover/stopping.h"
 #include "recover/team.h"
 #include "recover/transfer.h"
 #include "recover/watchdog.h"
+#include "recover/watches.h"
 #include "state/description.h"
 #include "state/files.h"
 #include "state/foreign.h"
@@ -125,16 +129,13 @@ static void warn_if_unprotected(void) {
                    "replaced; run with 2 ranks or more");
 }
 
-// Returns once this process has a rank.
+// Returns once this process has a rank, or is the understudy of one.
 static void wait_as_spare(void) {
     job.phase = PHASE_WAITING;
     while (job.rank == NO_RANK) {
         kills_at(POINT_WAIT);
-        team_sleep_until_needed();
-        if (repair() == PLAN_FINISHED) {
-            job_stop();
-            _exit(0);
-        }
+        if (!understudy_await_call() && repair() == PLAN_FINISHED)
+            job_end_spare();
     }
 }
 
@@ -189,10 +190,12 @@ void job_start(int *argc, char ***argv, int thread_level) {
     job.rank = process < job.size ? process : NO_RANK;
     report_set_rank(job.rank);
     report_open(job.options.events);
+    roster_start(process);
     ending_start();
     check_settings(processes);
     warn_if_unprotected();
     crashes_watch();
+    watches_start();
     if (team_tolerates_faults())
         cures_drop_false_warnings();
     if (job.rank != NO_RANK)
@@ -203,8 +206,11 @@ void job_start(int *argc, char ***argv, int thread_level) {
     watchdog_start(give_up_starting);
     bool is_whole = team_start();
     watchdog_stop();
-    team_adopt_placement();
-    if (job.rank == 0 && team_risks_a_group())
+    if (is_whole) {
+        seating_adopt();
+        watches_update();
+    }
+    if (is_whole && job.rank == 0 && seating_risks_a_group())
         report_warning(true, "a node has more ranks of one parity group than can be rebuilt; lower "
                              "--parity or raise --parity-losses to survive the loss of them all");
     bool resumes = job.options.dir && job_is_protected() && open_files(is_whole);
@@ -296,7 +302,13 @@ void job_stop(void) {
         return;
     done = true;
     watchdog_start(give_up_stopping);
+    watches_stop();
     rounds_stop();
     PMPI_Finalize();
     watchdog_stop();
+}
+
+void job_end_spare(void) {
+    job_stop();
+    _exit(0);
 }

@@ -55,6 +55,8 @@ struct job {
     int held_rank;       // the ward, except during a repair
     bool is_replacement; // and has not yet resumed
     bool is_resuming;    // the same, in the place of a process of an earlier launch
+    bool is_moving;      // the last repair has moved ranks and lost none; until they resume
+    bool is_retired;     // its rank has moved away
     bool is_serial;      // the program has no MPI, so the runtime starts and stops it
     bool has_failed;     // a serial program has ended with an error, and may be resumed
 };
@@ -63,6 +65,11 @@ extern struct job job;
 
 static inline bool job_is_protected(void) {
     return job.loop_sites > 0;
+}
+
+// Whether it can do anything about a sick or frozen process.
+static inline bool job_can_act(void) {
+    return job_is_protected() && (job.options.spares || job.options.dir);
 }
 
 // Reads the settings, once. A bad one is reported by job_start, which can end the whole job.
@@ -82,5 +89,7 @@ void job_end_serial(int status);
 bool job_leave(void);
 // Stops MPI, once.
 void job_stop(void);
+// At the end of the job, for a process that has no rank.
+__attribute__((noreturn)) void job_end_spare(void);
 
 #endif

@@ -47,29 +47,34 @@ bool launcher_may_speak_without_pmix(void) {
            errno != EADDRINUSE;
 }
 
-// The caller stays, since mpirun takes its status from a process that exits.
-static void kill_others(void) {
+// Kills the processes from `first` to before `end`. The caller stays, since mpirun takes its status
+// from a process that exits.
+static void kill_others(int first, int end) {
     void *(*create_info)(size_t) = dlsym(RTLD_DEFAULT, "PMIx_Info_create");
     int (*load_info)(void *, const char *, const void *, uint16_t) =
         dlsym(RTLD_DEFAULT, "PMIx_Info_load");
     int (*control)(const struct pmix_proc *, size_t, const void *, size_t, void **, size_t *) =
         dlsym(RTLD_DEFAULT, "PMIx_Job_control");
     const char *name = getenv("PMIX_NAMESPACE");
-    int own = launcher_number("OMPI_COMM_WORLD_RANK"),
-        count = launcher_number("OMPI_COMM_WORLD_SIZE");
-    struct pmix_proc *others = calloc((size_t)count, sizeof *others);
-    if (!create_info || !load_info || !control || !name || !others || count <= 1) {
-        free(others);
+    if (!create_info || !load_info || !control || !name || end <= first)
         return;
-    }
-    for (int i = 0; i < count - 1; i++) {
-        snprintf(others[i].nspace, sizeof others[i].nspace, "%s", name);
-        others[i].rank = (uint32_t)(i + (i >= own));
-    }
+    struct pmix_proc *others = calloc((size_t)(end - first), sizeof *others);
+    size_t count = 0;
+    for (int rank = first; others && rank < end; rank++)
+        if (rank != launcher_number("OMPI_COMM_WORLD_RANK")) {
+            snprintf(others[count].nspace, sizeof others[count].nspace, "%s", name);
+            others[count++].rank = (uint32_t)rank;
+        }
     void *order = create_info(1), *results = NULL;
     load_info(order, PMIX_JOB_CTRL_KILL, &(bool){true}, PMIX_BOOL);
-    control(others, (size_t)count - 1, order, 1, &results, &(size_t){0});
+    if (count)
+        control(others, count, order, 1, &results, &(size_t){0});
     free(others);
+}
+
+void launcher_kill(int process) {
+    if (RESIL_HAS_ULFM)
+        kill_others(process, process + 1);
 }
 
 // Hydra drops what it has not read when it hears of an abort.
@@ -99,6 +104,6 @@ bool launcher_end_job(int status) {
         return false;
     }
     if (RESIL_HAS_ULFM)
-        kill_others();
+        kill_others(0, launcher_number("OMPI_COMM_WORLD_SIZE"));
     return true;
 }

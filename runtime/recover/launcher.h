@@ -15,5 +15,7 @@ bool launcher_may_speak_without_pmix(void);
 
 // Returns false if the launcher cannot be reached.
 bool launcher_end_job(int status);
+// Asks the launcher to kill one process. Only Open MPI 5's is asked.
+void launcher_kill(int process);
 
 #endif

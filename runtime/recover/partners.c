@@ -24,18 +24,34 @@ void partners_seat(const uint64_t *hosts, int size, struct buffer *ring) {
 }
 
 // A step as long as the largest node leaves any node.
+static int find_step(const uint64_t *hosts, const int *ring, int size) {
+    int largest = 0;
+    for (int i = 0, run = 0; i < size; i++) {
+        run = i && hosts[ring[i]] == hosts[ring[i - 1]] ? run + 1 : 1;
+        largest = run > largest ? run : largest;
+    }
+    return largest == size ? 1 : largest;
+}
+
 struct neighbours partners_of(int rank, const uint64_t *hosts, int size) {
     struct buffer ring = {0};
     partners_seat(hosts, size, &ring);
     const int *ranks = BUFFER_AT(&ring, int, 0);
-    int own = 0, largest = 0;
-    for (int i = 0, run = 0; i < size; i++) {
-        run = i && hosts[ranks[i]] == hosts[ranks[i - 1]] ? run + 1 : 1;
-        largest = run > largest ? run : largest;
-        own = ranks[i] == rank ? i : own;
-    }
-    int step = largest == size ? 1 : largest;
+    int own = 0, step = find_step(hosts, ranks, size);
+    while (ranks[own] != rank)
+        own++;
     struct neighbours neighbours = {ranks[(own + step) % size], ranks[(own + size - step) % size]};
     buffer_release(&ring);
     return neighbours;
+}
+
+int partners_on_one_node(const uint64_t *seats, const uint64_t *hosts, int size) {
+    struct buffer ring = {0};
+    partners_seat(seats, size, &ring);
+    const int *ranks = BUFFER_AT(&ring, int, 0);
+    int count = 0, step = find_step(seats, ranks, size);
+    for (int i = 0; i < size; i++)
+        count += hosts[ranks[i]] == hosts[ranks[(i + step) % size]];
+    buffer_release(&ring);
+    return count;
 }

@@ -16,4 +16,7 @@ void partners_seat(const uint64_t *hosts, int size, struct buffer *ring);
 // than that one unless a single node has more than half the ranks.
 struct neighbours partners_of(int rank, const uint64_t *hosts, int size);
 
+// How many ranks share a node with their partner, if those were chosen when `seats` were the hosts.
+int partners_on_one_node(const uint64_t *seats, const uint64_t *hosts, int size);
+
 #endif

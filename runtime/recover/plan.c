@@ -1,5 +1,7 @@
 #include "recover/plan.h"
 
+#include <stdlib.h>
+
 // The oldest epoch that a rank is ready for was in two places when the failure came. A newer one
 // may be whole too, but a second death would find it with no copy.
 static uint64_t choose_epoch(const struct inventory *processes, int count) {
@@ -46,17 +48,48 @@ static void check_group(struct plan *plan, const struct inventory *processes,
             note_as_lost(plan, group.ranks[member]);
 }
 
+int plan_promote(struct inventory *processes, int count, int size) {
+    uint64_t epoch = choose_epoch(processes, count);
+    bool *moves = checked_calloc((size_t)size, sizeof *moves);
+    int moved = 0;
+    for (struct inventory *process = processes; process < processes + count; process++) {
+        process->has_final_copy = process->has_final_copy && process->ready == epoch;
+        moved += process->has_final_copy;
+        if (process->has_final_copy)
+            moves[process->understudied] = true;
+    }
+    for (struct inventory *process = processes; process < processes + count; process++)
+        if (process->has_final_copy) {
+            process->rank = process->understudied;
+        } else if (process->rank >= 0 && moves[process->rank]) {
+            process->rank = -1;
+            process->spare = SPARE_RETIRED;
+        }
+    free(moves);
+    return moved;
+}
+
+static bool is_spare(const struct inventory *process, enum spare_kind kind) {
+    return process->rank < 0 && process->spare == (int32_t)kind;
+}
+
 static void assign_spares(struct plan *plan, const struct inventory *processes, int count) {
+    int *holders = BUFFER_AT(&plan->holders, int, 0);
+    for (int i = 0; i < count; i++)
+        if (is_spare(&processes[i], SPARE_UNDERSTUDY) &&
+            holders[processes[i].understudied] == PLAN_NOBODY)
+            holders[processes[i].understudied] = i;
+    // It goes through the processes twice, and takes the sick ones the second time.
     int next = 0;
     BUFFER_EACH(&plan->lost, const int, rank) {
-        while (next < count && processes[next].rank >= 0)
-            next++;
-        if (next == count) {
+        for (; holders[*rank] == PLAN_NOBODY && next < 2 * count; next++)
+            if (is_spare(&processes[next % count], next < count ? SPARE_HEALTHY : SPARE_SICK))
+                holders[*rank] = next % count;
+        if (holders[*rank] == PLAN_NOBODY) {
             plan->verdict = PLAN_NO_SPARE;
             plan->culprit = *rank;
             return;
         }
-        *BUFFER_AT(&plan->holders, int, *rank) = next++;
         plan->spares_left--;
     }
 }
@@ -74,7 +107,7 @@ struct plan plan_make(const struct inventory *processes, int count, int size,
         if (processes[i].iteration > plan.iteration)
             plan.iteration = processes[i].iteration;
         if (processes[i].rank < 0)
-            plan.spares_left++;
+            plan.spares_left += processes[i].spare != SPARE_RETIRED;
         else
             *BUFFER_AT(&plan.holders, int, processes[i].rank) = i;
     }

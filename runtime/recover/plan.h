@@ -16,9 +16,16 @@ enum stage {
     STAGE_EXITING,    // this rank is inside `exit`, and cannot go back
 };
 
+enum spare_kind { SPARE_HEALTHY, SPARE_SICK, SPARE_UNDERSTUDY, SPARE_RETIRED };
+
 struct inventory {
-    int32_t rank; // negative for a spare
-    int32_t ward; // whose copies it holds
+    int32_t rank;           // negative for a spare
+    int32_t ward;           // whose copies it holds
+    int32_t spare;          // enum spare_kind
+    int32_t understudied;   // the only rank that an understudy can take
+    int16_t has_final_copy; // of epoch `ready`
+    int16_t is_moving;
+    int32_t launch_number;
     uint64_t stage;
     uint64_t ready;   // the newest epoch for which it has done its part; 0 is the start of main
     uint64_t own[2];  // the epochs of its own state
@@ -63,6 +70,10 @@ static inline const struct inventory *plan_holder(const struct plan *plan,
 
 // Whether that has both its own checkpoint and what it holds for others.
 bool plan_is_whole(const struct plan *plan, const struct inventory *processes, int rank);
+
+// Comes before the plan. Gives each understudy that has the final copy its rank, and retires the
+// process that had it. Returns how many have moved.
+int plan_promote(struct inventory *processes, int count, int size);
 
 struct plan plan_make(const struct inventory *processes, int count, int size,
                       const struct parity_groups *groups);

@@ -34,15 +34,31 @@ bool record_is_watched(void) {
     return is_watched;
 }
 
+void record_link(const char *directory, bool is_wanted) {
+    char link[PATH_MAX + sizeof RECORD_LINK];
+    snprintf(link, sizeof link, "%s/" RECORD_LINK, directory);
+    unlink(link);
+    if (is_wanted && is_watched && symlink(record_path, link) != 0)
+        report_warning(false, "cannot make %s, so `resil status` needs the working directory",
+                       link);
+}
+
 const char *record_shared_prefix(void) {
     return shared_prefix;
 }
 
+// Not snprintf, which a signal handler may not call.
+static int open_beside(const char *suffix, int flags) {
+    char path[sizeof record_path + sizeof ROSTER_SUFFIX + sizeof ORDERS_SUFFIX];
+    stpcpy(stpcpy(path, record_path), suffix);
+    return *suffix && !is_watched ? -1 : open(path, flags | O_CLOEXEC, 0600);
+}
+
 // NFS shows one node's writes to another only between a close and an open.
-void record_read(size_t offset, void *bytes, size_t size) {
+void record_read_beside(const char *suffix, size_t offset, void *bytes, size_t size) {
     IN_RUNTIME;
+    int fd = open_beside(suffix, O_RDONLY);
     memset(bytes, 0, size);
-    int fd = open(record_path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return;
     if (pread(fd, bytes, size, (off_t)offset) < 0)
@@ -50,12 +66,12 @@ void record_read(size_t offset, void *bytes, size_t size) {
     close(fd);
 }
 
-void record_write(size_t offset, const void *bytes, size_t size) {
+void record_write_beside(const char *suffix, size_t offset, const void *bytes, size_t size) {
     IN_RUNTIME;
-    int fd = open(record_path, O_WRONLY | O_CLOEXEC | (is_watched ? 0 : O_CREAT), 0600);
+    int fd = open_beside(suffix, O_WRONLY | (is_watched ? 0 : O_CREAT));
     if (fd < 0)
         return;
-    if (pwrite(fd, bytes, size, (off_t)offset) != (ssize_t)size)
+    if (pwrite(fd, bytes, size, (off_t)offset) != (ssize_t)size && !*suffix)
         report_say("cannot write the job's record to %s", record_path);
     close(fd);
 }

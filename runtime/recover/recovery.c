@@ -1,8 +1,10 @@
 #include "recover/recovery.h"
 
 #include "base/context.h"
+#include "control/roster.h"
 #include "libc/exit_handlers.h"
 #include "local/local.h"
+#include "move/understudy.h"
 #include "mpi/comms.h"
 #include "mpi/datatypes.h"
 #include "mpi/io.h"
@@ -39,7 +41,9 @@ void recovery_begin(void) {
     // The undisturbed run does not print what destructors do on the way back.
     mute_begin();
     schedule_pause();
-    routes_aim(job.epoch ? open_checkpoint(&image)->leg : LEG_OF_MAIN);
+    routes_aim(understudy_is_this() ? understudy.leg
+               : job.epoch          ? open_checkpoint(&image)->leg
+                                    : LEG_OF_MAIN);
     files_are_back = false;
     locks_serve(false);
     journal_mode = JOURNAL_OFF;
@@ -87,7 +91,7 @@ void recovery_unwind(void) {
 
 // Comes after the unwinding, in which destructors write, and before any replay, which reads.
 static bool take_files_back(void) {
-    return files_are_back || (files_are_back = rollback_files());
+    return files_are_back || understudy_is_this() || (files_are_back = rollback_files());
 }
 
 static void insist_on_files(void) {
@@ -168,14 +172,26 @@ static void announce_recovery(unsigned long long iteration, bool is_local) {
                    job.rank);
 }
 
+static void announce_move(unsigned long long iteration) {
+    report_event("move", "\"iteration\":%llu,\"role\":\"%s\"", iteration,
+                 job.is_replacement ? "replacement" : "survivor");
+    if (!job.is_replacement)
+        return;
+    ending_start();
+    report_say("rank %d has moved to a spare on %s, at iteration %llu", job.rank, roster_host(),
+               iteration);
+}
+
 static void announce(bool is_local) {
     unsigned long long iteration = schedule_iteration();
-    if (!job.is_resuming)
+    if (job.is_moving)
+        announce_move(iteration);
+    else if (!job.is_resuming)
         announce_recovery(iteration, is_local);
     else if (job.epoch)
         report_event("resume", "\"checkpoint\":%llu,\"iteration\":%llu",
                      (unsigned long long)filing_count.current, iteration);
-    job.is_replacement = job.is_resuming = false;
+    job.is_replacement = job.is_resuming = job.is_moving = false;
 }
 
 static void start_over(void) {
@@ -250,7 +266,9 @@ bool recovery_at_head(struct resil_loop *loop, const struct buffer *roots) {
             return true;
         }
         loop->exit = RESIL_EXIT_NONE;
-        if (resume(loop, roots))
+        if (understudy_is_this())
+            understudy_await_switch();
+        else if (resume(loop, roots))
             return true;
     }
     loop->exit = RESIL_EXIT_OUTWARD;

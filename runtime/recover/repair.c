@@ -1,9 +1,14 @@
 #include "recover/repair.h"
 
 #include "base/report.h"
+#include "control/roster.h"
+#include "health/health.h"
 #include "local/deposits.h"
 #include "local/level.h"
 #include "local/local.h"
+#include "move/casting.h"
+#include "move/evacuation.h"
+#include "move/understudy.h"
 #include "mpi/comms.h"
 #include "mpi/requests.h"
 #include "recover/courier.h"
@@ -16,13 +21,26 @@
 #include "recover/team.h"
 #include "recover/transfer.h"
 #include "recover/watchdog.h"
+#include "recover/watches.h"
 
 #include <stdio.h>
 #include <string.h>
 
+static enum spare_kind own_kind(void) {
+    return job.is_retired         ? SPARE_RETIRED
+           : understudy_is_this() ? SPARE_UNDERSTUDY
+           : health_is_bad()      ? SPARE_SICK
+                                  : SPARE_HEALTHY;
+}
+
 static bool take_inventory(struct buffer *inventories, int *count) {
     struct inventory own = {.rank = job.rank,
                             .ward = job.held_rank,
+                            .spare = own_kind(),
+                            .understudied = understudy.rank,
+                            .has_final_copy = understudy.is_final,
+                            .launch_number = roster_process(),
+                            .is_moving = job.is_moving && job.rank != NO_RANK,
                             .stage = job.stage,
                             .ready = transfer_ready_epoch(),
                             .own = {job.own.copies[0].epoch, job.own.copies[1].epoch},
@@ -60,9 +78,36 @@ __attribute__((noreturn)) static void give_up(const struct plan *plan) {
     ending_give_up(signal ? 128 + signal : 1, message);
 }
 
+static void take_rank(int rank) {
+    job.rank = rank;
+    job.is_replacement = true;
+    understudy.rank = NO_RANK;
+    report_set_rank(rank);
+}
+
+static void adopt_moves(const struct plan *plan, const struct inventory *processes, int count,
+                        int self) {
+    if (processes[self].has_final_copy)
+        take_rank(processes[self].rank);
+    if (processes[self].spare == SPARE_RETIRED) {
+        job.rank = NO_RANK;
+        job.is_retired = true;
+    }
+    understudy.is_final = false;
+    if (understudy_is_this())
+        understudy.process = *BUFFER_AT(&plan->holders, int, understudy.rank);
+    int own_understudy = NO_PROCESS;
+    for (int i = 0; i < count; i++)
+        if (processes[i].rank < 0 && processes[i].spare == SPARE_UNDERSTUDY &&
+            processes[i].understudied == job.rank)
+            own_understudy = i;
+    evacuation_rejoin(own_understudy);
+}
+
 static void adopt(const struct plan *plan, const struct inventory *processes, int count) {
     int self;
     PMPI_Comm_rank(job.everyone, &self);
+    adopt_moves(plan, processes, count, self);
     for (int i = 0; i < count; i++) {
         kills_add_done(processes[i].kills_done);
         filing_rejoin(processes[i].filed);
@@ -72,15 +117,19 @@ static void adopt(const struct plan *plan, const struct inventory *processes, in
         kills_note_death(*rank);
         if (*BUFFER_AT(&plan->holders, int, *rank) != self)
             continue;
-        job.rank = *rank;
-        job.is_replacement = true;
-        report_set_rank(job.rank);
+        take_rank(*rank);
+        // An understudy's copy may be old or torn, and the plan does not count on it.
+        shelf_keep_only(&job.own, 0);
+        shelf_keep_only(&job.held, 0);
         report_event("failure", "\"lost\":%d,\"spares\":%d", job.rank, plan->spares_left);
     }
     directory_tend();
     job.spares = plan->spares_left;
     saving_resolve(plan->epoch);
     transfer_forget();
+    watches_note_living(processes, count);
+    if (understudy_is_this())
+        return;
     job.epoch = plan->epoch;
     shelf_keep_only(&job.own, job.epoch);
     shelf_keep_only(&job.held, job.epoch);
@@ -94,7 +143,8 @@ static bool carry_out(const struct plan *plan, const struct inventory *processes
     if (!team_regroup())
         return false;
     kills_at(POINT_HAND_OVER);
-    return transfer_restore(plan, processes) && (plan->verdict != PLAN_RECOVER || local_prepare());
+    return transfer_restore(plan, processes) &&
+           (plan->verdict != PLAN_RECOVER || job.is_moving || local_prepare());
 }
 
 static bool try_repair(struct buffer *inventories, enum verdict *verdict) {
@@ -105,6 +155,7 @@ static bool try_repair(struct buffer *inventories, enum verdict *verdict) {
     schedule_drain();
     requests_drain();
     courier_drain();
+    evacuation_interrupt();
     filing_interrupt();
     kills_at(POINT_SHRINK);
     bool is_whole = team_shrink();
@@ -115,8 +166,12 @@ static bool try_repair(struct buffer *inventories, enum verdict *verdict) {
     if (!team_agree(informed))
         return false;
     deposits_close();
-    const struct inventory *processes = BUFFER_AT(inventories, struct inventory, 0);
+    struct inventory *processes = BUFFER_AT(inventories, struct inventory, 0);
+    bool has_moves = plan_promote(processes, count, job.size);
+    for (int i = 0; i < count; i++)
+        has_moves |= processes[i].is_moving;
     struct plan plan = plan_make(processes, count, job.size, &job.groups);
+    job.is_moving = has_moves && !plan.lost.size;
     *verdict = plan.verdict;
     if (plan.verdict == PLAN_RECOVER)
         job.stage = STAGE_RUNNING;
@@ -131,7 +186,20 @@ static void give_up_waiting(double seconds) {
                  seconds);
 }
 
+// A process with no rank has no way back to the program.
+static void leave_if_needless(void) {
+    if (job.is_retired) {
+        roster_note_role(ROSTER_RETIRED, NO_RANK);
+        report_event("retired", "\"spares\":%d", job.spares);
+        ending_drop_out();
+    }
+    if (understudy_is_this() && job.finished)
+        job_end_spare();
+}
+
 enum verdict repair(void) {
+    if (understudy_is_this())
+        job.rank = NO_RANK;
     struct buffer inventories = {0};
     enum verdict verdict;
     job.is_repairing = true;
@@ -144,5 +212,10 @@ enum verdict repair(void) {
     job.finished = verdict == PLAN_FINISHED;
     buffer_release(&inventories);
     job.stage = STAGE_RUNNING;
+    leave_if_needless();
+    if (!job.finished)
+        watches_update();
+    if (understudy_is_this())
+        job.rank = understudy.rank;
     return verdict;
 }

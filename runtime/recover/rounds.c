@@ -25,11 +25,17 @@ static void combine(void *in, void *in_out, int *count, MPI_Datatype *type) {
         all->must_last |= own->must_last;
         all->shuns_rollback |= own->shuns_rollback;
         all->has_restless_state |= own->has_restless_state;
+        all->has_order |= own->has_order;
+        all->wants_move |= own->wants_move;
+        all->has_understudy |= own->has_understudy;
+        all->awaits_understudy |= own->awaits_understudy;
+        all->busy_share += own->busy_share;
         all->message_balance += own->message_balance;
         all->collective_balance += own->collective_balance;
         TAKE_GREATER(iteration);
         TAKE_GREATER(last_in_loop);
         TAKE_GREATER(log_bytes);
+        TAKE_GREATER(health);
         TAKE_GREATER(bytes_sent);
         TAKE_GREATER(setup_seconds);
         TAKE_GREATER(per_iteration);

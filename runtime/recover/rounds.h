@@ -25,14 +25,20 @@ struct tally {
     bool must_last;      // no rollback may go past this checkpoint
     bool shuns_rollback; // local recovery is relied on
     bool has_restless_state;
+    bool has_order;
+    bool wants_move;
+    bool has_understudy;
+    bool awaits_understudy;
     bool is_due[CADENCES]; // by the count of iterations, at the next round
     // The sum.
     uint64_t message_balance;
     uint64_t collective_balance;
+    double busy_share;
     // The greatest.
     uint64_t iteration;
     uint64_t last_in_loop; // that rank, plus 1
     uint64_t log_bytes;
+    uint64_t health;
     uint64_t bytes_sent; // of the checkpoint before
     double setup_seconds;
     double since[CADENCES]; // the last checkpoint, at the next round

@@ -1,5 +1,6 @@
 #include "recover/routes.h"
 
+#include "move/clone.h"
 #include "mpi/locks.h"
 #include "recover/filing.h"
 #include "recover/job.h"
@@ -79,6 +80,11 @@ static bool leg_is_known(const struct resil_site *site) {
     return true;
 }
 
+static void await_readers_of_log(void) {
+    filing_await(&job.own.log);
+    clone_await();
+}
+
 int routes_arrive(const struct path *path, const struct buffer *roots, bool *is_new) {
     journal_mode = JOURNAL_OFF;
     problem.text[0] = '\0';
@@ -91,7 +97,7 @@ int routes_arrive(const struct path *path, const struct buffer *roots, bool *is_
     if (index == ROUTE_NONE)
         return index;
     *is_new = true;
-    filing_await(log);
+    await_readers_of_log();
     BUFFER_PUSH(log, struct entry, ENTRY_LEG, (uint16_t)path->threads, departure.exit,
                 routes[departure.route].leg, path->signature);
     buffer_append_sized(log, departure.image.data, departure.image.size);
@@ -123,7 +129,7 @@ void routes_log_input(void) {
     struct input_part part = input_collect(input_logged, job.options.log_limit);
     if (!part.bytes.left && part.is_last == input_end_logged)
         return;
-    filing_await(&job.own.log);
+    await_readers_of_log();
     BUFFER_PUSH(&job.own.log, struct entry, .kind = part.is_last ? ENTRY_LAST_INPUT : ENTRY_INPUT);
     buffer_append_sized(&job.own.log, part.bytes.at, part.bytes.left);
     buffer_append_sized(&job.own.log, NULL, 0);

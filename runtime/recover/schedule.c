@@ -2,9 +2,11 @@
 
 #include "base/context.h"
 #include "base/report.h"
+#include "control/orders.h"
 #include "local/level.h"
 #include "local/local.h"
 #include "local/pressure.h"
+#include "move/evacuation.h"
 #include "recover/cadence.h"
 #include "recover/meetings.h"
 #include "recover/stopping.h"
@@ -116,6 +118,7 @@ static bool conclude_round(void) {
     const struct tally *all = &planning.round->all;
     double seconds = LONGEST_ROUND_SECONDS;
     bool is_due = cadence_conclude(all, &seconds) || all->wants_stop;
+    is_due |= evacuation_conclude(planning.round);
     level_hasten(all, &seconds);
     double fitting = all->per_iteration > 0 ? seconds / all->per_iteration : 1;
     is_due |= pressure_conclude(all, is_due, &fitting);
@@ -133,8 +136,9 @@ static void post_round(void) {
     planning.next = count <= from                    ? from + 1
                     : count - from < planning.stride ? count
                                                      : from + planning.stride;
-    bool wants_stop = stopping_is_wanted();
+    bool has_order = orders_poll(), wants_stop = stopping_is_wanted();
     struct tally own = {.iteration = from,
+                        .has_order = has_order,
                         .per_iteration = planning.per_iteration,
                         .wants_stop = wants_stop,
                         .ignores_stop = !wants_stop};
@@ -142,6 +146,7 @@ static void post_round(void) {
                      planning.per_iteration * (double)(planning.next - iteration));
     pressure_forecast(&own, iteration, planning.next);
     level_vote(&own);
+    evacuation_vote(&own);
     planning.round = round_post(ROUND_PLAN, own);
 }
 
@@ -166,6 +171,7 @@ static enum due plan_round(void) {
 
 static void restart_planning(void) {
     round_drop(&planning.round);
+    cadence_calm();
     planning.late = false;
     planning.next = planning.stride = planning.behind = 0;
     planning.per_iteration = 0;

@@ -37,6 +37,10 @@ void stopping_watch(void) {
     sigprocmask(SIG_UNBLOCK, &watched, NULL);
 }
 
+void stopping_request(void) {
+    is_wanted = true;
+}
+
 bool stopping_is_wanted(void) {
     if (!directory.is_used)
         return false;
@@ -57,7 +61,9 @@ void stopping_stop(void) {
     if (job.rank == 0) {
         report_event("stop", "\"checkpoint\":%" PRIu64 ",\"iteration\":%" PRIu64,
                      is_saved ? newest : 0, iteration);
-        if (is_saved)
+        if (is_saved && RECORD_GET(spares_wanted) && !RECORD_GET(stop))
+            report_say("stopped at iteration %" PRIu64 ", to go on with more spares", iteration);
+        else if (is_saved)
             report_say("stopped at iteration %" PRIu64 " with checkpoint %" PRIu64
                        " in %s; run the same command again to resume",
                        iteration, newest, directory.path.text);

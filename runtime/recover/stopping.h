@@ -7,6 +7,7 @@
 
 // Call it before main. A handler that the program installs later takes the signal over.
 void stopping_watch(void);
+void stopping_request(void);
 // Whether this rank knows of a reason to stop.
 bool stopping_is_wanted(void);
 // All ranks call it after the last checkpoint. It returns only if a process has died.

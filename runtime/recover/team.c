@@ -1,23 +1,15 @@
 #include "recover/team.h"
 
 #include "base/context.h"
-#include "base/map.h"
 #include "base/report.h"
+#include "base/thread.h"
+#include "recover/fencing.h"
+#include "recover/seating.h"
 #include "recover/ulfm.h"
-
-#include <limits.h>
-#include <stdlib.h>
-#include <time.h>
-#include <unistd.h>
-
-enum { SPARE_NAP_NANOSECONDS = 20 * 1000 * 1000 };
 
 bool team_has_news;
 
 static double patience = 20;
-// The ranks as processes, which a spare has no communicator for.
-static MPI_Group working = MPI_GROUP_EMPTY;
-static uint64_t *hosts; // by rank
 
 bool team_tolerates_faults(void) {
     return ulfm_is_enabled();
@@ -29,49 +21,6 @@ static void release(MPI_Comm *comm) {
     *comm = MPI_COMM_NULL;
 }
 
-struct whereabouts {
-    uint64_t host;
-    int64_t rank;
-};
-
-static void note_working(const struct whereabouts *all, int processes) {
-    int *members = checked_calloc((size_t)job.size, sizeof *members);
-    free(hosts);
-    hosts = checked_calloc((size_t)job.size, sizeof *hosts);
-    for (int i = 0; i < processes; i++)
-        if (all[i].rank != NO_RANK) {
-            members[all[i].rank] = i;
-            hosts[all[i].rank] = all[i].host;
-        }
-    MPI_Group everyone;
-    PMPI_Comm_group(job.everyone, &everyone);
-    if (working != MPI_GROUP_EMPTY)
-        PMPI_Group_free(&working);
-    PMPI_Group_incl(everyone, job.size, members, &working);
-    PMPI_Group_free(&everyone);
-    if (job.rank != NO_RANK)
-        job.neighbours = partners_of(job.rank, hosts, job.size);
-    if (job.options.parity && job.options.spares)
-        groups_form(&job.next_groups, hosts, job.size,
-                    (struct code){job.options.parity, job.options.parity_losses});
-    free(members);
-}
-
-static bool find_working(void) {
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, sizeof host - 1);
-    int processes;
-    PMPI_Comm_size(job.everyone, &processes);
-    struct whereabouts own = {hash_text(host), job.rank};
-    struct whereabouts *all = checked_calloc((size_t)processes, sizeof own);
-    bool found = PMPI_Allgather(&own, sizeof own, MPI_BYTE, all, sizeof own, MPI_BYTE,
-                                job.everyone) == MPI_SUCCESS;
-    if (found)
-        note_working(all, processes);
-    free(all);
-    return found;
-}
-
 static bool split_into(MPI_Comm *comm) {
     if (PMPI_Comm_split(job.everyone, job.rank == NO_RANK ? MPI_UNDEFINED : 0, job.rank, comm) ==
         MPI_SUCCESS)
@@ -81,29 +30,9 @@ static bool split_into(MPI_Comm *comm) {
 }
 
 static bool split(void) {
-    return find_working() && split_into(&job.ranks) && split_into(&job.meetings) &&
+    return seating_survey() && fencing_enlist() && split_into(&job.ranks) && split_into(&job.meetings) &&
            (!job.options.spares || job.options.recovery == RECOVERY_GLOBAL ||
             split_into(&job.deposits));
-}
-
-bool team_shares_node_with(int rank) {
-    return hosts[rank] == hosts[job.rank];
-}
-
-void team_adopt_placement(void) {
-    struct parity_groups old = job.groups;
-    job.groups = job.next_groups;
-    job.next_groups = old;
-    if (job.groups.count && job.rank != NO_RANK)
-        job.group = groups_of(&job.groups, job.rank);
-    job.held_rank = job.neighbours.ward;
-}
-
-bool team_risks_a_group(void) {
-    for (int rank = 0; job.groups.count && rank < job.size; rank++)
-        if (hosts[rank] != hosts[0])
-            return !groups_outlive_a_node(&job.groups, hosts);
-    return false;
 }
 
 bool team_agree(bool succeeded) {
@@ -118,7 +47,10 @@ bool team_regroup(void) {
     release(&job.meetings);
     release(&job.deposits);
     // A rank that lacks a communicator could not revoke it, so none is used until all have it.
-    return team_agree(split());
+    bool done = team_agree(split());
+    if (done)
+        fencing_start();
+    return done;
 }
 
 bool team_start(void) {
@@ -126,7 +58,12 @@ bool team_start(void) {
     PMPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     PMPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
     job.everyone = MPI_COMM_WORLD;
-    return team_tolerates_faults() ? team_regroup() : split();
+    if (team_tolerates_faults())
+        return team_regroup();
+    bool done = split();
+    if (done)
+        fencing_start();
+    return done;
 }
 
 bool team_needs_repair(void) {
@@ -134,7 +71,7 @@ bool team_needs_repair(void) {
     MPI_Group failed, failed_ranks;
     if (ulfm_is_revoked(job.everyone) || ulfm_get_failed(job.everyone, &failed) != MPI_SUCCESS)
         return true;
-    PMPI_Group_intersection(failed, working, &failed_ranks);
+    PMPI_Group_intersection(failed, seating_working(), &failed_ranks);
     PMPI_Group_size(failed_ranks, &dead);
     PMPI_Group_free(&failed_ranks);
     PMPI_Group_free(&failed);
@@ -152,14 +89,19 @@ bool team_take_news(void) {
     return team_needs_repair();
 }
 
-void team_sleep_until_needed(void) {
+bool team_sleep_until_called(int process, int tag, double nap_seconds) {
     // Open MPI looks at its sockets and events only once in several calls.
     enum { PROBES = 16 };
     while (!team_needs_repair()) {
-        nanosleep(&(struct timespec){.tv_nsec = SPARE_NAP_NANOSECONDS}, NULL);
-        for (int i = 0, found; i < PROBES; i++)
+        int found = false;
+        if (PMPI_Iprobe(process, tag, job.everyone, &found, MPI_STATUS_IGNORE) == MPI_SUCCESS &&
+            found)
+            return true;
+        thread_sleep(nap_seconds);
+        for (int i = 0; i < PROBES; i++)
             PMPI_Iprobe(0, 0, MPI_COMM_SELF, &found, MPI_STATUS_IGNORE);
     }
+    return false;
 }
 
 void team_revoke(void) {
@@ -256,7 +198,7 @@ bool team_meet_at_leisure(void) {
     enum arrival arrival =
         PMPI_Ibarrier(job.ranks, &meeting) == MPI_SUCCESS ? team_await(&meeting, 0.1) : FAILED;
     while (arrival == LATE) {
-        nanosleep(&(struct timespec){.tv_nsec = SPARE_NAP_NANOSECONDS}, NULL);
+        thread_sleep(0.02);
         arrival = team_await(&meeting, 1e-3);
     }
     return arrival == ARRIVED;

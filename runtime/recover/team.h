@@ -18,8 +18,8 @@ extern bool team_has_news;
 // Takes the news, and returns whether it calls for a repair.
 bool team_take_news(void);
 
-// Returns once a rank has died or some process has called team_revoke.
-void team_sleep_until_needed(void);
+// Returns true once that process of job.everyone has sent a message, and false if a repair is due.
+bool team_sleep_until_called(int process, int tag, double nap_seconds);
 void team_revoke(void);
 // Drops the dead from job.everyone.
 bool team_shrink(void);
@@ -27,11 +27,6 @@ bool team_shrink(void);
 bool team_agree(bool succeeded);
 // Makes the communicators of the ranks anew.
 bool team_regroup(void);
-// Puts the ward and the groups that it has chosen in force.
-void team_adopt_placement(void);
-bool team_shares_node_with(int rank);
-// Whether one of several nodes has more members of a parity group than can be rebuilt.
-bool team_risks_a_group(void);
 
 // Sends `out` to rank `to` and appends what rank `from` sends to `in`. Either may be MPI_PROC_NULL.
 bool team_exchange(struct reader out, int to, struct buffer *in, int from);

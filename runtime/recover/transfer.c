@@ -9,6 +9,7 @@
 #include "recover/parity.h"
 #include "recover/rebuild.h"
 #include "recover/schedule.h"
+#include "recover/seating.h"
 
 // Less than this is sent in a few milliseconds.
 enum { LEAST_TO_OVERLAP = 16 << 20 };
@@ -114,7 +115,7 @@ bool transfer_restore(const struct plan *plan, const struct inventory *processes
     struct shelf held = SHELF_EMPTY;
     bool done = team_agree(job.rank == NO_RANK || !job.epoch || restore(plan, processes, &held));
     if (done)
-        team_adopt_placement();
+        seating_adopt();
     if (done && shelf_find(&held, job.epoch))
         shelf_swap(&job.held, &held);
     shelf_release(&held);

@@ -213,17 +213,17 @@ static void test_relaunch(void) {
     put(0, MARKER_FILED, 0, 3);
     print(0, " of c\ncut off");
     EXPECT(has_passed("a\nb\nhalf of c\n"));
-    filter_relaunch(filter);
+    filter_relaunch(filter, SPARES);
     load(0, 2);
     print(0, "b\nhalf of c\nd\n");
     EXPECT(has_passed("d\n"));
-    filter_relaunch(filter);
+    filter_relaunch(filter, SPARES);
     load(0, 3);
     print(0, " of c\nd\ne\n");
     put(SPARE, MARKER_RESUME, 0, 1);
     print(SPARE, " of c\nd\ne\nf\n");
     EXPECT(has_passed("e\nf\n"));
-    filter_relaunch(filter);
+    filter_relaunch(filter, SPARES);
     print(0, "a\nb\nhalf of c\nd\ne\nf\ng");
     EXPECT(ends_with("g"));
 }
@@ -233,7 +233,7 @@ static void test_unmarked_checkpoint(void) {
     begin();
     load(1, 7);
     print(1, "x\n");
-    filter_relaunch(filter);
+    filter_relaunch(filter, SPARES);
     load(1, 7);
     print(1, "x\ny\n");
     EXPECT(ends_with("x\ny\n"));

@@ -5,6 +5,10 @@
 int command_run(char **arguments);
 int command_instrument(char **arguments);
 int command_compile(char **arguments);
+int command_status(char **arguments);
+int command_checkpoint(char **arguments);
+int command_evacuate(char **arguments);
+int command_add_spares(char **arguments);
 
 // `resil run` has the launcher start these. Each runs the program that follows it.
 #define SENTINEL_COMMAND "sentinel"

@@ -295,13 +295,18 @@ static void forget_marks(struct rank *rank) {
     }
 }
 
-void filter_relaunch(struct filter *filter) {
+void filter_relaunch(struct filter *filter, int spares) {
     release_all(filter, HUGE_VAL, 0);
     for (int i = 0; i < filter->process_count; i++)
         forget_process(filter, &filter->processes[i], ROLE_UNHEARD);
     forget_process(filter, &filter->launcher, ROLE_FREE);
-    for (int i = 0; i < filter->rank_count; i++)
+    for (int i = 0; i < filter->rank_count; i++) {
         forget_marks(&filter->ranks[i]);
+        filter->ranks[i].foremost = NULL;
+    }
+    free(filter->processes);
+    filter->process_count = filter->rank_count + spares;
+    filter->processes = allocated(calloc((size_t)filter->process_count, sizeof(struct process)));
 }
 
 // Only the very last line of the stream stays without a newline.

@@ -25,7 +25,7 @@ bool filter_is_waiting(const struct filter *filter);
 void filter_expire(struct filter *filter, double now);
 
 // The processes have all ended, and new ones take their numbers.
-void filter_relaunch(struct filter *filter);
+void filter_relaunch(struct filter *filter, int spares);
 
 // Passes held and unfinished lines, and frees the filter.
 void filter_finish(struct filter *filter);

@@ -9,6 +9,7 @@ struct job {
     int ranks;
     struct options options;
     struct launcher launcher;
+    bool may_have_spares;
     bool may_relaunch; // from --dir, or else from a temporary directory
     char **program;    // with its arguments; ends with NULL
 };

@@ -91,13 +91,27 @@ static struct shelter choose_shelter(const struct run *run) {
         .orphan_signal = run->job.may_relaunch ? launcher_end_signal(launcher) : SIGTERM};
 }
 
+static void open_record(struct run *run) {
+    const struct job *job = &run->job;
+    struct setting setting = {.pid = getpid(),
+                              .ranks = job->ranks,
+                              .spares = job->options.spares,
+                              .launches = ++run->launches,
+                              .has_dir = job->options.dir != NULL,
+                              .may_relaunch = job->may_relaunch,
+                              .may_have_spares = job->may_have_spares};
+    gethostname(setting.host, sizeof setting.host - 1);
+    record_reset(run->record, setting);
+}
+
 static void start(struct launch *launch) {
     struct run *run = launch->run;
+    open_record(run);
     if (run->job.may_relaunch && allocation_hosts_left(&run->allocation) > 1)
         launch->watch = watch_create(&run->allocation, run->job.options.silence_limit);
     struct redirection streams = {0};
     if (run->relay)
-        relay_open(run->relay, &streams);
+        relay_open(run->relay, run->job.options.spares, &streams);
     if (run->feed)
         feed_open(run->feed, &streams);
     struct words command = make_command(launch);

@@ -15,6 +15,7 @@ struct run {
     struct feed *feed;      // NULL if there can be only one launch
     bool stops_when_warned; // by SIGTERM or SIGUSR1
     bool is_stopping;
+    int launches;
 };
 
 struct launch_outcome {

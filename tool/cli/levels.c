@@ -48,13 +48,26 @@ static void refuse_useless(const struct job *job, const struct words *flags) {
     for (size_t i = 0; !job->may_relaunch && i < sizeof tuning / sizeof *tuning; i++)
         if (is_among(flags, tuning[i]))
             fail_usage("--%s needs a directory for the checkpoints; add --dir DIR", tuning[i]);
+    static const char *const watching[] = {"freeze-limit",    "sensor-every",   "sensor-root",
+                                           "ecc-limits",      "ecc-window",     "heat-limits",
+                                           "pressure-limits", "health-command", "alarm-signal",
+                                           "slow-limit",      "slow-time",      "group-interface"};
+    for (size_t i = 0;
+         !job->may_relaunch && !options->spares && i < sizeof watching / sizeof *watching; i++)
+        if (is_among(flags, watching[i]))
+            fail_usage("--%s needs a way out of trouble; add --spares 1 or --dir DIR", watching[i]);
+    if (is_among(flags, "refill-spares") && !options->spares)
+        fail_usage("--refill-spares needs the number to refill to; add --spares 1");
     if (is_among(flags, "flush-every") && !options->local_dir)
         fail_usage("--flush-every needs a node-local directory to flush; add --local-dir DIR");
 }
 
 void levels_settle(struct job *job, const struct words *flags) {
     const char *obstacle = job->options.spares > 0 ? why_no_spares(job) : NULL;
-    job->may_relaunch = job->options.dir || obstacle || job->options.recovery == RECOVERY_RELAUNCH;
+    job->may_relaunch = job->options.dir || obstacle ||
+                        job->options.recovery == RECOVERY_RELAUNCH ||
+                        (job->options.refill && job->options.spares > 0);
+    job->may_have_spares = !why_no_spares(job);
     refuse_contradictions(job);
     refuse_useless(job, flags);
     if (!obstacle)

@@ -9,6 +9,10 @@ static const struct command {
     const char *summary; // NULL if it is not for users
 } commands[] = {
     {"run", command_run, "launch a program, and see it through failures"},
+    {"status", command_status, "show a running job's progress, hosts and health"},
+    {"checkpoint", command_checkpoint, "have a running job take a checkpoint, or stop at one"},
+    {"evacuate", command_evacuate, "move a rank, or those of a host, to spares"},
+    {"add-spares", command_add_spares, "give a running job more spares"},
     {"instrument", command_instrument, "write the instrumented text of one source file"},
     {"compile", command_compile, "run a compiler's command, instrumenting its sources"},
     {SENTINEL_COMMAND, command_sentinel, NULL},

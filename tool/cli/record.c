@@ -11,11 +11,22 @@
 #include <string.h>
 #include <unistd.h>
 
+// In a directory that others can write to, a file of theirs must not be taken for the job's.
+static void create_beside(const char *record, const char *suffix) {
+    char *path = text_format("%s%s", record, suffix);
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (file < 0)
+        fail("cannot create %s: %s", path, strerror(errno));
+    cleanup_remove_later(path);
+    close(file);
+    free(path);
+}
+
 // Ranks on other hosts write the record too, and the working directory is what they most likely
 // share. The temporary directory serves when that cannot be written.
 char *record_create(int ranks) {
     cleanup_begin();
-    char *path = path_absolute(".resil-record-XXXXXX");
+    char *path = path_absolute(RECORD_PREFIX "XXXXXX");
     int file = mkstemp(path);
     if (file < 0) {
         free(path);
@@ -35,6 +46,8 @@ char *record_create(int ranks) {
     if (file < 0 || ftruncate(file, (off_t)record_slot_offset(ranks)) != 0)
         fail("cannot create the job's record %s: %s", path, strerror(errno));
     close(file);
+    create_beside(path, ROSTER_SUFFIX);
+    create_beside(path, ORDERS_SUFFIX);
     return path;
 }
 
@@ -60,7 +73,8 @@ static char *read_all(const char *record, int ranks) {
     return bytes;
 }
 
-void record_reset(const char *record, int ranks) {
+void record_reset(const char *record, struct setting setting) {
+    int ranks = setting.ranks;
     char *bytes = read_all(record, ranks);
     for (int rank = 0; rank < ranks; rank++)
         memset(bytes + record_slot_offset(rank), 0, offsetof(struct record_slot, crash));
@@ -68,6 +82,13 @@ void record_reset(const char *record, int ranks) {
     write_at(record, first, bytes + first, record_slot_offset(ranks) - first);
     RECORD_SET(record, resumed_from, 0);
     RECORD_SET(record, has_death, 0);
+    RECORD_SET(record, progress.has_checkpoint, 0);
+    char *roster = text_format("%s" ROSTER_SUFFIX, record);
+    if (truncate(roster, 0) != 0 && errno != ENOENT)
+        say("cannot empty %s: %s", roster, strerror(errno));
+    free(roster);
+    write_at(record, offsetof(struct record_header, setting), &setting, sizeof setting);
+    RECORD_SET(record, spares_wanted, 0);
     free(bytes);
 }
 
@@ -104,4 +125,25 @@ struct tally record_tally(const char *record, int ranks) {
     }
     free(bytes);
     return tally;
+}
+
+struct roster record_read_roster(const char *record) {
+    size_t size = 0;
+    char *path = text_format("%s" ROSTER_SUFFIX, record), *bytes = text_read_file(path, &size);
+    size_t count = bytes ? size / sizeof(struct roster_entry) : 0;
+    struct roster roster = {allocated(bytes ? (void *)bytes : malloc(1)), count};
+    free(path);
+    for (struct roster_entry *entry = roster.entries; entry < roster.entries + count; entry++) {
+        entry->host[HOST_NAME_SIZE - 1] = entry->reading.reason[REASON_SIZE - 1] = '\0';
+        if (entry->role < 0 || entry->role >= ROSTER_ROLES)
+            entry->role = ROSTER_UNSEEN;
+    }
+    return roster;
+}
+
+int roster_count(const struct roster *roster, enum roster_role role) {
+    int count = 0;
+    for (size_t i = 0; i < roster->count; i++)
+        count += roster->entries[i].role == (int32_t)role;
+    return count;
 }

@@ -21,13 +21,22 @@ struct tally {
 // Makes an empty record, to be removed at exit, and returns its path for the caller to free.
 char *record_create(int ranks);
 
-// Empties what belongs to one launch.
-void record_reset(const char *record, int ranks);
+// Before each launch: empties what belongs to one.
+void record_reset(const char *record, struct setting setting);
 
 void record_write_number(const char *record, size_t offset, uint64_t number);
 #define RECORD_SET(record, field, number)                                                          \
     record_write_number(record, offsetof(struct record_header, field), number)
 
 struct tally record_tally(const char *record, int ranks);
+
+struct roster {
+    struct roster_entry *entries;
+    size_t count;
+};
+
+// The caller frees the entries.
+struct roster record_read_roster(const char *record);
+int roster_count(const struct roster *roster, enum roster_role role);
 
 #endif

@@ -54,21 +54,21 @@ static void open_channel(struct channel *channel, enum tag_style style) {
     setsockopt(channel->inlet, SOL_SOCKET, SO_SNDBUF, &room, sizeof room);
 }
 
-struct relay *relay_create(int ranks, int spares, enum tag_style style) {
+struct relay *relay_create(int ranks, enum tag_style style) {
     struct relay *relay = allocated(calloc(1, sizeof *relay));
     relay->style = style;
     text_make_token(relay->token, MARKER_TOKEN_SIZE);
     setenv(MARKER_VARIABLE, relay->token, 1);
     relay->output.destination = STDOUT_FILENO;
     relay->errors.destination = STDERR_FILENO;
-    relay->output.filter = filter_create(ranks, spares, relay->token, &relay->output.passed);
-    relay->errors.filter = filter_create(ranks, spares, NULL, &relay->errors.passed);
+    relay->output.filter = filter_create(ranks, 0, relay->token, &relay->output.passed);
+    relay->errors.filter = filter_create(ranks, 0, NULL, &relay->errors.passed);
     return relay;
 }
 
-void relay_open(struct relay *relay, struct redirection *streams) {
-    filter_relaunch(relay->output.filter);
-    filter_relaunch(relay->errors.filter);
+void relay_open(struct relay *relay, int spares, struct redirection *streams) {
+    filter_relaunch(relay->output.filter, spares);
+    filter_relaunch(relay->errors.filter, spares);
     open_channel(&relay->output, relay->style);
     open_channel(&relay->errors, relay->style);
     streams->output_descriptor = relay->output.inlet;

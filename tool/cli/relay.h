@@ -9,10 +9,10 @@
 struct relay;
 
 // Leaves the job's token in MARKER_VARIABLE.
-struct relay *relay_create(int ranks, int spares, enum tag_style style);
+struct relay *relay_create(int ranks, enum tag_style style);
 
 // Gives the streams to start mpirun with. The relay must be new or done.
-void relay_open(struct relay *relay, struct redirection *streams);
+void relay_open(struct relay *relay, int spares, struct redirection *streams);
 
 // Once mpirun has started. A reader that goes away raises SIGPIPE for the whole program.
 void relay_start(struct relay *relay);

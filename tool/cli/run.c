@@ -22,6 +22,7 @@ struct history {
     int relaunches;
     int fruitless; // relaunches in a row that have got no further
     uint64_t furthest;
+    int spares_before;          // if the last launch asked for more; else negative
     uint64_t failed_checkpoint; // the one that the last launch resumed from
 };
 
@@ -57,7 +58,7 @@ static struct relay *prepare_relay(const struct job *job) {
     const char *rival =
         style == TAGS_NEEDLESS ? NULL : tags_find_rival_option(job->launcher.command.items);
     if (!rival)
-        return relay_create(job->ranks, job->options.spares, style);
+        return relay_create(job->ranks, style);
     say("mpirun's %s leaves the output to mpirun, so spares print too and a recovery repeats "
         "lines; drop it to see each line once",
         rival);
@@ -91,6 +92,25 @@ static void fit_to_hosts_left(struct run *run) {
             slots, job->ranks);
 }
 
+// Only while the others have room for the ranks. Returns whether any is left out.
+static bool leave_out_sick_hosts(struct run *run) {
+    struct roster roster = record_read_roster(run->record);
+    bool has_any = false;
+    for (const struct roster_entry *at = roster.entries; at < roster.entries + roster.count; at++) {
+        struct host *host = at->is_shunned ? allocation_find(&run->allocation, at->host, NULL) : NULL;
+        if (!host || host->is_lost)
+            continue;
+        host->is_lost = true;
+        if (allocation_slots_left(&run->allocation, sysconf(_SC_NPROCESSORS_ONLN)) < run->job.ranks)
+            host->is_lost = false;
+        else
+            say("%s was evacuated, and is left out from now on", host->name);
+        has_any |= host->is_lost;
+    }
+    free(roster.entries);
+    return has_any;
+}
+
 // A launch that lost a host says nothing against its checkpoint.
 static void note_failure(const struct run *run, struct history *history,
                          const struct record_header *header, bool has_lost_host) {
@@ -120,9 +140,8 @@ static char *describe_failure(const struct run *run, const struct tally *tally,
                        launcher_title(&run->job.launcher), outcome.launcher_status);
 }
 
-static void announce_relaunch(const struct run *run, const struct history *history,
-                              const char *cause) {
-    say("%s; relaunching (try %d of %d)", cause, history->fruitless, run->job.options.retries);
+static void note_relaunch(const struct run *run, struct history *history, const char *cause) {
+    history->relaunches++;
     cJSON *event = events_begin("relaunch");
     cJSON_AddNumberToObject(event, "number", history->relaunches);
     cJSON_AddNumberToObject(event, "furthest", (double)history->furthest);
@@ -157,21 +176,42 @@ static bool prepare_relaunch(struct run *run, struct history *history, const str
     note_failure(run, history, &tally->header, outcome.has_lost_host);
     if (!may_try_again(run, history, outcome))
         return false;
-    if (outcome.has_lost_host)
+    if (leave_out_sick_hosts(run) || outcome.has_lost_host)
         fit_to_hosts_left(run);
     history->fruitless++;
-    history->relaunches++;
     char *cause = describe_failure(run, tally, outcome);
-    announce_relaunch(run, history, cause);
+    say("%s; relaunching (try %d of %d)", cause, history->fruitless, run->job.options.retries);
+    note_relaunch(run, history, cause);
     free(cause);
-    record_reset(run->record, run->job.ranks);
+    return true;
+}
+
+// Returns whether the launch has ended only over the number of spares, and so another follows.
+static bool relaunch_for_spares(struct run *run, struct history *history,
+                                const struct tally *tally) {
+    int spares_before = history->spares_before;
+    history->spares_before = tally->header.spares_wanted ? run->job.options.spares : -1;
+    if (tally->header.spares_wanted)
+        job_set_spares(&run->job, (int)tally->header.spares_wanted);
+    if (tally->header.spares_wanted && tally->stopped > 0) {
+        if (leave_out_sick_hosts(run))
+            fit_to_hosts_left(run);
+        note_relaunch(run, history, "more spares were asked for");
+        return true;
+    }
+    if (tally->started > 0 || spares_before < 0 || spares_before >= run->job.options.spares)
+        return false;
+    say("the launcher has no room for %d spares, so the job goes on with %d",
+        run->job.options.spares, spares_before);
+    job_set_spares(&run->job, spares_before);
+    note_relaunch(run, history, "there was no room for more spares");
     return true;
 }
 
 // Returns the job's exit status. `*is_stopped` tells STATUS_STOPPED from a program's own 75.
 static int launch_until_done(struct run *run, bool *is_stopped) {
     const struct job *job = &run->job;
-    struct history history = {.start_time = clock_now()};
+    struct history history = {.start_time = clock_now(), .spares_before = -1};
     for (;;) {
         struct launch_outcome outcome = launch_job(run);
         struct tally tally = record_tally(run->record, job->ranks);
@@ -180,7 +220,9 @@ static int launch_until_done(struct run *run, bool *is_stopped) {
         bool has_failed = job->may_relaunch && !was_unprotected &&
                           !verdict_is_final(&tally, job->ranks) &&
                           path_is_regular_file(run->record);
-        bool is_due = run->is_stopping || !pass_time_left(job, &history);
+        bool is_due = run->is_stopping || tally.header.stop || !pass_time_left(job, &history);
+        if (has_failed && !is_due && relaunch_for_spares(run, &history, &tally))
+            continue;
         *is_stopped = has_failed && (tally.stopped > 0 || is_due);
         if (*is_stopped && tally.stopped == 0)
             say("the job failed when it was due to stop; run the same command to resume from the "

@@ -1,0 +1,86 @@
+#include "control/orders.h"
+
+#include "base/context.h"
+#include "recover/job.h"
+#include "recover/record.h"
+#include "recover/schedule.h"
+#include "recover/stopping.h"
+
+// Rounds and checkpoints can come much faster than a file system should hear of them.
+static const double least_pause_seconds = 0.1;
+
+static bool is_waiting;
+static struct progress progress;
+
+static size_t place_of(uint64_t index) {
+    return index * sizeof(struct order);
+}
+
+static struct order read_next(void) {
+    struct order order;
+    uint64_t taken = RECORD_GET(orders_taken), index = taken;
+    do
+        record_read_beside(ORDERS_SUFFIX, place_of(index++), &order, sizeof order);
+    while (order.kind && order.state != ORDER_PENDING);
+    if (--index != taken)
+        RECORD_SET(orders_taken, index);
+    return order;
+}
+
+void orders_answer(struct answer answer) {
+    if (job.rank != 0)
+        return;
+    size_t place = place_of(RECORD_GET(orders_taken));
+    record_write_beside(ORDERS_SUFFIX, place + offsetof(struct order, answer), &answer,
+                        sizeof answer);
+    record_write_beside(ORDERS_SUFFIX, place + offsetof(struct order, state),
+                        &(int32_t){ORDER_ANSWERED}, sizeof(int32_t));
+}
+
+static bool tell_progress(void) {
+    static double last;
+    if (job.rank != 0 || !record_is_watched() || context_now() - last < least_pause_seconds)
+        return false;
+    last = context_now();
+    progress.iteration = schedule_iteration();
+    progress.has_checkpoint = job.epoch > 0;
+    record_write(offsetof(struct record_header, progress), &progress, sizeof progress);
+    return true;
+}
+
+void orders_note_checkpoint(uint64_t iteration) {
+    progress.checkpoint_iteration = iteration;
+    tell_progress();
+}
+
+// Spares come only with a launch, so the job stops at a checkpoint and `resil run` starts it again.
+static void ask_for_spares(int count) {
+    RECORD_SET(spares_wanted, (uint64_t)count);
+    stopping_request();
+}
+
+bool orders_poll(void) {
+    if (!tell_progress())
+        return is_waiting;
+    struct order order = read_next();
+    int spares = RECORD_GET(spares_wanted) ? (int)RECORD_GET(spares_wanted) : job.spares;
+    if (order.kind == ORDER_ADD_SPARES) {
+        ask_for_spares(spares + order.number);
+        orders_answer((struct answer){.spares = spares + order.number});
+    } else if (job.options.refill && job.options.spares && !spares) {
+        ask_for_spares(job.options.spares);
+    }
+    return is_waiting = order.kind && order.kind != ORDER_ADD_SPARES;
+}
+
+bool orders_are_waiting(void) {
+    return is_waiting;
+}
+
+bool orders_share(struct order *order) {
+    *order = is_waiting ? read_next() : (struct order){0};
+    if (order->kind == ORDER_ADD_SPARES)
+        order->kind = 0;
+    is_waiting = false;
+    return PMPI_Bcast(order, sizeof *order, MPI_BYTE, 0, job.ranks) == MPI_SUCCESS;
+}

@@ -1,0 +1,18 @@
+// This process's entry in the roster that `resil status` shows. Without `resil run` there is none.
+#ifndef RESIL_CONTROL_ROSTER_H
+#define RESIL_CONTROL_ROSTER_H
+
+#include "options/control.h"
+
+// `process` is the launcher's number.
+void roster_start(int process);
+int roster_process(void);
+const char *roster_host(void);
+
+// These are safe in any thread.
+void roster_note_role(enum roster_role role, int rank);
+void roster_note_health(const struct reading *reading);
+void roster_note_shunned(void);
+void roster_note_death(int process);
+
+#endif
