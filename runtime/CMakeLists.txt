@@ -1,4 +1,5 @@
 add_subdirectory(options)
+add_subdirectory(group)
 include(mpi/functions.cmake)
 
 # These know nothing of MPI, and the unit tests build them again under the sanitizers.

@@ -1,5 +1,6 @@
 add_subdirectory(unit)
 add_subdirectory(mpis)
+add_subdirectory(group)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_file(RESIL_LIT NAMES lit.py lit
@@ -8,7 +9,8 @@ find_program(RESIL_TEST_GCC gcc REQUIRED)
 find_program(RESIL_TEST_GXX g++ REQUIRED)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
-foreach(suite wrapper cli launch builds examples passes recover local files cxx threads mpis model chaos)
+foreach(suite wrapper cli launch builds examples passes recover local files cxx threads mpis model chaos
+    group)
   add_test(NAME ${suite}
     COMMAND Python3::Interpreter ${RESIL_LIT} --verbose ${CMAKE_CURRENT_BINARY_DIR}/${suite})
   set_tests_properties(${suite} PROPERTIES TIMEOUT 1200)

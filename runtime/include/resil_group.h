@@ -70,8 +70,8 @@ struct resil_group_options {
     const char *address;      /* numeric; by default the first interface that is not loopback */
     uint16_t port;            /* for UDP and TCP; by default the system chooses */
     double period;            /* seconds between probes; 1 by default */
-    double suspicion;         /* least seconds from suspicion to death; log2(n) + 2 periods or more */
-    bool is_observer;         /* follows the group, and is not seen by it */
+    double suspicion; /* least seconds from suspicion to death; log2(n) + 2 periods or more */
+    bool is_observer; /* follows the group, and is not seen by it */
     const void *metadata;
     size_t metadata_size;
     resil_group_callback *callback;
@@ -82,8 +82,8 @@ struct resil_group_options {
 struct resil_group_counters {
     uint64_t sent, sent_bytes, received; /* datagrams */
     uint64_t unauthenticated;            /* dropped: the wrong key, or altered; knocks too */
-    uint64_t malformed;                  /* dropped: the right key, but no message of this version */
-    uint64_t replayed;                   /* dropped: seen before, overtaken, or meant for another */
+    uint64_t malformed; /* dropped: the right key, but no message of this version */
+    uint64_t replayed;  /* dropped: seen before, overtaken, or meant for another */
     uint64_t probes, failed_probes;
     uint64_t stalls; /* times that this member found it had been stopped or starved */
     unsigned strain; /* Lifeguard's local health now: 0 is well, 8 the worst */
@@ -124,7 +124,8 @@ bool resil_group_write_file(const char *path, const unsigned char key[RESIL_GROU
 struct resil_group *resil_group_from_pmix(const struct resil_group_options *options, double seconds,
                                           char *error, size_t error_size);
 /* From now on, PMIx's word that rank r of this job has died reports the death of `first_id` + r.
- * Other handlers still get the event. False if there is no PMIx; the group works without it. */
+ * Other handlers still get the event. False if there is no PMIx; the group works without it.
+ * One thread at a time may call it. Close the group before exit, as PMIx wants to be finalized. */
 bool resil_group_follow_pmix(struct resil_group *group, uint64_t first_id, char *error,
                              size_t error_size);
 
@@ -152,7 +153,8 @@ bool resil_group_knock(struct resil_group *group, uint64_t id, double seconds);
 
 /* False if it is over the limit, this is an observer, or memory has run out. */
 bool resil_group_set_metadata(struct resil_group *group, const void *metadata, size_t size);
-/* Tells the group of a death that is known otherwise. False if the id is unknown or the own. */
+/* Tells the group of a death that is known otherwise. False if the id is unknown or the own, or
+ * this is an observer. */
 bool resil_group_report_death(struct resil_group *group, uint64_t id);
 
 /* Ending */
