@@ -34,6 +34,12 @@ fuzz:
 	@scripts/install-dependencies build test
 	@scripts/build $(PRESET) -DRESIL_TESTS=ON
 	test/support/fuzz-reader $(BUILD) $(BUILD)/fuzz -max_total_time=600
+	test/group/fuzz-parsers $(BUILD) $(BUILD)/fuzz-group -max_total_time=600
+
+soak:
+	@scripts/install-dependencies build test
+	@scripts/build $(PRESET) -DRESIL_TESTS=ON
+	test/bench/group_soak.py --build $(BUILD)
 
 lint:
 	@scripts/install-dependencies build test lint
@@ -43,5 +49,5 @@ lint:
 clean:
 	$(RM) -r $(BUILD)
 
-.PHONY: all demo test bench chaos fuzz lint clean
+.PHONY: all demo test bench chaos fuzz soak lint clean
 .NOTPARALLEL:

@@ -1,5 +1,3 @@
-resil_find_library(sodium::sodium sodium sodium.h libsodium-dev)
-
 # These do no I/O, and the simulator builds them again.
 set(core_sources gossip.c probe.c roster.c suspicion.c swim.c sync.c table.c walk.c wire.c)
 list(TRANSFORM core_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/core/)

@@ -1,3 +1,40 @@
-add_executable(group_member Inputs/member.c)
-target_link_libraries(group_member PRIVATE resil-group)
-set_target_properties(group_member PROPERTIES OUTPUT_NAME member RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+# The programs of this suite, and the group's benchmarks.
+get_target_property(core_sources resil-group RESIL_CORE_SOURCES)
+get_target_property(all_sources resil-group SOURCES)
+set(group_dir ${PROJECT_SOURCE_DIR}/runtime/group)
+list(TRANSFORM all_sources PREPEND ${group_dir}/ REGEX "^[^/]")
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+# The linter would check the sources of these two libraries again.
+function(resil_rebuild_group target)
+  add_library(${target} STATIC ${ARGN})
+  target_include_directories(${target} PUBLIC ${group_dir} ${PROJECT_SOURCE_DIR}/runtime/include)
+  set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endfunction()
+
+resil_rebuild_group(resil_group_simulated ${core_sources} Inputs/simulator.c)
+target_link_libraries(resil_group_simulated PUBLIC m)
+
+resil_rebuild_group(resil_group_sanitized ${all_sources})
+set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+target_compile_options(resil_group_sanitized PUBLIC ${sanitizers} -O1)
+target_link_options(resil_group_sanitized PUBLIC ${sanitizers})
+target_link_libraries(resil_group_sanitized PUBLIC sodium::sodium Threads::Threads ${CMAKE_DL_LIBS})
+
+add_custom_target(group_programs)
+function(resil_group_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 program "" "" "FROM;WITH")
+  add_executable(group_${name} ${program_FROM})
+  target_link_libraries(group_${name} PRIVATE ${program_WITH})
+  set_target_properties(group_${name} PROPERTIES OUTPUT_NAME ${name})
+  add_dependencies(group_programs group_${name})
+endfunction()
+
+resil_group_program(member FROM Inputs/member.c WITH resil-group)
+resil_group_program(scenarios FROM Inputs/scenarios.c Inputs/simulator.c WITH resil_group_sanitized)
+resil_group_program(scale FROM ../bench/group_scale.c WITH resil_group_simulated)
+resil_group_program(cost FROM ../bench/group_cost.c WITH resil-group)
+resil_group_program(default_address FROM Inputs/default_address.c WITH resil-group)
+resil_group_program(fuzz_seed FROM Inputs/fuzz_seed.c WITH resil_group_simulated)
+resil_group_program(launched FROM Inputs/launched.c WITH resil-group MPI::MPI_C)
+resil_group_program(sockets FROM Inputs/sockets.c WITH resil_group_sanitized)

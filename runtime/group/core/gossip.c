@@ -104,9 +104,9 @@ void gossip_send(struct swim *swim, const struct resil_group_card *to, enum mess
     gossip_finish(swim, &writer, to);
 }
 
-static void tell_some(struct swim *swim, int fanout) {
+static void tell_some(struct swim *swim, int fanout, enum status worst) {
     uint32_t chosen[FAREWELL_FANOUT];
-    int count = walk_choose(swim, chosen, fanout);
+    int count = walk_choose(swim, chosen, fanout, worst);
     for (int i = 0; i < count; i++)
         gossip_send(swim, card_of(swim, chosen[i]), MESSAGE_GOSSIP, 0, 0);
 }
@@ -122,10 +122,10 @@ void gossip_hurry(struct swim *swim) {
     }
     if (swim->bursts < BURSTS_PER_PERIOD) {
         swim->bursts++;
-        tell_some(swim, BURST_FANOUT);
+        tell_some(swim, BURST_FANOUT, STATUS_ALIVE);
     }
 }
 
 void gossip_farewell(struct swim *swim) {
-    tell_some(swim, FAREWELL_FANOUT);
+    tell_some(swim, FAREWELL_FANOUT, STATUS_SUSPECT);
 }

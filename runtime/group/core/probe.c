@@ -57,7 +57,8 @@ static void ask_helpers(struct swim *swim) {
     gossip_send(swim, target, MESSAGE_PING, probe->token, 0);
 
     uint32_t chosen[HELPERS + 1];
-    int count = swim->self == NOBODY ? 0 : walk_choose(swim, chosen, HELPERS + 1), asked = 0;
+    int count = swim->self == NOBODY ? 0 : walk_choose(swim, chosen, HELPERS + 1, STATUS_ALIVE);
+    int asked = 0;
     for (int i = 0; i < count && asked < HELPERS; i++) {
         if (chosen[i] == probe->target)
             continue;

@@ -129,8 +129,8 @@ uint32_t table_digest(const struct swim *swim);
 uint32_t walk_next(struct swim *swim, struct walk *walk);
 // The most members that one search looks at.
 uint32_t walk_limit(const struct swim *swim);
-// Chooses up to `most` other members that are held alive, and returns how many.
-int walk_choose(struct swim *swim, uint32_t *numbers, int most);
+// Chooses up to `most` other members whose status is no worse than `worst`. Returns how many.
+int walk_choose(struct swim *swim, uint32_t *numbers, int most, enum status worst);
 
 // gossip.c: sending, and the rumors that ride on each message.
 void gossip_spread(struct swim *swim, uint32_t number, enum topic topic);

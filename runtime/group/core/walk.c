@@ -28,12 +28,12 @@ uint32_t walk_limit(const struct swim *swim) {
     return swim->roster->count < SEARCH_LIMIT ? swim->roster->count : SEARCH_LIMIT;
 }
 
-int walk_choose(struct swim *swim, uint32_t *numbers, int most) {
+int walk_choose(struct swim *swim, uint32_t *numbers, int most, enum status worst) {
     struct walk walk = {0};
     int count = 0;
     for (uint32_t steps = walk_limit(swim); steps > 0 && count < most; steps--) {
         uint32_t number = walk_next(swim, &walk);
-        if (number != swim->self && swim->standings[number].status == STATUS_ALIVE)
+        if (number != swim->self && swim->standings[number].status <= worst)
             numbers[count++] = number;
     }
     return count;
