@@ -1,7 +1,7 @@
 #include "control/orders.h"
 
 #include "base/context.h"
-#include "recover/job.h"
+#include "recover/checkpoint.h"
 #include "recover/record.h"
 #include "recover/schedule.h"
 #include "recover/stopping.h"
@@ -10,7 +10,6 @@
 static const double least_pause_seconds = 0.1;
 
 static bool is_waiting;
-static struct progress progress;
 
 static size_t place_of(uint64_t index) {
     return index * sizeof(struct order);
@@ -42,15 +41,17 @@ static bool tell_progress(void) {
     if (job.rank != 0 || !record_is_watched() || context_now() - last < least_pause_seconds)
         return false;
     last = context_now();
-    progress.iteration = schedule_iteration();
-    progress.has_checkpoint = job.epoch > 0;
+    const struct copy *own = shelf_find(&job.own, job.epoch);
+    struct progress progress = {schedule_iteration(), own != NULL,
+                                own ? checkpoint_header_in(&own->image)->position.iteration : 0};
     record_write(offsetof(struct record_header, progress), &progress, sizeof progress);
     return true;
 }
 
-void orders_note_checkpoint(uint64_t iteration) {
-    progress.checkpoint_iteration = iteration;
-    tell_progress();
+// A job that can act has rounds, which must find their turn to look for orders.
+void orders_note_checkpoint(void) {
+    if (!job_can_act())
+        tell_progress();
 }
 
 // Spares come only with a launch, so the job stops at a checkpoint and `resil run` starts it again.

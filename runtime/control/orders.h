@@ -17,6 +17,6 @@ bool orders_are_waiting(void);
 bool orders_share(struct order *order);
 void orders_answer(struct answer answer);
 
-void orders_note_checkpoint(uint64_t iteration);
+void orders_note_checkpoint(void);
 
 #endif

@@ -17,10 +17,8 @@ static const double spare_nap_seconds = 0.02, understudy_nap_seconds = 0.002;
 struct understudy understudy = {.rank = NO_RANK};
 
 static void take_part(const struct part *part) {
-    struct reader image = reader_of(&shelf_find(&job.own, job.epoch)->image);
-    understudy = (struct understudy){part->rank, part->other,
-                                     READER_TAKE(&image, struct checkpoint_header)->leg,
-                                     .was_slow = part->was_slow};
+    int64_t leg = checkpoint_header_in(&shelf_find(&job.own, job.epoch)->image)->leg;
+    understudy = (struct understudy){part->rank, part->other, leg, .was_slow = part->was_slow};
     job.rank = part->rank;
     job.is_replacement = true;
 }

@@ -162,7 +162,7 @@ static bool commit(const struct resil_loop *loop, const struct buffer *roots,
 
 static void report_checkpoint(const struct tally *ballot, double seconds) {
     size_t bytes = shelf_find(&job.own, job.epoch)->image.size;
-    orders_note_checkpoint(schedule_iteration());
+    orders_note_checkpoint();
     report_event("checkpoint",
                  "\"iteration\":%llu,\"bytes\":%zu,\"sent\":%zu,\"transfer\":\"%s\","
                  "\"seconds\":" SECONDS_FORMAT,

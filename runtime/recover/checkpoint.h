@@ -11,6 +11,12 @@ struct checkpoint_header {
     int64_t leg;
 };
 
+static inline const struct checkpoint_header *
+checkpoint_header_in(const struct buffer *checkpoint) {
+    struct reader image = reader_of(checkpoint);
+    return READER_TAKE(&image, struct checkpoint_header);
+}
+
 static inline struct reader checkpoint_image_in(const struct buffer *checkpoint) {
     struct reader image = reader_of(checkpoint);
     READER_TAKE(&image, struct checkpoint_header);

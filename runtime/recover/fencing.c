@@ -20,7 +20,7 @@ enum { TURNS_BEFORE_WARNING = 5 };
 // The end of the job waits for a call that is under way.
 static const double longest_call_seconds = 1;
 
-enum answer { ANSWERS, IS_GONE, IS_SILENT };
+enum reply { ANSWERS, IS_GONE, IS_SILENT };
 
 static struct resil_group *group;
 static struct buffer cards, hosts[WATCHED_HOSTS];
@@ -63,9 +63,11 @@ static const struct peer *first_living(int host) {
     return NULL;
 }
 
-static bool speaks_for_host(void) {
+// The first living process of a host judges its own host and the next one that lives.
+static bool is_responsible_for(int host) {
     const struct peer *first = first_living(OWN_HOST);
-    return first && first->card.id == (uint64_t)roster_process();
+    return first && first->card.id == (uint64_t)roster_process() &&
+           (host <= OWN_HOST + 1 || !first_living(host - 1));
 }
 
 static void warn_of_network(const struct peer *peer, const char *what) {
@@ -111,7 +113,7 @@ static void try_host(int host, size_t turn) {
 }
 
 // Over TCP, so that a network that drops UDP costs no process its life.
-static enum answer knock(const struct peer *peer) {
+static enum reply knock(const struct peer *peer) {
     double each = fmin(longest_call_seconds, job.options.freeze_limit / 4);
     for (int tries = (int)(job.options.freeze_limit / 4 / each); tries > 0; tries--) {
         if (is_stopping())
@@ -128,8 +130,9 @@ static enum answer knock(const struct peer *peer) {
 
 static void report_fence(const struct peer *peer) {
     report_event("fence", "\"process\":%d,\"frozen\":%d", (int)peer->card.id, (int)peer->pid);
-    report_say("process %d (pid %d) answers no other, and is killed; --freeze-limit sets the patience",
-               (int)peer->card.id, (int)peer->pid);
+    report_say(
+        "process %d (pid %d) answers no other, and is killed; --freeze-limit sets the patience",
+        (int)peer->card.id, (int)peer->pid);
 }
 
 // No process that answers is left on its host, so only the launcher can reach it.
@@ -143,8 +146,8 @@ static void fence_afar(const struct peer *peer) {
         if (knock(peer) != IS_SILENT)
             return;
     char message[256];
-    snprintf(message, sizeof message,
-             "process %d is frozen or cut off, and cannot be killed; %s", (int)peer->card.id,
+    snprintf(message, sizeof message, "process %d is frozen or cut off, and cannot be killed; %s",
+             (int)peer->card.id,
              job.options.dir ? "this launch ends" : "run with --dir to go on without its host");
     ending_give_up(1, message);
 }
@@ -154,7 +157,7 @@ static void judge(int host, const struct peer *peer) {
     if (member.state != RESIL_GROUP_IS_DEAD || member.is_reported ||
         (host != OWN_HOST && first_living(host)))
         return;
-    enum answer answer = knock(peer);
+    enum reply answer = knock(peer);
     if (answer == ANSWERS && !resil_group_ping(group, peer->card.id, longest_call_seconds) &&
         !is_stopping())
         warn_of_network(peer, "UDP is blocked");
@@ -174,7 +177,7 @@ static void watch(void *unused) {
         bool has_work = atomic_exchange(&has_news, false);
         for (int host = 0; host < WATCHED_HOSTS && !is_stopping(); host++) {
             try_host(host, turn);
-            if (has_work && was_heard[host] && speaks_for_host())
+            if (has_work && was_heard[host] && is_responsible_for(host))
                 BUFFER_EACH(&hosts[host], const struct peer, peer)
                     judge(host, peer);
         }

@@ -75,8 +75,10 @@ const char *peers_address(bool is_one_host, struct problem *problem) {
     struct ifaddrs *all = NULL;
     getifaddrs(&all);
     if (!find_address(all, AF_INET, text) && !find_address(all, AF_INET6, text))
-        problem_set(problem, "it has no address on %s; give --group-interface a name that `ip address` lists",
-                    job.options.group_interface);
+        problem_set(
+            problem,
+            "it has no address on %s; give --group-interface a name that `ip address` lists",
+            job.options.group_interface);
     freeifaddrs(all);
     return text;
 }

@@ -1,4 +1,5 @@
-// The processes that this one may accuse of being frozen: those of its own host and of the next two.
+// The processes that this one may accuse of being frozen: those of its own host and of the next
+// two.
 #ifndef RESIL_RECOVER_PEERS_H
 #define RESIL_RECOVER_PEERS_H
 

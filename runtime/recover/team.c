@@ -30,7 +30,8 @@ static bool split_into(MPI_Comm *comm) {
 }
 
 static bool split(void) {
-    return seating_survey() && fencing_enlist() && split_into(&job.ranks) && split_into(&job.meetings) &&
+    return seating_survey() && fencing_enlist() && split_into(&job.ranks) &&
+           split_into(&job.meetings) &&
            (!job.options.spares || job.options.recovery == RECOVERY_GLOBAL ||
             split_into(&job.deposits));
 }

@@ -14,7 +14,8 @@ REPEATED_STEPS = ["meet", "vote", "save", "send", "commit"]
 TRANSFER_STEPS = {"transfer": "overlap", "overwrite": "lean"}  # and a mode that has each
 SINGLE_STEPS = ["start", "leave", "finalize", "finish"]
 FILE_STEPS = ["write", "rename", "load"]  # test/files/ kills at these
-ONLINE_STEPS = [step for step in STEPS if step not in FILE_STEPS]
+MOVE_STEPS = ["clone", "ready", "switch"]
+ONLINE_STEPS = [step for step in STEPS if step not in FILE_STEPS + MOVE_STEPS]
 OTHER_STEPS = ["wait", "replay", "settle", "redo"]
 assert {*REPAIR_STEPS, *REPEATED_STEPS, *TRANSFER_STEPS, *SINGLE_STEPS, *OTHER_STEPS} == {
     *ONLINE_STEPS

@@ -9,7 +9,7 @@ spread=(--mpirun-args '--host host0:1,host1:1,host2:1,host3:1' --freeze-limit 2s
 
 # udp add|delete
 udp() {
-    on-host host1 "PATH=$PATH ip rule $1 ipproto udp blackhole"
+    on-host host1 "PATH=$PATH ip rule $1 ipproto udp dport 1024-65534 blackhole"
 }
 
 # UDP fails in the middle of the run, and comes back. Then a rank freezes that is alone on its host.

@@ -59,7 +59,7 @@ expect_events 2 '"relaunch".*more spares were asked for'
 
 # The launcher has no slot for another spare.
 start --spares 1 --every 100000 --dir checkpoints \
-    --mpirun-args '--host localhost:4 --map-by :nooversubscribe'
+    --mpirun-args '--host localhost:4 --map-by slot:nooversubscribe --bind-to none'
 refuses 'goes on with 1 spares, not 3' resil add-spares 2
 finish
 expect_no_repeats

@@ -67,6 +67,50 @@ static void expect_verdict(struct inventory first, int count, enum verdict verdi
     plan_release(&plan);
 }
 
+// Two ranks at epoch 5, then a sick spare, a healthy one and the understudy of rank 1.
+static struct plan plan_with_understudy(int dead, uint64_t final_copy, int *moved) {
+    struct inventory all[] = {{.rank = 0, .ward = 1, .ready = 5, .own = {4, 5}, .held = {4, 5}},
+                              {.rank = 1, .ward = 0, .ready = 5, .own = {4, 5}, .held = {4, 5}},
+                              {.rank = -1, .spare = SPARE_SICK},
+                              {.rank = -1, .spare = SPARE_HEALTHY},
+                              {.rank = -1,
+                               .spare = SPARE_UNDERSTUDY,
+                               .understudied = 1,
+                               .has_final_copy = final_copy > 0,
+                               .ready = final_copy,
+                               .own = {0, final_copy},
+                               .held = {0, final_copy}}};
+    if (dead >= 0)
+        all[dead] = (struct inventory){.rank = -1, .spare = SPARE_RETIRED};
+    *moved = plan_promote(all, 5, 2);
+    return plan_make(all, 5, 2, &(struct parity_groups){0});
+}
+
+static void test_understudies(void) {
+    static const struct {
+        uint64_t final_copy;
+        int dead, moved, holders[2], spares_left;
+    } cases[] = {{5, -1, 1, {0, 4}, 2}, {5, 1, 1, {0, 4}, 2},  {5, 0, 1, {3, 4}, 1},
+                 {0, -1, 0, {0, 1}, 3}, {3, -1, 0, {0, 1}, 3}, {0, 1, 0, {0, 4}, 2},
+                 {0, 0, 0, {3, 1}, 2}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        int moved;
+        struct plan plan = plan_with_understudy(cases[i].dead, cases[i].final_copy, &moved);
+        EXPECT(plan.verdict == PLAN_RECOVER && plan.epoch == 5 && moved == cases[i].moved);
+        EXPECT(plan.spares_left == cases[i].spares_left);
+        for (int rank = 0; rank < 2; rank++)
+            EXPECT(*BUFFER_AT(&plan.holders, int, rank) == cases[i].holders[rank]);
+        plan_release(&plan);
+    }
+}
+
+static void test_keeping_partners(void) {
+    const uint64_t before[] = {1, 2, 3, 4}, elsewhere[] = {1, 9, 3, 4}, crowded[] = {1, 3, 3, 4};
+    EXPECT(partners_on_one_node(before, elsewhere, 4) == 0);
+    EXPECT(partners_on_one_node(before, crowded, 4) == 1);
+    EXPECT(partners_on_one_node(crowded, crowded, 4) == 0);
+}
+
 static void check_partners(const uint64_t *hosts, int size) {
     int largest = 0;
     for (int rank = 0; rank < size; rank++) {
@@ -104,6 +148,8 @@ int main(void) {
     test_interval();
     test_every_failure();
     test_every_placement();
+    test_understudies();
+    test_keeping_partners();
     expect_verdict((struct inventory){0}, 2, PLAN_RECOVER);
     expect_verdict((struct inventory){0}, 1, PLAN_NO_SPARE);
     expect_verdict((struct inventory){.stage = STAGE_RETURNED}, 2, PLAN_RECOVER);

@@ -59,7 +59,7 @@ static int is_consistent(long *cells, long ticks) {
         cells[tick * 521 % CELLS] -= tick;
     int is_same = 1;
     for (long i = 0; i < CELLS; i++)
-        is_same &= cells[i] == i * own_rank();
+        is_same &= cells[i] == i * (own_rank() + 1);
     FILE *marks = open_own("../marks", "r");
     long count = 0;
     for (long tick; fscanf(marks, "%ld", &tick) == 1;)
@@ -73,7 +73,7 @@ int main(int argc, char **argv) {
     set_up();
     long *cells = malloc(CELLS * sizeof *cells), ticks = 0;
     for (long i = 0; i < CELLS; i++)
-        cells[i] = i * own_rank();
+        cells[i] = i * (own_rank() + 1);
     FILE *log = open_own("log", "w"), *marks = open_own("../marks", "w");
     double x = couple(own_rank());
 #pragma resil loop

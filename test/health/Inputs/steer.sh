@@ -14,7 +14,9 @@ fail() {
 # prepare DIRECTORY
 prepare() {
     work=$(realpath -m "$1")
-    rm -rf "$work" && mkdir -p "$work/plain" && cd "$work"
+    rm -rf "$work"
+    mkdir -p "$work/plain"
+    cd "$work"
     pair gcc "$inputs/patient.c" "$work/patient"
     touch gate
     (cd plain && OMPI_MCA_coll_han_priority=0 mpirun -n $ranks ../patient.plain | sort >../plain.out)
@@ -22,7 +24,7 @@ prepare() {
 
 # eventually COMMAND...: runs it until it succeeds.
 eventually() {
-    local deadline=$((SECONDS + 60))
+    local deadline=$((SECONDS + ${STEER_SECONDS:-60}))
     until "$@"; do
         ((SECONDS < deadline)) || fail "it never came true that: $*"
         sleep 0.05
