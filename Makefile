@@ -19,6 +19,7 @@ bench: all
 	test/bench/costs.py --build $(BUILD)
 	test/bench/local_recovery.py --build $(BUILD)
 	test/bench/scaling.py --build $(BUILD)
+	test/bench/health.py --build $(BUILD)
 	test/bench/build_time.py --build $(BUILD)
 
 chaos: all

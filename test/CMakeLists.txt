@@ -9,9 +9,16 @@ find_program(RESIL_TEST_GCC gcc REQUIRED)
 find_program(RESIL_TEST_GXX g++ REQUIRED)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
+function(add_lit_test name suite)
+  add_test(NAME ${name}
+    COMMAND Python3::Interpreter ${RESIL_LIT} --verbose ${ARGN} ${CMAKE_CURRENT_BINARY_DIR}/${suite})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1200)
+endfunction()
+
+# These wait for tens of thousands of messages. Beside a busy process, each costs a time slice.
+set(lonely "endurance|many-entries")
+add_lit_test(endurance recover --filter ${lonely} --workers 1)
 foreach(suite wrapper cli launch builds examples passes recover local files cxx threads health group
     mpis model chaos)
-  add_test(NAME ${suite}
-    COMMAND Python3::Interpreter ${RESIL_LIT} --verbose ${CMAKE_CURRENT_BINARY_DIR}/${suite})
-  set_tests_properties(${suite} PROPERTIES TIMEOUT 1200)
+  add_lit_test(${suite} ${suite} --filter-out ${lonely})
 endforeach()

@@ -15,18 +15,31 @@
 #include "recover/schedule.h"
 #include "recover/seating.h"
 
+#include <math.h>
+
 // Of this rank's move.
 static int spare = NO_PROCESS;
 static bool is_ready;
 static MPI_Request readiness = MPI_REQUEST_NULL;
 
 // Each cause gets one try: a set-up that fails in one spare would use up the others too.
-static bool has_heeded_alarm, is_slow, has_heeded_slowness;
+static bool has_heeded_alarm, is_slow, has_heeded_slowness, has_heeded_flag;
+
+// Only the first process of a rank obeys --move.
+static bool is_flagged(void) {
+    const struct kill_list *list = &job.options.move;
+    for (size_t i = 0; !has_heeded_flag && job.rank == roster_process() && i < list->count; i++)
+        if (list->orders[i].rank == job.rank && list->orders[i].iteration <= schedule_iteration())
+            return true;
+    return false;
+}
 
 static enum wish own_wish(void) {
     if (!has_heeded_alarm && health_now().health == HEALTH_ALARM)
         return WISH_LEAVE_HOST;
-    return is_slow && !has_heeded_slowness ? WISH_MOVE_FOR_SPEED : WISH_NONE;
+    if (is_slow && !has_heeded_slowness)
+        return WISH_MOVE_FOR_SPEED;
+    return is_flagged() ? WISH_MOVE : WISH_NONE;
 }
 
 static void lose_spare(void) {
@@ -40,13 +53,12 @@ static void lose_spare(void) {
 }
 
 static void listen_for_spare(void) {
-    int has_news = false;
     if (spare == NO_PROCESS || is_ready)
         return;
+    enum arrival arrival = team_await(&readiness, has_heeded_flag ? HUGE_VAL : 0);
+    is_ready = arrival == ARRIVED;
     // If it was another process that died, the repair brings the spare back.
-    if (PMPI_Test(&readiness, &has_news, &(MPI_Status){0}) == MPI_SUCCESS)
-        is_ready = has_news;
-    else if (!team_needs_repair())
+    if (arrival == FAILED && !team_needs_repair())
         lose_spare();
 }
 
@@ -68,7 +80,9 @@ bool evacuation_switches(const struct tally *all) {
            !all->wants_stop;
 }
 
-bool evacuation_conclude(const struct round *round) {
+bool evacuation_conclude(const struct round *round, double *round_seconds) {
+    if (job.options.move.count)
+        *round_seconds = 0;
     is_slow |= !understudy.was_slow && pace_is_slow(round->own.busy_share, round->all.busy_share);
     return evacuation_begins(&round->all) || evacuation_switches(&round->all);
 }
@@ -111,6 +125,7 @@ bool evacuation_begin(const struct order *order, struct answer *answer) {
     uint64_t host = order->kind == ORDER_LEAVE_HOST ? hash_text(order->host) : 0;
     if (!casting_hold(wish, spare != NO_PROCESS, host, &part))
         return false;
+    has_heeded_flag |= is_flagged();
     has_heeded_alarm |= wish == WISH_LEAVE_HOST;
     has_heeded_slowness |= wish == WISH_MOVE_FOR_SPEED;
     if (part.is_shunned)
@@ -156,7 +171,7 @@ void evacuation_interrupt(void) {
 // A spare whose first copy was cut short has gone back to sleep, and may be called again.
 void evacuation_rejoin(int process) {
     if (spare != NO_PROCESS && process == NO_PROCESS)
-        has_heeded_alarm = has_heeded_slowness = false;
+        has_heeded_alarm = has_heeded_slowness = has_heeded_flag = false;
     spare = process;
     is_ready = true;
 }

@@ -8,8 +8,8 @@
 #include "recover/rounds.h"
 
 void evacuation_vote(struct tally *own);
-// After a planning round. Returns whether a checkpoint is due.
-bool evacuation_conclude(const struct round *round);
+// After a planning round. Returns whether a checkpoint is due, and may shorten the next round.
+bool evacuation_conclude(const struct round *round, double *round_seconds);
 
 // What the checkpoint with these votes is for.
 bool evacuation_begins(const struct tally *all);

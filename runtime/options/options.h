@@ -103,6 +103,7 @@ struct options {
     double slow_time;  // seconds
     struct kill_list kill;
     struct moment_list kill_at;
+    struct kill_list move;
     const char *events; // NULL when unset
     const char *trust;  // comma-separated names; NULL when unset
 };

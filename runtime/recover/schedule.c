@@ -118,7 +118,7 @@ static bool conclude_round(void) {
     const struct tally *all = &planning.round->all;
     double seconds = LONGEST_ROUND_SECONDS;
     bool is_due = cadence_conclude(all, &seconds) || all->wants_stop;
-    is_due |= evacuation_conclude(planning.round);
+    is_due |= evacuation_conclude(planning.round, &seconds);
     level_hasten(all, &seconds);
     double fitting = all->per_iteration > 0 ? seconds / all->per_iteration : 1;
     is_due |= pressure_conclude(all, is_due, &fitting);

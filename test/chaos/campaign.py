@@ -28,6 +28,7 @@ class Campaign:
         self.work = work
         self.known = {}
         self.lock = threading.RLock()
+        self.moves = 0
         self.levels = [collections.Counter(), collections.Counter()]
 
     def once(self, key, compute):
@@ -40,7 +41,7 @@ class Campaign:
         """Returns the exit status, or None for a hang."""
         command = ["resil", "run", "-n", trial.ranks, "--spares", trial.spares]
         command += ["--every", trial.every, "--recovery", trial.recovery]
-        command += ["--repair-limit", "10s", "--transfer", trial.transfer, *kills]
+        command += ["--repair-limit", "10s", "--transfer", trial.transfer, *trial.moves, *kills]
         if trial.parity:
             command += ["--parity", trial.parity[0], "--parity-losses", trial.parity[1]]
         if trial.spans_hosts and trial.recovery == "local" and trial.seed % 3 == 0:
@@ -89,6 +90,8 @@ class Campaign:
             with self.lock:
                 self.levels[deaths > 1][level_of(events)] += deaths > 0
         if outcome == "recovered":
+            with self.lock:
+                self.moves += any(event["event"] == "move" for event in events)
             shutil.rmtree(directory)
         else:
             print(f"seed {trial.seed}: {program.name}, {deaths} killed: {outcome}", flush=True)
@@ -199,6 +202,7 @@ def main():
     with ThreadPoolExecutor(options.jobs) as pool:
         results = list(pool.map(campaign.run, trials))
     passed = summarize(trials, results)
+    print(f"ranks moved in {campaign.moves} runs")
     for kind, levels in zip(["one death", "several deaths"], campaign.levels, strict=True):
         for level, count in (+levels).most_common():
             print(f"recovered from {kind}: {count:4}  {level}")

@@ -33,6 +33,7 @@ class Trial:
     recovery: str
     transfer: str = "wait"
     parity: tuple[int, int] | None = None  # the members of a group, and the losses
+    moves: list[str] = field(default_factory=list)
     kills: list[str] = field(default_factory=list)
     # A process, and how far through an undisturbed run's time it dies.
     timed_kills: list[tuple[int, float]] = field(default_factory=list)
@@ -88,8 +89,22 @@ def of_a_whole_host(trial: Trial, chance: random.Random) -> None:
         trial.timed_kills.append((rank, moment))
 
 
+def move_a_rank(trial: Trial, chance: random.Random) -> int:
+    rank = chance.randrange(trial.ranks)
+    trial.moves.append(f"--move={rank}@{chance.randrange(trial.program.iterations // 2)}")
+    return rank
+
+
+def during_a_move(trial: Trial, chance: random.Random) -> None:
+    rank = move_a_rank(trial, chance)
+    step = chance.choice(MOVE_STEPS + REPAIR_STEPS)
+    victims = {"clone": [trial.ranks], "ready": [trial.ranks], "switch": [rank]}
+    trial.kill_at(chance.choice(victims.get(step, range(trial.ranks + 1))), step)
+
+
 FAULTS = [at_any_time] * 8 + [at_a_step] * 4 + [of_a_spare, of_the_replacement]
 FAULTS += [during_a_repair] * 3 + [two_at_any_time] * 3 + [during_a_transfer] * 2
+FAULTS += [during_a_move] * 3
 
 
 def draw(seed: int, share_across_hosts: float, recovery: str) -> Trial:
@@ -114,6 +129,9 @@ def draw(seed: int, share_across_hosts: float, recovery: str) -> Trial:
     is_single = len(trial.kills) + len(victims) == 1 and max(victims, default=0) < trial.ranks
     if recovery == "local" and is_single:
         trial.spares = chance.randint(1, 2)
+    if chance.random() < 0.2:
+        move_a_rank(trial, chance)
+    trial.spares += len(trial.moves)
     return trial
 
 
