@@ -112,7 +112,9 @@ def main():
     options = parse_options()
     if not options.isolated:
         as_root = ["--map-root-user"] if os.geteuid() else []
-        os.execvp("unshare", ["unshare", *as_root, "--net", sys.executable, *sys.argv, "--isolated"])
+        os.execvp(
+            "unshare", ["unshare", *as_root, "--net", sys.executable, *sys.argv, "--isolated"]
+        )
     os.environ["PATH"] += ":/usr/sbin"
     make_network(options.loss)
     with tempfile.TemporaryDirectory() as work, contextlib.ExitStack() as stack:

@@ -24,7 +24,9 @@ static void toggle_digest(struct swim *swim, uint32_t number) {
     const struct metadata *metadata = metadata_of(swim, number);
     uint64_t id = card_of(swim, number)->id;
     uint64_t status = is_living(swim, number) ? STATUS_ALIVE : standing->status;
-    uint64_t hash = scramble(scramble(~id) + (status << 32 | standing->incarnation));
+    // scramble keeps 0, so some id adds nothing to the digest. It must not be a likely one.
+    uint64_t hash =
+        scramble(scramble(id + 0x6a09e667f3bcc909U) + (status << 32 | standing->incarnation));
     swim->buckets[table_bucket(id)] ^= metadata ? scramble(hash + metadata->hash) : hash;
 }
 

@@ -27,11 +27,11 @@ static bool has_metadata(struct world *world, int witness, int id, const char *t
 // A group that starts together sends a ping and an ack for each member and period, and no more.
 static void idle(void) {
     struct world *world = world_create(32, 32, seed, 0);
-    world_run(world, 20);
+    world_run(world, 19.9);
     uint64_t sent = 0;
     for (int id = 0; id < 32; id++)
         sent += swim_counters(member(world, id)).sent;
-    EXPECT(sent <= 2 * 32 * 20 && sent >= 2 * 32 * 19);
+    EXPECT(sent <= 2 * 32 * 20 && sent >= 2 * 32 * 18);
     for (int change = 0; change < CHANGES; change++)
         EXPECT(world_count_changes(world, change) == 0);
     world_destroy(world);

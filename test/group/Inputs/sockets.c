@@ -109,7 +109,7 @@ static void life_of_a_group(const char *path) {
     EXPECT(!resil_group_knock(a.group, 5, LONG) && errno == ENOENT);
 
     struct stat status;
-    EXPECT(resil_group_write_file(path, key, cards, 2, error, sizeof error));
+    EXPECT(resil_group_write_file(path, key, cards, 1, error, sizeof error));
     EXPECT(stat(path, &status) == 0 && (status.st_mode & 0777) == 0600);
     options = options_for(&late, 7);
     options.key = NULL;
