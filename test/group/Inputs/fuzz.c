@@ -31,7 +31,8 @@ static void read_as_messages(const uint8_t *data, size_t size, bool is_observer)
     EXPECT(swim && swim_join(swim, &roster.cards[1], size % 2));
     for (double now = 0; size >= 3;) {
         size_t length = (data[0] | data[1] << 8) % 2048;
-        now += data[2] % 16;
+        // Time-outs need this long, and more would only slow the fuzzer.
+        now += now < 30 ? data[2] % 16 : 0;
         data += 3, size -= 3;
         while (swim_due(swim) <= now)
             swim_tick(swim, swim_due(swim));

@@ -1,19 +1,30 @@
-// Writes a first input for fuzz.c: what member 0 of a simulated group is sent while members join,
-// change their metadata, die and leave.
+// Writes first inputs for fuzz.c: each message that member 0 of a simulated group is sent while
+// members join, change their metadata, die and leave.
+//
+//   fuzz_seed DIRECTORY
 #include "simulator.h"
 
-#include <stdio.h>
+#include "../../unit/expect.h"
+
+#include <unistd.h>
 
 static void write_message(struct world *world, int from, int to, const unsigned char *bytes,
                           size_t size) {
     (void)world, (void)from;
     if (to != 0)
         return;
-    fwrite((unsigned char[]){size, size >> 8, 1}, 1, 3, stdout);
-    fwrite(bytes, 1, size, stdout);
+    static int count;
+    char name[32];
+    snprintf(name, sizeof name, "message-%d", count++);
+    FILE *file = fopen(name, "w");
+    EXPECT(file);
+    fwrite((unsigned char[]){size, size >> 8, 1}, 1, 3, file);
+    fwrite(bytes, 1, size, file);
+    EXPECT(fclose(file) == 0);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
+    EXPECT(argc == 2 && chdir(argv[1]) == 0);
     struct world *world = world_create(3, 5, 0, 0);
     world->tap = write_message;
     world_join(world, 3, 0, false);

@@ -55,6 +55,26 @@ static void death(void) {
     }
 }
 
+static int calls[16];
+
+static void count_call(struct world *world, int from, int to, const unsigned char *bytes,
+                       size_t size) {
+    (void)bytes, (void)size;
+    calls[from] += to == 0 && world_view(world, from, 0).state == RESIL_GROUP_IS_SUSPECT;
+}
+
+// Nobody holds a suspect dead on hearsay, without having tried it three times itself.
+static void last_calls(void) {
+    struct world *world = world_create(16, 16, seed, 0);
+    memset(calls, 0, sizeof calls);
+    world->tap = count_call;
+    world_kill(world, 0);
+    world_run(world, 40);
+    for (int id = 1; id < 16; id++)
+        EXPECT(calls[id] >= 3 && world_view(world, id, 0).state == RESIL_GROUP_IS_DEAD);
+    world_destroy(world);
+}
+
 // A reported death needs no suspicion, and no longer counts against the majority.
 static void report(void) {
     struct world *world = world_create(8, 8, seed, 0);
@@ -276,7 +296,7 @@ static void replay(void) {
     world->tap = record_message;
     world_run(world, 10);
     world->tap = NULL;
-    world_run(world, 1);
+    world_run(world, 0.1);
     for (int id = 1; id < 3; id++) {
         struct resil_group_counters before = swim_counters(member(world, id));
         swim_receive(member(world, id), recording, recording_size, world->now);
@@ -289,12 +309,11 @@ static void replay(void) {
 }
 
 int main(int argc, char **argv) {
-    static void (*const scenarios[])(void) = {idle,         death,      report,
-                                              false_report, loss,       broken_link,
-                                              deafness,     suspension, suspension_during_suspicion,
-                                              freeze,       partition,  join_and_leave,
-                                              growth,       restart,    observer,
-                                              replay};
+    static void (*const scenarios[])(void) = {
+        idle,     death,       last_calls,     report,     false_report,
+        loss,     broken_link, deafness,       suspension, suspension_during_suspicion,
+        freeze,   partition,   join_and_leave, growth,     restart,
+        observer, replay};
     uint64_t seeds = argc > 1 ? strtoull(argv[1], NULL, 10) : 8;
     for (seed = 0; seed < seeds; seed++) {
         fprintf(stderr, "seed %d\n", (int)seed);
