@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The pause for moving a rank over that for recovering it, and what watching the processes costs."""
+"""The pause for moving a rank over that for recovering it, and what watching processes costs."""
 
 import contextlib
 import json

@@ -97,7 +97,8 @@ static bool leave_out_sick_hosts(struct run *run) {
     struct roster roster = record_read_roster(run->record);
     bool has_any = false;
     for (const struct roster_entry *at = roster.entries; at < roster.entries + roster.count; at++) {
-        struct host *host = at->is_shunned ? allocation_find(&run->allocation, at->host, NULL) : NULL;
+        struct host *host =
+            at->is_shunned ? allocation_find(&run->allocation, at->host, NULL) : NULL;
         if (!host || host->is_lost)
             continue;
         host->is_lost = true;
