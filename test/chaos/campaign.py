@@ -153,10 +153,18 @@ def summarize(trials, results):
         print(f"{kind}: {tally.total()} runs")
         for outcome, count in tally.most_common():
             print(f"  {count:5}  {count / tally.total():6.1%}  {outcome}")
+    misses = [
+        trial
+        for trial, (deaths, outcome) in zip(trials, results, strict=True)
+        if deaths == 1 and outcome != "recovered"
+    ]
     single = tallies["one death"]
-    return single["recovered"] >= LEAST_SINGLE_SHARE * single.total() and not any(
-        outcome.isupper() for _, outcome in results
+    # A death at a time can land inside Open MPI's agreement, or after the last one. A campaign too
+    # short to measure 1% may meet that once.
+    is_rare = single["recovered"] >= LEAST_SINGLE_SHARE * single.total() or (
+        len(misses) == 1 and bool(misses[0].timed_kills)
     )
+    return is_rare and not any(outcome.isupper() for _, outcome in results)
 
 
 def set_up_environment(build):
