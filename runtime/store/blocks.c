@@ -1,6 +1,7 @@
 #include "store/blocks.h"
 
 #include "base/context.h"
+#include "store/vectors.h"
 
 #include <string.h>
 #include <xxhash.h>
@@ -17,6 +18,7 @@ static _Alignas(64) char stage[BLOCK_BYTES];
 
 struct sum sum_of(const void *bytes, size_t size) {
     XXH128_hash_t hash = XXH3_128bits(bytes, size);
+    vectors_clear();
     return (struct sum){hash.low64, hash.high64 | 1};
 }
 

@@ -1,5 +1,7 @@
 #include "store/erasure.h"
 
+#include "store/vectors.h"
+
 #include "store/blocks.h"
 
 #include <isa-l/erasure_code.h>
@@ -29,4 +31,5 @@ void erasure_apply(const struct formula *formula, const char *sources, char *res
         inputs[i] = (unsigned char *)sources + (size_t)i * BLOCK_BYTES;
     ec_encode_data(BLOCK_BYTES, formula->sources, 1, (unsigned char *)formula->tables, inputs,
                    &output);
+    vectors_clear();
 }

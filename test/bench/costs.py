@@ -14,7 +14,8 @@ from unittest import mock
 
 import measure
 
-UNBOUND = ["--bind-to", "none"]
+# With fewer slots than processes, Open MPI would yield in every wait, whatever it is told.
+UNBOUND = ["--bind-to", "none", "--host", "localhost:9"]
 
 
 class Bench:

@@ -3,6 +3,10 @@
 
 #include <string.h>
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 enum { ROOM = 20 * BLOCK_BYTES };
 
 static char state[ROOM];
@@ -86,7 +90,21 @@ static void test_large_parts_are_not_copied(void) {
     draft_release(&draft);
 }
 
+// The processor tells which registers are in use, if it has XGETBV with ECX = 1.
+static void test_vector_registers_are_left_clear(void) {
+#ifdef __x86_64__
+    enum { HAS_QUERY = 4, UPPER_HALVES = 1 << 2 | 1 << 6 };
+    unsigned features, in_use, unused;
+    if (!__get_cpuid_count(0xd, 1, &features, &unused, &unused, &unused) || !(features & HAS_QUERY))
+        return;
+    sum_of(state, BLOCK_BYTES);
+    __asm__ volatile("xgetbv" : "=a"(in_use), "=d"(unused) : "c"(1));
+    EXPECT(!(in_use & UPPER_HALVES));
+#endif
+}
+
 int main(void) {
+    test_vector_registers_are_left_clear();
     for (size_t i = 0; i < ROOM; i++)
         state[i] = (char)random_below(256);
     test_overwriting();
