@@ -15,11 +15,13 @@ test:
 	ctest --preset $(PRESET)
 
 bench: all
+	@scripts/install-dependencies build test
 	test/bench/overhead.py --build $(BUILD)
 	test/bench/costs.py --build $(BUILD)
 	test/bench/local_recovery.py --build $(BUILD)
 	test/bench/scaling.py --build $(BUILD)
 	test/bench/health.py --build $(BUILD)
+	/usr/bin/python3 test/bench/stage.py --build $(BUILD)
 	test/bench/build_time.py --build $(BUILD)
 
 chaos: all

@@ -1,5 +1,6 @@
 add_subdirectory(options)
 add_subdirectory(group)
+add_subdirectory(stage)
 include(mpi/functions.cmake)
 
 # These know nothing of MPI, and the unit tests build them again under the sanitizers.

@@ -70,6 +70,16 @@ struct sensor_options {
     int signal;          // 0 when unset
 };
 
+struct stage_options {
+    bool is_wanted;
+    const char *shared; // comma-separated paths; NULL when unset, as is inputs
+    const char *inputs;
+    const char *cache;
+    size_t limit; // bytes
+    bool pulls;
+    double lease; // seconds
+};
+
 struct options {
     int spares;
     struct interval every;
@@ -101,6 +111,7 @@ struct options {
     struct sensor_options sensors;
     double slow_limit; // 0 when unset
     double slow_time;  // seconds
+    struct stage_options stage;
     struct kill_list kill;
     struct moment_list kill_at;
     struct kill_list move;

@@ -3,6 +3,7 @@
 #define RESIL_CLI_COMMANDS_H
 
 int command_run(char **arguments);
+int command_stage(char **arguments);
 int command_instrument(char **arguments);
 int command_compile(char **arguments);
 int command_status(char **arguments);

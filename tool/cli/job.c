@@ -2,6 +2,7 @@
 
 #include "cli/flags.h"
 #include "cli/levels.h"
+#include "cli/settings.h"
 #include "common/fail.h"
 #include "common/paths.h"
 #include "common/text.h"
@@ -11,54 +12,16 @@
 #include <string.h>
 #include <unistd.h>
 
-static void print_flag(const char *usage, const char *help) {
-    printf("  %-24s%s\n", usage, help);
-}
-
 static _Noreturn void print_help(void) {
     puts("usage: resil run [-n RANKS] [FLAG]... [--] PROGRAM [ARGUMENT]...\n");
-    print_flag("-n RANKS", "the size of the program's MPI_COMM_WORLD");
-    print_flag("", "(without it, one process runs with no launcher)");
-    for (size_t i = 0; i < option_spec_count; i++) {
-        const struct option_spec *spec = &option_specs[i];
-        char *usage = text_format("--%s %s", spec->flag,
-                                  spec->kind->placeholder ? spec->kind->placeholder : "");
-        print_flag(usage, spec->help);
-        char *details = text_format(
-            "(%s%s%s%s)", spec->variable, spec->fallback ? "; default " : "",
-            spec->fallback ? spec->fallback : "", spec->kind->is_list ? "; may be repeated" : "");
-        print_flag("", details);
-        free(details);
-        free(usage);
-    }
-    print_flag("--mpirun-args WORDS", "more arguments for mpirun, such as \"--hostfile hosts\"");
+    settings_print_flag("-n RANKS", "the size of the program's MPI_COMM_WORLD");
+    settings_print_flag("", "(without it, one process runs with no launcher)");
+    settings_print_help("");
+    settings_print_flag("--mpirun-args WORDS", "more arguments for mpirun, such as \"--hostfile hosts\"");
     puts("\nA flag beats its variable, which beats a clause in the source.\n"
          "RESIL_MPIRUN names the launcher; the default is " RESIL_MPIRUN ".\n" LAUNCHER_VARIABLE
          " gives its kind, if its name does not: " LAUNCHER_NAMES ".");
     exit(EXIT_SUCCESS);
-}
-
-// `given` holds, for each row of the table, the value that flags have given it so far.
-static bool take_option(char ***cursor, char **given) {
-    for (size_t i = 0; i < option_spec_count; i++) {
-        const struct option_spec *spec = &option_specs[i];
-        char flag[64], error[512];
-        snprintf(flag, sizeof flag, "--%s", spec->flag);
-        const char *value =
-            spec->kind->placeholder ? flags_take(cursor, flag) : flags_take_switch(cursor, flag);
-        if (!value)
-            continue;
-        char *earlier = given[i];
-        struct options checked;
-        given[i] = earlier && spec->kind->is_list ? text_format("%s,%s", earlier, value)
-                                                  : text_format("%s", value);
-        free(earlier);
-        if (!options_set(&checked, spec, value, flag, error, sizeof error) ||
-            !options_set(&checked, spec, given[i], flag, error, sizeof error))
-            fail_usage("%s", error);
-        return true;
-    }
-    return false;
 }
 
 static bool take_ranks(char ***cursor, int *ranks) {
@@ -79,7 +42,7 @@ static bool take_launcher_arguments(char ***cursor, struct words *launcher) {
 // Returns the words after the flags.
 static char **take_flags(struct job *job, char **cursor, struct words *launcher_arguments,
                          struct words *flags) {
-    char **given = (char **)allocated(calloc(option_spec_count, sizeof(char *)));
+    struct settings settings = {.family = ""};
     while (*cursor && **cursor == '-') {
         if (text_equal(*cursor, "--")) {
             cursor++;
@@ -87,20 +50,13 @@ static char **take_flags(struct job *job, char **cursor, struct words *launcher_
         }
         if (flags_is_help(*cursor))
             print_help();
-        if (!take_ranks(&cursor, &job->ranks) && !take_option(&cursor, given) &&
+        if (!take_ranks(&cursor, &job->ranks) && !settings_take(&settings, &cursor) &&
             !take_launcher_arguments(&cursor, launcher_arguments))
             fail_usage("unknown flag '%s'; `resil run --help` lists the flags, and --mpirun-args "
                        "passes others to mpirun",
                        *cursor);
     }
-    for (size_t i = 0; i < option_spec_count; i++) {
-        if (given[i]) {
-            setenv(option_specs[i].variable, given[i], 1);
-            words_add(flags, option_specs[i].flag);
-        }
-        free(given[i]);
-    }
-    free((void *)given);
+    *flags = settings_export(&settings);
     return cursor;
 }
 

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/record.h"
 #include "cli/sentinel.h"
+#include "cli/staging.h"
 #include "cli/watch.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
@@ -10,6 +11,7 @@
 #include "common/paths.h"
 #include "common/text.h"
 #include "options/markers.h"
+#include "stager/stager.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -41,7 +43,7 @@ struct launch {
 static struct words list_variables(void) {
     static const char *const others[] = {MARKER_VARIABLE,       RECORD_VARIABLE,
                                          SENTINEL_VARIABLE,     LAUNCHER_VARIABLE,
-                                         LAUNCHER_JOB_VARIABLE, LAUNCHER_COORDINATOR_VARIABLE};
+                                         LAUNCHER_JOB_VARIABLE, LAUNCHER_COORDINATOR_VARIABLE, TICKET_VARIABLE};
     struct words variables = {0};
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
         if (text_from_environment(others[i]))
@@ -66,6 +68,8 @@ static struct words make_command(const struct launch *launch) {
                                                 .allocation = &run->allocation,
                                                 .variables = &variables});
     words_free(&variables);
+    if (job->options.stage.is_wanted)
+        staging_wrap(&command);
     char *self = path_in_installation("bin/resil");
     if (launch->watch)
         WORDS_ADD(&command, self, SENTINEL_COMMAND);
@@ -106,6 +110,8 @@ static void open_record(struct run *run) {
 
 static void start(struct launch *launch) {
     struct run *run = launch->run;
+    if (run->launches > 0 && run->job.options.stage.is_wanted)
+        staging_prepare_relaunch();
     open_record(run);
     if (run->job.may_relaunch && allocation_hosts_left(&run->allocation) > 1)
         launch->watch = watch_create(&run->allocation, run->job.options.silence_limit);

@@ -9,8 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// `mpirun` is mostly a link to a program with a name of its own. LAUNCHER_NONE if it is not.
-static enum launcher_kind kind_by_name(const char *program) {
+enum launcher_kind launcher_kind_by_name(const char *program) {
     static const struct {
         const char *prefix;
         enum launcher_kind kind;
@@ -32,9 +31,9 @@ static enum launcher_kind kind_by_name(const char *program) {
 
 // A site's script is taken to lead to the launcher of the MPI that Resil was built with.
 static enum launcher_kind recognize(const char *program) {
-    enum launcher_kind kind = kind_by_name(program);
+    enum launcher_kind kind = launcher_kind_by_name(program);
     if (kind == LAUNCHER_NONE)
-        kind = kind_by_name(RESIL_MPIRUN);
+        kind = launcher_kind_by_name(RESIL_MPIRUN);
     if (kind == LAUNCHER_NONE)
         kind = strstr(RESIL_MPI_NAME, "Open MPI") ? LAUNCHER_PRRTE : LAUNCHER_PMIX;
     return kind;

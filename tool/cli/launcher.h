@@ -11,6 +11,8 @@ struct launcher {
     struct words command; // with the user's arguments; empty for LAUNCHER_NONE
 };
 
+// `mpirun` is mostly a link to a program with a name of its own. LAUNCHER_NONE if it is not.
+enum launcher_kind launcher_kind_by_name(const char *program);
 // By RESIL_MPIRUN and RESIL_LAUNCHER. Ends the program if there is no such launcher.
 void launcher_choose(struct launcher *launcher);
 

@@ -56,6 +56,9 @@ static void refuse_useless(const struct job *job, const struct words *flags) {
          !job->may_relaunch && !options->spares && i < sizeof watching / sizeof *watching; i++)
         if (is_among(flags, watching[i]))
             fail_usage("--%s needs a way out of trouble; add --spares 1 or --dir DIR", watching[i]);
+    for (size_t i = 0; !options->stage.is_wanted && i < flags->count; i++)
+        if (text_starts_with(flags->items[i], "stage-"))
+            fail_usage("--%s has no effect without staging; add --stage", flags->items[i]);
     if (is_among(flags, "refill-spares") && !options->spares)
         fail_usage("--refill-spares needs the number to refill to; add --spares 1");
     if (is_among(flags, "flush-every") && !options->local_dir)

@@ -13,6 +13,7 @@ static const struct command {
     {"checkpoint", command_checkpoint, "have a running job take a checkpoint, or stop at one"},
     {"evacuate", command_evacuate, "move a rank, or those of a host, to spares"},
     {"add-spares", command_add_spares, "give a running job more spares"},
+    {"stage", command_stage, "start any program with its files read once for all hosts"},
     {"instrument", command_instrument, "write the instrumented text of one source file"},
     {"compile", command_compile, "run a compiler's command, instrumenting its sources"},
     {SENTINEL_COMMAND, command_sentinel, NULL},

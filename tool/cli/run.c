@@ -3,6 +3,7 @@
 #include "cli/events.h"
 #include "cli/launch.h"
 #include "cli/probe.h"
+#include "cli/staging.h"
 #include "cli/verdict.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
@@ -244,6 +245,8 @@ int command_run(char **arguments) {
         run.feed = feed_create();
     if (job->options.events)
         events_open(job->options.events);
+    if (job->options.stage.is_wanted)
+        staging_start();
     cleanup_spare_children();
     make_absolute("RESIL_DIR", job->options.dir);
     make_absolute("RESIL_LOCAL_DIR", job->options.local_dir);

@@ -3,13 +3,13 @@
 
 #include "cli/commands.h"
 #include "common/fail.h"
+#include "common/network.h"
 #include "common/process.h"
 #include "common/text.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <netdb.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <signal.h>
@@ -24,7 +24,7 @@
 #define MARK_VARIABLE "RESIL_WATCHED"
 
 enum { FIELD_TOKEN, FIELD_PORT, FIELD_MILLISECONDS, FIELD_ADDRESSES };
-enum { CONNECT_SECONDS = 3, CLEAR_POLL_MILLISECONDS = 10 };
+enum { CLEAR_POLL_MILLISECONDS = 10 };
 
 static bool send_bytes(int connection, const void *bytes, size_t size) {
     return send(connection, bytes, size, MSG_NOSIGNAL) == (ssize_t)size;
@@ -32,15 +32,8 @@ static bool send_bytes(int connection, const void *bytes, size_t size) {
 
 static int connect_to(const char *address, const char *port,
                       const struct sentinel_greeting *greeting) {
-    struct addrinfo wanted = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICHOST}, *found;
-    if (getaddrinfo(address, port, &wanted, &found) != 0)
-        return -1;
-    int connection = socket(found->ai_family, SOCK_STREAM, 0);
-    struct timeval patience = {.tv_sec = CONNECT_SECONDS};
-    setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-    bool is_made = connection >= 0 && connect(connection, found->ai_addr, found->ai_addrlen) == 0 &&
-                   send_bytes(connection, greeting, sizeof *greeting);
-    freeaddrinfo(found);
+    int connection = network_connect(address, port);
+    bool is_made = connection >= 0 && send_bytes(connection, greeting, sizeof *greeting);
     // With no time limit: to hang up on a watch that is only busy would cost this host its place.
     char answer = 0;
     if (is_made && recv(connection, &answer, 1, 0) == 1 && answer == SENTINEL_WELCOME)
@@ -94,21 +87,6 @@ static void stand_guard(int connection, int limit_milliseconds, const char *mark
     send_bytes(connection, &(char){SENTINEL_CLEARED}, 1);
 }
 
-// The launcher waits for whoever holds a rank's streams, and signals a rank's whole group.
-static void detach(int kept) {
-    setsid();
-    process_mask_warnings(SIG_BLOCK);
-    DIR *descriptors = opendir("/proc/self/fd");
-    if (!descriptors)
-        _exit(EXIT_FAILURE);
-    for (const struct dirent *entry; (entry = readdir(descriptors));) {
-        int descriptor = (int)strtol(entry->d_name, NULL, 10);
-        if (*entry->d_name != '.' && descriptor != kept && descriptor != dirfd(descriptors))
-            close(descriptor);
-    }
-    closedir(descriptors);
-}
-
 static void serve(const struct words *fields, const struct sentinel_greeting *greeting,
                   const char *mark) {
     int connection = -1;
@@ -140,7 +118,7 @@ static void post_sentinel(const struct words *fields) {
     // Twice, so that the program finds no child that it did not start.
     pid_t child = post >= 0 ? fork() : -1;
     if (child == 0) {
-        detach(post);
+        process_detach(post);
         if (fork() == 0)
             serve(fields, &greeting, mark);
         _exit(EXIT_SUCCESS);

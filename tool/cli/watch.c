@@ -4,18 +4,14 @@
 #include "cli/sentinel.h"
 #include "common/clock.h"
 #include "common/fail.h"
+#include "common/network.h"
 #include "common/process.h"
 #include "common/text.h"
 
 #include <errno.h>
-#include <ifaddrs.h>
 #include <limits.h>
-#include <net/if.h>
-#include <netdb.h>
-#include <netinet/in.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 enum { SPARE_DESCRIPTORS = 64 };
@@ -40,74 +36,24 @@ struct watch {
     size_t post_count;
 };
 
-// On every address, of both families if the system has IPv6.
-static int open_listener(int family) {
-    int listener = socket(family, SOCK_STREAM | SOCK_NONBLOCK, 0);
-    if (listener < 0)
-        return -1;
-    if (family == AF_INET6)
-        setsockopt(listener, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
-    if (listen(listener, SOMAXCONN) == 0)
-        return process_private_descriptor(listener);
-    close(listener);
-    return -1;
-}
-
-static bool write_address(const struct sockaddr *address, char text[INET6_ADDRSTRLEN]) {
-    return getnameinfo(address, sizeof(struct sockaddr_in6), text, INET6_ADDRSTRLEN, NULL, 0,
-                       NI_NUMERICHOST) == 0;
-}
-
-static void print_addresses(FILE *stream, const struct ifaddrs *interfaces, int family) {
-    for (const struct ifaddrs *at = interfaces; at; at = at->ifa_next) {
-        char text[INET6_ADDRSTRLEN];
-        if (at->ifa_addr && at->ifa_addr->sa_family == family && (at->ifa_flags & IFF_UP) &&
-            !(at->ifa_flags & IFF_LOOPBACK) && write_address(at->ifa_addr, text) &&
-            !strchr(text, '%'))
-            fprintf(stream, " %s", text);
-    }
-}
-
 static void publish(const struct watch *watch) {
-    // The port is at the same place in both families.
-    struct sockaddr_in6 own = {0};
-    getsockname(watch->listener, (struct sockaddr *)&own, &(socklen_t){sizeof own});
-    char *value = NULL;
-    size_t size;
-    FILE *stream = allocated(open_memstream(&value, &size));
     double milliseconds = watch->silence_limit * 1000;
-    fprintf(stream, "%s %d %d", watch->token, ntohs(own.sin6_port),
-            milliseconds < INT_MAX ? (int)milliseconds : INT_MAX);
-    struct ifaddrs *interfaces = NULL;
-    if (getifaddrs(&interfaces) == 0) {
-        print_addresses(stream, interfaces, AF_INET);
-        print_addresses(stream, interfaces, AF_INET6);
-        freeifaddrs(interfaces);
-    }
-    fputs(" 127.0.0.1", stream);
-    fclose(stream);
+    char *addresses = network_own_addresses();
+    char *value = text_format("%s %d %d%s", watch->token, network_port(watch->listener),
+                              milliseconds < INT_MAX ? (int)milliseconds : INT_MAX, addresses);
     setenv(SENTINEL_VARIABLE, value, 1);
     free(value);
-}
-
-static void allow_descriptors(size_t count) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= count)
-        return;
-    limit.rlim_cur = count < limit.rlim_max ? count : limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
+    free(addresses);
 }
 
 struct watch *watch_create(struct allocation *allocation, double silence_limit) {
-    int listener = open_listener(AF_INET6);
-    if (listener < 0)
-        listener = open_listener(AF_INET);
+    int listener = network_listen();
     if (listener < 0) {
         say("cannot listen for the hosts: %s; one that goes down will not be noticed",
             strerror(errno));
         return NULL;
     }
-    allow_descriptors(allocation->count + SPARE_DESCRIPTORS);
+    process_allow_descriptors(allocation->count + SPARE_DESCRIPTORS);
     struct watch *watch = allocated(malloc(sizeof *watch));
     *watch = (struct watch){.allocation = allocation,
                             .silence_limit = silence_limit,
@@ -120,13 +66,10 @@ struct watch *watch_create(struct allocation *allocation, double silence_limit) 
 
 static void accept_posts(struct watch *watch) {
     for (;;) {
-        struct sockaddr_in6 peer;
-        struct post post = {.connection =
-                                accept4(watch->listener, (struct sockaddr *)&peer,
-                                        &(socklen_t){sizeof peer}, SOCK_NONBLOCK | SOCK_CLOEXEC)};
+        struct post post = {0};
+        post.connection = network_accept(watch->listener, post.address);
         if (post.connection < 0)
             return;
-        write_address((struct sockaddr *)&peer, post.address);
         watch->posts = allocated(realloc(watch->posts, (watch->post_count + 1) * sizeof post));
         watch->posts[watch->post_count++] = post;
     }
@@ -151,12 +94,10 @@ static void lose(struct watch *watch, struct post *post, const char *sign) {
     hang_up(post);
     char own_name[SENTINEL_NAME_SIZE] = "";
     gethostname(own_name, sizeof own_name - 1);
-    const char *name = post->greeting.host, *mapped = "::ffff:";
+    const char *name = post->greeting.host;
     if (!has_greeted(post) || text_equal(name, own_name))
         return;
-    const char *address =
-        post->address + (text_starts_with(post->address, mapped) ? strlen(mapped) : 0);
-    struct host *host = allocation_find(watch->allocation, name, address);
+    struct host *host = allocation_find(watch->allocation, name, post->address);
     if (host)
         host->is_lost = true;
     watch->has_lost_host = true;

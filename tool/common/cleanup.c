@@ -7,7 +7,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -23,18 +22,12 @@ static char *scratch_directory;
 static struct words doomed_files, doomed_trees; // the name of one that is kept is emptied
 static struct words spared_children;
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
-    (void)status, (void)kind, (void)walk;
-    remove(path);
-    return 0;
-}
-
 static void remove_files(void) {
     for (size_t i = 0; i < doomed_files.count; i++)
         if (path_is_regular_file(doomed_files.items[i]))
             unlink(doomed_files.items[i]);
     for (size_t i = 0; i < doomed_trees.count; i++)
-        nftw(doomed_trees.items[i], remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+        path_remove_tree(doomed_trees.items[i]);
 }
 
 static void release_signals(void) {

@@ -4,6 +4,7 @@
 #include "common/text.h"
 
 #include <errno.h>
+#include <ftw.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,6 +45,16 @@ bool path_same_file(const char *left, const char *right) {
     struct stat left_status, right_status;
     return stat(left, &left_status) == 0 && stat(right, &right_status) == 0 &&
            left_status.st_dev == right_status.st_dev && left_status.st_ino == right_status.st_ino;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+    (void)status, (void)kind, (void)walk;
+    remove(path);
+    return 0;
+}
+
+void path_remove_tree(const char *path) {
+    nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
 static bool is_executable(const char *path) {

@@ -13,6 +13,7 @@ char *path_absolute(const char *path);
 
 bool path_is_regular_file(const char *path);
 bool path_same_file(const char *left, const char *right);
+void path_remove_tree(const char *path);
 
 // Whether `name` can be executed, by itself if it has a slash and else through PATH.
 bool path_names_program(const char *name);

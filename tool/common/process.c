@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -88,6 +89,22 @@ int process_private_descriptor(int descriptor) {
         fail("cannot make a pipe or a socket for the launcher: %s", strerror(errno));
     close(descriptor);
     return moved;
+}
+
+void process_detach(int kept) {
+    setsid();
+    process_mask_warnings(SIG_BLOCK);
+    for (int descriptor = 0; descriptor < kept; descriptor++)
+        close(descriptor);
+    closefrom(kept + 1);
+}
+
+void process_allow_descriptors(size_t count) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= count)
+        return;
+    limit.rlim_cur = count < limit.rlim_max ? count : limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 bool process_poll(pid_t child, int *status) {

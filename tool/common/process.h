@@ -38,6 +38,12 @@ void process_mask_warnings(int how);
 // started without, and closes it on exec. Fails for a negative one, with the message of errno.
 int process_private_descriptor(int descriptor);
 
+// For a child of a rank that is to outlast it: the launcher waits for whoever holds a rank's
+// streams, and signals a rank's whole group. Closes every descriptor but `kept`.
+void process_detach(int kept);
+// Raises the limit, as far as that is allowed.
+void process_allow_descriptors(size_t count);
+
 // Whether the child has ended, and if so with what status.
 bool process_poll(pid_t child, int *status);
 

@@ -1,0 +1,31 @@
+# The calls that reach the shared directory do not grow with the job. Ten hosts make two levels.
+# REQUIRES: hosts
+# RUN: hosts 11 bash %s %t
+# shellcheck shell=bash source=test/stage/Inputs/common.sh
+. "$(dirname "$0")/Inputs/common.sh"
+prepare "$1"
+build_loader
+many=(mpirun --host "$(echo host{1..10}:2 | tr ' ' ,)" -n 20)
+
+alone=$(count_calls resil stage "${staging[@]}" -- mpirun -n 1 "$loader" 20)
+for flag in --stage-pull={0,1}; do
+    calls=$(count_calls resil stage "${staging[@]}" "$flag" -- "${many[@]}" "$loader" 20)
+    expect_output 20
+    expect_warning
+    has_no_cache || fail 'a cache is left'
+    ((calls == alone)) || fail "with $flag, 20 processes made $calls calls, and one made $alone"
+done
+plain=$(count_calls mpirun -n 1 "$loader" 20)
+((alone > 40 && alone < 2 * plain)) || fail "one process made $alone calls, and $plain unstaged"
+
+# Python's modules, here a copy of its own json and email.
+mkdir "$shared/modules"
+cp -r /usr/lib/python3*/{json,email} "$shared/modules"
+export PYTHONPATH=$shared/modules PYTHONDONTWRITEBYTECODE=1
+python=(-x PYTHONPATH -x PYTHONDONTWRITEBYTECODE /usr/bin/python3 -c
+    'import json, email.parser, os; print(json.__file__, os.listdir(email.__path__[0]))')
+"${python[@]:4}" >plain
+alone=$(count_calls resil stage "${staging[@]}" -- mpirun -n 1 "${python[@]}")
+calls=$(count_calls resil stage "${staging[@]}" -- mpirun --host host1:3,host2:3 -n 6 "${python[@]}")
+expect_output 6
+((calls == alone && alone > 20)) || fail "6 interpreters made $calls calls, and one made $alone"

@@ -1,0 +1,25 @@
+#include "stager/ticket.h"
+
+#include <sodium.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+struct words ticket;
+
+bool ticket_read(const char *text) {
+    words_split(&ticket, text ? text : "");
+    return ticket.count > TICKET_ADDRESSES && strlen(ticket.items[TICKET_KEY]) == KEY_DIGITS;
+}
+
+// Anyone can read the name, so it has only a hash of the key.
+struct sockaddr_un ticket_server_name(void) {
+    unsigned char host[256] = "", hash[16];
+    gethostname((char *)host, sizeof host - 1);
+    crypto_generichash(hash, sizeof hash, host, sizeof host,
+                       (const unsigned char *)ticket.items[TICKET_KEY], KEY_DIGITS);
+    struct sockaddr_un name = {.sun_family = AF_UNIX};
+    sodium_bin2hex(stpcpy(name.sun_path + 1, "resil-stage-"), 2 * sizeof hash + 1, hash,
+                   sizeof hash);
+    return name;
+}
