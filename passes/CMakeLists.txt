@@ -11,6 +11,7 @@ add_library(resil_passes STATIC
   analysis/allocations.cpp
   analysis/body.cpp
   analysis/call_graph.cpp
+  analysis/candidates.cpp
   analysis/constructs.cpp
   analysis/exits.cpp
   analysis/frames.cpp
@@ -29,12 +30,14 @@ add_library(resil_passes STATIC
   analysis/scope.cpp
   analysis/scratch.cpp
   analysis/serializers.cpp
+  analysis/shapes.cpp
   analysis/sharing.cpp
   analysis/types.cpp
   analysis/unit.cpp
   analysis/uses.cpp
   emit/calls.cpp
   emit/emitter.cpp
+  emit/explanation.cpp
   emit/places.cpp
   emit/prelude.cpp
   emit/restart.cpp

@@ -2,6 +2,7 @@
 
 #include "analysis/passes.h"
 #include "emit/emitter.h"
+#include "emit/explanation.h"
 
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendAction.h"
@@ -118,7 +119,7 @@ bool run(Parse &parse, const ParserInput &input) {
 std::optional<std::string> instrument(StringRef text, StringRef name,
                                       const Compilation &compilation) {
     // The build may hand back what `resil instrument` has written.
-    if (text.contains("\nstatic struct resil_unit resil_this_unit;\n"))
+    if (!compilation.explains && text.contains("\nstatic struct resil_unit resil_this_unit;\n"))
         return text.str();
 
     Source source(text, name);
@@ -137,7 +138,8 @@ std::optional<std::string> instrument(StringRef text, StringRef name,
             return std::nullopt;
         }
         if (!skips_library_bodies || !parse.plan->needs_every_instance)
-            return emit(source, compilation, *parse.plan);
+            return compilation.explains ? explain(source, *parse.plan)
+                                        : emit(source, compilation, *parse.plan);
     }
     return std::nullopt;
 }

@@ -32,6 +32,7 @@ struct TypeDescriptor {
     bool shared = false;
     int target = no_type;
     std::vector<Field> fields;
+    std::string shape{};
 };
 
 // An expression whose value the back end must agree on.
@@ -60,6 +61,14 @@ struct Site {
     std::string detail;
     int flags = 0;
     std::vector<Variable> variables;
+    std::vector<std::pair<std::string, std::string>> constants; // in scope: names and types
+};
+
+// A loop that may deserve a directive.
+struct Candidate {
+    unsigned offset = 0;
+    std::string function;
+    int mpi_calls = 0; // or calls that may lead to one
 };
 
 // Takes the place of a variable before the scope that shadows it.
@@ -207,6 +216,7 @@ struct Plan {
     std::vector<ExecutedObstacle> obstacles;
     std::vector<Serializer> serializers;
     std::vector<Span> catch_alls;
+    std::vector<Candidate> candidates; // the likeliest first
     std::set<unsigned> register_keywords;
     std::set<unsigned> uninitialized_pointers; // where their declarators end
     std::uint64_t layout = 0;                  // of all the unit's own types

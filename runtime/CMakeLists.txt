@@ -24,7 +24,7 @@ list(TRANSFORM core_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 add_library(resil SHARED ${core_sources}
   cxx/new.cpp cxx/unwinding.cpp
   libc/allocation.c libc/answers.c libc/chance.c libc/exit_handlers.c libc/mappings.c libc/open.c
-  libc/program_heap.c libc/time.c
+  libc/program_heap.c libc/ticks.c libc/time.c
   local/choices.c local/consent.c local/deposits.c local/ghosts.c local/level.c local/local.c
   local/logbook.c local/pressure.c local/receipts.c local/redo.c local/results.c local/traffic.c
   local/vigil.c
@@ -42,7 +42,8 @@ add_library(resil SHARED ${core_sources}
   recover/cadence.c recover/directory.c recover/fetching.c recover/filing.c recover/nodes.c
   recover/courier.c recover/gathering.c recover/parity.c recover/placement.c recover/rebuild.c
   recover/resume.c recover/saving.c recover/stopping.c recover/transfer.c
-  recover/fencing.c recover/peers.c recover/seating.c recover/watches.c
+  recover/fencing.c recover/peers.c recover/seating.c recover/snapshots.c recover/watches.c
+  state/atlas.c
   control/orders.c control/roster.c health/health.c health/pace.c
   move/casting.c move/clone.c move/evacuation.c move/understudy.c)
 if(RESIL_HAS_ULFM)

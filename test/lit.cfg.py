@@ -59,6 +59,8 @@ config.environment["SOURCE_DIR"] = config.resil_source_dir
 config.environment["BUILD_DIR"] = config.resil_build_dir
 config.environment["HOME"] = config.test_exec_root
 config.environment["LC_ALL"] = "C"
+# Many tests count the messages.
+config.environment["RESIL_QUIET"] = "1"
 
 with open(os.path.join(config.resil_source_dir, "scripts", "one-host.env")) as settings:
     for line in settings:

@@ -255,6 +255,9 @@ void Locals::prepare_declaration(const VarDecl *variable) {
 void Locals::add(Site &site, const Scope &scope, size_t index, Filter keep) {
     const Declared &declared = scope.declarations[index];
     std::optional<resil_storage> storage = declared.exists ? storage_of(declared) : std::nullopt;
+    if (const auto *local = dyn_cast<VarDecl>(declared.declaration);
+        !storage && declared.exists && local && local->hasLocalStorage() && is_constant(local))
+        site.constants.emplace_back(local->getNameAsString(), local->getType().getAsString());
     if (!storage)
         return;
     const auto *value = cast<ValueDecl>(declared.declaration);

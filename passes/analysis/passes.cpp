@@ -34,6 +34,8 @@ Plan analyze(const Unit &unit) {
     find_obstacles(analysis);
     find_allocations(analysis);
     find_redirections(analysis);
+    if (unit.compilation.explains && plan.loops.empty())
+        find_candidates(analysis, mpi);
     types.finish();
     plan.defines_type_info = inventory.defines_type_info;
     return plan;

@@ -1,6 +1,7 @@
 #include "analysis/types.h"
 
 #include "analysis/library_types.h"
+#include "analysis/shapes.h"
 
 #include "clang/AST/RecordLayout.h"
 
@@ -106,6 +107,8 @@ int TypeTable::describe(QualType type) {
     QualType canonical = ast.getUnqualifiedArrayType(type.getCanonicalType(), dropped);
     if (auto known = indices_.find(canonical.getTypePtr()); known != indices_.end())
         return known->second;
+    if (is_finished_)
+        return no_type;
     TypeDescriptor descriptor = name_and_size(canonical);
     classify(canonical, descriptor);
     int index = add(std::move(descriptor));
@@ -268,6 +271,12 @@ void TypeTable::finish() {
         plan_.types[pointer].target = target;
     }
     plan_.layout = layouts_.digest_all();
+    is_finished_ = true;
+    for (auto [type, index] : indices_) {
+        std::string shape = shape_of(unit_, QualType(type, 0), plan_.types[index].kind,
+                                     [&](QualType part) { return describe(part); });
+        plan_.types[index].shape = std::move(shape);
+    }
 }
 
 } // namespace resil

@@ -46,6 +46,7 @@ private:
     llvm::DenseMap<const clang::Type *, int> indices_;
     llvm::StringMap<int> variants_;
     std::vector<std::pair<int, clang::QualType>> pending_targets_;
+    bool is_finished_ = false; // `describe` then only looks types up
 };
 
 } // namespace resil

@@ -95,7 +95,7 @@ void add_types(const Plan &plan, Table &types, Table &fields) {
         types.add({quoted(type.name), hexadecimal(type.identity), hexadecimal(type.layout),
                    to_string(type.size), to_string(type.alignment), kind_names[type.kind],
                    to_string(type.shared), to_string(type.target), fields.size(),
-                   to_string(type.fields.size())});
+                   to_string(type.fields.size()), quoted_or_null(type.shape)});
         for (const Field &field : type.fields)
             fields.add({quoted(field.name), to_string(field.offset), to_string(field.type)});
     }

@@ -19,6 +19,7 @@ struct Compilation {
     Backend backend = Backend::Gcc;
     std::vector<std::string> flags;
     bool saves_scratch = false; // even where it is proven to be scratch
+    bool explains = false;      // the output is to describe the plan, in JSON
 
     bool is_cxx() const { return language == Language::Cxx; }
     // The last of `-fFEATURE` and `-fno-FEATURE`.

@@ -6,7 +6,9 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { LINE_LIMIT = 4096 }; // a pipe takes this much in one piece
@@ -31,8 +33,13 @@ void report_set_ending(void (*end_job)(const char *message)) {
     end_job_hook = end_job;
 }
 
-void report_open(const char *events_path) {
+void report_open(const char *events_path, const char *origin) {
     start_time = context_now();
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    long long age =
+        origin ? now.tv_sec * 1000000 + now.tv_nsec / 1000 - strtoll(origin, NULL, 10) : 0;
+    start_time -= age > 0 ? 1e-6 * (double)age : 0;
     int copy = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3);
     if (copy >= 0)
         message_fd = copy;
@@ -116,7 +123,7 @@ static size_t utf8_length(const unsigned char *text) {
     return length;
 }
 
-void report_text_after(const char *name, const char *others, const char *text) {
+void report_text_as(const char *name, const char *others, const char *member, const char *text) {
     char escaped[LINE_LIMIT - 512];
     size_t used = 0;
     for (const unsigned char *at = (const unsigned char *)text; *at && used + 8 < sizeof escaped;) {
@@ -130,5 +137,5 @@ void report_text_after(const char *name, const char *others, const char *text) {
             used += (size_t)snprintf(escaped + used, 8, "\\u%04x", *at++);
         }
     }
-    report_event(name, "%s\"text\":\"%.*s\"", others, (int)used, escaped);
+    report_event(name, "%s\"%s\":\"%.*s\"", others, member, (int)used, escaped);
 }

@@ -26,8 +26,8 @@ static inline bool problem_found(const struct problem *problem) {
 // `end_job` must not return.
 void report_set_ending(void (*end_job)(const char *message));
 // Messages go to the standard error of this moment, even if the program redirects it. `events_path`
-// may be null.
-void report_open(const char *events_path);
+// may be null, and so may `origin`, the microseconds since 1970 from which events count.
+void report_open(const char *events_path, const char *origin);
 void report_set_rank(int rank);
 
 void report_say(const char *format, ...) PRINTF_LIKE(1);
@@ -38,11 +38,11 @@ void report_warning(bool aloud, const char *format, ...) PRINTF_LIKE(2);
 
 // Appends one JSON line. `format` gives the members that follow event, time, rank and pid.
 void report_event(const char *name, const char *format, ...) PRINTF_LIKE(2);
-// The same, with one more member "text", escaped. Each of the `others` ends with a comma.
-void report_text_after(const char *name, const char *others, const char *text);
+// The same, with one more member, which is escaped. Each of the `others` ends with a comma.
+void report_text_as(const char *name, const char *others, const char *member, const char *text);
 
 static inline void report_text_event(const char *name, const char *text) {
-    report_text_after(name, "", text);
+    report_text_as(name, "", "text", text);
 }
 
 #endif

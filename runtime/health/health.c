@@ -29,7 +29,7 @@ static void announce(const struct reading *reading) {
                  reading->reason);
     char members[32];
     snprintf(members, sizeof members, "\"health\":\"%s\",", health_name(reading->health));
-    report_text_after("health", members, text);
+    report_text_as("health", members, "text", text);
     if (job.rank != NO_RANK)
         report_say("%s", text);
 }

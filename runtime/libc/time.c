@@ -1,6 +1,7 @@
 // The program's readings of clocks: shifted on a replacement, and passed through the set-up log.
 #include "libc/answers.h"
 #include "libc/callers.h"
+#include "libc/ticks.h"
 #include "local/logbook.h"
 #include "state/clocks.h"
 
@@ -24,6 +25,7 @@ static int64_t in_microseconds(struct timeval time) {
     return time.tv_sec * INT64_C(1000000) + time.tv_usec;
 }
 
+#define TICKS_FOR(caller) (ticks_are_on && reads_clock_for_program(caller))
 #define SHIFT(kind) shift_for(CALLER, clocks_shift(kind))
 
 // A coarse reading is made from a fine one, since a sum of two roundings could fall behind.
@@ -42,21 +44,29 @@ static struct timespec finer(struct timeval time) {
     return (struct timespec){time.tv_sec, time.tv_usec * 1000};
 }
 
+static struct timeval coarser(struct timespec time) {
+    return (struct timeval){time.tv_sec, time.tv_nsec / 1000};
+}
+
 static void add_to(struct timeval *time, int64_t nanoseconds) {
-    struct timespec sum = clocks_add(finer(*time), nanoseconds);
-    *time = (struct timeval){sum.tv_sec, sum.tv_nsec / 1000};
+    *time = coarser(clocks_add(finer(*time), nanoseconds));
 }
 
 RESIL_EXPORT time_t time(time_t *out) {
     int64_t shift = SHIFT(CLOCK_WALL);
     time_t now = shift ? read_in_units(CLOCK_REALTIME, shift, 1) : NEXT(time)(NULL);
-    answer_pass(CALLER, __func__, &now, sizeof now);
+    if (TICKS_FOR(CALLER))
+        now = ticks_read(CLOCK_REALTIME).tv_sec;
+    else
+        answer_pass(CALLER, __func__, &now, sizeof now);
     if (out)
         *out = now;
     return now;
 }
 
 RESIL_EXPORT clock_t clock(void) {
+    if (TICKS_FOR(CALLER))
+        return in_units(ticks_read(CLOCK_MONOTONIC), 0, CLOCKS_PER_SEC);
     clock_t used = read_in_units(CLOCK_PROCESS_CPUTIME_ID, SHIFT(CLOCK_CPU), CLOCKS_PER_SEC);
     clock_t live = used;
     answer_pass(CALLER, __func__, &used, sizeof used);
@@ -66,6 +76,12 @@ RESIL_EXPORT clock_t clock(void) {
 
 RESIL_EXPORT clock_t times(struct tms *out) {
     long per_second = sysconf(_SC_CLK_TCK);
+    if (TICKS_FOR(CALLER)) {
+        clock_t now = in_units(ticks_read(CLOCK_MONOTONIC), 0, per_second);
+        if (out)
+            *out = (struct tms){.tms_utime = now};
+        return now;
+    }
     struct {
         struct tms used;
         clock_t now;
@@ -87,6 +103,10 @@ RESIL_EXPORT clock_t times(struct tms *out) {
 
 RESIL_EXPORT int gettimeofday(struct timeval *now, void *zone) {
     int result = NEXT(gettimeofday)(now, zone);
+    if (TICKS_FOR(CALLER)) {
+        *now = coarser(ticks_read(CLOCK_REALTIME));
+        return result;
+    }
     add_to(now, SHIFT(CLOCK_WALL));
     answer_pass(CALLER, __func__, now, sizeof *now);
     return result;
@@ -95,6 +115,10 @@ RESIL_EXPORT int gettimeofday(struct timeval *now, void *zone) {
 static int read_clock(clockid_t id, struct timespec *now, const void *caller) {
     if (NEXT(clock_gettime)(id, now) != 0)
         return -1;
+    if (TICKS_FOR(caller)) {
+        *now = ticks_read(id);
+        return 0;
+    }
     *now = clocks_add(*now, shift_for(caller, clocks_shift_of(id)));
     struct timespec live = *now;
     answer_pass(caller, "clock_gettime", now, sizeof *now);
@@ -115,6 +139,10 @@ RESIL_EXPORT int timespec_get(struct timespec *now, int base) {
 RESIL_EXPORT int getrusage(__rusage_who_t who, struct rusage *used) {
     if (NEXT(getrusage)(who, used) != 0)
         return -1;
+    if (TICKS_FOR(CALLER)) {
+        *used = (struct rusage){.ru_utime = coarser(ticks_read(CLOCK_MONOTONIC))};
+        return 0;
+    }
     if (who != RUSAGE_CHILDREN) {
         add_to(&used->ru_utime, SHIFT(CLOCK_USER));
         add_to(&used->ru_stime, SHIFT(CLOCK_SYSTEM));
@@ -130,7 +158,8 @@ RESIL_EXPORT int getrusage(__rusage_who_t who, struct rusage *used) {
 
 // The program's deadlines are on its own clocks.
 #define ON_SYSTEM_CLOCK(id, deadline)                                                              \
-    clocks_add(*(deadline), -shift_for(CALLER, clocks_shift_of(id)))
+    clocks_add(*(deadline),                                                                        \
+               -shift_for(CALLER, ticks_are_on ? ticks_shift(id) : clocks_shift_of(id)))
 
 RESIL_EXPORT int clock_nanosleep(clockid_t id, int flags, const struct timespec *time,
                                  struct timespec *left) {

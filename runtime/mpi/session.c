@@ -2,6 +2,7 @@
 
 #include "base/report.h"
 #include "libc/answers.h"
+#include "libc/ticks.h"
 #include "mpi/attributes.h"
 #include "mpi/call.h"
 #include "recover/ending.h"
@@ -74,6 +75,8 @@ int MPI_Abort(MPI_Comm comm, int code) {
 }
 
 double MPI_Wtime(void) {
+    if (ticks_are_on)
+        return ticks_read_seconds();
     double now = context_now() + 1e-9 * (double)clocks_shift(CLOCK_STEADY) - origin;
     answer_pass(NULL, __func__, &now, sizeof now);
     return now;

@@ -296,7 +296,8 @@ static const struct option_kind moments_kind = {
     true, parse_moments};
 static const struct option_kind file_kind = {"FILE", "a file name", false, parse_text};
 static const struct option_kind directory_kind = {"DIR", "a directory", false, parse_text};
-static const struct option_kind paths_kind = {"PATH", "paths with commas between", true, parse_text};
+static const struct option_kind paths_kind = {"PATH", "paths with commas between", true,
+                                              parse_text};
 static const struct option_kind names_kind = {"NAMES", "names with commas between", true,
                                               parse_text};
 

@@ -115,6 +115,7 @@ struct options {
     struct kill_list kill;
     struct moment_list kill_at;
     struct kill_list move;
+    bool quiet;
     const char *events; // NULL when unset
     const char *trust;  // comma-separated names; NULL when unset
 };

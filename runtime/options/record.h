@@ -8,6 +8,8 @@
 #include "options/options.h"
 
 #define RECORD_VARIABLE "RESIL_RECORD"
+// When `resil run` began, in microseconds since 1970. Events count their time from then.
+#define ORIGIN_VARIABLE "RESIL_ORIGIN"
 
 // Each rank's undo log lies beside the record.
 #define RECORD_UNDO_SUFFIX ".undo-%d"
@@ -21,6 +23,14 @@ struct progress {
     uint64_t iteration;
     uint64_t has_checkpoint;
     uint64_t checkpoint_iteration;
+};
+
+// Of all launches, for the summary.
+struct totals {
+    uint64_t checkpoints;
+    double checkpoint_seconds;
+    uint64_t recoveries;
+    uint64_t moves;
 };
 
 // What the commands that talk to a job need to know of it.
@@ -53,6 +63,7 @@ struct record_header {
     uint64_t has_told_of_network;
     uint64_t spares_wanted; // for the next launch, or 0
     struct progress progress;
+    struct totals totals;
     unsigned char killed[MAX_KILLS]; // the orders of --kill that have been obeyed
     unsigned char killed_at[MAX_KILLS];
 };

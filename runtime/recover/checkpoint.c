@@ -14,16 +14,21 @@
 #include "recover/meetings.h"
 #include "recover/mute.h"
 #include "recover/output.h"
+#include "recover/record.h"
 #include "recover/rollback.h"
 #include "recover/saving.h"
 #include "recover/schedule.h"
 #include "recover/stopping.h"
 #include "recover/team.h"
 #include "recover/transfer.h"
+#include "state/atlas.h"
 #include "state/files.h"
+#include "state/image_layout.h"
 #include "state/obstacles.h"
 
 #include <limits.h>
+
+_Static_assert(sizeof(struct checkpoint_header) == CHECKPOINT_HEADER_SIZE, "the format says so");
 
 static bool warned, told_of_guess;
 static enum transfer mode;
@@ -136,6 +141,8 @@ static bool commit(const struct resil_loop *loop, const struct buffer *roots,
     uint64_t epoch = job.epoch + 1;
     struct outgoing outgoing = save(loop, roots, findings, ballot);
     double seconds_to_save = context_now() - start;
+    if (files)
+        atlas_draw((struct landmarks){roots, &route_at(loop->route)->anchors.kept}, false);
 
     kills_at(POINT_SEND);
     if (!transfer_send(outgoing, mode) || (mode == TRANSFER_LEAN && !overwrite_last()) ||
@@ -163,6 +170,7 @@ static bool commit(const struct resil_loop *loop, const struct buffer *roots,
 static void report_checkpoint(const struct tally *ballot, double seconds) {
     size_t bytes = shelf_find(&job.own, job.epoch)->image.size;
     orders_note_checkpoint();
+    record_add_totals((struct totals){.checkpoints = 1, .checkpoint_seconds = seconds});
     report_event("checkpoint",
                  "\"iteration\":%llu,\"bytes\":%zu,\"sent\":%zu,\"transfer\":\"%s\","
                  "\"seconds\":" SECONDS_FORMAT,

@@ -14,6 +14,7 @@
 #include "recover/output.h"
 #include "recover/record.h"
 #include "recover/recovery.h"
+#include "recover/snapshots.h"
 #include "state/description.h"
 #include "state/files.h"
 #include "state/input.h"
@@ -68,6 +69,7 @@ __attribute__((constructor(101))) void entry_prepare(void) {
     messages_start();
     session_start();
     windows_start();
+    snapshots_start();
 }
 
 // A sanitizer or a preloaded allocator would take blocks out of the program's heap.

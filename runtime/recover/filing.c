@@ -8,6 +8,7 @@
 #include "recover/output.h"
 #include "recover/record.h"
 #include "recover/team.h"
+#include "state/atlas.h"
 #include "state/description.h"
 #include "state/files.h"
 #include "state/glossary.h"
@@ -271,6 +272,7 @@ bool filing_prepare(const struct copy *own, const struct copy *held, uint64_t it
         if (!lane->is_chosen)
             continue;
         assign(&lane->labels[0].description, description_text());
+        buffer_append(&lane->labels[0].description, atlas_text().at, atlas_text().left);
         assign(&lane->labels[0].glossary, glossary_bytes());
         set_record(lane, 0, job.rank, own, &job.own.log);
         // On a single node, a second copy would be lost with the first.

@@ -14,6 +14,7 @@
 #include "recover/filing.h"
 #include "recover/kills.h"
 #include "recover/nodes.h"
+#include "recover/record.h"
 #include "recover/recovery.h"
 #include "recover/repair.h"
 #include "recover/resume.h"
@@ -37,6 +38,7 @@
 #include "store/journal.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -189,7 +191,7 @@ void job_start(int *argc, char ***argv, int thread_level) {
     job.size = processes - job.spares;
     job.rank = process < job.size ? process : NO_RANK;
     report_set_rank(job.rank);
-    report_open(job.options.events);
+    report_open(job.options.events, getenv(ORIGIN_VARIABLE));
     roster_start(process);
     ending_start();
     check_settings(processes);
@@ -198,8 +200,10 @@ void job_start(int *argc, char ***argv, int thread_level) {
     watches_start();
     if (team_tolerates_faults())
         cures_drop_false_warnings();
+    char sizes[64];
+    snprintf(sizes, sizeof sizes, "\"ranks\":%d,\"spares\":%d,", job.size, job.spares);
     if (job.rank != NO_RANK)
-        report_event("start", "\"ranks\":%d,\"spares\":%d", job.size, job.spares);
+        report_text_as("start", sizes, "host", roster_host());
     kills_start(process);
     kills_at(POINT_START);
 

@@ -10,6 +10,7 @@
 #include "recover/protect.h"
 #include "recover/recovery.h"
 #include "recover/schedule.h"
+#include "recover/snapshots.h"
 #include "state/heap.h"
 #include "store/journal.h"
 
@@ -127,16 +128,18 @@ static bool gathers_at_every_head(const struct resil_loop *loop) {
 }
 
 static void run_body(struct resil_loop *loop, const struct buffer *roots) {
-    if (counts(loop))
+    if (counts(loop)) {
+        snapshots_at_head(loop, roots);
         kills_obey(schedule_iteration());
+    }
     if (is_region(loop)) {
         loop->countdown = LONG_MAX;
         depart(loop, roots);
         return;
     }
     bool untried = loop->route != ROUTE_NONE && !route_at(loop->route)->tried;
-    schedule_run(loop,
-                 untried || courier_is_busy || gathers_at_every_head(loop) ? 0 : kills_next());
+    uint64_t latest = kills_next() < snapshots_next() ? kills_next() : snapshots_next();
+    schedule_run(loop, untried || courier_is_busy || gathers_at_every_head(loop) ? 0 : latest);
     set_running(loop);
 }
 
@@ -145,6 +148,8 @@ static void leave(struct resil_loop *loop, const struct buffer *roots) {
     // counts at least once, so that two never share an iteration.
     if (counts(loop) && (loop->exit != RESIL_EXIT_CONDITION || schedule_at_entry()))
         schedule_advance();
+    if (counts(loop))
+        snapshots_at_end(loop, roots);
     depart(loop, roots);
     if (!is_region(loop))
         schedule_leave();

@@ -81,3 +81,13 @@ uint64_t record_read_number(size_t offset) {
     record_read(offset, &number, sizeof number);
     return number;
 }
+
+void record_add_totals(struct totals more) {
+    struct totals sum;
+    record_read(offsetof(struct record_header, totals), &sum, sizeof sum);
+    sum.checkpoints += more.checkpoints;
+    sum.checkpoint_seconds += more.checkpoint_seconds;
+    sum.recoveries += more.recoveries;
+    sum.moves += more.moves;
+    record_write(offsetof(struct record_header, totals), &sum, sizeof sum);
+}

@@ -26,6 +26,9 @@ static inline void record_write(size_t offset, const void *bytes, size_t size) {
     record_write_beside("", offset, bytes, size);
 }
 
+// For rank 0 alone.
+void record_add_totals(struct totals more);
+
 uint64_t record_read_number(size_t offset);
 #define RECORD_GET(field) record_read_number(offsetof(struct record_header, field))
 #define RECORD_SET(field, value)                                                                   \

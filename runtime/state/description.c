@@ -1,5 +1,6 @@
 #include "state/description.h"
 
+#include "state/atlas.h"
 #include "state/globals.h"
 
 #include <errno.h>
@@ -197,6 +198,8 @@ bool description_fits(struct reader saved, struct problem *difference, struct pr
     struct map own_facts = index_facts(reader_of(&own)), saved_facts = index_facts(saved);
     for (struct reader rest = saved; rest.left && !problem_found(difference);) {
         struct fact fact = take_fact(&rest);
+        if (fact.demand == ATLAS_MARK)
+            continue;
         const struct fact *now = map_find(&own_facts, subject_key(&fact));
         if (!now && fact.demand == IN_EITHER)
             problem_set(

@@ -5,26 +5,11 @@
 #include "state/globals.h"
 #include "state/heap.h"
 #include "state/hidden.h"
+#include "state/image_layout.h"
 #include "state/ranges.h"
 #include "state/serializers.h"
 
 #include <string.h>
-
-// An image is a header, then these sections, each after its length.
-enum section { FILES, HIDDEN, STATICS, SERIALIZED, FIXUPS, PIECES, SECTIONS };
-
-struct header {
-    struct heap_outline outline;
-    uint64_t heap_layout;   // on arrival
-    uint64_t is_translated; // from another build
-};
-
-// The bytes follow, unless all are zero, as large static arrays are at the start. A piece that
-// belongs nowhere is padding.
-struct piece {
-    struct location place;
-    uint64_t size;
-};
 
 struct writer {
     struct draft *image;
@@ -273,17 +258,10 @@ static void apply_fixups(const struct restorer *restorer, struct reader fixups) 
     }
 }
 
-static const struct header *take_apart(struct reader image, struct reader sections[SECTIONS]) {
-    const struct header *header = READER_TAKE(&image, struct header);
-    for (enum section section = 0; section < SECTIONS; section++)
-        sections[section] = reader_take_sized(&image);
-    return header;
-}
-
 void image_restore(struct reader image, const struct buffer *roots, const struct anchors *anchors,
                    bool replaying) {
     struct reader sections[SECTIONS];
-    const struct header *header = take_apart(image, sections);
+    const struct header *header = image_take_apart(image, sections);
     struct restorer restorer = {.landmarks = {roots, &anchors->kept},
                                 .anchors = anchors,
                                 .is_translated = header->is_translated,
@@ -307,7 +285,7 @@ void image_restore(struct reader image, const struct buffer *roots, const struct
 
 void image_each_location(struct reader image, const struct location_visitor *visitor) {
     struct reader sections[SECTIONS];
-    take_apart(image, sections);
+    image_take_apart(image, sections);
     hidden_each_location(sections[HIDDEN], visitor);
     globals_each_location(sections[STATICS], visitor);
     serializers_each_location(sections[SERIALIZED], visitor);
@@ -325,7 +303,7 @@ void image_each_location(struct reader image, const struct location_visitor *vis
 
 void image_find_cuts(struct reader image, const char *base, size_t alignment, struct buffer *cuts) {
     struct reader sections[SECTIONS];
-    take_apart(image, sections);
+    image_take_apart(image, sections);
     for (struct reader pieces = sections[PIECES]; pieces.left;) {
         const struct piece *piece = READER_TAKE(&pieces, struct piece);
         struct reader bytes = reader_take_sized(&pieces);
@@ -345,6 +323,6 @@ void image_mark_as_translated(struct reader image) {
 
 void image_skip_to_now(struct reader image) {
     struct reader sections[SECTIONS];
-    take_apart(image, sections);
+    image_take_apart(image, sections);
     hidden_skip_to_now(sections[HIDDEN]);
 }

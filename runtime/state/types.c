@@ -64,6 +64,10 @@ static void link_type(struct type *type, const struct resil_type *row,
                       const struct resil_unit *unit) {
     if (!type->target && row->kind != RESIL_RECORD)
         type->target = type_of_unit(unit, row->target);
+    if (!type->shape && row->shape) {
+        type->shape = row->shape;
+        type->origin = unit;
+    }
     if (type->fields || !row->field_count)
         return;
     type->field_count = (size_t)row->field_count;

@@ -36,6 +36,8 @@ struct type {
     struct field *fields;
     size_t field_count;
     struct serializer serializer;
+    const char *shape; // may be null; it names other types by their indices in `origin`
+    const struct resil_unit *origin;
 };
 
 // What a unit's `runtime` points to.

@@ -69,7 +69,8 @@ class Campaign:
         directory = self.work / "undisturbed"
         if self.launch(trial, [], directory) != 0:
             sys.exit(f"a run with no failure has failed; see {directory}")
-        return programs.read_events(directory / "events")[-1]["time"]
+        events = programs.read_events(directory / "events")
+        return events[-1]["time"] - events[0]["time"]
 
     def run(self, trial):
         """Returns how many processes were killed, and what came of it."""

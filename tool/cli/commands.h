@@ -4,6 +4,11 @@
 
 int command_run(char **arguments);
 int command_stage(char **arguments);
+int command_explain(char **arguments);
+int command_verify(char **arguments);
+int command_inspect(char **arguments);
+int command_report(char **arguments);
+int command_doctor(char **arguments);
 int command_instrument(char **arguments);
 int command_compile(char **arguments);
 int command_status(char **arguments);

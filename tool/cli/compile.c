@@ -9,15 +9,14 @@
 static const char help[] =
     "usage: resil compile [--launcher WORD]... COMPILER [ARGUMENT]...\n\n"
     "Runs the command as resilcc would, with COMPILER in place of mpicc.\n\n"
-    "  --launcher WORD   put WORD, such as ccache, before each call of the compiler\n";
+    "  --launcher WORD   put WORD, such as ccache, before each call of the compiler\n\n"
+    "example:\n  resil compile gcc -O2 -c solver.c\n";
 
 int command_compile(char **arguments) {
     struct words launchers = {0};
     while (*arguments && **arguments == '-') {
-        if (flags_is_help(*arguments)) {
-            fputs(help, stdout);
-            exit(EXIT_SUCCESS);
-        }
+        if (flags_is_help(*arguments))
+            flags_print_help(help);
         const char *launcher = flags_take(&arguments, "--launcher");
         if (!launcher)
             fail_usage("unknown flag '%s'; the compiler comes first, as in `resil compile gcc -c "

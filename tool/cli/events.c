@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/fail.h"
 #include "common/paths.h"
+#include "options/record.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -20,6 +21,11 @@ void events_open(const char *path) {
                    strerror(errno));
     fclose(file);
     start_time = clock_now();
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    char origin[32];
+    snprintf(origin, sizeof origin, "%lld", now.tv_sec * 1000000LL + now.tv_nsec / 1000);
+    setenv(ORIGIN_VARIABLE, origin, 1);
     events_path = path_absolute(path);
     setenv("RESIL_EVENTS", events_path, 1);
 }

@@ -1,9 +1,14 @@
 #include "cli/flags.h"
 
 #include "common/fail.h"
+#include "common/likeness.h"
 #include "common/text.h"
+#include "options/options.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+static struct words tried;
 
 bool flags_is_help(const char *word) {
     return text_equal(word, "--help") || text_equal(word, "-h");
@@ -11,6 +16,8 @@ bool flags_is_help(const char *word) {
 
 const char *flags_take(char ***cursor, const char *flag) {
     char **words = *cursor;
+    if (text_starts_with(flag, "--"))
+        words_add(&tried, flag);
     if (!text_starts_with(words[0], flag))
         return NULL;
     const char *rest = words[0] + strlen(flag);
@@ -32,4 +39,25 @@ const char *flags_take_switch(char ***cursor, const char *flag) {
         return flags_take(cursor, flag);
     *cursor += 1;
     return "1";
+}
+
+int flags_count(const char *flag, const char *value) {
+    int count;
+    if (!options_parse_count(value, &count))
+        fail_usage("%s: bad value '%s'; expected a whole number, such as 2", flag, value);
+    return count;
+}
+
+const char *flags_hint(const char *word) {
+    return likeness_hint(word, &tried);
+}
+
+void flags_refuse(const char *command, const char *word) {
+    fail_usage("unknown argument '%s'%s; `resil %s --help` lists the flags", word, flags_hint(word),
+               command);
+}
+
+void flags_print_help(const char *help) {
+    fputs(help, stdout);
+    exit(EXIT_SUCCESS);
 }

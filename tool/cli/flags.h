@@ -12,4 +12,12 @@ const char *flags_take(char ***cursor, const char *flag);
 // The same for a flag that needs no value, and then has the value "1".
 const char *flags_take_switch(char ***cursor, const char *flag);
 
+// Ends the program unless the value is a whole number.
+int flags_count(const char *flag, const char *value);
+
+// The nearest of the flags that the word was tried against, as likeness_hint gives it.
+const char *flags_hint(const char *word);
+_Noreturn void flags_refuse(const char *command, const char *word);
+_Noreturn void flags_print_help(const char *help);
+
 #endif

@@ -1,4 +1,6 @@
 // `resil instrument`: the instrumenter as a build step.
+#include "cli/instrument.h"
+
 #include "cli/commands.h"
 #include "cli/compile_commands.h"
 #include "cli/flags.h"
@@ -18,22 +20,15 @@ static const char help[] =
     "compile\n"
     "it with the same compiler and flags, followed by -w -fexceptions -funwind-tables.\n\n"
     "  -o OUTPUT   the file to write, or - for standard output\n"
-    "  -p BUILD    take the compiler and its flags from BUILD/compile_commands.json\n";
+    "  -p BUILD    take the compiler and its flags from BUILD/compile_commands.json\n\n"
+    "example:\n  resil instrument solver.c -o solver.i -- -Iinclude\n";
 
-struct request {
-    const char *source;
-    const char *output;
-    const char *build;
-    char **flags;
-};
-
-static struct request parse_request(char **cursor) {
-    struct request request = {0};
+static struct instrument_request parse_request(char **cursor) {
+    struct instrument_request request = {0};
     while (*cursor && !text_equal(*cursor, "--")) {
         const char *value;
         if (flags_is_help(*cursor)) {
-            fputs(help, stdout);
-            exit(EXIT_SUCCESS);
+            flags_print_help(help);
         } else if ((value = flags_take(&cursor, "-o"))) {
             request.output = value;
         } else if ((value = flags_take(&cursor, "-p"))) {
@@ -51,14 +46,13 @@ static struct request parse_request(char **cursor) {
     if (!request.source || !request.output)
         fail_usage("the %s is missing; give it as in `resil instrument main.c -o main.i`",
                    request.source ? "output" : "source file");
-    if (access(request.source, R_OK) != 0)
-        fail_usage("cannot read %s: %s", request.source, strerror(errno));
     return request;
 }
 
 // Enters the command's directory. The command's own output and dependency file are the build's, and
 // are left alone.
-static struct backend recorded_backend(const struct request *request, struct words *arguments) {
+static struct backend recorded_backend(const struct instrument_request *request,
+                                       struct words *arguments) {
     struct words command = {0}, recorded = {0};
     char *directory = compile_commands_find(request->build, request->source, &command);
     if (chdir(directory) != 0)
@@ -80,33 +74,40 @@ static struct backend recorded_backend(const struct request *request, struct wor
     return backend;
 }
 
-int command_instrument(char **arguments) {
-    struct request request = parse_request(arguments);
-    bool changes_directory = request.build != NULL;
+int instrument_carry_out(const struct instrument_request *request) {
+    if (access(request->source, R_OK) != 0)
+        fail_usage("cannot read %s: %s", request->source, strerror(errno));
+    bool changes_directory = request->build != NULL;
     char *source =
-        changes_directory ? path_absolute(request.source) : text_format("%s", request.source);
-    char *output = changes_directory && !text_equal(request.output, "-")
-                       ? path_absolute(request.output)
-                       : text_format("%s", request.output);
+        changes_directory ? path_absolute(request->source) : text_format("%s", request->source);
+    char *output = changes_directory && !text_equal(request->output, "-")
+                       ? path_absolute(request->output)
+                       : text_format("%s", request->output);
 
     struct words words = {0};
     const struct language *by_suffix = language_of_file(source, false);
-    struct backend backend = request.build ? recorded_backend(&request, &words)
-                                           : backend_from_mpi(by_suffix && by_suffix->is_cxx);
-    for (char **flag = request.flags; *flag; flag++)
+    struct backend backend = request->build ? recorded_backend(request, &words)
+                                            : backend_from_mpi(by_suffix && by_suffix->is_cxx);
+    for (char **flag = request->flags; *flag; flag++)
         words_add(&words, *flag);
     WORDS_ADD(&words, "-o", output, source);
 
     struct invocation invocation;
     invocation_init(&invocation, backend, &words);
+    invocation.explains = request->explains;
     const struct argument *input = &invocation.line.arguments[invocation.line.argument_count - 1];
     if (!input->language)
         fail_usage("the name %s does not say whether it is C or C++; add `-- -x c` or `-- -x c++`",
-                   request.source);
+                   request->source);
     int status = unit_instrument(&invocation, input, output);
     invocation_free(&invocation);
     words_free(&words);
     free(output);
     free(source);
     return status;
+}
+
+int command_instrument(char **arguments) {
+    struct instrument_request request = parse_request(arguments);
+    return instrument_carry_out(&request);
 }

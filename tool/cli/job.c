@@ -17,10 +17,13 @@ static _Noreturn void print_help(void) {
     settings_print_flag("-n RANKS", "the size of the program's MPI_COMM_WORLD");
     settings_print_flag("", "(without it, one process runs with no launcher)");
     settings_print_help("");
-    settings_print_flag("--mpirun-args WORDS", "more arguments for mpirun, such as \"--hostfile hosts\"");
+    settings_print_flag("--mpirun-args WORDS",
+                        "more arguments for mpirun, such as \"--hostfile hosts\"");
     puts("\nA flag beats its variable, which beats a clause in the source.\n"
          "RESIL_MPIRUN names the launcher; the default is " RESIL_MPIRUN ".\n" LAUNCHER_VARIABLE
-         " gives its kind, if its name does not: " LAUNCHER_NAMES ".");
+         " gives its kind, if its name does not: " LAUNCHER_NAMES ".\n\nexamples:\n"
+         "  resil run -n 4 --spares 1 --every 30s ./app input\n"
+         "  resil run -n 4 --dir checkpoints --time-limit 11.5h ./app input");
     exit(EXIT_SUCCESS);
 }
 
@@ -52,9 +55,9 @@ static char **take_flags(struct job *job, char **cursor, struct words *launcher_
             print_help();
         if (!take_ranks(&cursor, &job->ranks) && !settings_take(&settings, &cursor) &&
             !take_launcher_arguments(&cursor, launcher_arguments))
-            fail_usage("unknown flag '%s'; `resil run --help` lists the flags, and --mpirun-args "
+            fail_usage("unknown flag '%s'%s; `resil run --help` lists the flags, and --mpirun-args "
                        "passes others to mpirun",
-                       *cursor);
+                       *cursor, flags_hint(*cursor));
     }
     *flags = settings_export(&settings);
     return cursor;

@@ -11,6 +11,7 @@
 #include "common/paths.h"
 #include "common/text.h"
 #include "options/markers.h"
+#include "options/snapshots.h"
 #include "stager/stager.h"
 
 #include <math.h>
@@ -43,7 +44,9 @@ struct launch {
 static struct words list_variables(void) {
     static const char *const others[] = {MARKER_VARIABLE,       RECORD_VARIABLE,
                                          SENTINEL_VARIABLE,     LAUNCHER_VARIABLE,
-                                         LAUNCHER_JOB_VARIABLE, LAUNCHER_COORDINATOR_VARIABLE, TICKET_VARIABLE};
+                                         LAUNCHER_JOB_VARIABLE, LAUNCHER_COORDINATOR_VARIABLE,
+                                         TICKET_VARIABLE,       ORIGIN_VARIABLE,
+                                         SNAPSHOTS_VARIABLE,    SNAPSHOTS_AT_VARIABLE};
     struct words variables = {0};
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
         if (text_from_environment(others[i]))

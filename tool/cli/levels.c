@@ -10,14 +10,17 @@ static bool is_among(const struct words *flags, const char *flag) {
     return false;
 }
 
-static const char *why_no_spares(const struct job *job) {
-    if (job->options.recovery == RECOVERY_RELAUNCH)
-        return "--recovery relaunch uses no spares";
+const char *levels_why_no_spares(const struct launcher *launcher) {
     if (!RESIL_HAS_ULFM)
         return RESIL_MPI_NAME " has no fault tolerance (ULFM), which spares need";
-    if (job->launcher.kind != LAUNCHER_PRRTE)
+    if (launcher->kind != LAUNCHER_PRRTE)
         return "spares need Open MPI 5's mpirun as the launcher";
     return NULL;
+}
+
+static const char *why_no_spares(const struct job *job) {
+    return job->options.recovery == RECOVERY_RELAUNCH ? "--recovery relaunch uses no spares"
+                                                      : levels_why_no_spares(&job->launcher);
 }
 
 static void refuse_contradictions(const struct job *job) {

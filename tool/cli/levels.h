@@ -7,4 +7,7 @@
 // `flags` names the options that the command line gave, without their dashes.
 void levels_settle(struct job *job, const struct words *flags);
 
+// NULL if this MPI and launcher allow them.
+const char *levels_why_no_spares(const struct launcher *launcher);
+
 #endif

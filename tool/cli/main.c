@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/flags.h"
 #include "common/fail.h"
+#include "common/likeness.h"
 #include "common/text.h"
 
 static const struct command {
@@ -14,6 +15,11 @@ static const struct command {
     {"evacuate", command_evacuate, "move a rank, or those of a host, to spares"},
     {"add-spares", command_add_spares, "give a running job more spares"},
     {"stage", command_stage, "start any program with its files read once for all hosts"},
+    {"explain", command_explain, "say what a loop saves and why, or what fills a checkpoint"},
+    {"verify", command_verify, "show that a program survives kills with the same result"},
+    {"inspect", command_inspect, "list, check, print, compare and export checkpoints"},
+    {"report", command_report, "make a page of a job's events"},
+    {"doctor", command_doctor, "try which levels of recovery work here"},
     {"instrument", command_instrument, "write the instrumented text of one source file"},
     {"compile", command_compile, "run a compiler's command, instrumenting its sources"},
     {SENTINEL_COMMAND, command_sentinel, NULL},
@@ -28,7 +34,9 @@ static void print_usage(FILE *stream) {
     for (size_t i = 0; i < COMMAND_COUNT; i++)
         if (commands[i].summary)
             fprintf(stream, "  %-12s%s\n", commands[i].name, commands[i].summary);
-    fputs("\n`resil COMMAND --help` describes each.\n", stream);
+    fputs("\n`resil COMMAND --help` describes each.\n\nexample:\n"
+          "  make CC=resilcc && resil run -n 4 --spares 1 ./app input\n",
+          stream);
 }
 
 int main(int argc, char **argv) {
@@ -47,5 +55,9 @@ int main(int argc, char **argv) {
     for (size_t i = 0; i < COMMAND_COUNT; i++)
         if (text_equal(argv[1], commands[i].name))
             return commands[i].run(argv + 2);
-    fail_usage("unknown command '%s'; `resil --help` lists the commands", argv[1]);
+    struct words names = {0};
+    for (size_t i = 0; i < COMMAND_COUNT && commands[i].summary; i++)
+        words_add(&names, commands[i].name);
+    fail_usage("unknown command '%s'%s; `resil --help` lists the commands", argv[1],
+               likeness_hint(argv[1], &names));
 }

@@ -11,10 +11,12 @@
 
 enum { MOST_SPARES_TO_ADD = 1 << 20 };
 
-static _Noreturn void help_or_refuse(const char *word, const char *command, const char *help) {
+static _Noreturn void help_or_refuse(const char *word, const char *command, const char *example,
+                                     const char *help) {
     if (!flags_is_help(word))
-        fail_usage("unknown argument '%s'; `resil %s --help` lists the flags", word, command);
-    printf("usage: resil %s%s" CONTROL_HELP, command, help);
+        flags_refuse(command, word);
+    printf("usage: resil %s%s" CONTROL_HELP "\nexample:\n  resil %s %s --dir checkpoints\n",
+           command, help, command, example);
     exit(EXIT_SUCCESS);
 }
 
@@ -50,7 +52,7 @@ int command_checkpoint(char **arguments) {
         if (flags_take_switch(&arguments, "--stop"))
             stops = true;
         else if (!control_take_flag(&control, &arguments))
-            help_or_refuse(*arguments, "checkpoint",
+            help_or_refuse(*arguments, "checkpoint", "--stop",
                            " [--stop]\n\nHas a running job take a checkpoint now.\n\n"
                            "  --stop          the job then ends with status 75, to be resumed\n");
     control_open(&control);
@@ -120,7 +122,7 @@ int command_evacuate(char **arguments) {
         else if ((value = flags_take(&arguments, "--host")))
             host = value, targets++;
         else if (!control_take_flag(&control, &arguments))
-            help_or_refuse(*arguments, "evacuate",
+            help_or_refuse(*arguments, "evacuate", "--host node7",
                            " --rank R | --host NAME\n\n"
                            "Moves ranks of a running job to spares. No iteration is repeated.\n\n"
                            "  --rank R        this rank\n"
@@ -128,8 +130,7 @@ int command_evacuate(char **arguments) {
     struct order order = {.kind = rank ? ORDER_MOVE_RANK : ORDER_LEAVE_HOST};
     if (targets != 1)
         fail_usage("give one --rank or one --host, as in `resil evacuate --host node7`");
-    if (rank && !options_parse_count(rank, &order.number))
-        fail_usage("--rank: bad value '%s'; expected a whole number, such as 2", rank);
+    order.number = rank ? flags_count("--rank", rank) : 0;
     control_open(&control);
     int ranks = control.header.setting.ranks;
     if (order.number >= ranks)
@@ -171,7 +172,7 @@ int command_add_spares(char **arguments) {
         if (!count && options_parse_count(*arguments, &count))
             arguments++;
         else if (!control_take_flag(&control, &arguments))
-            help_or_refuse(*arguments, "add-spares",
+            help_or_refuse(*arguments, "add-spares", "2",
                            " N\n\nGives a running job N more spares. It stops at a checkpoint, and "
                            "goes on from\nthere in a new launch.\n\n");
     if (count < 1 || count > MOST_SPARES_TO_ADD)

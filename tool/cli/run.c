@@ -4,6 +4,7 @@
 #include "cli/launch.h"
 #include "cli/probe.h"
 #include "cli/staging.h"
+#include "cli/summary.h"
 #include "cli/verdict.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
@@ -261,12 +262,14 @@ int command_run(char **arguments) {
     run.relay = prepare_relay(job);
 
     bool is_stopped;
+    double start = clock_now();
     int status = launch_until_done(&run, &is_stopped);
     if (is_stopped && temporary_directory) {
         cleanup_keep(temporary_directory);
         say("the checkpoints are kept; resume with --dir %s", path_base(temporary_directory));
     }
     launch_finish_output(&run);
+    summary_print(&run, status, is_stopped, clock_now() - start);
     // One more warning, held back until the exit, would replace the status.
     if (run.stops_when_warned) {
         signal(SIGTERM, SIG_IGN);

@@ -131,7 +131,7 @@ int command_stage(char **arguments) {
         if (flags_is_help(*arguments))
             print_help();
         else if (!settings_take(&settings, &arguments))
-            fail_usage("unknown flag '%s'; `resil stage --help` lists the flags", *arguments);
+            flags_refuse("stage", *arguments);
     arguments += *arguments && text_equal(*arguments, MARKER);
     if (!*arguments)
         fail_usage("the command is missing; give it as in `resil stage -- mpirun -n 4 ./app`");

@@ -163,7 +163,8 @@ static _Noreturn void print_help(void) {
     fputs("usage: resil status [--json] [--watch]\n\n"
           "Shows a running job's iteration, newest checkpoint, ranks, spares and hosts.\n\n"
           "  --json          one JSON object on a line\n"
-          "  --watch         again each second, until the job ends\n" CONTROL_HELP,
+          "  --watch         again each second, until the job ends\n" CONTROL_HELP
+          "\nexample:\n  resil status --dir checkpoints --watch\n",
           stdout);
     exit(EXIT_SUCCESS);
 }
@@ -179,7 +180,7 @@ int command_status(char **arguments) {
         else if (flags_take_switch(&arguments, "--watch"))
             watches = true;
         else if (!control_take_flag(&control, &arguments))
-            fail_usage("unknown argument '%s'; `resil status --help` lists the flags", *arguments);
+            flags_refuse("status", *arguments);
     control_open(&control);
     print_status(&control, as_json);
     while (watches && poll(NULL, 0, WATCH_MILLISECONDS) == 0 &&

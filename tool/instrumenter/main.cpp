@@ -14,7 +14,7 @@ using llvm::StringRef;
 
 constexpr const char *usage =
     "usage: resil-instrumenter [--language c|c++] [--backend gcc|clang] [--scratch skip|save]\n"
-    "                          INPUT -o OUTPUT [-- FLAGS]\n"
+    "                          [--explain] INPUT -o OUTPUT [-- FLAGS]\n"
     "INPUT is what the back end writes with -E -dD -D_RESIL; FLAGS are those it compiles with.\n";
 
 constexpr int bad_usage = 2;
@@ -61,6 +61,8 @@ Command parse_command(llvm::ArrayRef<char *> words) {
             command.compilation.backend = is_clang ? resil::Backend::Clang : resil::Backend::Gcc;
         } else if (option == "--scratch") {
             command.compilation.saves_scratch = is_second(option, value(), "skip", "save");
+        } else if (option == "--explain") {
+            command.compilation.explains = true;
         } else if (option == "-o") {
             command.output = value();
         } else if (command.input.empty() && (option == "-" || !option.starts_with("-"))) {

@@ -196,7 +196,8 @@ static char *name_copy(const char *path) {
 static bool move_into_place(const char *draft, const char *path) {
     char *copy = name_copy(path);
     bool is_moved = rename(draft, copy) == 0;
-    for (char *slash = copy + strlen(cache.directory); !is_moved && (slash = strchr(slash + 1, '/'));) {
+    for (char *slash = copy + strlen(cache.directory);
+         !is_moved && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
         mkdir(copy, 0700);
         *slash = '/';

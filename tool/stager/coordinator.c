@@ -50,7 +50,7 @@ static void warn_of_death(void) {
 
 static void broadcast(enum message_kind kind, const void *data, size_t size) {
     EACH_MEMBER(member)
-        link_send(member->link, kind, data, size);
+    link_send(member->link, kind, data, size);
 }
 
 static void spread_state(void) {
@@ -121,7 +121,8 @@ static void note_round(struct member *member, uint32_t round) {
 static void on_message(struct link *link, struct message message) {
     if (message.kind == MESSAGE_ACKNOWLEDGE && message.size == sizeof(uint32_t))
         note_round(&members[(size_t)link->owner], *(const uint32_t *)message.data);
-    else if (message.kind == MESSAGE_WRITE && *message.data == '/' && message.size < STAGE_PATH_SIZE)
+    else if (message.kind == MESSAGE_WRITE && *message.data == '/' &&
+             message.size < STAGE_PATH_SIZE)
         announce_write(message.data);
     else if (message.kind == MESSAGE_LEASE)
         renew_lease();
@@ -139,7 +140,7 @@ static void on_closed(struct link *link) {
     if (is_ending)
         return;
     state.is_on = false;
-    loss_warning_time = fmin(loss_warning_time, stage_now() + slurm_warning_delay_seconds);
+    loss_warning_time = stage_now() + slurm_warning_delay_seconds;
     if (!text_from_environment("SLURM_JOB_ID"))
         warn_of_death();
     spread_state();
@@ -150,7 +151,8 @@ static void welcome(struct link *link, const char *port) {
     static const struct link_handlers handlers = {on_message, NULL, on_closed};
     struct welcome welcome = {.limit = options.stage.limit, .pushes = role.pushes};
     snprintf(welcome.cache, sizeof welcome.cache, "%s", options.stage.cache);
-    const struct member *parent = member_count < FAN_OUT ? NULL : &members[member_count / FAN_OUT - 1];
+    const struct member *parent =
+        member_count < FAN_OUT ? NULL : &members[member_count / FAN_OUT - 1];
     if (parent && parent->link) {
         memcpy(welcome.parent, parent->link->address, sizeof welcome.parent);
         memcpy(welcome.parent_port, parent->port, sizeof welcome.parent_port);
@@ -200,8 +202,8 @@ static void look_at_clock(void) {
     if (!lagging || stage_now() < round_deadline)
         return;
     EACH_MEMBER(member)
-        if (member->round != state.round)
-            link_break(member->link);
+    if (member->round != state.round)
+        link_break(member->link);
 }
 
 static char *make_ticket(int listener) {
@@ -231,10 +233,11 @@ static void set_up(void) {
     const char *reason = cache_create(options.stage.cache, options.stage.limit);
     if (reason)
         fail("staging: all files are read directly, since %s", reason);
-    role = (struct role){fetch, announce_write, renew_lease, warn, warn_of_death,
-                         .pushes = !options.stage.pulls};
+    role = (struct role){fetch, announce_write, renew_lease,
+                         warn,  warn_of_death,  .pushes = !options.stage.pulls};
     keeper_fork();
-    if (!cache_add((struct entry){.subject = SUBJECT_ZONES, .value_size = zones.size}, "", zones.data))
+    if (!cache_add((struct entry){.subject = SUBJECT_ZONES, .value_size = zones.size}, "",
+                   zones.data))
         exit(EXIT_FAILURE);
     bytes_free(&zones);
     static const struct link_handlers handlers = {on_first_message, NULL, NULL};

@@ -4,6 +4,7 @@
 #include "stager/cache.h"
 #include "stager/server.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <sys/file.h>
 #include <sys/prctl.h>

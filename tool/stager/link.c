@@ -157,7 +157,8 @@ static void on_ready(struct watched *watched) {
 }
 
 // A peer whose host has gone silent is given up in about half a minute.
-static struct link *open_link(int connection, bool is_caller, const struct link_handlers *handlers) {
+static struct link *open_link(int connection, bool is_caller,
+                              const struct link_handlers *handlers) {
     static const int settings[][3] = {{IPPROTO_TCP, TCP_NODELAY, 1},
                                       {SOL_SOCKET, SO_KEEPALIVE, 1},
                                       {IPPROTO_TCP, TCP_KEEPIDLE, 15},
@@ -175,7 +176,8 @@ static struct link *open_link(int connection, bool is_caller, const struct link_
 
 bool link_serve_until(struct link *link, const bool *is_done) {
     for (double end = clock_now() + PATIENCE_SECONDS; !*is_done;) {
-        struct pollfd events = {link->watched.descriptor, POLLIN | (link->out.size ? POLLOUT : 0), 0};
+        struct pollfd events = {link->watched.descriptor, POLLIN | (link->out.size ? POLLOUT : 0),
+                                0};
         if (poll(&events, 1, 1000) == 0 && clock_now() > end)
             link_break(link);
         if (!serve(link))

@@ -21,10 +21,10 @@ enum message_kind {
     MESSAGE_END,
     // Along the tree. The coordinator sends entries too, which are marks.
     MESSAGE_ADOPT,
-    MESSAGE_WANT,  // a struct request
+    MESSAGE_WANT,    // a struct request
     MESSAGE_REFUSAL, // the same, if the index has no room for the answer
-    MESSAGE_ENTRY, // a struct entry
-    MESSAGE_PIECE, // of the content that the last entry describes
+    MESSAGE_ENTRY,   // a struct entry
+    MESSAGE_PIECE,   // of the content that the last entry describes
 };
 
 enum { LONGEST_MESSAGE = 1 << 20, PIECE_SIZE = 64 << 10, LINK_KEY_SIZE = 32, GREETING_SIZE = 16 };

@@ -85,7 +85,8 @@ static void on_request(struct watched *watched) {
     struct request request = {0};
     ssize_t size = recv(watched->descriptor, &request, sizeof request, MSG_DONTWAIT);
     caller->request = request;
-    caller->is_waiting = size > 0 && local_is_valid(&request, (size_t)size) && !is_answered(&request);
+    caller->is_waiting =
+        size > 0 && local_is_valid(&request, (size_t)size) && !is_answered(&request);
     if (!caller->is_waiting)
         dismiss(caller);
     else if (request.kind == ASK_FOR_LEASE)

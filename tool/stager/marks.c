@@ -32,7 +32,8 @@ static bool is_cached(const char *path) {
 }
 
 static void keep_listed(struct names *kept, const char *directory, const struct listing *listing) {
-    for (const struct listed_name *at = listing->names; at < listing->names + listing->count; at++) {
+    for (const struct listed_name *at = listing->names; at < listing->names + listing->count;
+         at++) {
         const char *name = (const char *)listing + at->offset;
         char *path = text_format("%s/%s", directory, name);
         if (at->type == DT_DIR || at->type == DT_LNK || is_cached(path))
@@ -55,7 +56,8 @@ static const struct entry *mark_directory(const char *directory) {
     if (known && known->round)
         return known;
     struct names all = {0}, kept = {0};
-    bool is_known = known && known->finding == FOUND, is_read = !known && names_read(&all, directory);
+    bool is_known = known && known->finding == FOUND,
+         is_read = !known && names_read(&all, directory);
     struct bytes fresh = names_finish(&all);
     if (is_known || is_read)
         keep_listed(&kept, directory, is_known ? entry_value(known) : fresh.data);

@@ -67,7 +67,8 @@ static void take_entry(struct message message) {
 
 static void on_parent_message(struct link *link, struct message message) {
     const struct request *request = (const struct request *)message.data;
-    if (message.kind == MESSAGE_ENTRY && !arrival.left && cache_is_entry(message.data, message.size))
+    if (message.kind == MESSAGE_ENTRY && !arrival.left &&
+        cache_is_entry(message.data, message.size))
         take_entry(message);
     else if (message.kind == MESSAGE_PIECE && message.size && message.size <= arrival.left)
         take_piece(message.data, message.size);
@@ -123,7 +124,8 @@ static void take_state(const struct state *state) {
 static void on_order(struct link *link, struct message message) {
     if (!is_welcomed && message.kind == MESSAGE_WELCOME && message.size == sizeof welcome) {
         take_welcome(message.data);
-    } else if (is_welcomed && message.kind == MESSAGE_STATE && message.size == sizeof(struct state)) {
+    } else if (is_welcomed && message.kind == MESSAGE_STATE &&
+               message.size == sizeof(struct state)) {
         take_state((const struct state *)message.data);
     } else if (is_welcomed && message.kind == MESSAGE_ENTRY &&
                cache_is_entry(message.data, message.size)) {

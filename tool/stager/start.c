@@ -42,8 +42,9 @@ static void start_server_unless_running(void) {
 
 static void add_to_list(const char *variable, const char *item, bool goes_first) {
     const char *before = text_from_environment(variable);
-    char *list = !before ? text_format("%s", item)
-                         : text_format("%s:%s", goes_first ? item : before, goes_first ? before : item);
+    char *list = !before
+                     ? text_format("%s", item)
+                     : text_format("%s:%s", goes_first ? item : before, goes_first ? before : item);
     setenv(variable, list, 1);
     free(list);
 }

@@ -18,8 +18,8 @@ static void add(struct bytes *zones, enum zone zone, const char *path) {
 // Any other may hold different files on each host, or tell no upper case from lower.
 static bool is_network_type(const char *type) {
     static const char *const types[] = {
-        "nfs",  "nfs4",   "lustre", "gpfs", "beegfs",         "ceph",      "panfs",
-        "dvs",  "wekafs", "pvfs2",  "afs",  "fuse.glusterfs", "fuse.daos", "fuse.ceph-fuse"};
+        "nfs", "nfs4",   "lustre", "gpfs", "beegfs",         "ceph",      "panfs",
+        "dvs", "wekafs", "pvfs2",  "afs",  "fuse.glusterfs", "fuse.daos", "fuse.ceph-fuse"};
     for (size_t i = 0; i < sizeof types / sizeof *types; i++)
         if (text_equal(type, types[i]))
             return true;
@@ -51,7 +51,8 @@ static void add_mounts(struct bytes *zones) {
 static void add_named_path(struct bytes *zones, const char *flag, char *path, bool is_input) {
     char *real = realpath(path, NULL);
     if (!real)
-        fail_usage("%s: cannot find '%s': %s; a comma parts two paths", flag, path, strerror(errno));
+        fail_usage("%s: cannot find '%s': %s; a comma parts two paths", flag, path,
+                   strerror(errno));
     if (text_equal(real, "/") || strlen(real) >= STAGE_PATH_SIZE)
         fail_usage("%s: '%s' cannot be staged; name a directory below / whose path has under %d "
                    "bytes",

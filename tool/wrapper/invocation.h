@@ -10,6 +10,7 @@ struct invocation {
     struct backend backend;
     struct command_line line;
     char *standard_input; // a copy, since several steps read it; NULL if it is not an input
+    bool explains;        // the instrumenter is to describe the unit instead
 };
 
 // Takes over `backend`.

@@ -185,7 +185,10 @@ static int instrument(const struct unit *unit, const char *output) {
     struct words command = {0};
     WORDS_ADD(&command, instrumenter, "--language", unit->source->language->is_cxx ? "c++" : "c",
               "--backend", unit->backend_is_clang ? "clang" : "gcc", "--scratch",
-              unit->scratch_choice, unit->preprocessed, "-o", output, "--");
+              unit->scratch_choice, unit->preprocessed, "-o", output);
+    if (unit->invocation->explains)
+        words_add(&command, "--explain");
+    words_add(&command, "--");
     command_line_add_options(unit->line, STEP_INSTRUMENT, &command);
     free(instrumenter);
     return invocation_run(unit->invocation, &command, NULL, unit->messages);

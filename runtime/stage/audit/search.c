@@ -36,8 +36,8 @@ static const char *settle_route(const struct stat *status, const char *copy) {
     if (!more)
         return NULL;
     routes = more;
-    routes[route_count] =
-        (struct route){status->st_ino, status->st_size, status->st_ctim, copy ? strdup(copy) : NULL};
+    routes[route_count] = (struct route){status->st_ino, status->st_size, status->st_ctim,
+                                         copy ? strdup(copy) : NULL};
     return routes[route_count++].copy;
 }
 
@@ -45,7 +45,8 @@ static const char *choose_copy(const char *path, const struct place *place) {
     struct stat status;
     if (place->finding == FOUND)
         return settle_route(place->status, walk_to_copy(place, USE_LOAD, answer) ? answer : NULL);
-    return place->finding == DIRECT && stat(path, &status) == 0 ? settle_route(&status, NULL) : NULL;
+    return place->finding == DIRECT && stat(path, &status) == 0 ? settle_route(&status, NULL)
+                                                                : NULL;
 }
 
 // After a failed attempt the loader cuts the name off its buffer and calls `stat` on the rest,

@@ -32,16 +32,16 @@ static bool is_within(const char *path, const char *directory) {
 static bool is_shared(const char *path) {
     const char *deepest = NULL;
     EACH_ZONE(zone)
-        if (*zone != ZONE_INPUT && is_within(path, zone + 1) &&
-            (!deepest || strlen(zone) > strlen(deepest)))
-            deepest = zone;
+    if (*zone != ZONE_INPUT && is_within(path, zone + 1) &&
+        (!deepest || strlen(zone) > strlen(deepest)))
+        deepest = zone;
     return deepest && *deepest == ZONE_SHARED;
 }
 
 static bool leads_to_shared(const char *path) {
     EACH_ZONE(zone)
-        if (*zone == ZONE_SHARED && is_within(zone + 1, path) && strcmp(zone + 1, path) != 0)
-            return true;
+    if (*zone == ZONE_SHARED && is_within(zone + 1, path) && strcmp(zone + 1, path) != 0)
+        return true;
     return false;
 }
 
@@ -153,9 +153,9 @@ static bool look_at_name(struct walker *walker, bool is_last, mode_t *mode) {
         walker->uncached_from = strlen(place->path);
     }
     struct stat status = {.st_mode = S_IFDIR};
-    bool exists = leads_to_shared(place->path) ||
-                  (!is_within(place->path, "/proc") && syscall(SYS_newfstatat, AT_FDCWD, place->path,
-                                                               &status, AT_SYMLINK_NOFOLLOW) == 0);
+    bool exists = leads_to_shared(place->path) || (!is_within(place->path, "/proc") &&
+                                                   syscall(SYS_newfstatat, AT_FDCWD, place->path,
+                                                           &status, AT_SYMLINK_NOFOLLOW) == 0);
     *mode = status.st_mode;
     return exists;
 }

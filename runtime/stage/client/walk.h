@@ -10,9 +10,9 @@ enum walk_flags {
 };
 
 struct place {
-    enum finding finding;        // FOUND, MISSING or DIRECT
-    bool has_directory;          // if MISSING: only the last name is
-    const struct stat *status;   // if FOUND; the target of a link follows it
+    enum finding finding;       // FOUND, MISSING or DIRECT
+    bool has_directory;         // if MISSING: only the last name is
+    const struct stat *status;  // if FOUND; the target of a link follows it
     char path[STAGE_PATH_SIZE]; // if FOUND
 };
 

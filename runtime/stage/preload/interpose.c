@@ -24,8 +24,8 @@ void *interpose_next(void *_Atomic *known, const char *name) {
 
 // A module, a file of an installation, or one by which the interpreter finds its installation.
 static bool belongs_to_python(const char *path) {
-    static const char *const endings[] = {".py",   ".pyc",       ".so",             ".pth",
-                                          "._pth", "/pyvenv.cfg", "/pybuilddir.txt", "/Setup.local"};
+    static const char *const endings[] = {
+        ".py", ".pyc", ".so", ".pth", "._pth", "/pyvenv.cfg", "/pybuilddir.txt", "/Setup.local"};
     static const char *const parts[] = {"/lib/python", "/lib64/python", "/bin/python",
                                         "/site-packages"};
     size_t length = strlen(path);

@@ -10,8 +10,8 @@
     type staged_##name(__VA_ARGS__)
 // The same function has a second name, with 64 or from an older C library.
 #define INTERPOSE_ALSO(other, name)                                                                \
-    __attribute__((visibility("default"), alias(#name))) extern __typeof__(staged_##name)          \
-        staged_##other __asm__(#other)
+    __attribute__((visibility("default"),                                                          \
+                   alias(#name))) extern __typeof__(staged_##name) staged_##other __asm__(#other)
 
 // The function that this one stands in for.
 #define NEXT(name)                                                                                 \

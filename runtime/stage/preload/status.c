@@ -81,7 +81,9 @@ OLD_NAME(__fxstatat, fstatat, (int at, const char *path, struct stat *status, in
 INTERPOSE(int, access, const char *path, int mode) {
     struct place place;
     enum finding finding = interpose_find(AT_FDCWD, path, TO_READ, true, &place);
-    return finding == MISSING ? -1 : finding == FOUND && mode == F_OK ? 0 : NEXT(access)(path, mode);
+    return finding == MISSING                 ? -1
+           : finding == FOUND && mode == F_OK ? 0
+                                              : NEXT(access)(path, mode);
 }
 
 static ssize_t give_target(const char *target, char *bytes, size_t size) {

@@ -32,7 +32,7 @@ stage() {
 
 # eventually COMMAND...
 eventually() {
-    local deadline=$((SECONDS + 60))
+    local deadline=$((SECONDS + ${STAGE_SECONDS:-60}))
     until "$@"; do
         ((SECONDS < deadline)) || fail "it never came true that: $*"
         sleep 0.05

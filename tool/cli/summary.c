@@ -1,0 +1,25 @@
+#include "cli/summary.h"
+
+#include "cli/record.h"
+#include "common/display.h"
+#include "common/fail.h"
+
+void summary_print(const struct run *run, int status, bool is_stopped, double seconds) {
+    struct tally tally = record_tally(run->record, run->job.ranks);
+    const struct totals *totals = &tally.header.totals;
+    if (run->job.options.quiet || (!tally.started && run->launches == 1))
+        return;
+    say("the job %s after %s; %s took %s of that (%.1f%%)",
+        is_stopped ? "stopped"
+        : status   ? "failed"
+                   : "finished",
+        display_seconds(seconds).text,
+        display_count(totals->checkpoints, "checkpoint", "checkpoints").text,
+        display_seconds(totals->checkpoint_seconds).text,
+        100 * totals->checkpoint_seconds / seconds);
+    say("it had %s, %s and %s", display_count(totals->recoveries, "recovery", "recoveries").text,
+        display_count(totals->moves, "move", "moves").text,
+        display_count((unsigned)run->launches - 1, "relaunch", "relaunches").text);
+    if (run->job.options.events)
+        say("`resil report` makes a page of the events in %s", run->job.options.events);
+}

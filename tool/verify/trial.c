@@ -1,0 +1,141 @@
+#include "verify/trial.h"
+
+#include "common/cleanup.h"
+#include "common/clock.h"
+#include "common/fail.h"
+#include "common/paths.h"
+#include "common/text.h"
+#include "options/snapshots.h"
+#include "report/event_file.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+void trials_open(struct trials *trials) {
+    cleanup_begin();
+    trials->directory = path_absolute(".resil-trials-XXXXXX");
+    if (!mkdtemp(trials->directory))
+        fail_usage("cannot make a directory here: %s; run this where you can write",
+                   strerror(errno));
+    cleanup_remove_tree_later(trials->directory);
+    // These would send a trial to the user's own checkpoints.
+    static const char *const variables[] = {"RESIL_DIR",    "RESIL_LOCAL_DIR", "RESIL_RESUME_FROM",
+                                            "RESIL_SPARES", "RESIL_RECOVERY",  "RESIL_TIME_LIMIT",
+                                            "RESIL_KILL",   "RESIL_KILL_AT",   "RESIL_MOVE"};
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)
+        unsetenv(variables[i]);
+    // A job with spares turns these collectives off, and they add in another order.
+    setenv("OMPI_MCA_coll_han_priority", "0", 0);
+}
+
+void trials_close(struct trials *trials) {
+    words_free(&trials->flags);
+    words_free(&trials->program);
+    free(trials->directory);
+}
+
+static char *path_in(const struct trials *trials, const char *name) {
+    return text_format("%s/%s", trials->directory, name);
+}
+
+char *trial_snapshot_path(const struct trials *trials, const struct trial *trial, int rank,
+                          long long iteration) {
+    char *directory = path_in(trials, trial->snapshots);
+    char *path = text_format(SNAPSHOT_PATH_FORMAT, directory, rank, iteration);
+    free(directory);
+    return path;
+}
+
+static void ask_for_snapshots(const struct trials *trials, const struct trial *trial) {
+    if (!trial->snapshots)
+        return;
+    char *directory = path_in(trials, trial->snapshots);
+    path_remove_tree(directory);
+    mkdir(directory, 0700);
+    setenv(SNAPSHOTS_VARIABLE, directory, 1);
+    setenv(SNAPSHOTS_AT_VARIABLE, trial->snapshots_at ? trial->snapshots_at : "", 1);
+    free(directory);
+}
+
+// With a directory, each level can fall to the next, as it would in production.
+static struct words make_command(const struct trials *trials, const struct trial *trial,
+                                 const char *events) {
+    struct words command = {0};
+    char *self = path_in_installation("bin/resil"), *files = path_in(trials, "checkpoints");
+    char *every = trial->level ? text_format("%" PRIu64, trial->every) : text_format("1000h");
+    path_remove_tree(files);
+    WORDS_ADD(&command, self, "run", "--quiet", "--dir", files, "--events", events, "--every",
+              every);
+    words_extend(&command, &trials->flags);
+    if (trial->level)
+        WORDS_ADD(&command, "--recovery", trial->level, trial->kill, "--spares",
+                  text_equal(trial->level, "relaunch") ? "0" : "1");
+    words_add(&command, "--");
+    words_extend(&command, &trials->program);
+    free(every);
+    free(files);
+    free(self);
+    return command;
+}
+
+static void await_job(pid_t job, struct trial *trial) {
+    double start = clock_now();
+    while (!process_poll(job, &trial->status)) {
+        int signal_number = cleanup_await_signal(1, NULL);
+        bool is_interrupted = signal_number && signal_number != SIGCHLD;
+        bool is_late = trial->seconds > 0 && clock_now() - start > trial->seconds;
+        // SIGTERM would have it stop at a checkpoint.
+        if (is_interrupted || (is_late && !trial->has_hung))
+            kill(job, SIGHUP);
+        trial->has_hung |= is_late;
+        if (is_interrupted)
+            cleanup_die_of(signal_number);
+    }
+    trial->seconds_taken = clock_now() - start;
+}
+
+static void read_events(const char *path, struct trial *trial) {
+    cJSON *events = event_file_read(path, NULL);
+    const cJSON *event;
+    bool has_relaunched = false, has_rolled_back = false;
+    cJSON_ArrayForEach(event, events) {
+        trial->was_killed |= event_is(event, "kill");
+        has_relaunched |= event_is(event, "relaunch");
+        has_rolled_back |=
+            event_is(event, "recovery") && text_equal(event_text(event, "level"), "global");
+        uint64_t iteration = (uint64_t)event_number(event, "iteration");
+        // In a local recovery the survivors go on from where they are.
+        if (event_is(event, "resume") ||
+            (event_is(event, "recovery") && text_equal(event_text(event, "role"), "replacement")))
+            trial->resumed_at = iteration;
+    }
+    trial->used_level = has_relaunched ? "relaunch" : has_rolled_back ? "global" : "local";
+    cJSON_Delete(events);
+}
+
+void trial_run(const struct trials *trials, struct trial *trial) {
+    char *events = path_in(trials, "events"), *output = path_in(trials, "output");
+    char *messages = path_in(trials, "messages");
+    text_close(text_create(events), events);
+    ask_for_snapshots(trials, trial);
+    struct words command = make_command(trials, trial, events);
+    struct redirection files = {
+        .input = trials->input ? trials->input : "/dev/null", .output = output, .errors = messages};
+    await_job(process_start_sheltered(&command, files, (struct shelter){.orphan_signal = SIGHUP}),
+              trial);
+    trial->output = text_must_read(output, NULL);
+    trial->messages = text_must_read(messages, NULL);
+    read_events(events, trial);
+    words_free(&command);
+    free(messages);
+    free(output);
+    free(events);
+}
+
+void trial_free(struct trial *trial) {
+    free(trial->output);
+    free(trial->messages);
+}
