@@ -1,10 +1,18 @@
 # A thin front to CMake. Each target first installs what it needs, and says what that is.
 PRESET = default
+PREFIX = $(HOME)/.local
 BUILD = $(if $(filter debug,$(PRESET)),build-debug,build)
 
 all:
 	@scripts/install-dependencies build
 	@scripts/build $(PRESET) $(if $(wildcard $(BUILD)/CMakeCache.txt),,-DRESIL_TESTS=OFF)
+
+install: export RESIL_DEPS = $(PREFIX)/lib/resil
+install: all
+	cmake --install $(BUILD) --prefix '$(PREFIX)'
+
+package: all
+	cd $(BUILD) && cpack
 
 demo: all
 	@scripts/demo $(BUILD)
@@ -44,6 +52,10 @@ soak:
 	@scripts/build $(PRESET) -DRESIL_TESTS=ON
 	test/bench/group_soak.py --build $(BUILD)
 
+install-test:
+	@scripts/install-dependencies build test
+	test/install/from-git
+
 lint:
 	@scripts/install-dependencies build test lint
 	@scripts/build $(PRESET) -DRESIL_TESTS=ON
@@ -52,5 +64,5 @@ lint:
 clean:
 	$(RM) -r $(BUILD)
 
-.PHONY: all demo test bench chaos fuzz soak lint clean
+.PHONY: all install package demo test bench chaos fuzz soak install-test lint clean
 .NOTPARALLEL:

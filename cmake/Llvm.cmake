@@ -1,6 +1,6 @@
 # Finds the Clang and LLVM that the instrumenter is built against.
 
-set(RESIL_LLVM_MAJOR 19)
+set(RESIL_LLVM_MAJOR 19 CACHE STRING "The version of Clang to build against: 19 or 22")
 find_package(LLVM ${RESIL_LLVM_MAJOR}.1 REQUIRED CONFIG HINTS /usr/lib/llvm-${RESIL_LLVM_MAJOR})
 find_package(Clang REQUIRED CONFIG HINTS "${LLVM_INSTALL_PREFIX}" NO_DEFAULT_PATH)
 

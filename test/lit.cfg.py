@@ -41,6 +41,7 @@ if os.path.isdir(io_prefix):
 for feature, check in {
     "hosts": [os.path.join(support_dir, "hosts"), "--check"],
     "slurm": [os.path.join(support_dir, "slurm"), "--check"],
+    "root": ["unshare", "--mount", "setpriv", "--reuid", "nobody", "true"],
     "time-namespaces": ["unshare", "--time", "true"],
 }.items():
     if subprocess.run(check, capture_output=True, timeout=60, check=False).returncode == 0:

@@ -17,7 +17,6 @@
 #include "recover/mute.h"
 #include "recover/output.h"
 #include "recover/protect.h"
-#include "recover/record.h"
 #include "recover/repair.h"
 #include "recover/rollback.h"
 #include "recover/schedule.h"
@@ -185,8 +184,6 @@ static void announce_move(unsigned long long iteration) {
 
 static void announce(bool is_local) {
     unsigned long long iteration = schedule_iteration();
-    if (job.rank == 0 && !job.is_resuming)
-        record_add_totals((struct totals){.recoveries = !job.is_moving, .moves = job.is_moving});
     if (job.is_moving)
         announce_move(iteration);
     else if (!job.is_resuming)

@@ -16,6 +16,7 @@
 #include "recover/ending.h"
 #include "recover/job.h"
 #include "recover/kills.h"
+#include "recover/record.h"
 #include "recover/saving.h"
 #include "recover/schedule.h"
 #include "recover/team.h"
@@ -176,6 +177,8 @@ static bool try_repair(struct buffer *inventories, enum verdict *verdict) {
     if (plan.verdict == PLAN_RECOVER)
         job.stage = STAGE_RUNNING;
     bool done = plan.verdict == PLAN_FINISHED || carry_out(&plan, processes, count);
+    if (done && job.rank == 0 && (plan.lost.size || job.is_moving))
+        record_add_totals((struct totals){.recoveries = !job.is_moving, .moves = job.is_moving});
     plan_release(&plan);
     return done;
 }

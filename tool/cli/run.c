@@ -145,6 +145,7 @@ static char *describe_failure(const struct run *run, const struct tally *tally,
 
 static void note_relaunch(const struct run *run, struct history *history, const char *cause) {
     history->relaunches++;
+    unsetenv("RESIL_MOVE");
     cJSON *event = events_begin("relaunch");
     cJSON_AddNumberToObject(event, "number", history->relaunches);
     cJSON_AddNumberToObject(event, "furthest", (double)history->furthest);

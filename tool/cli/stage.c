@@ -98,10 +98,26 @@ static char **add_one_program(struct words *command, char **words, char **progra
     return *words ? words : NULL;
 }
 
+// Open MPI 5's mpirun is no link to a program with a telling name.
+static bool says_it_is_open_mpi(const char *launcher) {
+    char *path = cleanup_scratch_path("version");
+    struct words command = {0};
+    WORDS_ADD(&command, launcher, "--version");
+    process_run(&command,
+                (struct redirection){.input = "/dev/null", .output = path, .errors = "/dev/null"});
+    char *version = text_read_file(path, NULL);
+    bool is_open_mpi = version && strstr(version, "Open MPI");
+    free(version);
+    words_free(&command);
+    free(path);
+    return is_open_mpi;
+}
+
 static struct words make_command(char **words) {
     enum launcher_kind kind = launcher_kind_by_name(*words);
     bool is_known = kind != LAUNCHER_NONE || is_among(path_base(*words), " mpirun mpiexec ");
-    bool is_open_mpi = kind == LAUNCHER_PRRTE || kind == LAUNCHER_ORTE;
+    bool is_open_mpi = kind == LAUNCHER_PRRTE || kind == LAUNCHER_ORTE ||
+                       (is_known && kind == LAUNCHER_NONE && says_it_is_open_mpi(*words));
     struct words command = {0};
     char **program = is_known ? find_program(words + 1) : find_marker(words);
     if (!program) {

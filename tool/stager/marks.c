@@ -11,6 +11,8 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
+enum { FEW_NAMES = 256 };
+
 uint32_t marks_round;
 
 static void (*announce)(const struct entry *mark), (*finish)(void);
@@ -31,12 +33,14 @@ static bool is_cached(const char *path) {
     return entry && entry->finding == FOUND;
 }
 
+// Each name that is kept costs a round if it is written, so a folder of outputs keeps few.
 static void keep_listed(struct names *kept, const char *directory, const struct listing *listing) {
     for (const struct listed_name *at = listing->names; at < listing->names + listing->count;
          at++) {
         const char *name = (const char *)listing + at->offset;
         char *path = text_format("%s/%s", directory, name);
-        if (at->type == DT_DIR || at->type == DT_LNK || is_cached(path))
+        if (listing->count <= FEW_NAMES || at->type == DT_DIR || at->type == DT_LNK ||
+            is_cached(path))
             names_add(kept, name, at->inode, at->type);
         free(path);
     }

@@ -76,17 +76,15 @@ unsigned la_version(unsigned version) {
 }
 
 char *la_objsearch(const char *name, uintptr_t *cookie, unsigned stage) {
-    (void)cookie;
     if (stage == LA_SER_LIBPATH || stage == LA_SER_RUNPATH)
         return (char *)search_try((char *)name);
     if (!has_started && strcmp(basename(name), PRELOAD_LIBRARY) == 0)
         name = choose_preload();
-    // The loader has yet to expand a `$`.
-    if (stage == LA_SER_DEFAULT || !strchr(name, '/') || strchr(name, '$'))
+    const char *path = names_expand((struct link_map *)*cookie, name);
+    if (stage == LA_SER_DEFAULT || !strchr(path, '/') || strchr(path, '$'))
         return (char *)name;
-    bool is_copy;
-    const char *file = search_by_path(name, &is_copy);
-    return (char *)(is_copy && stage == LA_SER_ORIG ? names_prepare(name, file) : file);
+    const char *copy = search_by_path(path);
+    return (char *)(!copy ? name : stage == LA_SER_ORIG ? names_prepare(path, copy) : copy);
 }
 
 unsigned la_objopen(struct link_map *map, Lmid_t space, uintptr_t *cookie) {

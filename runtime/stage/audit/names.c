@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
@@ -62,10 +63,24 @@ void names_restore(struct link_map *library) {
 
 void names_restore_program(struct link_map *program) {
     static char path[COPY_PATH_SIZE];
-    if (readlink("/proc/self/exe", path, sizeof path - 1) <= 0 || client_original_of(path) == path)
+    // With no base, the loader was run by name.
+    if (readlink("/proc/self/exe", path, sizeof path - 1) <= 0 || !getauxval(AT_BASE))
         return;
     strip_cache(path);
     cut_last_name(path);
     *origin_of(program) = path;
     strip_cache((char *)getauxval(AT_EXECFN));
+}
+
+const char *names_expand(struct link_map *caller, const char *path) {
+    static char expanded[STAGE_PATH_SIZE];
+    const char *rest = strncmp(path, "$ORIGIN/", 8) == 0      ? path + 7
+                       : strncmp(path, "${ORIGIN}/", 10) == 0 ? path + 9
+                                                              : NULL;
+    const char *start = rest ? *origin_of(caller) : NULL;
+    bool is_known = start && (intptr_t)start != -1;
+    return is_known &&
+                   snprintf(expanded, sizeof expanded, "%s%s", start, rest) < (int)sizeof expanded
+               ? expanded
+               : path;
 }

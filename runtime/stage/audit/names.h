@@ -7,6 +7,8 @@
 
 // Returns a path to `copy` that leaves room for the names of `original`, which is about to load.
 const char *names_prepare(const char *original, const char *copy);
+// Replaces a leading $ORIGIN, as the loader would after the audit.
+const char *names_expand(struct link_map *caller, const char *path);
 void names_restore(struct link_map *library);
 void names_restore_program(struct link_map *program);
 

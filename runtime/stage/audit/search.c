@@ -99,10 +99,8 @@ const char *search_try(char *candidate) {
     return copy ? copy : path == candidate ? path : try_original(candidate, path);
 }
 
-const char *search_by_path(const char *path, bool *is_copy) {
+const char *search_by_path(const char *path) {
     struct place place;
     walk(path, WALK_FOLLOW, &place);
-    const char *copy = choose_copy(path, &place);
-    *is_copy = copy != NULL;
-    return copy ? copy : path;
+    return choose_copy(path, &place);
 }

@@ -2,13 +2,10 @@
 #ifndef RESIL_STAGE_SEARCH_H
 #define RESIL_STAGE_SEARCH_H
 
-#include <stdbool.h>
-
-// Each returns the file that the loader is to open.
-
-// `candidate` is the loader's own buffer, with a directory of a search path and the library's name.
+// Returns the file that the loader is to open. `candidate` is the loader's own buffer, with a
+// directory of a search path and the library's name.
 const char *search_try(char *candidate);
-// Sets `is_copy`. The loader takes the result for the library's name.
-const char *search_by_path(const char *path, bool *is_copy);
+// Returns the copy to load, or NULL.
+const char *search_by_path(const char *path);
 
 #endif
