@@ -101,6 +101,14 @@ static void take_notice(struct reading *reading, const cJSON *event) {
                                      event_text(event, kinds[i][1])));
 }
 
+// One death gets one mark.
+static bool follows_kill(const struct history *history, int rank) {
+    size_t count = BUFFER_COUNT(&history->incidents, struct incident);
+    const struct incident *last =
+        count ? BUFFER_AT(&history->incidents, struct incident, count - 1) : NULL;
+    return last && last->kind == FAILURE && last->rank == rank;
+}
+
 static void take_event(struct reading *reading, const cJSON *event) {
     struct history *history = &reading->history;
     double time = history->duration = event_number(event, "time");
@@ -116,7 +124,8 @@ static void take_event(struct reading *reading, const cJSON *event) {
         history->failures++;
         begin_trouble(reading, time);
         add_incident(
-            reading, FAILURE, event, rank_in(event, "lost"),
+            reading, follows_kill(history, rank_in(event, "lost")) ? NOTICE : FAILURE, event,
+            rank_in(event, "lost"),
             text_format("The rank is lost; spares left: %.0f", event_number(event, "spares")));
     } else if (event_is(event, "recovery")) {
         take_recovery(reading, event, time);

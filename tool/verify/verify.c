@@ -31,7 +31,7 @@ static const char help[] =
     "  resil verify -n 4 ./app small.in\n";
 
 enum { EXIT_MISMATCH = 1, EXIT_UNREPEATABLE = 3 };
-enum { CHECKPOINTS = 5, LEAST_ITERATIONS = 3, MOST_KILLS = 1000, LINES_SHOWN = 8 };
+enum { CHECKPOINTS = 5, LEAST_ITERATIONS = 4, MOST_KILLS = 1000, LINES_SHOWN = 8 };
 
 struct verification {
     struct trials trials;
@@ -186,11 +186,12 @@ static int run_undisturbed(struct verification *job) {
     return repeats ? EXIT_SUCCESS : EXIT_UNREPEATABLE;
 }
 
-// The kills spread over the ranks and over the run. Every third comes inside a checkpoint.
+// The kills spread over the ranks and over the run, from when a second checkpoint must be in the
+// files. Every third comes inside a checkpoint.
 static char *plan_kill(const struct verification *job, int number, uint64_t every, char **title) {
     int last = job->judge.ranks - 1,
         rank = number == 1 ? last : number * (last + 1) / 4 % (last + 1);
-    uint64_t first = every + 1, span = job->iterations - first;
+    uint64_t first = 2 * every + 1, span = job->iterations - first;
     uint64_t iteration = first + span * (2 * (uint64_t)number + 1) / (2 * (uint64_t)job->kills);
     if (number % 3 != 2) {
         *title = text_format("rank %d dies at iteration %" PRIu64, rank, iteration);
