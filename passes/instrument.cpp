@@ -11,6 +11,10 @@
 #include "clang/Lex/Preprocessor.h"
 #include "clang/Lex/PreprocessorOptions.h"
 
+#if CLANG_VERSION_MAJOR >= 22
+#include "clang/Driver/CreateInvocationFromArgs.h"
+#endif
+
 using namespace clang;
 
 namespace resil {
@@ -72,8 +76,10 @@ private:
 
 class Printer : public TextDiagnosticPrinter {
 public:
-    Printer(DiagnosticOptions &options, Parse &parse)
-        : TextDiagnosticPrinter(llvm::errs(), &options), parse_(parse) {}
+    // Clang 19 takes a pointer, and Clang 22 a reference.
+    template <class Options>
+    Printer(Options &&options, Parse &parse)
+        : TextDiagnosticPrinter(llvm::errs(), std::forward<Options>(options)), parse_(parse) {}
 
     void HandleDiagnostic(DiagnosticsEngine::Level level, const Diagnostic &diagnostic) override {
         TextDiagnosticPrinter::HandleDiagnostic(level, diagnostic);
@@ -107,9 +113,15 @@ bool run(Parse &parse, const ParserInput &input) {
     invocation->getPreprocessorOpts().addRemappedFile(
         input_name, llvm::MemoryBuffer::getMemBuffer(input.text, input_name).release());
 
+#if CLANG_VERSION_MAJOR >= 22
+    CompilerInstance compiler(invocation);
+    compiler.createVirtualFileSystem();
+    compiler.createDiagnostics(new Printer(compiler.getDiagnosticOpts(), parse));
+#else
     CompilerInstance compiler;
     compiler.setInvocation(invocation);
-    compiler.createDiagnostics(new Printer(compiler.getDiagnosticOpts(), parse));
+    compiler.createDiagnostics(new Printer(&compiler.getDiagnosticOpts(), parse));
+#endif
     Action action(parse, input.predefines);
     return compiler.ExecuteAction(action) && parse.plan;
 }

@@ -134,7 +134,7 @@ std::string global_name(const Unit &unit, const VarDecl *variable) {
     }
     for (const DeclContext *scope = variable->getDeclContext(); scope; scope = scope->getParent()) {
         if (const auto *record = dyn_cast<CXXRecordDecl>(scope)) {
-            std::string owner = unit.spell(unit.ast.getRecordType(record));
+            std::string owner = unit.spell(type_of_record(record));
             return owner.empty() ? "" : owner + "::" + name;
         }
         const auto *space = dyn_cast<NamespaceDecl>(scope);

@@ -72,8 +72,7 @@ std::string Layouts::outline_record(const RecordDecl *record) {
     for (const FieldDecl *field : record->fields())
         text += ";" + field->getNameAsString() + "@" +
                 to_string(layout.getFieldOffset(field->getFieldIndex())) + ":" +
-                to_string(field->isBitField() ? field->getBitWidthValue(unit_.ast)
-                                              : digest(field->getType()));
+                to_string(field->isBitField() ? bit_width(field) : digest(field->getType()));
     const auto *derived = dyn_cast<CXXRecordDecl>(record);
     if (!derived)
         return text;

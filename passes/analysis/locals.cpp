@@ -314,7 +314,7 @@ Site Locals::collect(resil_site_kind kind, const Stmt *node, const Scope &scope,
         const DeclContext *context = body_.function->getParent();
         while (!isa<CXXRecordDecl>(context) || cast<CXXRecordDecl>(context)->isLambda())
             context = context->getParent();
-        QualType type = analysis_.unit.ast.getTypeDeclType(cast<CXXRecordDecl>(context));
+        QualType type = type_of_record(cast<CXXRecordDecl>(context));
         site.variables.push_back(typed_variable("*this", type, RESIL_REFERENT));
     }
     for (size_t index = 0; index < scope.declarations.size(); index++)

@@ -28,10 +28,8 @@ std::string list_members(const Unit &unit, const RecordDecl *record, std::uint64
         std::uint64_t bit = (8 * offset) + layout.getFieldOffset(field->getFieldIndex());
         std::string name = field->getNameAsString();
         if (field->isBitField() && !name.empty())
-            members += name + " " + std::to_string(bit) + " :" +
-                       std::to_string(
-                           field->getBitWidth()->EvaluateKnownConstInt(unit.ast).getZExtValue()) +
-                       ",";
+            members +=
+                name + " " + std::to_string(bit) + " :" + std::to_string(bit_width(field)) + ",";
         else if (int type = field->isBitField() ? no_type : index_of(stored_type(field->getType()));
                  type != no_type)
             members += name + " " + std::to_string(bit / 8) + " " + mention(type) + ",";

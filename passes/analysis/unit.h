@@ -2,6 +2,7 @@
 #ifndef RESIL_PASSES_ANALYSIS_UNIT_H
 #define RESIL_PASSES_ANALYSIS_UNIT_H
 
+#include "clang_versions.h"
 #include "input/dialect.h"
 #include "input/directives.h"
 

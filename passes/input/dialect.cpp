@@ -48,9 +48,9 @@ constexpr const char *gcc_macros = R"(
 )";
 
 // Functions in gcc's headers and built-ins in Clang.
-constexpr const char *gcc_intrinsics[] = {"__rdtsc",    "_mm_prefetch", "_mm_getcsr",
-                                          "_mm_setcsr", "_mm_sfence",   "_mm_clflush",
-                                          "_mm_lfence", "_mm_mfence",   "_mm_pause"};
+constexpr const char *gcc_intrinsics[] = {
+    "__rdtsc",    "_mm_prefetch", "_m_prefetchw", "_m_prefetch", "_mm_getcsr", "_mm_setcsr",
+    "_mm_sfence", "_mm_clflush",  "_mm_lfence",   "_mm_mfence",  "_mm_pause"};
 
 // Keywords in gcc, unless the C library has had to define them.
 constexpr std::pair<const char *, const char *> gcc_float_types[] = {{"_Float32", "float"},
