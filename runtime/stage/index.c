@@ -1,8 +1,7 @@
 #include "stage/index.h"
 
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include <time.h>
 
 uint32_t index_hash(const char *text) {
     uint32_t hash = 2166136261U;
@@ -60,6 +59,6 @@ bool index_allows_write(struct index *index, const char *path) {
 
 double stage_now(void) {
     struct timespec time;
-    syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &time);
+    clock_gettime(CLOCK_MONOTONIC, &time);
     return (double)time.tv_sec + ((double)time.tv_nsec / 1e9);
 }

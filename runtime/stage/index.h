@@ -107,7 +107,6 @@ void stage_parent(const char *path, char parent[STAGE_PATH_SIZE]);
 // Whether no host would answer from its cache if `path` were written now.
 bool index_allows_write(struct index *index, const char *path);
 
-// Asks the kernel, since Resil's runtime replays the C library's clocks.
 double stage_now(void);
 
 #endif

@@ -5,6 +5,7 @@ It needs network namespaces, FUSE, strace, and NumPy for the Python that runs it
 """
 
 import contextlib
+import functools
 import importlib.util
 import os
 import re
@@ -22,6 +23,7 @@ LIBRARIES = 500
 DIRECTORIES = 4
 HOSTS = 16
 RANKS_ON_HOST = 4
+PROCESSES = HOSTS * RANKS_ON_HOST
 HOSTS_TOOL = measure.SOURCE_DIR / "test/support/hosts"
 
 
@@ -62,13 +64,18 @@ def make_python(shared):
 
 def programs(shared):
     check = f"import numpy; assert numpy.__file__.startswith({str(shared)!r})"
-    return {"libraries": [shared / "program"], "NumPy": [shared / "python/bin/python3", "-c", check]}
+    return {
+        "libraries": [shared / "program"],
+        "NumPy": [shared / "python/bin/python3", "-c", check],
+    }
 
 
-def command(shared, name, hosts, is_staged):
-    names = ",".join(f"host{index}:{RANKS_ON_HOST}" for index in range(hosts))
-    staging = ["resil", "stage", "--stage-shared", shared, "--"] * is_staged
-    launcher = ["mpirun", "--host", names, "-n", hosts * RANKS_ON_HOST]
+def command(shared, name, hosts, is_staged, processes=None):
+    processes = processes or hosts * RANKS_ON_HOST
+    names = ",".join(f"host{index}:{processes // hosts}" for index in range(hosts))
+    # Under strace a run can outlast the lease, and each renewal checks every file once more.
+    staging = ["resil", "stage", "--stage-lease", "1h", "--stage-shared", shared, "--"] * is_staged
+    launcher = ["mpirun", "--host", names, "-n", processes]
     return [*staging, *launcher, *programs(shared)[name]]
 
 
@@ -103,29 +110,46 @@ def report_server_memory(shared):
     """The servers' own pages, which leaves out the index: that is part of the cache."""
     script = 'for p in $(pgrep -x resil-stager); do grep -E "^Rss(Anon|File)" /proc/$p/status; done'
     words = command(shared, "libraries", HOSTS, True)
-    words[-1:] = ["sh", "-c", f'"$0" && if [ $OMPI_COMM_WORLD_RANK = 0 ]; then {script}; fi', words[-1]]
+    words[-1:] = [
+        "sh",
+        "-c",
+        f'"$0" && if [ $OMPI_COMM_WORLD_RANK = 0 ]; then {script}; fi',
+        words[-1],
+    ]
     sizes = [int(size) for size in re.findall(r"\d+", measure.run(words, shared.parent).output)]
     largest = max(map(sum, zip(sizes[::2], sizes[1::2], strict=True)))
     print(f"The largest server takes {largest / 1024:.1f} MB; target 15")
 
 
-def report_program(shared, name, pairs):
+def calls(shared, name, _pairs):
     counts = [count_calls(shared, name, hosts, True) for hosts in (1, 4, HOSTS)]
     plain = count_calls(shared, name, HOSTS, False)
-    print(f"{name}: {counts} calls on 1, 4 and {HOSTS} hosts; {plain} unstaged on {HOSTS}")
+    print(f"  {counts} calls on 1, 4 and {HOSTS} hosts; {plain} unstaged on {HOSTS}")
     print(f"  {plain / counts[-1]:.0f} times fewer; target 50")
-    slow = [seconds_when_slow(shared, name, is_staged) for is_staged in (False, True)]
-    measure.report("slow", [slow], float, 0.2, ("plain", "staged"))
-    fast = measure.interleave(
-        lambda: measure.run(command(shared, name, HOSTS, False), shared.parent),
-        lambda: measure.run(command(shared, name, HOSTS, True), shared.parent),
-        pairs,
-    )
-    measure.report("fast", fast, lambda run: run.wall, 1.2, ("plain", "staged"))
+
+
+def slow(shared, name, _pairs):
+    pair = [seconds_when_slow(shared, name, is_staged) for is_staged in (False, True)]
+    measure.report("slow", [pair], float, 0.2, ("plain", "staged"))
+
+
+def fast(shared, name, pairs):
+    """On one host too, since sixteen servers on the same cores cost what a cluster would not."""
+    for hosts in (HOSTS, 1):
+        words = [command(shared, name, hosts, is_staged, PROCESSES) for is_staged in (False, True)]
+        runs = measure.interleave(
+            *(functools.partial(measure.run, each, shared.parent) for each in words), pairs
+        )
+        measure.report(f"fast, {hosts}", runs, lambda run: run.wall, 1.2, ("plain", "staged"))
+
+
+PARTS = {part.__name__: part for part in (calls, slow, fast)}
 
 
 def main():
-    options = measure.make_parser(__doc__, pairs=3).parse_args()
+    parser = measure.make_parser(__doc__, pairs=3)
+    parser.add_argument("--only", action="append", choices=PARTS, help="may be repeated")
+    options = parser.parse_args()
     measure.set_up_environment(options)
     if not shutil.which("on-host"):
         os.execv(HOSTS_TOOL, [HOSTS_TOOL, str(HOSTS), sys.executable, "-u", *sys.argv])
@@ -138,7 +162,9 @@ def main():
         make_python(shared)
         report_server_memory(shared)
         for name in programs(shared):
-            report_program(shared, name, options.pairs)
+            print(name)
+            for part in options.only or PARTS:
+                PARTS[part](shared, name, options.pairs)
 
 
 if __name__ == "__main__":

@@ -102,6 +102,8 @@ static void renew_lease(void) {
 }
 
 static void fetch(enum subject subject, const char *path) {
+    if (subject == SUBJECT_CONTENT && !index_find(cache.index, SUBJECT_STATUS, path))
+        fetch(SUBJECT_STATUS, path);
     char parent[STAGE_PATH_SIZE];
     stage_parent(path, parent);
     marks_watch(subject == SUBJECT_LISTING ? path : parent);

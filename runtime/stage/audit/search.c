@@ -90,7 +90,7 @@ const char *search_try(char *candidate) {
     damaged = NULL;
     const char *path = client_original_of(candidate);
     struct place place;
-    walk(path, WALK_FOLLOW, &place);
+    walk(path, WALK_FOLLOW | WALK_TO_COPY, &place);
     if (place.finding == MISSING) {
         answer_for_directory(candidate, place.has_directory);
         return "";
@@ -101,6 +101,6 @@ const char *search_try(char *candidate) {
 
 const char *search_by_path(const char *path) {
     struct place place;
-    walk(path, WALK_FOLLOW, &place);
+    walk(path, WALK_FOLLOW | WALK_TO_COPY, &place);
     return choose_copy(path, &place);
 }

@@ -100,6 +100,10 @@ static enum finding ask_index(const struct walker *walker, bool is_last) {
         return DIRECT;
     if (state == FOUND && !listed && *name != '.')
         return MISSING;
+    // The status comes with the copy, which saves a request.
+    if (is_last && walker->flags & WALK_TO_COPY && listed && listed->type == DT_REG &&
+        !client_index()->forbids_code && !index_find(client_index(), SUBJECT_STATUS, place->path))
+        client_fetch(SUBJECT_CONTENT, place->path);
     const struct entry *entry = client_fetch(SUBJECT_STATUS, place->path);
     if (!entry || (entry->finding == MISSING && state == WRITTEN))
         return DIRECT;
@@ -170,7 +174,8 @@ static bool take_step(struct walker *walker) {
         return true;
     if (done + length + 2 > STAGE_PATH_SIZE)
         return false;
-    snprintf(walker->place->path + done, length + 2, "/%s", name);
+    walker->place->path[done] = '/';
+    *(char *)mempcpy(walker->place->path + done + 1, name, length) = '\0';
     mode_t mode;
     if (!look_at_name(walker, !walker->next[strspn(walker->next, "/")], &mode))
         return false;

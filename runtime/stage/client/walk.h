@@ -7,6 +7,7 @@
 enum walk_flags {
     WALK_FOLLOW = 1,         // a link in the last name too
     WALK_ONLY_DIRECTORY = 2, // anything else is left to the file system
+    WALK_TO_COPY = 4,        // walk_to_copy will follow
 };
 
 struct place {

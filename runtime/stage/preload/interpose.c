@@ -47,10 +47,10 @@ enum finding interpose_find(int directory, const char *path, enum purpose purpos
         errno = error;
         return DIRECT;
     }
-    enum walk_flags flags = follows ? WALK_FOLLOW : 0;
+    enum walk_flags flags = (follows ? WALK_FOLLOW : 0) | (purpose == TO_OPEN ? WALK_TO_COPY : 0);
     if (walk_is_input(path) || (Py_GetVersion && belongs_to_python(path)))
         walk(path, flags, place);
-    else if (Py_GetVersion && purpose != TO_READ)
+    else if (Py_GetVersion && purpose == TO_EXAMINE)
         walk(path, flags | WALK_ONLY_DIRECTORY, place);
     errno = place->finding == MISSING ? ENOENT : error;
     return place->finding;

@@ -21,7 +21,8 @@
     })
 void *interpose_next(void *_Atomic *known, const char *name);
 
-enum purpose { TO_READ, TO_EXAMINE, TO_LIST };
+// In Python, any directory may be examined.
+enum purpose { TO_OPEN, TO_RESOLVE, TO_EXAMINE };
 
 // Walks to the path if it is one that may be served for the purpose; else it is DIRECT. Sets errno
 // only if it is MISSING.

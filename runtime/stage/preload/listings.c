@@ -24,7 +24,7 @@ static struct stream *as_own(DIR *directory) {
 
 INTERPOSE(DIR *, opendir, const char *path) {
     struct place place;
-    if (interpose_find(AT_FDCWD, path, TO_LIST, true, &place) == MISSING)
+    if (interpose_find(AT_FDCWD, path, TO_EXAMINE, true, &place) == MISSING)
         return NULL;
     const struct entry *listing = place.finding == FOUND && S_ISDIR(place.status->st_mode)
                                       ? client_fetch(SUBJECT_LISTING, place.path)

@@ -17,7 +17,7 @@ static const char *choose_file(int directory, const char *path, int flags,
         return path;
     }
     struct place place;
-    if (interpose_find(directory, path, TO_READ, !(flags & O_NOFOLLOW), &place) == MISSING)
+    if (interpose_find(directory, path, TO_OPEN, !(flags & O_NOFOLLOW), &place) == MISSING)
         return NULL;
     int error = errno;
     bool has_copy = !(flags & O_DIRECT) && walk_to_copy(&place, USE_READ, copy);

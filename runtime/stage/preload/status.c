@@ -80,7 +80,7 @@ OLD_NAME(__fxstatat, fstatat, (int at, const char *path, struct stat *status, in
 
 INTERPOSE(int, access, const char *path, int mode) {
     struct place place;
-    enum finding finding = interpose_find(AT_FDCWD, path, TO_READ, true, &place);
+    enum finding finding = interpose_find(AT_FDCWD, path, TO_RESOLVE, true, &place);
     return finding == MISSING                 ? -1
            : finding == FOUND && mode == F_OK ? 0
                                               : NEXT(access)(path, mode);
@@ -95,7 +95,7 @@ static ssize_t give_target(const char *target, char *bytes, size_t size) {
 // The kernel's own links, such as /proc/self/exe, can lead to a copy.
 INTERPOSE(ssize_t, readlinkat, int directory, const char *path, char *bytes, size_t size) {
     struct place place;
-    enum finding finding = interpose_find(directory, path, TO_READ, false, &place);
+    enum finding finding = interpose_find(directory, path, TO_RESOLVE, false, &place);
     if (finding == FOUND && S_ISLNK(place.status->st_mode))
         return give_target((const char *)(place.status + 1), bytes, size);
     if (finding == FOUND)
@@ -120,7 +120,7 @@ INTERPOSE_ALSO(__readlinkat_chk, readlinkat);
 
 INTERPOSE(char *, realpath, const char *path, char *resolved) {
     struct place place;
-    if (interpose_find(AT_FDCWD, path, TO_READ, true, &place) == FOUND)
+    if (interpose_find(AT_FDCWD, path, TO_RESOLVE, true, &place) == FOUND)
         return resolved ? memcpy(resolved, place.path, strlen(place.path) + 1) : strdup(place.path);
     resolved = NEXT(realpath)(path, resolved);
     const char *original = resolved ? client_original_of(resolved) : NULL;

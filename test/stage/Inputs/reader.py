@@ -28,9 +28,10 @@ def library(name):
 
 def is_copy(name):
     with open(shared / name) as file:
-        return "resil-stage-" in os.popen(
-            f"env -u LD_PRELOAD readlink /proc/{os.getpid()}/fd/{file.fileno()}"
-        ).read()
+        return (
+            "resil-stage-"
+            in os.popen(f"env -u LD_PRELOAD readlink /proc/{os.getpid()}/fd/{file.fileno()}").read()
+        )
 
 
 order = mailbox / f"order-{os.environ['OMPI_COMM_WORLD_RANK']}"
