@@ -1,6 +1,6 @@
 # `resil status`, `checkpoint` and `add-spares`.
 # RUN: bash %s %t
-# shellcheck shell=bash source=test/health/Inputs/steer.sh
+# shellcheck shell=bash source=test/health/Inputs/steer.sh disable=SC2016
 . "$(dirname "$0")/Inputs/steer.sh"
 prepare "$1"
 

@@ -23,10 +23,11 @@ gcc member.c "${flags[@]}" -o member
 ./member
 
 for page in resil resilcxx resil-verify; do
-    man --warnings --manpath "$prefix/share/man" $page >page 2>warnings
-    [[ ! -s warnings ]] && grep EXAMPLES page
+    man --warnings --manpath "$prefix/share/man" $page >text 2>warnings
+    [[ ! -s warnings ]]
+    grep EXAMPLES text
 done
-grep -e '--tolerance X' page
+grep -e '--tolerance X' text
 
 # shellcheck source=tool/package/completion.bash
 . "$prefix/share/bash-completion/completions/resil"

@@ -9,9 +9,9 @@ many=(mpirun --host "$(echo host{1..10}:2 | tr ' ' ,)" -n 20)
 
 alone=$(count_calls resil stage "${staging[@]}" -- mpirun -n 1 "$loader" 20)
 for flag in --stage-pull={0,1}; do
-    calls=$(count_calls resil stage "${staging[@]}" "$flag" -- "${many[@]}" "$loader" 20)
+    calls=$(count_calls resil stage "${staging[@]}" --stage-lease 1h "$flag" -- "${many[@]}" "$loader" 20)
     expect_output 20
-    expect_warning
+    expect_no_warning
     has_no_cache || fail 'a cache is left'
     ((calls == alone)) || fail "with $flag, 20 processes made $calls calls, and one made $alone"
 done

@@ -20,7 +20,7 @@ finish() {
     touch gate
     wait "$job"
     expect_output 4
-    expect_warning "$@"
+    if (($#)); then expect_warning "$1"; else expect_no_warning; fi
     eventually has_no_cache
 }
 

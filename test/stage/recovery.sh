@@ -12,8 +12,9 @@ recovers() {
     count_calls resil run -n 2 --stage "${staging[@]}" --stage-input "$shared/input" --every 10 \
         --kill 1@35 --events events "${@:2}" "$shared/summer" "$shared/input" >/dev/null
     diff plain <(sort out) >&2 || fail 'the result differs'
-    grep -q '"kill"' events && grep -q "\"$1\".*\"rank\":1,.*\"iteration\":[123]0" events ||
-        fail "rank 1 did not die and go on from a checkpoint"
+    grep -q '"kill"' events || fail 'no rank was killed'
+    grep -q "\"$1\".*\"rank\":1,.*\"iteration\":[123]0" events ||
+        fail "rank 1 did not go on from a checkpoint"
     for file in summer input; do
         (($(grep -Ec "(openat\(AT_FDCWD, |execve\()\"$shared/$file\"" trace) == 1)) ||
             fail "$file was not read just once"

@@ -36,7 +36,7 @@ start() {
 finish() {
     touch end
     wait "$job" || fail "resil stage exited with $?"
-    expect_warning
+    expect_no_warning
     has_no_cache || fail 'a cache is left'
 }
 

@@ -40,7 +40,7 @@ same() {
     stage -- "${@:2}" >"$work/staged"
     diff "$work/plain" "$work/staged" >&2 || fail "it could tell: ${*:2}"
     (($(grep -c '^copy ' "$work/err") == $1)) || fail "expected $1 copies: ${*:2}"
-    expect_warning
+    expect_no_warning
     has_no_cache || fail 'the cache is left'
 }
 
@@ -58,7 +58,8 @@ same 8 mpirun -n 1 ./app : -n 1 -x LD_LIBRARY_PATH sh -c 'exec ./app >/dev/null'
 refuses() {
     local status=0
     resil "${@:3}" 2>"$work/err" || status=$?
-    ((status == $1)) && grep -q "^resil: .*$2" "$work/err" || fail "unexpected answer to: ${*:3}"
+    ((status == $1)) || fail "status $status from: ${*:3}"
+    grep -q "^resil: .*$2" "$work/err" || fail "unexpected answer to: ${*:3}"
 }
 refuses 2 "cannot find 'absent'" stage --stage-input absent -- true
 refuses 2 "whether 'test' is the program.*put --" stage "${staging[@]}" -- mpirun --odd test ./app

@@ -9,12 +9,12 @@ done
 
 # hints WORD ARGUMENT...
 hints() {
-    { ! resil "${@:2}" 2>&1; } | grep -F "(did you mean \`$1\`?)"
+    { resil "${@:2}" 2>&1 || (($? == 2)); } | grep -F "(did you mean \`$1\`?)"
 }
 hints verify verfiy
 hints --spares run -n 2 --sparse 1 true
 hints --json status --jsn
-{ ! resil frobnicate 2>&1; } | grep -v 'did you mean'
+{ resil frobnicate 2>&1 || (($? == 2)); } | grep -v 'did you mean'
 
 # Prints how many lines have colour, on a terminal.
 count_coloured() {

@@ -21,11 +21,11 @@ static const struct resil_field fields[] = {
     {"foreign", offsetof(struct record, foreign), OPAQUE_POINTER},
     {"lock", offsetof(struct record, lock), LOCK}};
 static const struct resil_type types[] = {
-    [NUMBER] = {"long", 10, 1, sizeof(long), 8, RESIL_NUMBER, 0, -1, 0, 0},
-    [POINTER] = {"struct record *", 20, 2, sizeof(void *), 8, RESIL_POINTER, 0, RECORD, 0, 0},
-    [OPAQUE_POINTER] = {"void *", 30, 3, sizeof(void *), 8, RESIL_POINTER, 0, -1, 0, 0},
-    [LOCK] = {"lock", 40, 4, sizeof(int), 4, RESIL_RESOURCE, 0, -1, 0, 0},
-    [RECORD] = {"struct record", 50, 5, sizeof(struct record), 8, RESIL_RECORD, 0, -1, 0, 3}};
+    [NUMBER] = {"long", 10, 1, sizeof(long), 8, RESIL_NUMBER, 0, -1, 0, 0, NULL},
+    [POINTER] = {"struct record *", 20, 2, sizeof(void *), 8, RESIL_POINTER, 0, RECORD, 0, 0, NULL},
+    [OPAQUE_POINTER] = {"void *", 30, 3, sizeof(void *), 8, RESIL_POINTER, 0, -1, 0, 0, NULL},
+    [LOCK] = {"lock", 40, 4, sizeof(int), 4, RESIL_RESOURCE, 0, -1, 0, 0, NULL},
+    [RECORD] = {"struct record", 50, 5, sizeof(struct record), 8, RESIL_RECORD, 0, -1, 0, 3, NULL}};
 static struct resil_unit unit = {.types = types, .type_count = 5, .fields = fields};
 
 static struct record global;

@@ -75,7 +75,8 @@ static int explain_source(struct instrument_request request, bool as_json) {
                "program's main loop\n",
                request.source);
     else
-        cJSON_ArrayForEach(remark, remarks) print_remark(remark);
+        cJSON_ArrayForEach(remark, remarks)
+            print_remark(remark);
     cJSON_Delete(whole);
     free(text);
     free(path);

@@ -188,7 +188,8 @@ struct history history_of(const cJSON *events) {
                               .trouble_start = -1,
                               .is_starting = true};
     const cJSON *event;
-    cJSON_ArrayForEach(event, events) take_event(&reading, event);
+    cJSON_ArrayForEach(event, events)
+        take_event(&reading, event);
     if (reading.trouble_start >= 0 && !reading.history.has_finished)
         add_span(&reading, RECOVERING, reading.trouble_start, reading.history.duration, ALL_RANKS);
     add_up_time(&reading.history);

@@ -36,9 +36,11 @@ static struct state state = {.is_on = true};
 static double lease_end, round_deadline, loss_warning_time = HUGE_VAL;
 static bool has_new_marks, owes_answer, is_ending;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared
 #define EACH_MEMBER(member)                                                                        \
     for (struct member *member = members; (member) < members + member_count; (member)++)           \
         if ((member)->link)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static void warn(const char *text) {
     say("staging: %s", text);
@@ -50,7 +52,7 @@ static void warn_of_death(void) {
 
 static void broadcast(enum message_kind kind, const void *data, size_t size) {
     EACH_MEMBER(member)
-    link_send(member->link, kind, data, size);
+        link_send(member->link, kind, data, size);
 }
 
 static void spread_state(void) {
@@ -204,8 +206,8 @@ static void look_at_clock(void) {
     if (!lagging || stage_now() < round_deadline)
         return;
     EACH_MEMBER(member)
-    if (member->round != state.round)
-        link_break(member->link);
+        if (member->round != state.round)
+            link_break(member->link);
 }
 
 static char *make_ticket(int listener) {

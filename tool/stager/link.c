@@ -167,7 +167,8 @@ static struct link *open_link(int connection, bool is_caller,
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
         setsockopt(connection, settings[i][0], settings[i][1], &settings[i][2], sizeof(int));
     struct link *link = allocated(malloc(sizeof *link));
-    *link = (struct link){.watched = {connection}, .handlers = handlers, .is_caller = is_caller};
+    *link = (struct link){
+        .watched.descriptor = connection, .handlers = handlers, .is_caller = is_caller};
     randombytes_buf(link->greeting, GREETING_SIZE);
     bytes_append(&link->out, (const char *)link->greeting, GREETING_SIZE);
     flush(link);

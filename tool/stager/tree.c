@@ -112,8 +112,8 @@ void tree_spread(enum subject subject, const char *path) {
         newest_pushed = entry;
         struct child *child;
         LIST_FOREACH(child, &children, others)
-        if (is_pushed(child->link, entry))
-            enqueue(child->link, entry);
+            if (is_pushed(child->link, entry))
+                enqueue(child->link, entry);
     }
     local_wake(subject, path);
     for (struct want *want = LIST_FIRST(&wants), *next; want; want = next) {
@@ -130,7 +130,7 @@ void tree_spread(enum subject subject, const char *path) {
 void tree_want_again(void) {
     const struct want *want;
     LIST_FOREACH(want, &wants, others)
-    role.fetch(want->subject, want->path);
+        role.fetch(want->subject, want->path);
 }
 
 static void on_message(struct link *link, struct message message) {
@@ -148,8 +148,8 @@ static void on_closed(struct link *link) {
     struct child *child = link->owner;
     struct want *want;
     LIST_FOREACH(want, &wants, others)
-    if (want->asker == link)
-        want->asker = NULL;
+        if (want->asker == link)
+            want->asker = NULL;
     if (child->left && child->copy >= 0)
         close(child->copy);
     LIST_REMOVE(child, others);

@@ -20,9 +20,11 @@ struct walker {
     int links;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared
 #define EACH_ZONE(zone)                                                                            \
     for (const char *zone = entry_value(index_find(client_index(), SUBJECT_ZONES, "")); *(zone);   \
          (zone) += strlen(zone) + 1)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static bool is_within(const char *path, const char *directory) {
     size_t length = strlen(directory);
@@ -32,16 +34,16 @@ static bool is_within(const char *path, const char *directory) {
 static bool is_shared(const char *path) {
     const char *deepest = NULL;
     EACH_ZONE(zone)
-    if (*zone != ZONE_INPUT && is_within(path, zone + 1) &&
-        (!deepest || strlen(zone) > strlen(deepest)))
-        deepest = zone;
+        if (*zone != ZONE_INPUT && is_within(path, zone + 1) &&
+            (!deepest || strlen(zone) > strlen(deepest)))
+            deepest = zone;
     return deepest && *deepest == ZONE_SHARED;
 }
 
 static bool leads_to_shared(const char *path) {
     EACH_ZONE(zone)
-    if (*zone == ZONE_SHARED && is_within(zone + 1, path) && strcmp(zone + 1, path) != 0)
-        return true;
+        if (*zone == ZONE_SHARED && is_within(zone + 1, path) && strcmp(zone + 1, path) != 0)
+            return true;
     return false;
 }
 

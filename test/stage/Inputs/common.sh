@@ -43,10 +43,14 @@ has_no_cache() {
     [[ -z $(ls -A "$work/cache") ]]
 }
 
-# expect_warning [PATTERN]: that one and no other.
+expect_no_warning() {
+    ! grep -q '^resil: ' "$work/err" || fail 'expected no warning'
+}
+
+# expect_warning PATTERN: that one and no other.
 expect_warning() {
-    (($(grep -c '^resil: ' "$work/err") == $#)) || fail "expected $# warnings"
-    (($# == 0)) || grep -Eq "^resil: staging: .*$1" "$work/err" || fail "expected a warning of: $1"
+    (($(grep -c '^resil: ' "$work/err") == 1)) || fail 'expected one warning'
+    grep -Eq "^resil: staging: .*$1" "$work/err" || fail "expected a warning of: $1"
 }
 
 # count_calls COMMAND...: prints how many calls of all its processes name a shared file.

@@ -13,7 +13,8 @@ from pathlib import Path
 
 PROBE = """<script>
 const labels = [...document.querySelectorAll('#timeline text')].map(e => e.getBoundingClientRect());
-const collide = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+const collide = (a, b) =>
+  a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 const facts = [
   'elements ' + [...new Set([...document.body.querySelectorAll('*')].map(e => e.localName))].sort(),
   'collisions ' + labels.filter(a => labels.some(b => a !== b && collide(a, b))).length,
