@@ -49,6 +49,8 @@ bool thread_await_stop(struct thread *thread, double seconds) {
     while (sem_clockwait(&thread->stop, CLOCK_MONOTONIC, &until) != 0)
         if (errno != EINTR)
             return false;
+    // The work may ask again, further out.
+    sem_post(&thread->stop);
     return true;
 }
 

@@ -1,9 +1,9 @@
 // A region restarts from its top; a loop inside one resumes from its checkpoint; a loop inside a
 // loop is plain code.
-// RUN: survive --every 3 --kill 1@8 --kill 2@21 %t/loops %s
+// RUN: survive --every 3 --kill 1@4 --kill 2@11 %t/loops %s
 // RUN: FileCheck %s --check-prefix=LOOPS < %t/loops/gcc-O0.events
-// LOOPS: "recovery"{{.*}}"iteration":8,
-// LOOPS: "recovery"{{.*}}"iteration":20,
+// LOOPS: "recovery"{{.*}}"iteration":3,
+// LOOPS: "recovery"{{.*}}"iteration":10,
 // RUN: survive --flags -DREGIONS_ONLY --kill 0@2 %t/regions %s
 #include "../support/coupling.h"
 

@@ -28,16 +28,17 @@ enum { NUMBER, NODE, OTHER, ROOTS, TO_NUMBER, TO_NODE, TO_OTHER, TO_ANY, TYPES }
 
 #define FIELD(record, name, type) {#name, offsetof(struct record, name), type}
 #define RECORD(id, record, first, count)                                                           \
-    [id] = {#record, 2 * (id), id, sizeof(struct record), 8, RESIL_RECORD, 0, -1, first, count}
+    [id] = {#record, 2 * (id), id,  sizeof(struct record), 8, RESIL_RECORD, 0, -1,                 \
+            first,   count,    NULL}
 #define POINTER(id, target)                                                                        \
-    [id] = {#id, 2 * (id), id, sizeof(void *), 8, RESIL_POINTER, 0, target, 0, 0}
+    [id] = {#id, 2 * (id), id, sizeof(void *), 8, RESIL_POINTER, 0, target, 0, 0, NULL}
 
 static const struct resil_field fields[] = {
     FIELD(node, left, TO_NODE),       FIELD(node, right, TO_NODE), FIELD(node, any, TO_ANY),
     FIELD(other, any, TO_ANY),        FIELD(roots, node, TO_NODE), FIELD(roots, other, TO_OTHER),
     FIELD(roots, numbers, TO_NUMBER), FIELD(roots, any, TO_ANY)};
 static const struct resil_type types[TYPES] = {
-    [NUMBER] = {"long", 0, 0, sizeof(long), 8, RESIL_NUMBER, 0, -1, 0, 0},
+    [NUMBER] = {"long", 0, 0, sizeof(long), 8, RESIL_NUMBER, 0, -1, 0, 0, NULL},
     RECORD(NODE, node, 0, 3),
     RECORD(OTHER, other, 3, 1),
     RECORD(ROOTS, roots, 4, 4),

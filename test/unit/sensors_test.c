@@ -99,7 +99,20 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
+static void ask_twice(void *thread) {
+    EXPECT(thread_await_stop(thread, 50));
+    EXPECT(thread_await_stop(thread, 0));
+}
+
+// The site's command hears of a stop before the thread's own loop does.
+static void test_a_stop_stays_asked_for(void) {
+    struct thread thread;
+    thread_start(&thread, ask_twice, &thread);
+    thread_stop(&thread);
+}
+
 int main(void) {
+    test_a_stop_stays_asked_for();
     EXPECT(mkdtemp(root));
     test_memory_errors();
     test_heat_and_pressure();

@@ -243,6 +243,7 @@ int command_run(char **arguments) {
     struct run run = {0};
     const struct job *job = &run.job;
     job_parse(&run.job, arguments);
+    unsetenv("RESIL_QUIET"); // it is not for the ranks
     if (job->may_relaunch)
         run.feed = feed_create();
     if (job->options.events)

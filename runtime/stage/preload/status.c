@@ -118,16 +118,24 @@ INTERPOSE(ssize_t, readlink, const char *path, char *bytes, size_t size) {
 INTERPOSE_ALSO(__readlink_chk, readlink);
 INTERPOSE_ALSO(__readlinkat_chk, readlinkat);
 
-INTERPOSE(char *, realpath, const char *path, char *resolved) {
+// Before glibc 2.36, the next `realpath` may be the old version, which cannot allocate.
+INTERPOSE(char *, canonicalize_file_name, const char *path) {
     struct place place;
     if (interpose_find(AT_FDCWD, path, TO_RESOLVE, true, &place) == FOUND)
-        return resolved ? memcpy(resolved, place.path, strlen(place.path) + 1) : strdup(place.path);
-    resolved = NEXT(realpath)(path, resolved);
+        return strdup(place.path);
+    char *resolved = NEXT(canonicalize_file_name)(path);
     const char *original = resolved ? client_original_of(resolved) : NULL;
     return original ? memmove(resolved, original, strlen(original) + 1) : NULL;
 }
-INTERPOSE_ALSO(__realpath_chk, realpath);
 
-INTERPOSE(char *, canonicalize_file_name, const char *path) {
-    return staged_realpath(path, NULL);
+INTERPOSE(char *, realpath, const char *path, char *resolved) {
+    if (!resolved)
+        return staged_canonicalize_file_name(path);
+    struct place place;
+    const char *found = interpose_find(AT_FDCWD, path, TO_RESOLVE, true, &place) == FOUND
+                            ? place.path
+                            : NEXT(realpath)(path, resolved);
+    found = found ? client_original_of(found) : NULL;
+    return found ? memmove(resolved, found, strlen(found) + 1) : NULL;
 }
+INTERPOSE_ALSO(__realpath_chk, realpath);
