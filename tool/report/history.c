@@ -34,6 +34,11 @@ static void take_checkpoint(struct reading *reading, const cJSON *event, double 
     if (reading->is_starting)
         add_span(reading, STARTING, 0, time - seconds, ALL_RANKS);
     reading->is_starting = false;
+    // A rank that goes back alone has caught up by the next checkpoint.
+    size_t count = BUFFER_COUNT(&reading->history.spans, struct span);
+    struct span *last = count ? BUFFER_AT(&reading->history.spans, struct span, count - 1) : NULL;
+    if (last && last->rank != ALL_RANKS)
+        last->end = fmin(last->end, time - seconds);
     add_span(reading, CHECKPOINTING, time - seconds, time, ALL_RANKS);
     reading->history.checkpoints++;
     reading->history.mean_checkpoint_seconds +=
