@@ -38,10 +38,11 @@ if os.path.isdir(io_prefix):
     io_flags = f"-isystem {io_prefix}/include -L{io_prefix}/lib -Wl,-rpath,{io_prefix}/lib"
     config.substitutions.append(("%parallel_io", io_flags))
 
+as_nobody = ["setpriv", "--reuid", "nobody", "--regid", "nogroup", "--clear-groups"]
 for feature, check in {
     "hosts": [os.path.join(support_dir, "hosts"), "--check"],
     "slurm": [os.path.join(support_dir, "slurm"), "--check"],
-    "root": ["unshare", "--mount", "setpriv", "--reuid", "nobody", "true"],
+    "root": ["unshare", "--mount", *as_nobody, "test", "-x", f"{config.mpi_bin_dir}/mpirun"],
     "time-namespaces": ["unshare", "--time", "true"],
 }.items():
     if subprocess.run(check, capture_output=True, timeout=60, check=False).returncode == 0:

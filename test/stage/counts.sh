@@ -5,18 +5,18 @@
 . "$(dirname "$0")/Inputs/common.sh"
 prepare "$1"
 build_loader
-many=(mpirun --host "$(echo host{1..10}:2 | tr ' ' ,)" -n 20)
+many=("$inputs/spread" 10 --)
 
-alone=$(count_calls resil stage "${staging[@]}" -- mpirun -n 1 "$loader" 20)
+alone=$(count_calls resil stage "${staging[@]}" -- "$inputs/spread" 1 -- "$loader" 20)
 for flag in --stage-pull={0,1}; do
     calls=$(count_calls resil stage "${staging[@]}" --stage-lease 1h "$flag" -- "${many[@]}" "$loader" 20)
     expect_output 20
     expect_no_warning
     has_no_cache || fail 'a cache is left'
-    ((calls == alone)) || fail "with $flag, 20 processes made $calls calls, and one made $alone"
+    ((calls == alone)) || fail "with $flag, 20 processes made $calls calls, and two made $alone"
 done
 plain=$(count_calls mpirun -n 1 "$loader" 20)
-((alone > 40 && alone < 2 * plain)) || fail "one process made $alone calls, and $plain unstaged"
+((alone > 40 && alone < 2 * plain)) || fail "two made $alone calls, and one unstaged $plain"
 
 # Python's modules, here a copy of its own json and email.
 mkdir "$shared/modules"
