@@ -1,6 +1,7 @@
 #include "base/report.h"
 
 #include "base/context.h"
+#include "base/utf8.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -110,17 +111,6 @@ void report_event(const char *name, const char *format, ...) {
              "{\"event\":\"%s\",\"time\":" SECONDS_FORMAT ",\"rank\":%d,\"pid\":%d,%s}\n", name,
              IN_PARTS(seconds), own_rank, (int)getpid(), members);
     write_line(events_fd, line);
-}
-
-// The length of the UTF-8 sequence at `text`, or 0 if the bytes are in another encoding.
-static size_t utf8_length(const unsigned char *text) {
-    size_t length = text[0] >= 0xf0 ? 4 : text[0] >= 0xe0 ? 3 : 2;
-    if (text[0] < 0xc2 || text[0] > 0xf4)
-        return 0;
-    for (size_t i = 1; i < length; i++)
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-    return length;
 }
 
 void report_text_as(const char *name, const char *others, const char *member, const char *text) {

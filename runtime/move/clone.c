@@ -7,11 +7,6 @@
 enum { OWN, HELD, SHELVES };
 enum { LONGEST_MESSAGE = 256 * BLOCK_BYTES };
 
-struct run {
-    size_t offset;
-    size_t size;
-};
-
 struct heading {
     uint64_t epoch;
     int64_t ward;
@@ -63,18 +58,7 @@ static void list_changes(int index, const struct copy *copy) {
     struct buffer sums = {0};
     find_sums(index, copy, &sums);
     struct reader had = is_sound ? reader_of(&sums_sent[index]) : (struct reader){0};
-    struct run *last = NULL;
-    runs[index].size = 0;
-    for (size_t block = 0; block < blocks_in(copy->image.size); block++) {
-        if (sums_are_equal(sum_at(had, block), sum_at(reader_of(&sums), block))) {
-            last = NULL;
-            continue;
-        }
-        if (!last)
-            *(last = buffer_extend(&runs[index], sizeof *last)) =
-                (struct run){block * BLOCK_BYTES, 0};
-        last->size += block_size(copy->image.size, block);
-    }
+    blocks_list_changes(had, reader_of(&sums), copy->image.size, SIZE_MAX, &runs[index]);
     buffer_swap(&sums, &sums_sent[index]);
     buffer_release(&sums);
 }

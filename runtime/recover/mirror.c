@@ -9,30 +9,9 @@ enum { LONGEST_RUN = 32 * BLOCK_BYTES, WINDOW = 256 };
 // A run that lies in several pieces needs memory of its own while it is under way.
 enum { GATHERING_WINDOW = 4 };
 
-struct run {
-    size_t offset;
-    size_t size;
-};
-
 static struct outgoing outgoing;
 static struct copy *incoming;
 static struct buffer incoming_sums, runs_out, runs_in;
-
-static void list_lacking(struct reader had) {
-    runs_in.size = 0;
-    struct run *last = NULL;
-    for (size_t block = 0; block < blocks_in(incoming->image.size); block++) {
-        if (sums_are_equal(sum_at(had, block), sum_at(reader_of(&incoming_sums), block))) {
-            last = NULL;
-            continue;
-        }
-        if (!last || last->size == LONGEST_RUN) {
-            last = buffer_extend(&runs_in, sizeof *last);
-            *last = (struct run){block * BLOCK_BYTES, 0};
-        }
-        last->size += block_size(incoming->image.size, block);
-    }
-}
 
 static struct run run_at(const struct buffer *runs, size_t step) {
     return step < BUFFER_COUNT(runs, struct run) ? *BUFFER_AT(runs, struct run, step)
@@ -76,7 +55,8 @@ bool mirror_start(const struct outgoing *checkpoint, size_t *bytes) {
     incoming->sums.size = 0;
     if (!announce())
         return false;
-    list_lacking(had);
+    blocks_list_changes(had, reader_of(&incoming_sums), incoming->image.size, LONGEST_RUN,
+                        &runs_in);
     runs_out.size = 0;
     if (!team_exchange(reader_of(&runs_in), job.neighbours.ward, &runs_out, job.neighbours.partner))
         return false;

@@ -109,6 +109,23 @@ void blocks_sum(const struct draft *draft, size_t known, struct buffer *sums) {
     }
 }
 
+void blocks_list_changes(struct reader had, struct reader sums, size_t size, size_t longest,
+                         struct buffer *runs) {
+    runs->size = 0;
+    struct run *last = NULL;
+    for (size_t block = 0; block < blocks_in(size); block++) {
+        if (sums_are_equal(sum_at(had, block), sum_at(sums, block))) {
+            last = NULL;
+            continue;
+        }
+        if (!last || last->size == longest) {
+            last = buffer_extend(runs, sizeof *last);
+            *last = (struct run){block * BLOCK_BYTES, 0};
+        }
+        last->size += block_size(size, block);
+    }
+}
+
 bool blocks_are_sound(struct reader bytes, struct reader sums) {
     for (size_t block = 0; block < blocks_in(bytes.left); block++)
         if (!sums_are_equal(sum_of(bytes.at + block * BLOCK_BYTES, block_size(bytes.left, block)),

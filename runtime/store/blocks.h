@@ -41,6 +41,16 @@ void blocks_overwrite(struct buffer *image, struct buffer *sums, const struct dr
 // Sets `sums` to those of the draft. The first `known` of them are right already.
 void blocks_sum(const struct draft *draft, size_t known, struct buffer *sums);
 
+// Blocks that lie side by side.
+struct run {
+    size_t offset;
+    size_t size;
+};
+
+// Sets `runs` to the blocks among `size` bytes whose sums differ. A run ends at `longest` bytes.
+void blocks_list_changes(struct reader had, struct reader sums, size_t size, size_t longest,
+                         struct buffer *runs);
+
 // Whether the bytes have these sums.
 bool blocks_are_sound(struct reader bytes, struct reader sums);
 

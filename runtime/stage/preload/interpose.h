@@ -13,6 +13,9 @@
     __attribute__((visibility("default"),                                                          \
                    alias(#name))) extern __typeof__(staged_##name) staged_##other __asm__(#other)
 
+// Takes the parentheses off a list that was one argument of a macro.
+#define LIST(...) __VA_ARGS__
+
 // The function that this one stands in for.
 #define NEXT(name)                                                                                 \
     ({                                                                                             \

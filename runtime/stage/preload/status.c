@@ -71,7 +71,6 @@ INTERPOSE_ALSO(fstat64, fstat);
         return staged_##name(LIST arguments);                                                      \
     }                                                                                              \
     INTERPOSE_ALSO(old##64, old)
-#define LIST(...) __VA_ARGS__
 OLD_NAME(__xstat, stat, (const char *path, struct stat *status), (path, status));
 OLD_NAME(__lxstat, lstat, (const char *path, struct stat *status), (path, status));
 OLD_NAME(__fxstat, fstat, (int file, struct stat *status), (file, status));

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#define LIST(...) __VA_ARGS__
 #define CHANGES(type, name, parameters, arguments, ...)                                            \
     INTERPOSE(type, name, LIST parameters) {                                                       \
         __VA_ARGS__;                                                                               \
