@@ -15,7 +15,7 @@ set(core_sources
   state/ranges.c state/scan.c state/serializers.c state/types.c state/undo.c state/zone.c
   state/description.c state/glossary.c state/owners.c state/symbols.c
   state/touches.c state/translation.c state/undo_log.c state/views.c
-  state/reach.c state/rows.c
+  state/providers.c state/reach.c state/rows.c
   store/archive_read.c store/archive_write.c store/catalog.c store/job_file.c store/journal.c
   store/writeback.c
   store/lock.c store/shelf.c store/tier.c)

@@ -4,6 +4,7 @@
 
 #include "base/context.h"
 #include "recover/job.h"
+#include "state/foreign.h"
 #include "state/modules.h"
 
 #include <string.h>
@@ -15,6 +16,13 @@ static inline bool called_by_program(const void *caller) {
     const struct module *module = module_of(caller);
     return module && (module_is_saved(module) || module->class == MODULE_CXX ||
                       (!job.has_units && module->class == MODULE_WATCHED));
+}
+
+// Any prebuilt library acts for the program too, unless the user vouches for it.
+static inline bool acts_for_program(const void *caller) {
+    const struct module *module =
+        context.runtime_depth || !job_is_protected() ? NULL : module_of(caller);
+    return module && module->class != MODULE_SYSTEM && !foreign_is_trusted(module->name);
 }
 
 // libgomp reads a clock only for omp_get_wtime.

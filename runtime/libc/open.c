@@ -21,13 +21,6 @@
 
 static int entropy_fd = -1;
 
-// A prebuilt library's files count as the program's, unless the user vouches for the library.
-static bool acts_for_program(const void *caller) {
-    const struct module *module =
-        context.runtime_depth || !job_is_protected() ? NULL : module_of(caller);
-    return module && module->class != MODULE_SYSTEM && !foreign_is_trusted(module->name);
-}
-
 static bool changes_files(const void *caller) {
     return job.phase != PHASE_REPLAYING && acts_for_program(caller);
 }

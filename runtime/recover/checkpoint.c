@@ -25,6 +25,7 @@
 #include "state/files.h"
 #include "state/image_layout.h"
 #include "state/obstacles.h"
+#include "state/providers.h"
 
 #include <limits.h>
 
@@ -47,6 +48,7 @@ const struct findings *checkpoint_examine(const struct resil_loop *loop,
     scan_for_fixups(roots, anchors, &findings);
     frames_check(loop, problem);
     obstacles_check(problem);
+    providers_audit(problem);
     // With no instrumenter, the program itself answers for all that it does not protect.
     if (job.has_units)
         foreign_check_audit(&anchors->audit, problem);

@@ -6,6 +6,7 @@
 #include "state/heap.h"
 #include "state/hidden.h"
 #include "state/image_layout.h"
+#include "state/providers.h"
 #include "state/ranges.h"
 #include "state/serializers.h"
 
@@ -85,7 +86,7 @@ static void save_sections(struct draft *image, const struct buffer *roots,
     struct buffer *bytes = &image->bytes;
     size_t header_at = bytes->size;
     buffer_extend(bytes, sizeof(struct header));
-    for (enum section section = 0; section < SECTIONS; section++) {
+    for (enum section section = 0; section < PROVIDED; section++) {
         size_t length_at = bytes->size;
         BUFFER_PUSH(bytes, uint64_t, 0);
         size_t start = draft_size(image);
@@ -104,6 +105,7 @@ static void save_sections(struct draft *image, const struct buffer *roots,
         uint64_t length = draft_size(image) - start;
         memcpy(bytes->data + length_at, &length, sizeof length);
     }
+    providers_save(bytes, &writer.landmarks);
     // Serializers may have allocated.
     struct header header = {.heap_layout = anchors->heap_layout};
     heap_get_outline(&header.outline);
@@ -270,6 +272,7 @@ void image_restore(struct reader image, const struct buffer *roots, const struct
     find_untouched(&restorer, sections[FIXUPS]);
     find_uncopied(&restorer, sections[FIXUPS]);
     files_restore(sections[FILES], replaying);
+    providers_prepare(sections[PROVIDED], replaying);
     hidden_prepare_restore();
     globals_restore_statics(sections[STATICS]);
     if (!heap_prepare_restore(&header->outline))
@@ -278,6 +281,7 @@ void image_restore(struct reader image, const struct buffer *roots, const struct
     heap_finish_restore();
     apply_fixups(&restorer, sections[FIXUPS]);
     hidden_restore(sections[HIDDEN], &restorer.landmarks);
+    providers_restore(sections[PROVIDED], &restorer.landmarks, replaying);
     serializers_load(sections[SERIALIZED], &restorer.landmarks);
     buffer_release(&restorer.untouched);
     buffer_release(&restorer.uncopied);
@@ -287,6 +291,7 @@ void image_each_location(struct reader image, const struct location_visitor *vis
     struct reader sections[SECTIONS];
     image_take_apart(image, sections);
     hidden_each_location(sections[HIDDEN], visitor);
+    providers_each_location(sections[PROVIDED], visitor);
     globals_each_location(sections[STATICS], visitor);
     serializers_each_location(sections[SERIALIZED], visitor);
     for (bool is_replaced = false; sections[FIXUPS].left;) {

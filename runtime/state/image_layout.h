@@ -8,8 +8,9 @@
 // What a checkpoint has ahead of its image.
 enum { CHECKPOINT_HEADER_SIZE = 40 };
 
-// An image is a header, then these sections, each after its length.
-enum section { FILES, HIDDEN, STATICS, SERIALIZED, FIXUPS, PIECES, SECTIONS };
+// An image is a header, then these sections, each after its length. The last is the rest: the
+// providers' tagged sections.
+enum section { FILES, HIDDEN, STATICS, SERIALIZED, FIXUPS, PIECES, PROVIDED, SECTIONS };
 
 struct header {
     struct heap_outline outline;
@@ -27,8 +28,9 @@ struct piece {
 static inline const struct header *image_take_apart(struct reader image,
                                                     struct reader sections[SECTIONS]) {
     const struct header *header = READER_TAKE(&image, struct header);
-    for (enum section section = 0; section < SECTIONS; section++)
+    for (enum section section = 0; section < PROVIDED; section++)
         sections[section] = reader_take_sized(&image);
+    sections[PROVIDED] = image;
     return header;
 }
 

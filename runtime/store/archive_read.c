@@ -56,7 +56,7 @@ static bool read_header(const struct catalog_file *file, struct archive_head *he
     if (memcmp(header->magic, ARCHIVE_MAGIC, sizeof header->magic) != 0 ||
         !sums_to(header, offsetof(struct archive_header, checksum), header->checksum))
         return damaged(file, "its header", problem);
-    if (header->version != ARCHIVE_VERSION)
+    if (!header->version || header->version > ARCHIVE_VERSION)
         return problem_set(problem, "%s has format %u, which needs a later Resil", file->path.text,
                            header->version);
     return (header->slots <= ARCHIVE_SLOT_LIMIT && header->node < header->nodes &&

@@ -1,0 +1,68 @@
+#include "state/providers.h"
+
+#include <string.h>
+
+static struct buffer providers; // const struct provider *
+
+#define EACH_PROVIDER(provider) BUFFER_EACH(&providers, const struct provider *const, provider)
+
+static uint64_t tag_of(const struct provider *provider) {
+    uint64_t tag = 0;
+    memcpy(&tag, provider->tag, strnlen(provider->tag, sizeof tag));
+    return tag;
+}
+
+static bool find_section(struct reader sections, const struct provider *provider,
+                         struct reader *section) {
+    while (sections.left) {
+        uint64_t tag = *READER_TAKE(&sections, uint64_t);
+        *section = reader_take_sized(&sections);
+        if (tag == tag_of(provider))
+            return true;
+    }
+    return false;
+}
+
+void providers_add(const struct provider *provider) {
+    BUFFER_PUSH(&providers, const struct provider *, provider);
+}
+
+void providers_audit(struct problem *problem) {
+    EACH_PROVIDER(provider)
+        if ((*provider)->audit)
+            (*provider)->audit(problem);
+}
+
+void providers_save(struct buffer *image, const struct landmarks *landmarks) {
+    EACH_PROVIDER(provider) {
+        if (!(*provider)->save)
+            continue;
+        BUFFER_PUSH(image, uint64_t, tag_of(*provider));
+        BUFFER_PUSH(image, uint64_t, 0);
+        size_t start = image->size;
+        (*provider)->save(image, landmarks);
+        uint64_t size = image->size - start;
+        memcpy(image->data + start - sizeof size, &size, sizeof size);
+    }
+}
+
+void providers_prepare(struct reader sections, bool replaying) {
+    struct reader section;
+    EACH_PROVIDER(provider)
+        if ((*provider)->prepare && find_section(sections, *provider, &section))
+            (*provider)->prepare(section, replaying);
+}
+
+void providers_restore(struct reader sections, const struct landmarks *landmarks, bool replaying) {
+    struct reader section;
+    EACH_PROVIDER(provider)
+        if ((*provider)->restore && find_section(sections, *provider, &section))
+            (*provider)->restore(section, landmarks, replaying);
+}
+
+void providers_each_location(struct reader sections, const struct location_visitor *visitor) {
+    struct reader section;
+    EACH_PROVIDER(provider)
+        if ((*provider)->each_location && find_section(sections, *provider, &section))
+            (*provider)->each_location(section, visitor);
+}
