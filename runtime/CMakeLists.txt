@@ -7,14 +7,19 @@ include(mpi/functions.cmake)
 set(core_sources
   base/buffer.c base/context.c base/draft.c base/map.c base/report.c base/spill.c base/thread.c
   cxx/streams.cpp
+  files/children.c files/cookies.c files/copy.c files/descriptors.c files/format_1.c files/input.c
+  files/kernel_audit.c files/mappings.c files/mute.c files/originals.c files/pipes.c
+  files/provider.c files/recipes.c files/remote.c files/saved_descriptors.c files/saved_files.c
+  files/streams.c files/supervisor.c files/touches.c files/undo.c files/undo_apply.c
+  files/undo_log.c
   health/sensors.c health/site_check.c
   recover/groups.c recover/partners.c recover/plan.c
   store/blocks.c store/erasure.c store/manifest.c
   state/clocks.c state/files.c state/foreign.c state/globals.c state/heap.c state/hidden.c
-  state/image.c state/input.c state/location.c state/modules.c state/obstacles.c state/pointers.c
-  state/ranges.c state/scan.c state/serializers.c state/types.c state/undo.c state/zone.c
+  state/image.c state/location.c state/modules.c state/obstacles.c state/pointers.c
+  state/ranges.c state/scan.c state/serializers.c state/types.c state/zone.c
   state/description.c state/glossary.c state/owners.c state/symbols.c
-  state/touches.c state/translation.c state/undo_log.c state/views.c
+  state/translation.c state/views.c
   state/providers.c state/reach.c state/rows.c
   store/archive_read.c store/archive_write.c store/catalog.c store/job_file.c store/journal.c
   store/writeback.c
@@ -25,6 +30,9 @@ add_library(resil SHARED ${core_sources}
   cxx/new.cpp cxx/unwinding.cpp
   libc/allocation.c libc/answers.c libc/chance.c libc/exit_handlers.c libc/mappings.c libc/open.c
   libc/program_heap.c libc/ticks.c libc/time.c
+  libc/changes.c libc/file_calls.c libc/listings.c libc/opening.c libc/processes.c
+  libc/set_up_reads.c libc/status.c libc/stdio.c libc/stdio_hooks.c libc/temporaries.c
+  libc/transfer.c libc/walks.c
   local/choices.c local/consent.c local/deposits.c local/ghosts.c local/level.c local/local.c
   local/logbook.c local/pressure.c local/receipts.c local/redo.c local/results.c local/traffic.c
   local/vigil.c
@@ -36,13 +44,14 @@ add_library(resil SHARED ${core_sources}
   recover/callbacks.c recover/checkpoint.c recover/crashes.c recover/ending.c
   recover/entry.c recover/frames.c recover/iterate.c recover/job.c recover/kills.c
   recover/launcher.c recover/loop.c recover/mirror.c
-  recover/meetings.c recover/mute.c recover/output.c recover/protect.c recover/record.c recover/recovery.c
+  recover/meetings.c recover/output.c recover/protect.c recover/record.c recover/recovery.c
   recover/repair.c recover/rollback.c recover/rounds.c recover/routes.c recover/schedule.c
   recover/team.c recover/units.c recover/watchdog.c
   recover/cadence.c recover/directory.c recover/fetching.c recover/filing.c recover/nodes.c
   recover/courier.c recover/gathering.c recover/parity.c recover/placement.c recover/rebuild.c
   recover/resume.c recover/saving.c recover/stopping.c recover/transfer.c
   recover/fencing.c recover/peers.c recover/seating.c recover/snapshots.c recover/watches.c
+  recover/removed_files.c
   state/atlas.c
   control/orders.c control/roster.c health/health.c health/pace.c
   move/casting.c move/clone.c move/evacuation.c move/understudy.c)

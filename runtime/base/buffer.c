@@ -133,3 +133,14 @@ void *checked_calloc(size_t count, size_t size) {
         out_of_memory(count * size);
     return memory;
 }
+
+size_t buffer_begin_sized(struct buffer *buffer) {
+    BUFFER_PUSH(buffer, uint64_t, 0);
+    return buffer->size;
+}
+
+void buffer_end_sized(struct buffer *buffer, size_t start) {
+    uint64_t size = buffer->size - start;
+    memcpy(buffer->data + start - sizeof size, &size, sizeof size);
+    buffer_append(buffer, &(uint64_t){0}, -size % sizeof size);
+}

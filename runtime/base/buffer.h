@@ -31,6 +31,10 @@ void buffer_append_sized(struct buffer *buffer, const void *bytes, size_t size);
 // The same, leaving the bytes for the caller to set.
 void *buffer_extend_sized(struct buffer *buffer, size_t size);
 
+// For bytes that are appended in several steps: pass what the first returns to the second.
+size_t buffer_begin_sized(struct buffer *buffer);
+void buffer_end_sized(struct buffer *buffer, size_t start);
+
 // A buffer as an array of `type`.
 #define BUFFER_PUSH(buffer, type, ...)                                                             \
     (void)(*(type *)buffer_extend((buffer), sizeof(type)) = (type){__VA_ARGS__})

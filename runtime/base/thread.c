@@ -60,3 +60,17 @@ void thread_sleep(double seconds) {
     while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) == EINTR)
         continue;
 }
+
+struct held_lock thread_lock(pthread_mutex_t *lock) {
+    struct held_lock held = {.lock = lock};
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &held.mask);
+    pthread_mutex_lock(lock);
+    return held;
+}
+
+void thread_unlock(const struct held_lock *held) {
+    pthread_mutex_unlock(held->lock);
+    pthread_sigmask(SIG_SETMASK, &held->mask, NULL);
+}

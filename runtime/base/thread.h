@@ -2,8 +2,11 @@
 #ifndef RESIL_BASE_THREAD_H
 #define RESIL_BASE_THREAD_H
 
+#include "base/context.h"
+
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdbool.h>
 
 struct thread {
@@ -22,5 +25,19 @@ void thread_stop(struct thread *thread);
 bool thread_await_stop(struct thread *thread, double seconds);
 
 void thread_sleep(double seconds);
+
+struct held_lock {
+    pthread_mutex_t *lock;
+    sigset_t mask;
+};
+
+struct held_lock thread_lock(pthread_mutex_t *lock);
+void thread_unlock(const struct held_lock *held);
+
+// Holds the lock for the rest of the block, as the runtime. Signals wait meanwhile, since a handler
+// may need the same lock.
+#define HOLDING(lock)                                                                              \
+    IN_RUNTIME;                                                                                    \
+    const struct held_lock held __attribute__((cleanup(thread_unlock), unused)) = thread_lock(lock)
 
 #endif

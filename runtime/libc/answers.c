@@ -16,18 +16,16 @@ bool answer_is_logged(const void *caller) {
 bool answer_replay(const char *call, void *answer, size_t size) {
     struct reader logged;
     if (journal_mode != JOURNAL_REPLAYING ||
-        !journal_read(JOURNAL_SYSTEM, hash_mix(hash_text(call), size), &logged))
+        !journal_read_answer(hash_mix(hash_text(call), size), &logged))
         return false;
     memcpy(answer, reader_take(&logged, size), size);
     return true;
 }
 
 void answer_record(const char *call, const void *answer, size_t size) {
-    void *room = journal_mode == JOURNAL_RECORDING
-                     ? journal_write(JOURNAL_SYSTEM, hash_mix(hash_text(call), size), size)
-                     : NULL;
-    if (room)
-        memcpy(room, answer, size);
+    if (journal_takes_more())
+        journal_write_answer(hash_mix(hash_text(call), size), (struct reader){answer, size},
+                             (struct reader){0});
 }
 
 void answer_pass_as_choice(const void *caller, const char *call, void *answer, size_t size) {

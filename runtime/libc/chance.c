@@ -22,7 +22,6 @@
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
-LOGGED(pid_t, getpid, (void), (), NULL, 0)
 LOGGED(int, gethostname, (char *name, size_t size), (memset(name, 0, size), size), name, size)
 LOGGED(int, uname, (struct utsname * names), (names), names, sizeof *names)
 LOGGED(ssize_t, getrandom, (void *bytes, size_t size, unsigned flags), (bytes, size, flags), bytes,

@@ -1,6 +1,9 @@
-// Notes the memory that the program and its libraries map, so that it can be audited.
+// Notes the memory that the program and its libraries map, so that it can be saved or audited.
+#include "files/mappings.h"
+#include "files/kernel_audit.h"
 #include "libc/allocation.h"
 #include "libc/callers.h"
+#include "libc/set_up_reads.h"
 #include "state/foreign.h"
 
 #include <stdarg.h>
@@ -13,13 +16,43 @@
 // calls of linked code, yet dlsym passes it over.
 #define UNSEEN_BY_DLSYM(name) __asm__(".symver own_" #name ", " #name "@" LIBC_VERSION ", remove")
 
+static void *map_file(void *start, size_t size, int protection, int flags, int fd, off_t offset) {
+    struct opening *opening = descriptors_find(fd);
+    bool changes = (protection & PROT_WRITE) && (flags & MAP_TYPE) != MAP_PRIVATE;
+    if (!opening->is_nameless)
+        file_call_prepare(changes ? CHANGES : LOOKS);
+    int original = set_up_reads_map(fd, opening, offset, size);
+    bool is_private = original >= 0 ||
+                      (file_calls_are_held_back() && !opening->stands_for && !opening->is_nameless);
+    // The first mapping shows whether the call is valid.
+    void *mapped = NEXT(mmap)(start, size, protection, flags, fd, offset);
+    if (mapped != MAP_FAILED && is_private)
+        mapped = NEXT(mmap)(mapped, size, protection, MAP_PRIVATE | MAP_FIXED,
+                            original >= 0 ? original : fd, offset);
+    opening->reading.has_written |= changes;
+    if (mapped != MAP_FAILED) {
+        mappings_remove((struct range){mapped, size});
+        mappings_add((struct range){mapped, size}, protection, flags, fd, offset);
+    }
+    return mapped;
+}
+
 static void *map_memory(void *start, size_t size, int protection, int flags, int fd, off_t offset,
                         const void *caller) {
+    const struct opening *opening = flags & MAP_ANONYMOUS ? NULL : descriptors_find(fd);
+    if (opening && opening->kind == OPENING_FILE && S_ISREG(opening->status.st_mode) &&
+        !context.runtime_depth)
+        return map_file(start, size, protection, flags, fd, offset);
     void *mapped = NEXT(mmap)(start, size, protection, flags, fd, offset);
+    if (mapped != MAP_FAILED && (flags & MAP_FIXED) && !context.runtime_depth)
+        mappings_remove((struct range){mapped, size});
     const struct module *owner = allocation_owner(caller);
     // Reading past the end of a mapped file is a fault.
     struct stat file;
-    if (!(flags & MAP_ANONYMOUS) && fstat(fd, &file) == 0 && file.st_size - offset < (off_t)size)
+    bool is_of_file = !(flags & MAP_ANONYMOUS) && fstat(fd, &file) == 0;
+    if (is_of_file && descriptors_get(fd).is_of_system)
+        kernel_audit_allow_mapping(file.st_ino);
+    if (is_of_file && file.st_size - offset < (off_t)size)
         size = file.st_size > offset ? (size_t)(file.st_size - offset) : 0;
     bool may_change = (protection & PROT_READ) && (protection & PROT_WRITE);
     if (mapped != MAP_FAILED && owner && allocation_is_audited(owner))
@@ -41,6 +74,8 @@ RESIL_EXPORT void *own_mmap64(void *start, size_t size, int protection, int flag
 
 UNSEEN_BY_DLSYM(munmap);
 RESIL_EXPORT int own_munmap(void *start, size_t size) {
+    if (!context.runtime_depth)
+        mappings_remove((struct range){start, size});
     if (!context.runtime_depth && job.has_units) {
         foreign_protect((struct range){start, size});
         foreign_remove(start);
@@ -51,7 +86,10 @@ RESIL_EXPORT int own_munmap(void *start, size_t size) {
 RESIL_EXPORT int mprotect(void *start, size_t size, int protection) {
     if (!context.runtime_depth && job.has_units && !(protection & PROT_READ))
         foreign_protect((struct range){start, size});
-    return NEXT(mprotect)(start, size, protection);
+    int result = NEXT(mprotect)(start, size, protection);
+    if (result == 0 && !context.runtime_depth)
+        mappings_protect((struct range){start, size}, protection);
+    return result;
 }
 
 UNSEEN_BY_DLSYM(mremap);
@@ -61,6 +99,9 @@ RESIL_EXPORT void *own_mremap(void *start, size_t old_size, size_t size, int fla
     void *wanted = flags & MREMAP_FIXED ? va_arg(arguments, void *) : NULL;
     va_end(arguments);
     void *mapped = NEXT(mremap)(start, old_size, size, flags, wanted);
+    if (mapped != MAP_FAILED && !context.runtime_depth &&
+        mappings_move((struct range){start, old_size}, (struct range){mapped, size}))
+        return mapped;
     const struct module *owner = allocation_owner(CALLER);
     if (mapped != MAP_FAILED && owner && allocation_is_audited(owner)) {
         foreign_remove(start);

@@ -1,265 +1,203 @@
-// Opening, closing and removing files, for the table of open files and for replays.
+// Making, duplicating and closing descriptors.
 #undef _FORTIFY_SOURCE
 
-#include "libc/answers.h"
+#include "files/pipes.h"
 #include "libc/callers.h"
-#include "state/files.h"
-#include "state/foreign.h"
-#include "state/input.h"
-#include "state/touches.h"
-#include "state/undo.h"
-#include "store/journal.h"
+#include "libc/opening.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/random.h>
-#include <sys/stat.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
-static int entropy_fd = -1;
-
-static bool changes_files(const void *caller) {
-    return job.phase != PHASE_REPLAYING && acts_for_program(caller);
+static int open_for(const struct module *caller, int directory, const char *path, int flags,
+                    mode_t mode) {
+    struct open_plan plan;
+    enum open_verdict verdict = opening_prepare(&plan, caller, directory, path, flags);
+    if (verdict != OPEN_FOR_PROGRAM)
+        return verdict == OPEN_FAILS
+                   ? -1
+                   : descriptors_note_system(NEXT(openat)(directory, path, flags, mode));
+    int fd = NEXT(openat)(plan.directory, plan.path, plan.flags, mode);
+    opening_conclude(&plan, fd);
+    return descriptors_show(fd);
 }
 
-static bool is_logged(const void *caller) {
-    return answer_is_logged(NULL) && acts_for_program(caller);
+int program_open(int directory, const char *path, int flags, mode_t mode) {
+    static const struct module program = {.class = MODULE_PROGRAM};
+    file_call_prepare(opening_effect(flags));
+    return open_for(&program, directory, path, flags, mode);
 }
 
-static bool is_entropy(const char *path) {
-    return strcmp(path, "/dev/urandom") == 0 || strcmp(path, "/dev/random") == 0;
+#define OPEN(directory, path, flags, mode)                                                         \
+    open_for(file_call_begin(CALLER, opening_effect(flags)), directory, path, flags, mode)
+
+#define MODE_AFTER(flags)                                                                          \
+    (__extension__({                                                                               \
+        va_list rest;                                                                              \
+        va_start(rest, flags);                                                                     \
+        mode_t mode =                                                                              \
+            ((flags) & O_CREAT) || ((flags) & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;  \
+        va_end(rest);                                                                              \
+        mode;                                                                                      \
+    }))
+
+RESIL_EXPORT int open(const char *path, int flags, ...) {
+    return OPEN(AT_FDCWD, path, flags, MODE_AFTER(flags));
 }
+ALSO_NAMED(open64, open);
+ALSO_NAMED(__open, open);
+ALSO_NAMED(__open64, open);
+ALSO_NAMED(__open_2, open);
+ALSO_NAMED(__open64_2, open);
 
-static bool needs_stand_in(int flags) {
-    return job.phase == PHASE_REPLAYING && (flags & O_ACCMODE) != O_RDONLY;
+RESIL_EXPORT int openat(int directory, const char *path, int flags, ...) {
+    return OPEN(directory, path, flags, MODE_AFTER(flags));
 }
-
-// A file that was missing the first time, as a restart file is, must be missing in a replay too.
-static bool failed_before(const void *caller) {
-    int error = 0;
-    if (!is_logged(caller) || !answer_replay("open", &error, sizeof error) || !error)
-        return false;
-    errno = error;
-    return true;
-}
-
-static void record_outcome(const void *caller, bool opened) {
-    int error = opened ? 0 : errno;
-    if (is_logged(caller))
-        answer_record("open", &error, sizeof error);
-    errno = opened ? errno : error;
-}
-
-static void note_use(const char *path, const void *caller) {
-    if (acts_for_program(caller))
-        touches_note(path, journal_mode == JOURNAL_OFF ? TOUCH_READ : TOUCH_IN_SET_UP);
-}
-
-// What is written through a descriptor that cannot read is written the same way again.
-static void note_opening(const char *path, int flags, const void *caller) {
-    note_use(path, caller);
-    if ((flags & O_ACCMODE) == O_RDONLY || !changes_files(caller))
-        return;
-    if ((flags & O_TRUNC) || (flags & (O_ACCMODE | O_APPEND)) == O_RDWR)
-        undo_note_all(path);
-    else
-        undo_note_size(path);
-}
-
-static int open_file(const char *path, int flags, mode_t mode, const void *caller) {
-    note_opening(path, flags, caller);
-    if (!acts_for_program(caller) || (flags & O_TMPFILE) == O_TMPFILE)
-        return NEXT(open)(path, flags, mode);
-    if (failed_before(caller))
-        return -1;
-    bool stand_in = needs_stand_in(flags);
-    int fd = stand_in ? files_open_stand_in(path, flags) : NEXT(open)(path, flags, mode);
-    record_outcome(caller, fd >= 0);
-    if (fd < 0)
-        return fd;
-    // A program that has closed a standard descriptor counts on getting it back.
-    if (fd > STDERR_FILENO)
-        fd = files_renumber(fd);
-    files_add(fd, NULL, path, flags, stand_in);
-    if (is_entropy(path))
-        entropy_fd = fd;
-    return fd;
-}
-
-#define OPEN(name)                                                                                 \
-    RESIL_EXPORT int name(const char *path, int flags, ...) {                                      \
-        va_list arguments;                                                                         \
-        va_start(arguments, flags);                                                                \
-        bool has_mode = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE;                     \
-        mode_t mode = has_mode ? va_arg(arguments, mode_t) : 0;                                    \
-        va_end(arguments);                                                                         \
-        return open_file(path, flags, mode, CALLER);                                               \
-    }
-
-OPEN(open)
-OPEN(open64)
-
-// What _FORTIFY_SOURCE makes of a call whose flags are not constant.
-// NOLINTBEGIN(bugprone-reserved-identifier)
-RESIL_EXPORT int __open_2(const char *path, int flags) {
-    return open_file(path, flags, 0, CALLER);
-}
-
-RESIL_EXPORT int __open64_2(const char *path, int flags) {
-    return open_file(path, flags, 0, CALLER);
-}
-// NOLINTEND(bugprone-reserved-identifier)
-
-RESIL_EXPORT int ftruncate(int fd, off_t size) {
-    if (changes_files(CALLER))
-        files_note_all(fd);
-    return NEXT(ftruncate)(fd, size);
-}
+ALSO_NAMED(openat64, openat);
+ALSO_NAMED(__openat_2, openat);
+ALSO_NAMED(__openat64_2, openat);
 
 RESIL_EXPORT int creat(const char *path, mode_t mode) {
-    return open_file(path, O_WRONLY | O_CREAT | O_TRUNC, mode, CALLER);
+    return OPEN(AT_FDCWD, path, O_WRONLY | O_CREAT | O_TRUNC, mode);
 }
+ALSO_NAMED(creat64, creat);
+
+RESIL_EXPORT int shm_open(const char *name, int flags, mode_t mode) {
+    const struct module *caller = file_call_begin(CALLER, opening_effect(flags));
+    if (!caller)
+        return descriptors_note_system(NEXT(shm_open)(name, flags, mode));
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "/dev/shm/%s", name + strspn(name, "/"));
+    return open_for(caller, AT_FDCWD, path, flags | O_NOFOLLOW | O_CLOEXEC, mode);
+}
+
+static int note_new(bool is_programs, int fd, int flags) {
+    if (!is_programs || fd < 0)
+        return descriptors_note_system(fd);
+    IN_RUNTIME;
+    descriptors_adopt(fd, flags)->is_nameless = true;
+    return descriptors_show(fd);
+}
+
+RESIL_EXPORT int memfd_create(const char *name, unsigned flags) {
+    bool is_programs = file_call_begin(CALLER, LOOKS);
+    return note_new(is_programs, NEXT(memfd_create)(name, flags),
+                    O_RDWR | (flags & MFD_CLOEXEC ? O_CLOEXEC : 0));
+}
+
+// One that is closed again before the next checkpoint does no harm.
+RESIL_EXPORT int socket(int domain, int type, int protocol) {
+    bool is_programs = acts_for_program(CALLER) && !job.is_starting_mpi;
+    return note_new(is_programs, NEXT(socket)(domain, type, protocol),
+                    O_RDWR | (type & SOCK_CLOEXEC));
+}
+
+int program_pipe(int ends[2], int flags) {
+    IN_RUNTIME;
+    if (NEXT(pipe2)(ends, flags) != 0)
+        return -1;
+    struct pipe *pipe = pipe_create(ends[READ_END], ++descriptors_serial);
+    pipe_hold(pipe);
+    for (enum pipe_end end = READ_END; end <= WRITE_END; end++) {
+        struct opening *opening =
+            descriptors_adopt(ends[end], flags | (end == READ_END ? O_RDONLY : O_WRONLY));
+        opening->kind = OPENING_PIPE;
+        opening->pipe = pipe;
+        opening->key = hash_mix(hash_text("pipe"), 0);
+    }
+    return 0;
+}
+
+static int make_pipe(const void *caller, int ends[2], int flags) {
+    bool is_programs = acts_for_program(caller) && !job.is_starting_mpi;
+    if ((is_programs ? program_pipe(ends, flags) : NEXT(pipe2)(ends, flags)) != 0)
+        return -1;
+    for (enum pipe_end end = READ_END; end <= WRITE_END; end++)
+        ends[end] = is_programs ? descriptors_show(ends[end]) : descriptors_note_system(ends[end]);
+    return 0;
+}
+
+RESIL_EXPORT int pipe(int ends[2]) {
+    return make_pipe(CALLER, ends, 0);
+}
+ALSO_NAMED(__pipe, pipe);
+
+RESIL_EXPORT int pipe2(int ends[2], int flags) {
+    return make_pipe(CALLER, ends, flags);
+}
+
+// A copy that MPI or Resil makes for itself is theirs.
+static int note_copy(const void *caller, int fd, int copy, bool has_fixed_number) {
+    struct opening *opening = descriptors_find(fd);
+    if (copy < 0 || copy == fd)
+        return copy;
+    if (!has_fixed_number && !(opening && acts_for_program(caller)))
+        return descriptors_note_system(copy);
+    IN_RUNTIME;
+    if (opening)
+        descriptors_attach(copy, opening, has_fixed_number);
+    else if (descriptors_find(copy))
+        descriptors_attach(copy, descriptors_adopt(copy, NEXT(fcntl)(copy, F_GETFL)), true);
+    return descriptors_show(copy);
+}
+
+RESIL_EXPORT int dup(int fd) {
+    return note_copy(CALLER, fd, NEXT(dup)(fd), false);
+}
+
+RESIL_EXPORT int dup2(int fd, int number) {
+    return note_copy(CALLER, fd, NEXT(dup2)(fd, number), true);
+}
+ALSO_NAMED(__dup2, dup2);
+
+RESIL_EXPORT int dup3(int fd, int number, int flags) {
+    return note_copy(CALLER, fd, NEXT(dup3)(fd, number, flags), true);
+}
+
+RESIL_EXPORT int fcntl(int fd, int command, ...) {
+    va_list rest;
+    va_start(rest, command);
+    void *argument = va_arg(rest, void *);
+    va_end(rest);
+    int result = NEXT(fcntl)(fd, command, argument);
+    if (command == F_DUPFD || command == F_DUPFD_CLOEXEC)
+        return note_copy(CALLER, fd, result, false);
+    struct opening *opening = command == F_SETFL && result == 0 ? descriptors_find(fd) : NULL;
+    if (opening) {
+        opening->flags = (opening->flags & ~O_APPEND) | ((int)(intptr_t)argument & O_APPEND);
+        opening->generation = 0;
+    }
+    return result;
+}
+ALSO_NAMED(fcntl64, fcntl);
+ALSO_NAMED(__fcntl, fcntl);
 
 RESIL_EXPORT int close(int fd) {
-    if (!context.runtime_depth) {
-        files_remove(fd);
-        if (fd == entropy_fd)
-            entropy_fd = -1;
-    }
+    descriptors_forget(fd);
     return NEXT(close)(fd);
 }
+ALSO_NAMED(__close, close);
 
-RESIL_EXPORT ssize_t read(int fd, void *bytes, size_t size) {
-    if (fd == STDIN_FILENO && input_is_active() && called_by_program(CALLER))
-        return input_read(bytes, size);
-    ssize_t got = NEXT(read)(fd, bytes, size);
-    if (fd == entropy_fd && got > 0)
-        answer_pass(CALLER, "entropy", bytes, (size_t)got);
-    return got;
+// Those of MPI and Resil stay.
+static int close_between(const void *caller, unsigned first, unsigned last, int flags) {
+    if ((flags & CLOSE_RANGE_CLOEXEC) || first > last || !acts_for_program(caller))
+        return NEXT(close_range)(first, last, flags);
+    EACH_DESCRIPTOR(fd, opening)
+        if ((unsigned)fd >= first && (unsigned)fd <= last)
+            close(fd);
+    return 0;
 }
 
-static int flags_of_mode(const char *mode) {
-    int access = strchr(mode, '+') ? O_RDWR : *mode == 'r' ? O_RDONLY : O_WRONLY;
-    return access | (*mode == 'w' ? O_CREAT | O_TRUNC : *mode == 'a' ? O_CREAT | O_APPEND : 0);
+RESIL_EXPORT int close_range(unsigned first, unsigned last, int flags) {
+    return close_between(CALLER, first, last, flags);
 }
 
-static ssize_t read_entropy(void *cookie, char *bytes, size_t size) {
-    (void)cookie;
-    ssize_t got = NEXT(getrandom)(bytes, size, 0);
-    if (got > 0)
-        answer_pass(NULL, "entropy", bytes, (size_t)got);
-    return got;
+RESIL_EXPORT void closefrom(int first) {
+    if (acts_for_program(CALLER))
+        close_between(CALLER, (unsigned)first, UINT_MAX, 0);
+    else
+        NEXT(closefrom)(first);
 }
-
-static FILE *open_stream(const char *path, const char *mode, const void *caller) {
-    note_opening(path, flags_of_mode(mode), caller);
-    if (!acts_for_program(caller))
-        return NEXT(fopen)(path, mode);
-    // The C++ library reads through the descriptor, which a cookie stream lacks.
-    bool entropy = is_entropy(path);
-    if (entropy && module_of(caller)->class != MODULE_CXX && is_logged(caller))
-        return fopencookie(NULL, mode, (cookie_io_functions_t){.read = read_entropy});
-    if (failed_before(caller))
-        return NULL;
-    int flags = flags_of_mode(mode);
-    bool stand_in = needs_stand_in(flags);
-    FILE *stream =
-        stand_in ? NEXT(fdopen)(files_open_stand_in(path, flags), mode) : NEXT(fopen)(path, mode);
-    record_outcome(caller, stream != NULL);
-    if (stream)
-        files_add(fileno(stream), stream, path, flags, stand_in);
-    if (stream && entropy)
-        entropy_fd = fileno(stream);
-    return stream;
-}
-
-RESIL_EXPORT FILE *fopen(const char *path, const char *mode) {
-    return open_stream(path, mode, CALLER);
-}
-
-RESIL_EXPORT FILE *fopen64(const char *path, const char *mode) {
-    return open_stream(path, mode, CALLER);
-}
-
-static FILE *reopen_stream(const char *path, const char *mode, FILE *stream, const void *caller) {
-    if (input_is_stream(stream))
-        stream = input_stop();
-    if (path)
-        note_opening(path, flags_of_mode(mode), caller);
-    if (!path || !acts_for_program(caller))
-        return NEXT(freopen)(path, mode, stream);
-    int flags = flags_of_mode(mode);
-    bool stand_in = needs_stand_in(flags);
-    files_remove(fileno(stream));
-    stream = NEXT(freopen)(stand_in ? "/dev/null" : path, mode, stream);
-    if (stream)
-        files_add(fileno(stream), stream, path, flags, stand_in);
-    return stream;
-}
-
-RESIL_EXPORT FILE *freopen(const char *path, const char *mode, FILE *stream) {
-    return reopen_stream(path, mode, stream, CALLER);
-}
-
-RESIL_EXPORT FILE *freopen64(const char *path, const char *mode, FILE *stream) {
-    return reopen_stream(path, mode, stream, CALLER);
-}
-
-RESIL_EXPORT FILE *fdopen(int fd, const char *mode) {
-    FILE *stream = NEXT(fdopen)(fd, mode);
-    if (stream && !context.runtime_depth)
-        files_set_stream(fd, stream);
-    return stream;
-}
-
-RESIL_EXPORT int fclose(FILE *stream) {
-    if (!context.runtime_depth) {
-        int error = errno, fd = fileno(stream);
-        files_remove(fd);
-        if (fd == entropy_fd)
-            entropy_fd = -1;
-        errno = error;
-    }
-    return NEXT(fclose)(stream);
-}
-
-struct outcome {
-    int result;
-    int error;
-};
-
-// A replay gets the first run's outcome, and changes nothing.
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments make a definition
-#define ONCE_IF(changes, name, parameters, arguments, note)                                        \
-    RESIL_EXPORT int name parameters {                                                             \
-        if (changes_files(CALLER))                                                                 \
-            note;                                                                                  \
-        bool is_held_back = job.phase == PHASE_REPLAYING && acts_for_program(CALLER) && (changes); \
-        if (!is_logged(CALLER))                                                                    \
-            return is_held_back ? 0 : NEXT(name) arguments;                                        \
-        struct outcome outcome = {0};                                                              \
-        if (journal_mode == JOURNAL_REPLAYING) {                                                   \
-            answer_replay(#name, &outcome, sizeof outcome);                                        \
-        } else {                                                                                   \
-            outcome.result = is_held_back ? 0 : NEXT(name) arguments;                              \
-            outcome.error = outcome.result ? errno : 0;                                            \
-            answer_record(#name, &outcome, sizeof outcome);                                        \
-        }                                                                                          \
-        errno = outcome.error ? outcome.error : errno;                                             \
-        return outcome.result;                                                                     \
-    }
-#define ONCE(...) ONCE_IF(true, __VA_ARGS__)
-// NOLINTEND(bugprone-macro-parentheses)
-
-ONCE(remove, (const char *path), (path), undo_note_removal(path))
-ONCE(unlink, (const char *path), (path), undo_note_removal(path))
-ONCE(rmdir, (const char *path), (path), undo_note_removal(path))
-ONCE(mkdir, (const char *path, mode_t mode), (path, mode), undo_note_size(path))
-ONCE(symlink, (const char *target, const char *path), (target, path), undo_note_size(path))
-ONCE(rename, (const char *from, const char *to), (from, to), undo_note_rename(from, to))
-ONCE(truncate, (const char *path, off_t size), (path, size), undo_note_all(path))
-ONCE_IF(false, access, (const char *path, int mode), (path, mode), note_use(path, CALLER))
-ONCE(system, (const char *command), (command), (void)command)

@@ -1,4 +1,5 @@
 // What instrumented code calls in place of malloc and its kin.
+#include "libc/file_calls.h"
 #include "resil_abi.h"
 #include "state/heap.h"
 #include "state/newest.h"
@@ -98,8 +99,7 @@ char *resil_strdup(const char *text) {
 }
 
 char *resil_realpath(const char *path, char *resolved) {
-    char *result = realpath(path, resolved);
-    return result && !resolved ? take_over(result, strlen(result) + 1) : result;
+    return program_realpath(path, resolved);
 }
 
 long resil_getdelim(char **line, unsigned long *capacity, int delimiter, void *stream) {

@@ -1,9 +1,9 @@
 #include "local/choices.h"
 
 #include "base/map.h"
+#include "files/touches.h"
 #include "local/deposits.h"
 #include "recover/job.h"
-#include "state/touches.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

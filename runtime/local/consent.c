@@ -1,5 +1,6 @@
 #include "local/consent.h"
 
+#include "files/touches.h"
 #include "local/choices.h"
 #include "local/deposits.h"
 #include "local/level.h"
@@ -8,7 +9,6 @@
 #include "mpi/call.h"
 #include "recover/rollback.h"
 #include "recover/schedule.h"
-#include "state/touches.h"
 
 #include <limits.h>
 #include <math.h>

@@ -1,5 +1,7 @@
 #include "local/local.h"
 
+#include "files/provider.h"
+#include "files/touches.h"
 #include "local/consent.h"
 #include "local/deposits.h"
 #include "local/level.h"
@@ -11,8 +13,6 @@
 #include "recover/kills.h"
 #include "recover/rollback.h"
 #include "recover/schedule.h"
-#include "state/files.h"
-#include "state/touches.h"
 
 #include <math.h>
 #include <stdarg.h>

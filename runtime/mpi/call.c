@@ -43,10 +43,10 @@ bool call_repair_in_place(int error) {
 static void *logged_bytes(const char *call, uint64_t detail, size_t size) {
     uint64_t signature = hash_mix(hash_mix(hash_text(call), detail), size);
     if (journal_mode == JOURNAL_RECORDING)
-        return journal_write(JOURNAL_MPI, signature, size);
+        return journal_write(signature, size);
     struct reader result;
     locks_replay();
-    if (!journal_read(JOURNAL_MPI, signature, &result))
+    if (!journal_read(signature, &result))
         recovery_diverge("a call of %s", call);
     return (void *)result.at;
 }

@@ -1,12 +1,12 @@
 // Opening, closing and describing files; io_access.c reads and writes them.
 #include "mpi/io.h"
 
+#include "files/undo.h"
 #include "local/local.h"
 #include "mpi/datatypes.h"
 #include "mpi/errors.h"
 #include "state/files.h"
 #include "state/globals.h"
-#include "state/undo.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -125,7 +125,7 @@ int MPI_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info hints, MPI
     MPI_File real;
     int error = MPI_SUCCESS;
     if (acts_for_all(file) && !(mode & MPI_MODE_RDONLY))
-        undo_note_size(io_path(file));
+        undo_note_bytes(io_path(file), 0, 0);
     if (acts_for_all(file))
         error = open_real(file, mode & (MPI_MODE_CREATE | MPI_MODE_EXCL), &real);
     error = agree(file, error);

@@ -1,9 +1,9 @@
 // Reads and writes of MPI-IO. Collective, split and non-blocking ones are all done at once, by each
 // rank alone.
+#include "files/undo.h"
 #include "mpi/datatypes.h"
 #include "mpi/io.h"
 #include "mpi/requests.h"
-#include "state/undo.h"
 
 enum direction { TO_read, TO_write }; // spelt as in the names of the calls
 

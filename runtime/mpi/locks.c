@@ -53,17 +53,16 @@ static void answer_batch(struct window *window, struct reader orders, struct buf
     orders_carry_out(window, orders, answer);
     if (batch->releases)
         window->readers = window->readers > 0 ? window->readers - 1 : 0;
-    char *logged =
-        journal_mode == JOURNAL_RECORDING && orders.left
-            ? journal_write(JOURNAL_MPI, SIGNATURE_OF_SERVICE, sizeof(void *) + orders.left)
-            : NULL;
+    char *logged = journal_mode == JOURNAL_RECORDING && orders.left
+                       ? journal_write(SIGNATURE_OF_SERVICE, sizeof(void *) + orders.left)
+                       : NULL;
     if (logged)
         memcpy(mempcpy(logged, (void *)&window, sizeof(void *)), orders.at, orders.left);
 }
 
 void locks_replay(void) {
     static struct buffer unused;
-    for (struct reader logged; journal_read_if_next(JOURNAL_MPI, SIGNATURE_OF_SERVICE, &logged);) {
+    for (struct reader logged; journal_read_if_next(SIGNATURE_OF_SERVICE, &logged);) {
         const struct window *window = *READER_TAKE(&logged, void *);
         unused.size = 0;
         orders_carry_out(window, logged, &unused);

@@ -31,6 +31,8 @@ int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
     int level = required < MPI_THREAD_SERIALIZED ? required : MPI_THREAD_SERIALIZED;
     if (!job.started)
         job_start(argc, argv, level);
+    else if (job.is_early)
+        recovery_reach_init();
     initialized = true;
     origin = context_now();
     if (!comms_open())

@@ -2,6 +2,9 @@
 
 #include "base/context.h"
 #include "control/orders.h"
+#include "files/mute.h"
+#include "files/provider.h"
+#include "files/undo_log.h"
 #include "local/level.h"
 #include "local/local.h"
 #include "move/clone.h"
@@ -12,9 +15,9 @@
 #include "recover/filing.h"
 #include "recover/kills.h"
 #include "recover/meetings.h"
-#include "recover/mute.h"
 #include "recover/output.h"
 #include "recover/record.h"
+#include "recover/removed_files.h"
 #include "recover/rollback.h"
 #include "recover/saving.h"
 #include "recover/schedule.h"
@@ -22,7 +25,6 @@
 #include "recover/team.h"
 #include "recover/transfer.h"
 #include "state/atlas.h"
-#include "state/files.h"
 #include "state/image_layout.h"
 #include "state/obstacles.h"
 #include "state/providers.h"
@@ -33,7 +35,7 @@ _Static_assert(sizeof(struct checkpoint_header) == CHECKPOINT_HEADER_SIZE, "the 
 
 static bool warned, told_of_guess;
 static enum transfer mode;
-static int is_torn; // some rank's image is not what it has sent
+static bool is_torn; // some rank's image is not what it has sent
 
 const struct findings *checkpoint_examine(const struct resil_loop *loop,
                                           const struct buffer *roots) {
@@ -153,8 +155,13 @@ static bool commit(const struct resil_loop *loop, const struct buffer *roots,
         return false;
 
     kills_at(POINT_COMMIT);
-    if (PMPI_Allreduce(MPI_IN_PLACE, &is_torn, 1, MPI_INT, MPI_LOR, job.ranks) != MPI_SUCCESS)
+    struct {
+        int64_t is_torn, time;
+    } greatest = {is_torn, undo_log_time()};
+    if (PMPI_Allreduce(MPI_IN_PLACE, &greatest, 2, MPI_INT64_T, MPI_MAX, job.ranks) != MPI_SUCCESS)
         return false;
+    is_torn = greatest.is_torn;
+    undo_log_hear_time(greatest.time);
     job.epoch = epoch;
     if (files)
         filing_start();
@@ -194,6 +201,7 @@ static struct tally fill_ballot(const struct findings *findings, uint64_t iterat
     struct tally ballot = {.has_problem = problem_found(&findings->problem),
                            .has_guess = problem_found(&findings->guess),
                            .has_told_of_guess = told_of_guess,
+                           .has_removed_files = removed_files_exist(),
                            .is_busy = transit_unfinished(),
                            .wants_file = schedule_wants_file(),
                            .wants_stop = stopping_is_wanted(),
@@ -247,7 +255,6 @@ static bool attempt(const struct resil_loop *loop, const struct buffer *roots,
     const struct resil_site *site = frames_site_of(loop);
     // What was written before the cut will not be written again.
     mute_flush();
-    files_flush();
     *ballot = fill_ballot(findings, schedule_iteration());
     enum arrival arrival = meetings_meet(ballot);
     if (arrival == ARRIVED && is_in_transit(ballot) &&
@@ -262,6 +269,9 @@ static bool attempt(const struct resil_loop *loop, const struct buffer *roots,
         return arrival == LATE;
 
     struct problem problem = findings->problem;
+    if (ballot->has_removed_files && !ballot->has_problem &&
+        !removed_files_compare(&problem, &ballot->has_problem))
+        return false;
     if (ballot->collective_balance && !ballot->has_problem)
         problem_set(&problem,
                     "%s:%d: some ranks have started a collective before the head of the loop, and "

@@ -1,6 +1,7 @@
 #include "recover/crashes.h"
 
 #include "base/context.h"
+#include "files/mute.h"
 #include "recover/ending.h"
 #include "recover/job.h"
 #include "recover/record.h"
@@ -24,6 +25,8 @@ static void on_crash(int signal, siginfo_t *details, void *unused) {
     bool was_sent = details->si_code <= 0;
     sigaction(signal, &earlier[signal], NULL);
     uint64_t iteration = schedule_iteration();
+    if (job.phase == PHASE_REPLAYING)
+        mute_show_last_words();
     if ((!was_sent || details->si_pid == getpid()) && ending_note_crash(signal, iteration)) {
         char message[256];
         if (may_blame_checkpoint()) {

@@ -1,6 +1,7 @@
 #include "recover/directory.h"
 
 #include "base/map.h"
+#include "files/originals.h"
 #include "recover/job.h"
 #include "recover/record.h"
 #include "state/files.h"
@@ -122,7 +123,7 @@ static void choose_home(void) {
     memcpy(current.home, goes_back ? directory.first_home : directory.home, sizeof current.home);
 }
 
-static struct path_text undo_folder(void) {
+struct path_text directory_undo_folder(void) {
     struct path_text path;
     snprintf(path.text, sizeof path.text, "%.*s/" UNDO_FOLDER, PATH_MAX, directory.path.text);
     return path;
@@ -191,8 +192,10 @@ void directory_note_start(uint64_t number, uint64_t launch) {
     current.resumed_launch = launch;
     if (directory.is_writable) {
         if (!number && !directory.is_relaunch)
-            catalog_remove_folder(undo_folder().text, UNDO_PREFIX);
-        catalog_make_directory(undo_folder().text);
+            catalog_remove_folder(directory_undo_folder().text, UNDO_PREFIX);
+        if (!number)
+            catalog_remove_folder(directory_undo_folder().text, ORIGINAL_PREFIX);
+        catalog_make_directory(directory_undo_folder().text);
         write_job_file(&current);
         record_link(directory.path.text, true);
     }
@@ -252,7 +255,7 @@ void directory_remove_local(uint64_t job_id) {
 }
 
 struct path_text directory_undo_log(int rank) {
-    struct path_text path = undo_folder();
+    struct path_text path = directory_undo_folder();
     size_t used = strlen(path.text);
     snprintf(path.text + used, sizeof path.text - used, "/" UNDO_PREFIX "%d", rank);
     return path;

@@ -45,6 +45,7 @@ void directory_close(bool has_finished);
 // This node's part of --local-dir; empty if there is none.
 struct path_text directory_local(uint64_t job_id);
 void directory_remove_local(uint64_t job_id);
+struct path_text directory_undo_folder(void);
 // A rank's lasting undo log.
 struct path_text directory_undo_log(int rank);
 

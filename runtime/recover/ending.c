@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/report.h"
 #include "control/roster.h"
+#include "files/mute.h"
 #include "move/understudy.h"
 #include "recover/job.h"
 #include "recover/launcher.h"
@@ -87,7 +88,7 @@ void ending_close(void) {
 static void on_program_exit(int status, void *unused) {
     (void)unused;
     IN_RUNTIME;
-    if (!job.started && job.phase == PHASE_REPLAYING && job_is_protected())
+    if (!job.started && job.is_resuming && job_is_protected())
         report_say("the program ended before MPI_Init, and has changed no files, since it was to "
                    "resume from %s",
                    job.options.dir);
@@ -102,9 +103,9 @@ static void on_program_exit(int status, void *unused) {
     }
     // Under ULFM the others would take this for a death, and go on.
     char message[128];
-    snprintf(message, sizeof message, "rank %d exited with status %d before MPI_Finalize", job.rank,
-             status);
-    ending_abort(status & UCHAR_MAX ? status : 1, message);
+    snprintf(message, sizeof message, "rank %d exited with status %d before %s", job.rank, status,
+             job.is_early ? "MPI_Init" : "MPI_Finalize");
+    ending_abort((status & UCHAR_MAX) || job.is_early ? status : 1, message);
 }
 
 void ending_watch_exit(void) {
@@ -132,6 +133,8 @@ __attribute__((noreturn)) static void end_job(enum record_state state, int statu
         understudy_quit(message);
     if (may_speak()) {
         fflush(NULL);
+        if (job.phase == PHASE_REPLAYING)
+            mute_show_last_words();
         report_say("%s", message);
         report_text_event("fatal", message);
         record(state, status);
@@ -163,6 +166,7 @@ void ending_fail(const char *message) {
 // The program's exit handlers do not run, since it has not come to its end. `resil run` needs no
 // status, and mpirun would comment on one.
 void ending_stop(void) {
+    fflush(NULL);
     record(RECORD_STOPPED, STATUS_STOPPED);
     is_closed = true;
     job_stop();

@@ -1,6 +1,10 @@
 #include "recover/entry.h"
 
 #include "base/context.h"
+#include "files/descriptors.h"
+#include "files/provider.h"
+#include "files/streams.h"
+#include "libc/stdio_hooks.h"
 #include "mpi/attributes.h"
 #include "mpi/comms.h"
 #include "mpi/io.h"
@@ -17,7 +21,6 @@
 #include "recover/snapshots.h"
 #include "state/description.h"
 #include "state/files.h"
-#include "state/input.h"
 #include "state/obstacles.h"
 
 #include <dlfcn.h>
@@ -47,7 +50,6 @@ void entry_survey(void) {
     job.has_units = modules_start();
 }
 
-// This runs before the C++ library of the program makes `cin` from `stdin`.
 __attribute__((constructor(101))) void entry_prepare(void) {
     static bool done;
     if (done)
@@ -59,7 +61,9 @@ __attribute__((constructor(101))) void entry_prepare(void) {
     files_set_home(getcwd(home, sizeof home) ? home : "");
     job_configure();
     ending_watch_exit();
-    input_start();
+    descriptors_start();
+    file_streams_start();
+    stdio_hooks_install();
     output_start();
     callbacks_start();
     attributes_start();
@@ -70,6 +74,7 @@ __attribute__((constructor(101))) void entry_prepare(void) {
     session_start();
     windows_start();
     snapshots_start();
+    providers_add(&files_provider);
 }
 
 // A sanitizer or a preloaded allocator would take blocks out of the program's heap.
@@ -119,7 +124,7 @@ static int run_main(int argc, char **argv, char **environment) {
         recovery_note_main_entry();
         output_mark_main_entry();
     }
-    resil_frames_wanted = true;
+    resil_frames_wanted = job.is_in_main = true;
     struct main_call call = {argc, argv, environment, 0};
     while (resil_guard(call_main, &call)) {
         IN_RUNTIME;

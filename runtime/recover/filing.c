@@ -1,6 +1,8 @@
 #include "recover/filing.h"
 
 #include "base/context.h"
+#include "files/provider.h"
+#include "files/undo.h"
 #include "recover/checkpoint.h"
 #include "recover/directory.h"
 #include "recover/kills.h"
@@ -10,9 +12,7 @@
 #include "recover/team.h"
 #include "state/atlas.h"
 #include "state/description.h"
-#include "state/files.h"
 #include "state/glossary.h"
-#include "state/undo.h"
 #include "store/tier.h"
 
 #include <errno.h>

@@ -4,6 +4,10 @@
 #include "base/report.h"
 #include "base/spill.h"
 #include "control/roster.h"
+#include "files/children.h"
+#include "files/kernel_audit.h"
+#include "files/touches.h"
+#include "files/undo.h"
 #include "local/local.h"
 #include "move/understudy.h"
 #include "recover/crashes.h"
@@ -28,15 +32,13 @@
 #include "recover/watchdog.h"
 #include "recover/watches.h"
 #include "state/description.h"
-#include "state/files.h"
 #include "state/foreign.h"
 #include "state/globals.h"
 #include "state/glossary.h"
 #include "state/owners.h"
-#include "state/touches.h"
-#include "state/undo.h"
 #include "store/journal.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,12 +62,28 @@ void job_configure(void) {
     GLOBALS_ADD_OWN("MPI_Finalized", job.finalized);
 }
 
-// Code before MPI_Init must not empty the files that an earlier launch has written.
+// Spares need Open MPI, which numbers them last.
+static bool is_spare_by_environment(void) {
+    const char *process = getenv("OMPI_COMM_WORLD_RANK"),
+               *processes = getenv("OMPI_COMM_WORLD_SIZE");
+    return process && processes &&
+           strtol(process, NULL, 10) >= strtol(processes, NULL, 10) - job.options.spares;
+}
+
+// Code before MPI_Init must not empty the files that an earlier launch has written, and a spare's
+// must not write them once more.
 void job_expect_files(void) {
     static bool done;
-    if (done || !job.options.dir)
+    if (done || !job_can_act())
         return;
     done = true;
+    children_follow(true);
+    kernel_audit_after_system();
+    kernel_audit_enable();
+    if (is_spare_by_environment())
+        job.phase = PHASE_REPLAYING;
+    if (!job.options.dir)
+        return;
     stopping_watch();
     owners_expect_rebuilds();
     if (directory_promises_resume()) {
@@ -154,7 +172,9 @@ static void start_mpi(int *argc, char ***argv, int thread_level) {
     int provided;
     if (!*bad_setting)
         watchdog_start(give_up_starting);
+    kernel_audit_before_system();
     PMPI_Init_thread(argc, argv, thread_level, &provided);
+    kernel_audit_after_system();
     if (!*bad_setting)
         watchdog_stop();
 }
@@ -178,11 +198,13 @@ void job_start(int *argc, char ***argv, int thread_level) {
     int processes, process;
     report_set_ending(ending_fail);
     size_t known = module_count();
+    job.is_starting_mpi = true;
     start_mpi(argc, argv, thread_level);
     modules_refresh(true);
     // One of MPI's threads may have met them first.
     while (known < module_count())
         module_at(known++)->class = MODULE_SYSTEM;
+    job.is_starting_mpi = false;
     PMPI_Comm_size(MPI_COMM_WORLD, &processes);
     PMPI_Comm_rank(MPI_COMM_WORLD, &process);
     job.started = true;
@@ -218,6 +240,7 @@ void job_start(int *argc, char ***argv, int thread_level) {
         report_warning(true, "a node has more ranks of one parity group than can be rebuilt; lower "
                              "--parity or raise --parity-losses to survive the loss of them all");
     bool resumes = job.options.dir && job_is_protected() && open_files(is_whole);
+    rollback_choose_folder();
     if (!is_whole)
         repair();
     if (is_whole && job.rank != NO_RANK && !resumes) {
@@ -226,6 +249,18 @@ void job_start(int *argc, char ***argv, int thread_level) {
     }
     wait_as_spare();
     recovery_take_over();
+}
+
+void job_start_for_files(bool changes) {
+    if (!job.is_in_main || !job_can_act() || !(changes || job.is_resuming) ||
+        !context.main_thread || context_in_openmp())
+        return;
+    IN_RUNTIME;
+    int error = errno;
+    job.is_early = true;
+    job_start(NULL, NULL,
+              modules_find_user_of("MPI_Init_thread") ? MPI_THREAD_SERIALIZED : MPI_THREAD_SINGLE);
+    errno = error;
 }
 
 // Returns the verdict of the round that follows a barrier of the ranks.
@@ -276,6 +311,8 @@ void job_finish(bool may_unwind) {
     if (conclude(may_unwind ? STAGE_RETURNED : STAGE_EXITING) == PLAN_RECOVER)
         recovery_unwind();
     job.finished = true;
+    children_follow(false);
+    rollback_remove_folder();
     undo_begin(UNDO_RECENT, NULL, 0);
     undo_begin(UNDO_LASTING, NULL, 0);
     directory_close(!job.has_failed);

@@ -27,7 +27,10 @@ enum { NO_RANK = -1 };
 struct job {
     struct options options;
     enum phase phase;
+    bool is_in_main;
+    bool is_starting_mpi;
     bool started;   // MPI is up
+    bool is_early;  // it is up, and the program has not yet called MPI_Init
     bool finalized; // the program has called MPI_Finalize; part of the state
     bool finished;  // no failure can be repaired any more
     bool is_repairing;
@@ -78,6 +81,8 @@ void job_configure(void);
 void job_expect_files(void);
 // Starts MPI. A spare returns only to take over a rank.
 void job_start(int *argc, char ***argv, int thread_level);
+// Before MPI_Init, the first change of a file starts MPI, and in a resume the first look at one.
+void job_start_for_files(bool changes);
 // For MPI_Finalize: waits for all ranks, and unwinds if a failure comes first. In a job with
 // spares, MPI stays up until the program has ended, so that its last code is protected too.
 void job_finalize(void);

@@ -1,6 +1,7 @@
 // What generated code calls at the head and the exits of a loop or a region.
 #include "base/context.h"
 #include "cxx/unwinding.h"
+#include "files/children.h"
 #include "recover/callbacks.h"
 #include "recover/checkpoint.h"
 #include "recover/courier.h"
@@ -156,9 +157,8 @@ static void leave(struct resil_loop *loop, const struct buffer *roots) {
     kills_at(POINT_LEAVE);
 }
 
-static int pass_head(struct resil_loop *loop, const void *places) {
+static int work_at_head(struct resil_loop *loop, const void *places) {
     static struct buffer roots;
-    IN_RUNTIME;
     schedule_pause();
     set_running(NULL);
     journal_mode = JOURNAL_OFF;
@@ -185,6 +185,13 @@ static int pass_head(struct resil_loop *loop, const void *places) {
     else
         loop->countdown = LONG_MAX;
     return changed;
+}
+
+static int pass_head(struct resil_loop *loop, const void *places) {
+    IN_RUNTIME;
+    int has_changed = work_at_head(loop, places);
+    children_go_on();
+    return has_changed;
 }
 
 int resil_loop_head(struct resil_loop *loop, const struct resil_place *places) {

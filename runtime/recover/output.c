@@ -1,8 +1,8 @@
 #include "recover/output.h"
 
 #include "base/context.h"
+#include "files/mute.h"
 #include "options/markers.h"
-#include "recover/mute.h"
 
 #include <errno.h>
 #include <fcntl.h>

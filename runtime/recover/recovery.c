@@ -2,6 +2,9 @@
 
 #include "base/context.h"
 #include "control/roster.h"
+#include "files/children.h"
+#include "files/mute.h"
+#include "files/saved_descriptors.h"
 #include "libc/exit_handlers.h"
 #include "local/local.h"
 #include "move/understudy.h"
@@ -14,13 +17,11 @@
 #include "recover/ending.h"
 #include "recover/filing.h"
 #include "recover/kills.h"
-#include "recover/mute.h"
 #include "recover/output.h"
 #include "recover/protect.h"
 #include "recover/repair.h"
 #include "recover/rollback.h"
 #include "recover/schedule.h"
-#include "state/files.h"
 #include "store/blocks.h"
 #include "store/journal.h"
 
@@ -29,7 +30,7 @@
 
 static const struct buffer no_roots;
 static struct buffer main_entry;
-static bool files_are_back;
+static bool files_are_back, must_return_to_main;
 
 static const struct checkpoint_header *open_checkpoint(struct reader *image) {
     *image = reader_of(&shelf_find(&job.own, job.epoch)->image);
@@ -40,6 +41,7 @@ void recovery_begin(void) {
     struct reader image;
     // The undisturbed run does not print what destructors do on the way back.
     mute_begin();
+    children_end_all();
     schedule_pause();
     routes_aim(understudy_is_this() ? understudy.leg
                : job.epoch          ? open_checkpoint(&image)->leg
@@ -108,20 +110,6 @@ static void begin_replay(struct reader journal) {
     job.phase = PHASE_REPLAYING;
 }
 
-void recovery_take_over(void) {
-    struct leg leg;
-    recovery_begin();
-    insist_on_files();
-    // Before MPI_Init this process read its own clock, say, where the lost rank read another.
-    if (!routes_next_leg(ROUTE_FROM_MAIN, &leg) || !journal_continue_as_replay(leg.journal)) {
-        journal_mode = JOURNAL_OFF;
-        resil_unwind();
-    }
-    kills_at(POINT_REPLAY);
-    files_stand_in_for_all();
-    job.phase = PHASE_REPLAYING;
-}
-
 void recovery_note_main_entry(void) {
     static struct findings findings;
     struct route *route = route_at(ROUTE_FROM_MAIN);
@@ -151,6 +139,7 @@ static void restore(int index, struct reader image, const struct buffer *roots, 
     datatypes_forget_real();
     exit_handlers_expect_repeats();
     protect_set(&route->protected_ranges);
+    job.phase = replaying ? PHASE_REPLAYING : PHASE_LIVE;
     image_restore(image, roots, &route->anchors, replaying);
     requests_forget_real();
 }
@@ -194,17 +183,59 @@ static void announce(bool is_local) {
     job.is_replacement = job.is_resuming = job.is_moving = false;
 }
 
-static void start_over(void) {
-    output_free();
-    restore(ROUTE_FROM_MAIN, reader_of(&main_entry), &no_roots, false);
+static void go_live_from_start(void) {
     job.phase = PHASE_LIVE;
     job.start_time = context_now();
     requests_message_balance = 0;
     schedule_start_over();
-    routes_start_over();
     rollback_begin_epoch(true);
     announce(false);
     output_resume(job.rank, 0);
+}
+
+static void start_over(void) {
+    output_free();
+    restore(ROUTE_FROM_MAIN, reader_of(&main_entry), &no_roots, false);
+    routes_start_over();
+    go_live_from_start();
+}
+
+// The program is about to make its first change of a file, so it has nothing to take back.
+static void start_in_place(void) {
+    output_free();
+    mute_end();
+    descriptors_make_real();
+    journal_mode = JOURNAL_RECORDING;
+    go_live_from_start();
+}
+
+// The C library's functions cannot be unwound.
+void recovery_take_over(void) {
+    struct leg leg;
+    recovery_begin();
+    insist_on_files();
+    bool has_leg = routes_next_leg(ROUTE_FROM_MAIN, &leg);
+    if (!has_leg && job.is_early) {
+        start_in_place();
+        return;
+    }
+    // Before MPI_Init this process read its own clock, say, where the lost rank read another.
+    must_return_to_main = !has_leg || !journal_continue_as_replay(leg.journal);
+    if (!must_return_to_main)
+        kills_at(POINT_REPLAY);
+    job.phase = PHASE_REPLAYING;
+    if (!job.is_early)
+        recovery_reach_init();
+}
+
+void recovery_reach_init(void) {
+    job.is_early = false;
+    if (!must_return_to_main)
+        return;
+    must_return_to_main = false;
+    journal_mode = JOURNAL_OFF;
+    job.phase = PHASE_UNWINDING;
+    resil_unwind();
 }
 
 void recovery_return_to_main_entry(void) {
@@ -235,7 +266,6 @@ static bool resume(struct resil_loop *loop, const struct buffer *roots) {
     const struct checkpoint_header *header = open_checkpoint(&image);
     output_free();
     restore(loop->route, image, roots, false);
-    job.phase = PHASE_LIVE;
     kills_at(POINT_RESUME);
     if (!comms_rebuild())
         return false;
@@ -283,7 +313,7 @@ void recovery_diverge(const char *format, ...) {
     va_end(arguments);
     report_fatal(
         "rank %d cannot be restored: when its set-up ran again it came to %s, which it did "
-        "not the first time; set-up may depend only on arguments, unchanged files, MPI "
+        "not the first time; set-up may depend only on arguments, files, MPI "
         "results, clocks and entropy",
         job.rank, place);
 }

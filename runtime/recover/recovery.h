@@ -18,6 +18,9 @@ __attribute__((noreturn)) void recovery_unwind(void);
 // start of main.
 void recovery_take_over(void);
 
+// If MPI was started earlier, that unwinding waits for MPI_Init, which calls this.
+void recovery_reach_init(void);
+
 // At the start of main: the first time, and after each unwinding that comes that far.
 void recovery_note_main_entry(void);
 void recovery_return_to_main_entry(void);

@@ -4,6 +4,10 @@
 
 #include <stdbool.h>
 
+// For the originals of the files that set-up has read: in --dir, or else until the job ends.
+void rollback_choose_folder(void);
+void rollback_remove_folder(void);
+
 // Starts the log for what follows the checkpoint job.epoch, if a spare is left to need it. The
 // lasting log goes on, under the latest checkpoint in files if that `is_new`.
 void rollback_begin_epoch(bool is_new);

@@ -17,6 +17,7 @@ static void combine(void *in, void *in_out, int *count, MPI_Datatype *type) {
         all->is_absent |= own->is_absent;
         all->has_problem |= own->has_problem;
         all->has_guess |= own->has_guess;
+        all->has_removed_files |= own->has_removed_files;
         all->has_told_of_guess |= own->has_told_of_guess;
         all->is_busy |= own->is_busy;
         all->wants_file |= own->wants_file;

@@ -17,6 +17,7 @@ struct tally {
     bool is_absent;
     bool has_problem;
     bool has_guess;
+    bool has_removed_files;
     bool has_told_of_guess;
     bool is_busy; // with a send or a collective
     bool wants_file;

@@ -1,12 +1,12 @@
 #include "recover/routes.h"
 
+#include "files/input.h"
 #include "move/clone.h"
 #include "mpi/locks.h"
 #include "recover/filing.h"
 #include "recover/job.h"
 #include "recover/protect.h"
 #include "recover/recovery.h"
-#include "state/input.h"
 #include "store/journal.h"
 
 enum entry_kind { ENTRY_LEG, ENTRY_INPUT, ENTRY_LAST_INPUT };
@@ -101,10 +101,9 @@ int routes_arrive(const struct path *path, const struct buffer *roots, bool *is_
     BUFFER_PUSH(log, struct entry, ENTRY_LEG, (uint16_t)path->threads, departure.exit,
                 routes[departure.route].leg, path->signature);
     buffer_append_sized(log, departure.image.data, departure.image.size);
-    BUFFER_PUSH(log, uint64_t, 0);
-    size_t start = log->size;
+    size_t start = buffer_begin_sized(log);
     journal_save(log);
-    *(uint64_t *)(log->data + start - sizeof(uint64_t)) = log->size - start;
+    buffer_end_sized(log, start);
     return index;
 }
 
@@ -221,7 +220,7 @@ int routes_arrive_again(const struct path *path, const struct buffer *roots) {
                      "OMP_DYNAMIC=false), or start over with --fresh",
                      path->site->file, path->site->line, entry->threads, path->threads,
                      entry->threads);
-    if (entry->signature != path->signature || journal_has_unread(JOURNAL_MPI))
+    if (entry->signature != path->signature || journal_has_unread())
         recovery_diverge("the loop in %s (%s:%d)", path->site->function, path->site->file,
                          path->site->line);
     journal_mode = JOURNAL_OFF;

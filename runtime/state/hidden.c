@@ -3,9 +3,9 @@
 #include "base/context.h"
 #include "base/report.h"
 #include "cxx/streams.h"
+#include "files/input.h"
 #include "state/clocks.h"
 #include "state/files.h"
-#include "state/input.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 #include "state/image.h"
 
 #include "base/context.h"
-#include "state/files.h"
+#include "files/format_1.h"
 #include "state/globals.h"
 #include "state/heap.h"
 #include "state/hidden.h"
@@ -90,9 +90,7 @@ static void save_sections(struct draft *image, const struct buffer *roots,
         size_t length_at = bytes->size;
         BUFFER_PUSH(bytes, uint64_t, 0);
         size_t start = draft_size(image);
-        if (section == FILES)
-            files_save(bytes);
-        else if (section == HIDDEN)
+        if (section == HIDDEN)
             hidden_save(bytes, &writer.landmarks);
         else if (section == STATICS)
             globals_save_statics(bytes);
@@ -100,7 +98,7 @@ static void save_sections(struct draft *image, const struct buffer *roots,
             serializers_save(bytes, &findings->serialized, &writer.landmarks);
         else if (section == FIXUPS)
             draft_borrow(image, findings->fixups.data, findings->fixups.size);
-        else
+        else if (section == PIECES)
             save_pieces(&writer);
         uint64_t length = draft_size(image) - start;
         memcpy(bytes->data + length_at, &length, sizeof length);
@@ -271,7 +269,8 @@ void image_restore(struct reader image, const struct buffer *roots, const struct
     modules_refresh(false);
     find_untouched(&restorer, sections[FIXUPS]);
     find_uncopied(&restorer, sections[FIXUPS]);
-    files_restore(sections[FILES], replaying);
+    if (sections[FILES].left)
+        format_1_restore_files(sections[FILES], replaying);
     providers_prepare(sections[PROVIDED], replaying);
     hidden_prepare_restore();
     globals_restore_statics(sections[STATICS]);

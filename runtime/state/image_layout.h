@@ -9,7 +9,7 @@
 enum { CHECKPOINT_HEADER_SIZE = 40 };
 
 // An image is a header, then these sections, each after its length. The last is the rest: the
-// providers' tagged sections.
+// providers' tagged sections. FILES is empty but in format 1.
 enum section { FILES, HIDDEN, STATICS, SERIALIZED, FIXUPS, PIECES, PROVIDED, SECTIONS };
 
 struct header {

@@ -1,7 +1,8 @@
 #include "state/location.h"
 
 #include "base/report.h"
-#include "state/files.h"
+#include "files/mappings.h"
+#include "files/streams.h"
 #include "state/heap.h"
 
 #include <stdlib.h>
@@ -132,7 +133,9 @@ struct location location_of(const struct landmarks *landmarks, const void *addre
         location = in_ranges(LOCATION_KEPT, landmarks->kept, address);
     if (!location.kind)
         location = in_ranges(LOCATION_ARGUMENT, &arguments, address);
-    uint32_t serial = location.kind ? 0 : files_serial_of(address);
+    if (!location.kind)
+        location = mappings_location_of(address);
+    uint32_t serial = location.kind ? 0 : file_streams_serial_of(address);
     return serial ? (struct location){LOCATION_FILE, serial, 0} : location;
 }
 
@@ -149,7 +152,9 @@ char *location_address(const struct landmarks *landmarks, struct location locati
     case LOCATION_HEAP:
         return (char *)location.offset;
     case LOCATION_FILE:
-        return files_stream_of(location.key);
+        return (char *)file_streams_by_serial(location.key);
+    case LOCATION_MAPPING:
+        return mappings_address(location);
     case LOCATION_ROOT:
         range = &((const struct root *)item(landmarks->roots, sizeof(struct root), location.key))
                      ->range;

@@ -15,6 +15,7 @@ enum location_kind {
     LOCATION_KEPT,     // `key` is the index of a kept range
     LOCATION_FILE,     // `key` is the serial number of an open file
     LOCATION_ARGUMENT, // `key` is an index in argv, or argc for argv itself
+    LOCATION_MAPPING,  // `key` is the serial number of a mapped file
 };
 
 struct location {

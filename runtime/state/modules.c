@@ -198,12 +198,20 @@ size_t module_index(const struct module *module) {
     return (size_t)(module - modules);
 }
 
+static bool names(const struct module *module, const char *text);
+
+static bool is_needed_by_program(const struct module *module) {
+    return module != module_among_known(modules) && names(&modules[0], module->name);
+}
+
 static void mark_as_system(struct module *module, bool *visited) {
     if (!module || visited[module_index(module)])
         return;
     visited[module_index(module)] = true;
-    if (module->class == MODULE_WATCHED)
+    if (module->class == MODULE_WATCHED) {
         module->class = MODULE_SYSTEM;
+        module->is_shared_with_mpi = is_needed_by_program(module);
+    }
     const char *strings = (const char *)dynamic_address(module, DT_STRTAB);
     for (const ElfW(Dyn) *entry = module->dynamic; entry && entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == DT_NEEDED) {

@@ -31,7 +31,8 @@ struct module {
     enum module_class class;
     bool moves; // address randomisation applies to it
     bool loaded;
-    bool is_other_build; // than the one that modules_expect has named
+    bool is_shared_with_mpi; // the system's only because MPI or Resil needs it
+    bool is_other_build;     // than the one that modules_expect has named
     const char *path;
     struct range image;
     struct range data; // its variables, without what the loader writes

@@ -128,6 +128,9 @@ void pointers_judge(struct scanner *scanner, char *slot, void *value, enum point
         guess(scanner, slot, value, use == POINTER_GUESSED_QUIETLY);
         return;
     }
+    // In checkpoints of format 1, stdin is a library's memory.
+    if (scanner->new_anchors && value == stdin)
+        add_anchor(scanner, slot, value);
     struct location location = location_of(&scanner->landmarks, value);
     if (!location.kind && location_in_live_frame(value)) {
         const struct resil_site *site = site_with_hidden_objects(scanner);

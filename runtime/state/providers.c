@@ -38,11 +38,9 @@ void providers_save(struct buffer *image, const struct landmarks *landmarks) {
         if (!(*provider)->save)
             continue;
         BUFFER_PUSH(image, uint64_t, tag_of(*provider));
-        BUFFER_PUSH(image, uint64_t, 0);
-        size_t start = image->size;
+        size_t start = buffer_begin_sized(image);
         (*provider)->save(image, landmarks);
-        uint64_t size = image->size - start;
-        memcpy(image->data + start - sizeof size, &size, sizeof size);
+        buffer_end_sized(image, start);
     }
 }
 

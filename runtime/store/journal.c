@@ -1,33 +1,61 @@
 #include "store/journal.h"
 
+#include "base/map.h"
+
+#include <pthread.h>
 #include <string.h>
 
 enum journal_mode journal_mode;
 
+enum journal_stream { JOURNAL_MPI, JOURNAL_SYSTEM, JOURNAL_STREAMS };
+
 static struct buffer written[JOURNAL_STREAMS] = {{.may_spill = true}, {.may_spill = true}};
-static struct reader unread[JOURNAL_STREAMS];
+static struct reader unread;
 static size_t room;
 static bool complete;
+
+// The system's answers to a replay. Those with one signature are chained, in their order.
+struct answer {
+    struct reader bytes;
+    size_t next; // its index plus 1, or 0
+};
+
+struct chain {
+    size_t first, last;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct buffer answers;
+static struct map chains = MAP_OF(struct chain);
 
 // Those that come next in a replay, or have come since the last result.
 static uint64_t empty_polls;
 enum { SIGNATURE_OF_POLLS = 0 };
 
 void journal_record(size_t limit) {
+    pthread_mutex_lock(&lock);
     for (int stream = 0; stream < JOURNAL_STREAMS; stream++)
         written[stream].size = 0;
     room = limit;
     empty_polls = 0;
-    complete = true;
+    complete = limit > 0;
     journal_mode = JOURNAL_RECORDING;
+    pthread_mutex_unlock(&lock);
 }
 
-static void *write_result(enum journal_stream stream, uint64_t signature, size_t size) {
+bool journal_takes_more(void) {
+    return journal_mode == JOURNAL_RECORDING && complete;
+}
+
+size_t journal_answer_bytes(void) {
+    return written[JOURNAL_SYSTEM].size;
+}
+
+static void *make_room(enum journal_stream stream, uint64_t signature, size_t size) {
     size_t needed = size + 3 * sizeof(uint64_t);
     if (!complete || size > room || needed > room || !buffer_reserve(&written[stream], needed)) {
         complete = false;
-        for (int each = 0; each < JOURNAL_STREAMS; each++)
-            buffer_release(&written[each]);
+        buffer_release(&written[stream]);
         return NULL;
     }
     room -= needed;
@@ -35,18 +63,33 @@ static void *write_result(enum journal_stream stream, uint64_t signature, size_t
     return buffer_extend_sized(&written[stream], size);
 }
 
+static void *write_result(uint64_t signature, size_t size) {
+    pthread_mutex_lock(&lock);
+    void *result = make_room(JOURNAL_MPI, signature, size);
+    pthread_mutex_unlock(&lock);
+    return result;
+}
+
+void journal_write_answer(uint64_t signature, struct reader head, struct reader rest) {
+    pthread_mutex_lock(&lock);
+    char *answer = make_room(JOURNAL_SYSTEM, signature, head.left + rest.left);
+    if (answer && head.left)
+        memcpy(answer, head.at, head.left);
+    if (answer && rest.left)
+        memcpy(answer + head.left, rest.at, rest.left);
+    pthread_mutex_unlock(&lock);
+}
+
 static void write_polls(void) {
-    uint64_t *count =
-        empty_polls ? write_result(JOURNAL_MPI, SIGNATURE_OF_POLLS, sizeof *count) : NULL;
+    uint64_t *count = empty_polls ? write_result(SIGNATURE_OF_POLLS, sizeof *count) : NULL;
     if (count)
         *count = empty_polls;
     empty_polls = 0;
 }
 
-void *journal_write(enum journal_stream stream, uint64_t signature, size_t size) {
-    if (stream == JOURNAL_MPI)
-        write_polls();
-    return write_result(stream, signature, size);
+void *journal_write(uint64_t signature, size_t size) {
+    write_polls();
+    return write_result(signature, size);
 }
 
 void journal_write_empty_poll(void) {
@@ -60,42 +103,74 @@ bool journal_is_complete(void) {
 
 void journal_save(struct buffer *out) {
     write_polls();
+    pthread_mutex_lock(&lock);
     for (int stream = 0; stream < JOURNAL_STREAMS; stream++) {
         buffer_append_sized(out, written[stream].data, written[stream].size);
         buffer_release(&written[stream]);
     }
+    pthread_mutex_unlock(&lock);
+}
+
+static void index_answers(struct reader saved) {
+    pthread_mutex_lock(&lock);
+    answers.size = 0;
+    map_release(&chains);
+    while (saved.left) {
+        struct chain *chain = map_insert(&chains, *READER_TAKE(&saved, uint64_t) | 1, NULL);
+        struct reader bytes = reader_take_sized(&saved);
+        BUFFER_PUSH(&answers, struct answer, bytes, 0);
+        size_t number = BUFFER_COUNT(&answers, struct answer);
+        *(chain->last ? &BUFFER_AT(&answers, struct answer, chain->last - 1)->next
+                      : &chain->first) = number;
+        chain->last = number;
+    }
+    pthread_mutex_unlock(&lock);
 }
 
 void journal_replay(struct reader saved) {
-    for (int stream = 0; stream < JOURNAL_STREAMS; stream++)
-        unread[stream] = reader_take_sized(&saved);
+    unread = reader_take_sized(&saved);
+    index_answers(reader_take_sized(&saved));
     empty_polls = 0;
     journal_mode = JOURNAL_REPLAYING;
 }
 
 bool journal_continue_as_replay(struct reader saved) {
     journal_replay(saved);
-    for (int stream = 0; stream < JOURNAL_STREAMS; stream++) {
-        size_t size = written[stream].size;
-        if (size > unread[stream].left ||
-            (size && memcmp(reader_take(&unread[stream], size), written[stream].data, size) != 0))
-            return false;
+    bool is_same = complete && !written[JOURNAL_MPI].size;
+    for (struct reader own = reader_of(&written[JOURNAL_SYSTEM]), logged; is_same && own.left;) {
+        uint64_t signature = *READER_TAKE(&own, uint64_t);
+        struct reader answer = reader_take_sized(&own);
+        is_same = journal_read_answer(signature, &logged) && logged.left == answer.left &&
+                  memcmp(logged.at, answer.at, answer.left) == 0;
     }
-    return complete;
+    return is_same;
 }
 
-static bool read_result(enum journal_stream stream, uint64_t signature, struct reader *result) {
-    struct reader next = unread[stream];
+bool journal_read_answer(uint64_t signature, struct reader *answer) {
+    pthread_mutex_lock(&lock);
+    struct chain *chain = map_find(&chains, signature | 1);
+    bool is_found = chain && chain->first;
+    if (is_found) {
+        const struct answer *first = BUFFER_AT(&answers, struct answer, chain->first - 1);
+        *answer = first->bytes;
+        chain->first = first->next;
+    }
+    pthread_mutex_unlock(&lock);
+    return is_found;
+}
+
+static bool read_result(uint64_t signature, struct reader *result) {
+    struct reader next = unread;
     if (!next.left || *READER_TAKE(&next, uint64_t) != signature)
         return false;
     *result = reader_take_sized(&next);
-    unread[stream] = next;
+    unread = next;
     return true;
 }
 
 bool journal_read_empty_poll(void) {
     struct reader count;
-    if (!empty_polls && read_result(JOURNAL_MPI, SIGNATURE_OF_POLLS, &count))
+    if (!empty_polls && read_result(SIGNATURE_OF_POLLS, &count))
         empty_polls = *READER_TAKE(&count, uint64_t);
     if (!empty_polls)
         return false;
@@ -104,21 +179,21 @@ bool journal_read_empty_poll(void) {
 }
 
 // A replay may poll less often, if something that the log lacks decides that.
-static void skip_polls(enum journal_stream stream) {
-    if (stream == JOURNAL_MPI && journal_read_empty_poll())
+static void skip_polls(void) {
+    if (journal_read_empty_poll())
         empty_polls = 0;
 }
 
-bool journal_read(enum journal_stream stream, uint64_t signature, struct reader *result) {
-    skip_polls(stream);
-    return read_result(stream, signature, result);
+bool journal_read(uint64_t signature, struct reader *result) {
+    skip_polls();
+    return read_result(signature, result);
 }
 
-bool journal_read_if_next(enum journal_stream stream, uint64_t signature, struct reader *result) {
-    return !empty_polls && read_result(stream, signature, result);
+bool journal_read_if_next(uint64_t signature, struct reader *result) {
+    return !empty_polls && read_result(signature, result);
 }
 
-bool journal_has_unread(enum journal_stream stream) {
-    skip_polls(stream);
-    return unread[stream].left > 0;
+bool journal_has_unread(void) {
+    skip_polls();
+    return unread.left > 0;
 }

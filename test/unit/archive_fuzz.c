@@ -1,6 +1,6 @@
 // libFuzzer's way into the readers of a checkpoint directory. The input is each file in turn.
+#include "files/undo_log.h"
 #include "state/description.h"
-#include "state/undo_log.h"
 #include "store/archive.h"
 #include "store/catalog.h"
 #include "store/job_file.h"

@@ -4,41 +4,56 @@
 
 #include <string.h>
 
-static void write_text(enum journal_stream stream, uint64_t signature, const char *text) {
-    memcpy(journal_write(stream, signature, strlen(text) + 1), text, strlen(text) + 1);
+static void write_text(uint64_t signature, const char *text) {
+    memcpy(journal_write(signature, strlen(text) + 1), text, strlen(text) + 1);
 }
 
-static bool reads(enum journal_stream stream, uint64_t signature, const char *text) {
+static void write_answer(uint64_t signature, const char *text) {
+    journal_write_answer(signature, (struct reader){text, 1},
+                         (struct reader){text + 1, strlen(text)});
+}
+
+static bool reads(uint64_t signature, const char *text) {
     struct reader result;
-    return journal_read(stream, signature, &result) && strcmp(result.at, text) == 0;
+    return journal_read(signature, &result) && strcmp(result.at, text) == 0;
+}
+
+static bool answers(uint64_t signature, const char *text) {
+    struct reader result;
+    return journal_read_answer(signature, &result) && strcmp(result.at, text) == 0;
 }
 
 static void test_journal(void) {
     struct buffer saved = {0};
     journal_record(1000);
-    write_text(JOURNAL_SYSTEM, 1, "clock");
-    write_text(JOURNAL_MPI, 2, "first");
-    write_text(JOURNAL_MPI, 3, "second");
+    write_answer(10, "clock");
+    write_text(2, "first");
+    write_answer(20, "file");
+    write_answer(10, "clock again");
+    write_text(3, "second");
     journal_save(&saved);
 
     // Another call than the logged one gets nothing, and takes nothing.
     journal_replay(reader_of(&saved));
-    EXPECT(!reads(JOURNAL_MPI, 3, "second"));
-    EXPECT(reads(JOURNAL_MPI, 2, "first") && reads(JOURNAL_MPI, 3, "second"));
-    EXPECT(!journal_has_unread(JOURNAL_MPI) && journal_has_unread(JOURNAL_SYSTEM));
+    EXPECT(!reads(3, "second"));
+    EXPECT(reads(2, "first") && reads(3, "second") && !journal_has_unread());
+
+    // Answers keep their order only within a signature.
+    EXPECT(answers(20, "file") && !answers(20, "file") && !answers(30, "clock"));
+    EXPECT(answers(10, "clock") && answers(10, "clock again"));
 
     // A spare goes on from MPI_Init only if it has had the same answers so far.
     journal_record(1000);
-    write_text(JOURNAL_SYSTEM, 1, "clock");
-    EXPECT(journal_continue_as_replay(reader_of(&saved)) && !journal_has_unread(JOURNAL_SYSTEM));
+    write_answer(10, "clock");
+    EXPECT(journal_continue_as_replay(reader_of(&saved)) && answers(10, "clock again"));
     journal_record(1000);
-    write_text(JOURNAL_SYSTEM, 1, "later");
+    write_answer(10, "later");
     EXPECT(!journal_continue_as_replay(reader_of(&saved)));
 
     journal_record(100);
-    EXPECT(journal_write(JOURNAL_MPI, 1, 50) && journal_is_complete());
-    EXPECT(!journal_write(JOURNAL_MPI, 1, 50) && !journal_is_complete());
-    EXPECT(!journal_write(JOURNAL_MPI, 1, SIZE_MAX));
+    EXPECT(journal_write(1, 50) && journal_is_complete());
+    EXPECT(!journal_write(1, 50) && !journal_is_complete());
+    EXPECT(!journal_write(1, SIZE_MAX));
     buffer_release(&saved);
 }
 
@@ -49,7 +64,7 @@ static void test_polls(void) {
     journal_record(200);
     for (int i = 0; i < POLLS; i++)
         journal_write_empty_poll();
-    write_text(JOURNAL_MPI, 2, "found");
+    write_text(2, "found");
     journal_write_empty_poll();
     EXPECT(journal_is_complete());
     journal_save(&saved);
@@ -58,7 +73,7 @@ static void test_polls(void) {
     int polls = 0;
     while (journal_read_empty_poll())
         polls++;
-    EXPECT(polls == POLLS && reads(JOURNAL_MPI, 2, "found"));
+    EXPECT(polls == POLLS && reads(2, "found"));
     EXPECT(journal_read_empty_poll() && !journal_read_empty_poll());
     buffer_release(&saved);
 }

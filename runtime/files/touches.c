@@ -1,7 +1,8 @@
-#include "state/touches.h"
+#include "files/touches.h"
 
 #include "base/context.h"
 #include "base/map.h"
+#include "files/undo.h"
 #include "state/files.h"
 
 #include <errno.h>
@@ -20,7 +21,9 @@ struct set {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct set recent = {.known = MAP_OF(bool)}, lasting = {.known = MAP_OF(bool)};
+static struct set recent = {.known = MAP_OF(bool)};
+// For each path as it was given, the undo_generation in which it was last looked up.
+static struct map resolved = MAP_OF(uint64_t);
 static atomic_size_t recent_count;
 static bool is_enabled;
 
@@ -36,50 +39,64 @@ static void add(struct set *set, uint64_t key) {
     recent_count = BUFFER_COUNT(&recent.keys, uint64_t);
 }
 
+static uint64_t key_of(uint64_t hash, uint64_t kind) {
+    return (hash & ~(uint64_t)KINDS) | kind;
+}
+
+static uint64_t hash_of_listing(const char *directory) {
+    return hash_mix(hash_text(directory), 0);
+}
+
 // Using a file uses every directory above it, which another rank may have made.
 static void add_path(char *path, enum touch touch) {
-    uint64_t kind_free = ~(uint64_t)KINDS;
     if (touch == TOUCH_CHANGE)
-        add(&recent, (hash_text(path) & kind_free) | CHANGED);
+        add(&recent, key_of(hash_text(path), CHANGED));
+    if (touch == TOUCH_LIST)
+        add(&recent, key_of(hash_of_listing(path), USED));
+    const char *name = strrchr(path, '/');
     for (char *end = strchr(path, '\0'); end && end != path; end = strrchr(path, '/')) {
         *end = '\0';
-        add(&recent, (hash_text(path) & kind_free) | USED);
-        if (touch == TOUCH_IN_SET_UP)
-            add(&lasting, (hash_text(path) & kind_free) | USED);
+        add(&recent, key_of(hash_text(path), USED));
+        if (touch == TOUCH_ENTRY && end == name)
+            add(&recent, key_of(hash_of_listing(path), CHANGED));
     }
 }
 
-// With the links of its directory followed. The caller frees it.
-static char *entry_path(const char *path) {
-    char *full = files_absolute_path(path);
-    for (size_t length = strlen(full); length > 1 && full[length - 1] == '/';)
-        full[--length] = '\0';
-    char *name = strrchr(full, '/');
-    *name = '\0';
-    char *directory = realpath(full, NULL);
-    struct buffer entry = {0};
-    buffer_print(&entry, "%s/%s", directory ? directory : full, name + 1);
-    free(directory);
-    free(full);
-    return entry.data;
+// Hard links give one file several names. A device's number differs between hosts.
+static void add_inode(const struct stat *file, enum touch touch) {
+    uint64_t hash = hash_mix(0, file->st_ino);
+    add(&recent, key_of(hash, USED));
+    if (touch == TOUCH_CHANGE)
+        add(&recent, key_of(hash, CHANGED));
+}
+
+static bool is_noted_already(const char *path, enum touch touch) {
+    pthread_mutex_lock(&lock);
+    uint64_t *generation = map_insert(&resolved, hash_mix(hash_text(path), touch) | 1, NULL);
+    bool is_noted = *generation == undo_generation;
+    *generation = undo_generation;
+    pthread_mutex_unlock(&lock);
+    return is_noted;
 }
 
 void touches_note(const char *path, enum touch touch) {
     if (!is_enabled)
         return;
     IN_RUNTIME;
+    if (touch == TOUCH_READ && is_noted_already(path, touch))
+        return;
     int error = errno;
     struct stat status;
     bool exists = stat(path, &status) == 0;
-    if (!exists || S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) {
-        char *names[] = {entry_path(path), exists ? realpath(path, NULL) : NULL};
-        pthread_mutex_lock(&lock);
-        for (int i = 0; i < 2 && names[i]; i++)
-            add_path(names[i], touch);
-        pthread_mutex_unlock(&lock);
-        free(names[0]);
-        free(names[1]);
-    }
+    char *names[] = {files_entry_path(path), files_target_path(path)};
+    pthread_mutex_lock(&lock);
+    for (int i = 0; i < 2 && !files_is_of_kernel(names[i]); i++)
+        add_path(names[i], touch);
+    if (exists && S_ISREG(status.st_mode) && status.st_nlink > 1)
+        add_inode(&status, touch);
+    pthread_mutex_unlock(&lock);
+    free(names[0]);
+    free(names[1]);
     errno = error;
 }
 
@@ -87,8 +104,7 @@ void touches_begin(void) {
     pthread_mutex_lock(&lock);
     map_release(&recent.known);
     recent_count = recent.keys.size = 0;
-    BUFFER_EACH(&lasting.keys, const uint64_t, key)
-        add(&recent, *key);
+    map_release(&resolved);
     pthread_mutex_unlock(&lock);
 }
 

@@ -1,20 +1,14 @@
 // Standard input, kept as it is read so that it can be read again. The launcher feeds it to the
 // first holder of a rank only; a replacement has what was handed on at the last checkpoint.
-#ifndef RESIL_STATE_INPUT_H
-#define RESIL_STATE_INPUT_H
+#ifndef RESIL_FILES_INPUT_H
+#define RESIL_FILES_INPUT_H
 
 #include "base/buffer.h"
 
 #include <sys/types.h>
 
-// Puts a stream that reads through this module in the place of `stdin`.
-void input_start(void);
-// Goes back to the real stream, for a program that puts another file there. Returns that stream.
-void *input_stop(void);
-bool input_is_stream(const void *stream);
-bool input_is_active(void);
-
 ssize_t input_read(void *bytes, size_t size);
+off_t input_seek(off_t offset, int whence);
 
 int64_t input_position(void);
 void input_set_position(int64_t position);

@@ -1,28 +1,25 @@
-#include "state/input.h"
+#include "files/input.h"
 
 #include "base/context.h"
 #include "base/report.h"
-#include "cxx/streams.h"
+#include "files/descriptors.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <stdio.h>
-#include <stdio_ext.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { CHUNK = 65536 };
 
-static FILE *stream, *real_stream;
 static struct buffer kept;
 static size_t position, taken;
-static bool active, ended, used, inherited;
+static bool ended, used, inherited;
 
 // A resumed job gets its input again from the start, and passes over what it has.
 static bool take_in(void) {
     IN_RUNTIME;
     static char chunk[CHUNK];
-    ssize_t got = read(STDIN_FILENO, chunk, sizeof chunk);
+    ssize_t got = read(descriptors_launcher(STDIN_FILENO), chunk, sizeof chunk);
     if (got < 0)
         return false;
     size_t known = kept.size - taken < (size_t)got ? kept.size - taken : (size_t)got;
@@ -53,66 +50,21 @@ ssize_t input_read(void *bytes, size_t size) {
     return (ssize_t)size;
 }
 
-static ssize_t read_cookie(void *cookie, char *bytes, size_t size) {
-    (void)cookie;
-    return input_read(bytes, size);
-}
-
-static int seek_cookie(void *cookie, off64_t *offset, int whence) {
-    (void)cookie;
-    off64_t wanted = *offset + (whence == SEEK_CUR ? (off64_t)position : 0);
-    if (whence == SEEK_END || wanted < 0) {
+off_t input_seek(off_t offset, int whence) {
+    off_t wanted = offset + (whence == SEEK_CUR ? (off_t)position : 0);
+    if ((whence != SEEK_SET && whence != SEEK_CUR) || wanted < 0) {
         errno = ESPIPE;
         return -1;
     }
     position = (size_t)wanted;
-    *offset = wanted;
-    return 0;
-}
-
-static int close_cookie(void *cookie) {
-    (void)cookie;
-    input_stop();
-    stream = NULL;
-    return 0;
-}
-
-void input_start(void) {
-    IN_RUNTIME;
-    stream = fopencookie(NULL, "r",
-                         (cookie_io_functions_t){read_cookie, NULL, seek_cookie, close_cookie});
-    if (!stream)
-        return;
-    stream->_fileno = STDIN_FILENO; // for fileno(stdin)
-    real_stream = stdin;
-    stdin = stream;
-    streams_set_input(stream);
-    active = true;
-}
-
-void *input_stop(void) {
-    active = false;
-    streams_set_input(real_stream);
-    return stdin = real_stream;
-}
-
-bool input_is_stream(const void *candidate) {
-    return candidate && candidate == stream;
-}
-
-bool input_is_active(void) {
-    return active;
+    return wanted;
 }
 
 int64_t input_position(void) {
-    return active && used ? ftello(stream) : 0;
+    return (int64_t)position;
 }
 
 void input_set_position(int64_t wanted) {
-    if (!active)
-        return;
-    __fpurge(stream);
-    clearerr(stream);
     position = (size_t)wanted;
     used |= wanted > 0;
 }
@@ -120,7 +72,7 @@ void input_set_position(int64_t wanted) {
 static bool is_waiting(void) {
     // The launcher passes input on in pieces, with a short pause between them.
     static int pause_ms = 50;
-    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
+    struct pollfd input = {.fd = descriptors_launcher(STDIN_FILENO), .events = POLLIN};
     bool waiting = poll(&input, 1, pause_ms) > 0;
     if (!waiting)
         pause_ms = 0;
@@ -128,7 +80,7 @@ static bool is_waiting(void) {
 }
 
 struct input_part input_collect(size_t from, size_t limit) {
-    while (active && used && !ended && !inherited && kept.size < limit && is_waiting() && take_in())
+    while (used && !ended && !inherited && kept.size < limit && is_waiting() && take_in())
         continue;
     return (struct input_part){{from < kept.size ? kept.data + from : NULL, kept.size - from},
                                ended};
