@@ -6,6 +6,7 @@
 #include "local/receipts.h"
 #include "local/redo.h"
 #include "mpi/call.h"
+#include "recover/record.h"
 #include "recover/rollback.h"
 #include "recover/schedule.h"
 #include "state/touches.h"
@@ -60,20 +61,31 @@ static void require_a_survivor(const struct inquiry *inquiry) {
     problem_set(&inquiry->objection->problem, "every rank has to go back");
 }
 
+static void announce_fallback(const struct objection *objection) {
+    bool differs = objection->kind == OBJECTION_DIFFERENCE;
+    report_text_as("fallback", differs ? "\"differs\":true," : "\"differs\":false,", "text",
+                   objection->problem.text);
+    if (differs || level_is_relied_on())
+        report_say("all ranks go back to the checkpoint: %s", objection->problem.text);
+    if (!differs)
+        return;
+    report_say("the replay differed, so either some state is not saved and the result may be "
+               "wrong, or the program does not repeat itself exactly; `resil verify` tells which");
+    RECORD_SET(differing_replays, RECORD_GET(differing_replays) + 1);
+}
+
 static bool hear_objections(struct inquiry *inquiry) {
     const struct objection *objection = inquiry->objection;
-    int own = !problem_found(&objection->problem) ? INT_MAX
-              : objection->is_vague               ? job.size + job.rank
-                                                  : job.rank;
+    int precedence = objection->kind == OBJECTION_DIFFERENCE ? 0
+                     : objection->kind == OBJECTION_OBSTACLE ? 1
+                                                             : 2;
+    int own = problem_found(&objection->problem) ? precedence * job.size + job.rank : INT_MAX;
     int first;
     if (PMPI_Allreduce(&own, &first, 1, MPI_INT, MPI_MIN, job.ranks) != MPI_SUCCESS)
         return false;
     inquiry->is_refused = first != INT_MAX;
-    if (!inquiry->is_refused || first != own)
-        return true;
-    report_text_event("fallback", objection->problem.text);
-    if (level_is_relied_on())
-        report_say("all ranks go back to the checkpoint: %s", objection->problem.text);
+    if (inquiry->is_refused && first == own)
+        announce_fallback(objection);
     return true;
 }
 

@@ -4,9 +4,15 @@
 
 #include "local/local.h"
 
+enum objection_kind {
+    OBJECTION_OBSTACLE,
+    OBJECTION_VAGUE,      // another rank may know the cause
+    OBJECTION_DIFFERENCE, // between the replay and the first run
+};
+
 struct objection {
     struct problem problem;
-    bool is_vague; // any other rank's says more
+    enum objection_kind kind;
 };
 
 struct consent {

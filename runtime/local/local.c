@@ -63,8 +63,11 @@ double local_fill(void) {
                : 0;
 }
 
-static void object(const char *format, va_list arguments) {
-    objection.is_vague = false;
+static void object(enum objection_kind kind, const char *format, va_list arguments) {
+    // What follows from a difference must not hide it.
+    if (objection.kind == OBJECTION_DIFFERENCE)
+        return;
+    objection.kind = kind;
     vsnprintf(objection.problem.text, sizeof objection.problem.text, format, arguments);
 }
 
@@ -83,7 +86,7 @@ void local_forgo(const char *format, ...) {
     logbook_mode = LOGBOOK_OFF;
     va_list arguments;
     va_start(arguments, format);
-    object(format, arguments);
+    object(OBJECTION_OBSTACLE, format, arguments);
     va_end(arguments);
     if (mode == LOGBOOK_RECORDING) {
         choices_note_end(objection.problem.text);
@@ -97,7 +100,16 @@ void local_give_up(const char *format, ...) {
     logbook_mode = LOGBOOK_OFF;
     va_list arguments;
     va_start(arguments, format);
-    object(format, arguments);
+    object(OBJECTION_OBSTACLE, format, arguments);
+    va_end(arguments);
+    stop_everyone();
+}
+
+void local_note_difference(const char *format, ...) {
+    logbook_mode = LOGBOOK_OFF;
+    va_list arguments;
+    va_start(arguments, format);
+    object(OBJECTION_DIFFERENCE, format, arguments);
     va_end(arguments);
     stop_everyone();
 }
@@ -117,9 +129,10 @@ bool local_prepare(void) {
         problem_set(&own.problem, "the failure came while a checkpoint was being committed");
     if (!job.is_replacement && logbook_mode != LOGBOOK_RECORDING && !problem_found(&own.problem))
         own = (struct objection){
-            {"no checkpoint has been committed since the start or the last failure"}, true};
-    if (job.finalized)
-        own = (struct objection){{"the failure came after MPI_Finalize"}, false};
+            {"no checkpoint has been committed since the start or the last failure"},
+            OBJECTION_VAGUE};
+    if (job.finalized && own.kind != OBJECTION_DIFFERENCE)
+        own = (struct objection){{"the failure came after MPI_Finalize"}, OBJECTION_OBSTACLE};
     return consent_seek(&own, job.is_replacement ? 0 : context_now() - interval_start, &consent);
 }
 
@@ -177,8 +190,8 @@ bool local_await(void) {
     if (logbook_mode == LOGBOOK_RECORDING)
         return true;
     if (logbook_mode == LOGBOOK_CATCHING_UP && receipts_are_ahead()) {
-        local_give_up("in the replay, rank %d did not send all that it had the first time",
-                      job.rank);
+        local_note_difference("in the replay, rank %d did not send all that it had the first time",
+                              job.rank);
         return false;
     }
     logbook_mode = LOGBOOK_OFF;

@@ -16,6 +16,8 @@ double local_fill(void);
 void local_forgo(const char *format, ...) PRINTF_LIKE(1);
 // Ends a local recovery that is under way. The next MPI call of every rank leads to a repair.
 void local_give_up(const char *format, ...) PRINTF_LIKE(1);
+// The same, because the replay has done something else than the first run.
+void local_note_difference(const char *format, ...) PRINTF_LIKE(1);
 
 // The first step of a repair.
 void local_interrupt(void);

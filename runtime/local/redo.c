@@ -42,7 +42,7 @@ static int redo_send(const struct operation *send) {
 
 static bool check(enum ghost_result result) {
     if (result == GHOST_DIFFERS)
-        local_give_up("in the replay, a collective gave rank %d another result", job.rank);
+        local_note_difference("in the replay, a collective gave rank %d another result", job.rank);
     if (result == GHOST_NO_ROOM)
         local_give_up("rank %d has no memory to repeat a collective in", job.rank);
     return result == GHOST_OK;

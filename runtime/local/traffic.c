@@ -104,8 +104,9 @@ static bool is_delivered(const struct request *send) {
     vigil_note_step();
     enum delivery delivery = receipts_take(send);
     if (delivery == DELIVERED_OTHERWISE)
-        local_give_up("in the replay, rank %d sent another message with tag %d than the first time",
-                      job.rank, send->tag);
+        local_note_difference(
+            "in the replay, rank %d sent another message with tag %d than the first time", job.rank,
+            send->tag);
     else if (!receipts_are_open())
         vigil_report();
     return delivery != UNDELIVERED;
@@ -232,8 +233,8 @@ void traffic_probe(const struct comm *comm, int tag, const MPI_Status *status) {
 }
 
 void traffic_note_other_call(void) {
-    local_give_up("in the replay, rank %d tested or probed otherwise than the first time",
-                  job.rank);
+    local_note_difference("in the replay, rank %d tested or probed otherwise than the first time",
+                          job.rank);
 }
 
 bool traffic_recall_outcome(uint64_t signature, struct outcome *outcome) {
@@ -285,8 +286,8 @@ bool traffic_recall_result(const char *name, const struct comm *comm,
         return false;
     enum recall recall = results_recall(logbook_twin_of(comm), call);
     if (recall == OTHER_CALL)
-        local_give_up("in the replay, rank %d gave %s another input than the first time", job.rank,
-                      name);
+        local_note_difference("in the replay, rank %d gave %s another input than the first time",
+                              job.rank, name);
     else if (!receipts_are_open())
         vigil_report();
     return recall != NOT_KNOWN;

@@ -13,6 +13,8 @@
 
 // Each rank's undo log lies beside the record.
 #define RECORD_UNDO_SUFFIX ".undo-%d"
+// A folder for the runtime's other files.
+#define RECORD_FILES_SUFFIX ".files"
 // Follows the name of a log while a shorter one is being written.
 #define UNDO_DRAFT_SUFFIX ".partial"
 
@@ -51,6 +53,8 @@ struct record_header {
     uint64_t stop;      // asks for a last checkpoint; SIGCONT makes every rank look at once
     uint64_t set_aside; // has failed twice, so the one before is to be used if there is one
     uint64_t has_death; // under srun: a rank of this launch has ended badly
+    // Standard output is written out up to the checkpoints before this one. With 0, none waits.
+    uint64_t output_undelivered;
     struct setting setting;
 
     // From the runtime.
@@ -59,6 +63,8 @@ struct record_header {
     uint64_t furthest;               // the highest iteration of any checkpoint in --dir
     uint64_t filed, filed_iteration; // the last that was committed
     uint64_t not_filed;              // the last that could not be written
+    uint64_t output_awaited;         // the last that has had to wait for standard output
+    uint64_t differing_replays;
     uint64_t orders_taken;
     uint64_t has_told_of_network;
     uint64_t spares_wanted; // for the next launch, or 0

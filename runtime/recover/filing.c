@@ -229,6 +229,7 @@ static void set_order(struct lane *lane, uint64_t iteration) {
     // One node may be a checkpoint ahead of another.
     tier->keep = is_local && job.options.keep < 2 ? 2 : job.options.keep;
     tier->lock = is_local ? NULL : &directory.lock;
+    tier->may_commit = output_await_delivery;
     tier->before_commit = kill_before_rename;
     tier->on_outcome = report_outcome;
     tier->commits = is_local ? nodes.local_rank == 0 : job.rank == 0;

@@ -3,9 +3,12 @@
 #include "base/context.h"
 #include "options/markers.h"
 #include "recover/mute.h"
+#include "recover/record.h"
+#include "store/tier.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -62,4 +65,29 @@ void output_free(void) {
 
 void output_resume(int rank, uint64_t epoch) {
     write_marker((struct marker){MARKER_RESUME, (uint32_t)rank, epoch});
+}
+
+static bool is_delivered(uint64_t number) {
+    uint64_t undelivered = RECORD_GET(output_undelivered);
+    return undelivered == 0 || number < undelivered;
+}
+
+bool output_await_delivery(struct tier *tier) {
+    enum { PATIENCE_SECONDS = 5 };
+    uint64_t number = tier->order.header.number;
+    if (is_delivered(number))
+        return true;
+    RECORD_SET(output_awaited, number);
+    double start = context_now(), deadline = HUGE_VAL;
+    while (!is_delivered(number)) {
+        double now = context_now(), pause = fmin(0.25, 2e-4 + (now - start) / 8);
+        if (now > deadline)
+            return problem_set(&tier->problem, "what the program printed before it still waits for "
+                                               "the reader of standard output");
+        if (deadline != HUGE_VAL)
+            thread_sleep(pause);
+        else if (thread_await_stop(&tier->thread, pause))
+            deadline = context_now() + PATIENCE_SECONDS;
+    }
+    return true;
 }

@@ -3,7 +3,10 @@
 #ifndef RESIL_RECOVER_OUTPUT_H
 #define RESIL_RECOVER_OUTPUT_H
 
+#include <stdbool.h>
 #include <stdint.h>
+
+struct tier;
 
 // Must come before the program can redirect descriptor 1.
 void output_start(void);
@@ -19,5 +22,9 @@ void output_mark_loaded(int rank, uint64_t number);
 // What is printed from here to output_resume is passed on, and counts for no rank.
 void output_free(void);
 void output_resume(int rank, uint64_t epoch);
+
+// In the tier's thread: waits until `resil run` has written out what all ranks printed before the
+// checkpoint, which a resume will not print again. Gives up a few seconds after the word to stop.
+bool output_await_delivery(struct tier *tier);
 
 #endif

@@ -91,7 +91,8 @@ static void work(void *argument) {
     sem_post(&tier->written);
     if (!error && !tier->commits)
         return;
-    tier->is_committed = !error && await_nodes(tier) && !(error = commit(tier));
+    tier->is_committed = !error && await_nodes(tier) &&
+                         (!tier->may_commit || tier->may_commit(tier)) && !(error = commit(tier));
     tier->error = error;
     // The program may need the room.
     if (!tier->is_committed && catalog_move(tier->directory.text, partial_of(tier), REMOVED) == 0)

@@ -17,6 +17,7 @@ struct tier {
     int keep;
     const struct lock *lock; // may be null
     // These run in the background, and may be null.
+    bool (*may_commit)(struct tier *tier); // sets the problem if not
     void (*before_commit)(void);
     void (*on_outcome)(struct tier *tier);
 

@@ -3,10 +3,12 @@
 // RUN: pair gcc %s %t
 // DEFINE: %{falls} = same-result --recovery local --expect global --every 8 --kill 1@14 %t.plain %t
 //
-// RUN: %{falls} message && FileCheck %s --check-prefix=MESSAGE < %t.events
+// RUN: env -u RESIL_QUIET %{falls} message && FileCheck %s --check-prefix=MESSAGE < %t.events
 // MESSAGE: "role":"replacement","level":"local"
-// MESSAGE: "event":"fallback"{{.*}}rank 1 sent another message with tag 5
+// MESSAGE: "event":"fallback"{{.*}}"differs":true{{.*}}rank 1 sent another message with tag 5
 // RUN: grep 'resil: all ranks go back to the checkpoint: in the replay' %t.err | count 1
+// RUN: grep 'resil: the replay differed.*resil verify' %t.err | count 1
+// RUN: grep 'resil: 1 replay differed from the first run.*resil verify' %t.err
 //
 // RUN: %{falls} reduction && FileCheck %s --check-prefix=REDUCTION < %t.events
 // REDUCTION: "event":"fallback"{{.*}}a collective gave rank 0 another result
@@ -23,6 +25,8 @@
 //
 // RUN: %{falls} test && FileCheck %s --check-prefix=TEST < %t.events
 // TEST: "event":"fallback"{{.*}}rank 1 came to a choice that its partner had not heard of
+// That is a gap in the log, and no evidence against the program.
+// RUN: not grep 'resil verify' %t.err
 //
 // The replay waits for a message that the survivors never sent.
 // RUN: env RESIL_REPAIR_LIMIT=3s %{falls} wait && FileCheck %s --check-prefix=WAIT < %t.events

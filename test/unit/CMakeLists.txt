@@ -23,6 +23,7 @@ endforeach()
 
 add_library(resil_filter_sanitized OBJECT
   ${PROJECT_SOURCE_DIR}/tool/cli/filter.c ${PROJECT_SOURCE_DIR}/tool/cli/tags.c
+  ${PROJECT_SOURCE_DIR}/tool/cli/repeats.c
   ${PROJECT_SOURCE_DIR}/tool/common/bytes.c ${PROJECT_SOURCE_DIR}/tool/common/fail.c)
 target_include_directories(resil_filter_sanitized PUBLIC ${PROJECT_SOURCE_DIR}/tool)
 target_link_libraries(resil_filter_sanitized PUBLIC resil_core_sanitized)

@@ -59,7 +59,7 @@ static void test_survivor(void) {
     put(0, MARKER_FREE, 0, 0);
     print(0, "callback\nunfinished");
     put(0, MARKER_RESUME, 0, 1);
-    print(0, "b, at another time\nc\n");
+    print(0, "b\nc\n");
     EXPECT(ends_with("callback\nunfinished\nc\n"));
 }
 
@@ -239,7 +239,112 @@ static void test_unmarked_checkpoint(void) {
     EXPECT(ends_with("x\ny\n"));
 }
 
+// Prints `first` after a checkpoint, goes back to it, and prints `second`.
+static void repeat(const char *first, const char *second) {
+    begin();
+    put(0, MARKER_MARK, 0, 1);
+    print(0, first);
+    EXPECT(has_passed(first));
+    put(0, MARKER_RESUME, 0, 1);
+    print(0, second);
+}
+
+// A line is dropped only for one of the same text, and each of those serves once.
+static void test_other_lines(void) {
+    static const struct {
+        const char *first, *second, *passed;
+        bool differs;
+    } cases[] = {
+        {"a\nb\nc\n", "a\nc\nresult\n", "result\n", true},
+        {"a\nb\nc\n", "a\nresult", "result", false},
+        {"a\nb\nc\n", "x\ny\nz\na\nw\nb\nc\nd\n", "x\ny\nz\nw\nd\n", true},
+        {"a\nb\nc\n", "c\na\nb\na\n", "a\n", false},
+        {"tick\ntick\n", "tick\ntick\ntick\n", "tick\n", false},
+        {"a\n1 s\nb\n", "a\n2 s\nb\n1 s\n", "2 s\n1 s\n", true},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        repeat(cases[i].first, cases[i].second);
+        EXPECT(filter_differing_rank(filter) == (cases[i].differs ? 0 : -1));
+        EXPECT(ends_with(cases[i].passed));
+    }
+}
+
+// A mark within a differing stretch knows which lines are still to come, and those that never come
+// are forgotten.
+static void test_marks_among_other_lines(void) {
+    repeat("a\nb\nwarning\n", "x\na\n");
+    put(0, MARKER_MARK, 0, 2);
+    print(0, "b\ny\n");
+    put(SPARE, MARKER_RESUME, 0, 2);
+    print(SPARE, "b\ny\nx\n");
+    for (uint64_t epoch = 3; epoch < 10; epoch++)
+        put(SPARE, MARKER_MARK, 0, epoch);
+    print(SPARE, "warning\n");
+    EXPECT(ends_with("x\ny\nx\nwarning\n"));
+}
+
+// Lines that are no longer remembered are shown again, and are no sign of a difference.
+static void test_forgotten_lines(void) {
+    enum { MANY_RANKS = 4096, REMEMBERED = 1 << 14 };
+    filter = filter_create(MANY_RANKS, 0, TOKEN, &passed);
+    for (int pass = 0; pass < 2; pass++) {
+        put(0, MARKER_RESUME, 0, 0);
+        passed.size = 0;
+        print(0, "first\n");
+        for (int line = 0; line < REMEMBERED; line++)
+            print(0, "same\n");
+    }
+    EXPECT(filter_differing_rank(filter) < 0);
+    EXPECT(ends_with("first\nsame\n"));
+}
+
+// A checkpoint in files waits for the marks of all ranks but those that are excused.
+static void test_first_unmarked(void) {
+    begin();
+    put(0, MARKER_FILED, 0, 1);
+    put(0, MARKER_FILED, 0, 2);
+    EXPECT(filter_first_unmarked(filter) == 1);
+    put(1, MARKER_FILED, 1, 1);
+    EXPECT(filter_first_unmarked(filter) == 2);
+    filter_excuse_ranks_before(filter, 2);
+    EXPECT(filter_first_unmarked(filter) == 3);
+    filter_excuse_ranks_before(filter, 3);
+    EXPECT(filter_first_unmarked(filter) == 0);
+    filter_relaunch(filter, SPARES);
+    EXPECT(filter_first_unmarked(filter) == 1);
+    EXPECT(ends_with(""));
+}
+
+// A later run finishes the line that its checkpoint fell in, and ignores an entry that is cut
+// short.
+static void test_inherited_line(void) {
+    struct bytes list = {0};
+    begin();
+    for (uint64_t number = 1; number <= 3000; number++) {
+        print(1, number % 2 ? "\nodd" : "\neven");
+        put(1, MARKER_FILED, 1, number);
+    }
+    filter_list_unfinished(filter, &list);
+    filter_finish(filter);
+    passed.size = 0;
+    list.size--;
+    for (uint64_t number = 2999; number <= 3000; number++) {
+        begin();
+        filter_inherit_unfinished(filter, &list);
+        load(0, number);
+        load(1, number);
+        print(1, " one\n");
+        EXPECT(ends_with(number % 2 ? "odd one\n" : " one\n"));
+    }
+    bytes_free(&list);
+}
+
 int main(void) {
+    test_other_lines();
+    test_marks_among_other_lines();
+    test_forgotten_lines();
+    test_first_unmarked();
+    test_inherited_line();
     test_relaunch();
     test_unmarked_checkpoint();
     test_survivor();

@@ -22,18 +22,42 @@ static void create_beside(const char *record, const char *suffix) {
     free(path);
 }
 
+// Takes the blocks now, so that a disk that fills up cannot lose the job's outcome. Returns an
+// error number, or 0.
+static int create_reserved(char *pattern, int ranks) {
+    int file = mkstemp(pattern);
+    if (file < 0)
+        return errno;
+    int error = posix_fallocate(file, 0, (off_t)record_slot_offset(ranks));
+    if (close(file) != 0 && !error)
+        error = errno;
+    if (error)
+        unlink(pattern);
+    return error;
+}
+
 // Ranks on other hosts write the record too, and the working directory is what they most likely
 // share. The temporary directory serves when that cannot be written.
 char *record_create(int ranks) {
     cleanup_begin();
     char *path = path_absolute(RECORD_PREFIX "XXXXXX");
-    int file = mkstemp(path);
-    if (file < 0) {
+    int error = create_reserved(path, ranks);
+    if (error) {
         free(path);
         path = cleanup_scratch_path("record-XXXXXX");
-        file = mkstemp(path);
+        int second_error = create_reserved(path, ranks);
+        if (second_error)
+            fail("cannot create the job's record here (%s) or as %s (%s); make room, or set TMPDIR",
+                 strerror(error), path, strerror(second_error));
     }
+    if (error == ENOSPC || error == EDQUOT)
+        say("the working directory is full (%s), so the job's record is %s; make room if the "
+            "program writes here or runs on several hosts",
+            strerror(error), path);
     cleanup_remove_later(path);
+    char *files = text_format("%s" RECORD_FILES_SUFFIX, path);
+    cleanup_remove_tree_later(files);
+    free(files);
     // The runtime's undo logs, which a job that is killed leaves behind.
     for (int rank = 0; rank < ranks; rank++) {
         char *log = text_format("%s" RECORD_UNDO_SUFFIX, path, rank);
@@ -43,9 +67,6 @@ char *record_create(int ranks) {
         free(draft);
         free(log);
     }
-    if (file < 0 || ftruncate(file, (off_t)record_slot_offset(ranks)) != 0)
-        fail("cannot create the job's record %s: %s", path, strerror(errno));
-    close(file);
     create_beside(path, ROSTER_SUFFIX);
     create_beside(path, ORDERS_SUFFIX);
     return path;

@@ -1,5 +1,6 @@
 #include "cli/relay.h"
 
+#include "cli/delivery.h"
 #include "cli/filter.h"
 #include "common/clock.h"
 #include "common/fail.h"
@@ -8,6 +9,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -23,7 +25,7 @@ struct channel {
     int source;    // this end; negative once the input has ended
     int announced; // the process whose tag has come without its text
     int destination;
-    bool is_broken;
+    int error; // of the write that broke the channel, or 0
     struct filter *filter;
     struct bytes passed;
 };
@@ -33,6 +35,8 @@ struct relay {
     char token[MARKER_TOKEN_SIZE + 1];
     struct channel output;
     struct channel errors;
+    struct delivery delivery;
+    bool saw_difference;
     pthread_t thread;
     atomic_bool is_closing;
     atomic_bool done;
@@ -54,7 +58,8 @@ static void open_channel(struct channel *channel, enum tag_style style) {
     setsockopt(channel->inlet, SOL_SOCKET, SO_SNDBUF, &room, sizeof room);
 }
 
-struct relay *relay_create(int ranks, enum tag_style style) {
+struct relay *relay_create(int ranks, enum tag_style style, const char *record,
+                           const char *directory) {
     struct relay *relay = allocated(calloc(1, sizeof *relay));
     relay->style = style;
     text_make_token(relay->token, MARKER_TOKEN_SIZE);
@@ -63,12 +68,14 @@ struct relay *relay_create(int ranks, enum tag_style style) {
     relay->errors.destination = STDERR_FILENO;
     relay->output.filter = filter_create(ranks, 0, relay->token, &relay->output.passed);
     relay->errors.filter = filter_create(ranks, 0, NULL, &relay->errors.passed);
+    relay->delivery = delivery_create(record, directory, relay->output.filter);
     return relay;
 }
 
 void relay_open(struct relay *relay, int spares, struct redirection *streams) {
     filter_relaunch(relay->output.filter, spares);
     filter_relaunch(relay->errors.filter, spares);
+    delivery_open(&relay->delivery);
     open_channel(&relay->output, relay->style);
     open_channel(&relay->errors, relay->style);
     streams->output_descriptor = relay->output.inlet;
@@ -77,7 +84,7 @@ void relay_open(struct relay *relay, int spares, struct redirection *streams) {
 }
 
 static void break_channel(struct channel *channel, int error) {
-    channel->is_broken = true;
+    channel->error = error;
     // The SIGPIPE that the write raised is this thread's alone.
     if (error == EPIPE)
         kill(getpid(), SIGPIPE);
@@ -86,7 +93,7 @@ static void break_channel(struct channel *channel, int error) {
 }
 
 static void write_passed(struct channel *channel) {
-    for (size_t done = 0; done < channel->passed.size && !channel->is_broken;) {
+    for (size_t done = 0; done < channel->passed.size && !channel->error;) {
         ssize_t written =
             write(channel->destination, channel->passed.data + done, channel->passed.size - done);
         if (written >= 0)
@@ -140,6 +147,16 @@ static void serve(struct relay *relay, struct channel *channel, const struct pol
     }
 }
 
+static void tell_of_difference(struct relay *relay) {
+    int rank = filter_differing_rank(relay->output.filter);
+    if (rank < 0 || relay->saw_difference)
+        return;
+    relay->saw_difference = true;
+    say("after the recovery, rank %d printed other lines than the first time, so the output has "
+        "both. Timings do that and are harmless; if results differ, run `resil verify`",
+        rank);
+}
+
 static void *report_done(struct relay *relay) {
     write_passed(&relay->output);
     write_passed(&relay->errors);
@@ -154,20 +171,29 @@ static void *carry(void *argument) {
         struct pollfd sources[] = {{relay->output.source, POLLIN | POLLRDHUP, 0},
                                    {relay->errors.source, POLLIN | POLLRDHUP, 0}};
         bool is_waiting = filter_is_waiting(relay->output.filter);
+        double start = clock_now();
         if (poll(sources, 2, is_waiting ? WAITING_POLL_MILLISECONDS : IDLE_POLL_MILLISECONDS) < 0)
             continue;
+        double idle_seconds = clock_now() - start;
         serve(relay, &relay->output, &sources[0]);
         serve(relay, &relay->errors, &sources[1]);
         write_passed(&relay->output);
         write_passed(&relay->errors);
+        tell_of_difference(relay);
+        if (relay->output.error != EPIPE)
+            delivery_confirm(&relay->delivery, idle_seconds);
     }
     return report_done(relay);
 }
 
 static void *pass_the_rest(void *argument) {
     struct relay *relay = argument;
+    filter_expire(relay->output.filter, HUGE_VAL);
+    tell_of_difference(relay);
     filter_finish(relay->output.filter);
     filter_finish(relay->errors.filter);
+    write_passed(&relay->output);
+    delivery_finish(&relay->delivery);
     return report_done(relay);
 }
 
@@ -196,6 +222,10 @@ bool relay_is_done(const struct relay *relay) {
 
 void relay_finish(struct relay *relay) {
     start_thread(relay, pass_the_rest);
+}
+
+bool relay_saw_difference(const struct relay *relay) {
+    return relay->saw_difference;
 }
 
 void relay_free(struct relay *relay) {

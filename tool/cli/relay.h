@@ -8,8 +8,10 @@
 
 struct relay;
 
-// Leaves the job's token in MARKER_VARIABLE.
-struct relay *relay_create(int ranks, enum tag_style style);
+// Leaves the job's token in MARKER_VARIABLE. `record` must outlive the relay, and `directory` is
+// --dir or NULL.
+struct relay *relay_create(int ranks, enum tag_style style, const char *record,
+                           const char *directory);
 
 // Gives the streams to start mpirun with. The relay must be new or done.
 void relay_open(struct relay *relay, int spares, struct redirection *streams);
@@ -25,6 +27,9 @@ bool relay_is_done(const struct relay *relay);
 
 // After the last launch is done: begins to pass unfinished lines on, and is then done again.
 void relay_finish(struct relay *relay);
+
+// Whether a repeated stretch has printed other lines. The relay must be done.
+bool relay_saw_difference(const struct relay *relay);
 
 // The relay must be finished and done.
 void relay_free(struct relay *relay);

@@ -52,7 +52,7 @@ static char *make_temporary_directory(const struct job *job) {
     return path;
 }
 
-static struct relay *prepare_relay(const struct job *job) {
+static struct relay *prepare_relay(const struct job *job, const char *record) {
     unsetenv(MARKER_VARIABLE);
     enum tag_style style = launcher_tag_style(&job->launcher);
     if ((job->options.spares == 0 && !job->may_relaunch) || style == TAGS_UNUSABLE)
@@ -60,7 +60,7 @@ static struct relay *prepare_relay(const struct job *job) {
     const char *rival =
         style == TAGS_NEEDLESS ? NULL : tags_find_rival_option(job->launcher.command.items);
     if (!rival)
-        return relay_create(job->ranks, style);
+        return relay_create(job->ranks, style, record, job->options.dir);
     say("mpirun's %s leaves the output to mpirun, so spares print too and a recovery repeats "
         "lines; drop it to see each line once",
         rival);
@@ -261,7 +261,7 @@ int command_run(char **arguments) {
         launcher_shelter_daemons(&job->launcher);
     run.record = record_create(job->ranks);
     setenv(RECORD_VARIABLE, run.record, 1);
-    run.relay = prepare_relay(job);
+    run.relay = prepare_relay(job, run.record);
 
     bool is_stopped;
     double start = clock_now();

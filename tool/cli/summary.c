@@ -20,6 +20,12 @@ void summary_print(const struct run *run, int status, bool is_stopped, double se
     say("it had %s, %s and %s", display_count(totals->recoveries, "recovery", "recoveries").text,
         display_count(totals->moves, "move", "moves").text,
         display_count((unsigned)run->launches - 1, "relaunch", "relaunches").text);
+    if (run->relay && relay_saw_difference(run->relay))
+        say("some lines differed when they were printed again; unless they only hold timings or "
+            "the like, run `resil verify`");
+    if (tally.header.differing_replays)
+        say("%s differed from the first run, so the result may be wrong; run `resil verify`",
+            display_count(tally.header.differing_replays, "replay", "replays").text);
     if (run->job.options.events)
         say("`resil report` makes a page of the events in %s", run->job.options.events);
 }

@@ -1,0 +1,47 @@
+// Rank 0 prints in the way that the argument names, and then a result.
+#include <fcntl.h>
+#include <mpi.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+// Asks the kernel itself, so that no log or rollback hides the answer.
+static int has_file(const char *name) {
+    return syscall(SYS_faccessat, AT_FDCWD, name, F_OK) == 0;
+}
+
+static void print(const char *way, int step) {
+    if (strcmp(way, "fewer") == 0) {
+        // Only the first pass through these steps reports progress.
+        if (step > 4 && step < 8 && !has_file("passed"))
+            printf("progress %d\n", step);
+        if (step == 7)
+            syscall(SYS_mkdirat, AT_FDCWD, "passed", 0700);
+        printf("step %d\ntick\n", step);
+    } else if (strcmp(way, "flood") == 0) {
+        for (int line = 0; line < (step == 5 ? 20000 : 1); line++)
+            printf("step %d line %d\n", step, line);
+    } else {
+        printf("%d,", step);
+    }
+    fflush(stdout);
+}
+
+int main(int argc, char **argv) {
+    MPI_Init(&argc, &argv);
+    int rank;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+#pragma resil loop every(4)
+    for (int step = 0; step < 12; step++) {
+        if (rank == 0)
+            print(argv[1], step);
+        MPI_Barrier(MPI_COMM_WORLD);
+        while (step == 9 && has_file("hold"))
+            usleep(10000);
+    }
+    if (rank == 0)
+        printf("result");
+    MPI_Finalize();
+    return 0;
+}
