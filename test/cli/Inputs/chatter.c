@@ -37,8 +37,9 @@ int main(int argc, char **argv) {
         if (rank == 0)
             print(argv[1], step);
         MPI_Barrier(MPI_COMM_WORLD);
-        while (step == 9 && has_file("hold"))
-            usleep(10000);
+        // A rank notices that its launcher has gone only in an MPI call.
+        for (int found; step == 9 && has_file("hold"); usleep(10000))
+            MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
     }
     if (rank == 0)
         printf("result");
