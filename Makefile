@@ -30,6 +30,7 @@ bench: all
 	test/bench/scaling.py --build $(BUILD)
 	test/bench/health.py --build $(BUILD)
 	/usr/bin/python3 test/bench/stage.py --build $(BUILD)
+	test/bench/append.py --build $(BUILD)
 	test/bench/build_time.py --build $(BUILD)
 
 chaos: all
@@ -38,6 +39,7 @@ chaos: all
 	test/chaos/campaign.py --build $(BUILD) --steps --parity
 	test/chaos/campaign.py --build $(BUILD) $(CHAOS)
 	test/chaos/campaign.py --build $(BUILD) --recovery local $(CHAOS)
+	test/chaos/libc_campaign.py --build $(BUILD)
 	BUILD_DIR=$(abspath $(BUILD)) test/support/with-mpi openmpi5 \
 	    test/chaos/write_kills.py --work $(BUILD)/write-kills
 

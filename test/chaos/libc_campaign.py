@@ -29,6 +29,7 @@ import programs
 from libc_programs import Flags, Program
 
 SUPPORT_DIR = Path(__file__).resolve().parent / "Inputs/libc"
+RAW_CALLS = programs.SOURCE_DIR / "test/support/raw_calls.c"
 GOOD_OUTCOMES = ("recovered", "repeatable")
 # Most of a short job's time would go to finding devices and trying components.
 QUICK_START = {
@@ -117,8 +118,7 @@ def resil_launcher(program: Program, directory: Path) -> list[object]:
     command = ["resil", "run", "-n", 2, "--every", program.every, "--recovery", program.level]
     if program.level != "relaunch":
         command += ["--spares", 1, "--transfer", program.transfer, "--repair-limit", "20s"]
-    # No spare can take over from a rank that has not finished its set-up.
-    if program.level == "relaunch" or program.kill_step == -1:
+    else:
         command += ["--dir", directory / "checkpoints", "--retries", 1]
     return [*command, *program.kill_flags, "--events", directory / "events"]
 
@@ -144,7 +144,7 @@ class Campaign:
         return output
 
     def support_object(self, wrapper: str, source: Path, flags: Flags) -> Path:
-        wrapper = "mpi" if source.name == "raw.c" else wrapper
+        wrapper = "mpi" if source == RAW_CALLS else wrapper
         output = self.work / "support" / f"{source.stem}.{wrapper}{''.join(flags.compiling)}.o"
         output.parent.mkdir(exist_ok=True)
         return self.once(output, lambda: self.compile(wrapper, source, flags.compiling, output))
@@ -154,7 +154,7 @@ class Campaign:
         flags = batch[0].flags
         source = programs.fresh_directory(folder) / "programs.c"
         source.write_text(libc_programs.source_of(batch))
-        support = sorted(SUPPORT_DIR.glob("*.c*" if flags.is_cxx else "*.c"))
+        support = [*sorted(SUPPORT_DIR.glob("*.c*" if flags.is_cxx else "*.c")), RAW_CALLS]
 
         def link(wrapper: str) -> None:
             objects = [self.support_object(wrapper, each, flags) for each in support]

@@ -19,8 +19,8 @@ static void wait_for(pid_t child) {
 
 static pid_t spawn_shell(char *command) {
     pid_t child = -1;
-    NOTE(posix_spawn(&child, "/bin/sh", NULL, NULL, (char *[]){"sh", "-c", command, NULL},
-                     environ));
+    NOTE(
+        posix_spawn(&child, "/bin/sh", NULL, NULL, (char *[]){"sh", "-c", command, NULL}, environ));
     return child;
 }
 
@@ -42,10 +42,14 @@ static void note_rest(FILE *pipe) {
 
 void op_run_child(int launch, int how, const char *name, const char *other) {
     static const char *const scripts[] = {
-        "echo $t $GENERATED_0 >>\"$a\"", "echo $t >\"$a\"",
-        "echo $t 1<>\"$a\"",             "read -r l <\"$a\" && echo \"$l\" >>\"$b\"",
-        "exec mv -fT \"$a\" \"$b\"",     "exec rm -rf \"$a\"",
-        "exec mkdir -p \"$a\"",          "test -s \"$a\"",
+        "echo $t $GENERATED_0 >>\"$a\"",
+        "echo $t >\"$a\"",
+        "echo $t 1<>\"$a\"",
+        "read -r l <\"$a\" && echo \"$l\" >>\"$b\"",
+        "exec mv -fT \"$a\" \"$b\"",
+        "exec rm -rf \"$a\"",
+        "exec mkdir -p \"$a\"",
+        "test -s \"$a\"",
     };
     char command[LONGEST_COMMAND];
     snprintf(command, sizeof command, "exec 2>/dev/null; a='%s' b='%s' t=%s; %s", path_of(name),

@@ -89,9 +89,7 @@ void op_filesystem(const char *name, const char *other, int how) {
 void op_function_static() {
     static struct Tally {
         std::string steps;
-        ~Tally() {
-            std::ofstream(private_path("tally", 0)) << steps;
-        }
+        ~Tally() { std::ofstream(private_path("tally", 0)) << steps; }
     } tally;
     tally.steps += std::to_string(step) + '\n';
 }

@@ -1,4 +1,5 @@
 // usage: PROGRAM SEED RUN_DIRECTORY, in RUN_DIRECTORY/files
+#include "../../../support/raw_calls.h"
 #include "operations.h"
 
 #include <errno.h>
@@ -101,7 +102,8 @@ void end_turn(void) {
 void die_once(void) {
     char marker[LONGEST_PATH];
     snprintf(marker, sizeof marker, "%s/died", run_directory);
-    raw_die_unless_marked(marker);
+    if (raw_is_first_to_mark(marker))
+        raw_die();
 }
 
 void op_exchange(void) {
@@ -111,7 +113,8 @@ void op_exchange(void) {
     NOTE(other >> 1);
 }
 
-// The results so far choose the MPI calls. A replay's own hash counts too, though the sum is logged.
+// The results so far choose the MPI calls. A replay's own hash counts too, though the sum is
+// logged.
 void op_steer(void) {
     unsigned long sum, words[4] = {hash, 1, 2, 3};
     for (unsigned long i = 0; i < hash % 3; i++)

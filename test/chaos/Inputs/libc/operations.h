@@ -58,10 +58,6 @@ void op_exchange(void);
 void op_steer(void);
 void op_print(int flushes);
 
-// By system calls that Resil can neither see nor undo.
-void raw_append(const char *path, const char *bytes, long count);
-void raw_die_unless_marked(const char *marker);
-
 void op_open(int slot, const char *name, int flags, int mode);
 void op_openat(int slot, int directory, const char *name, int flags, int mode);
 void op_creat(int slot, const char *name, int mode);

@@ -1,5 +1,4 @@
-// Built without Resil.
-#include "operations.h"
+#include "raw_calls.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -29,7 +28,10 @@ void raw_append(const char *path, const char *bytes, long count) {
     raw_call(SYS_close, file, 0, 0, 0);
 }
 
-void raw_die_unless_marked(const char *marker) {
-    if (raw_call(SYS_mkdirat, AT_FDCWD, (long)marker, 0755, 0) == 0)
-        raw_call(SYS_kill, raw_call(SYS_getpid, 0, 0, 0, 0), SIGKILL, 0, 0);
+int raw_is_first_to_mark(const char *marker) {
+    return raw_call(SYS_mkdirat, AT_FDCWD, (long)marker, 0755, 0) == 0;
+}
+
+void raw_die(void) {
+    raw_call(SYS_kill, raw_call(SYS_getpid, 0, 0, 0, 0), SIGKILL, 0, 0);
 }
