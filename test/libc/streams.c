@@ -49,7 +49,7 @@ int main(void) {
         names += atol(entry->d_name);
     SHOW(names);
     for (int i = 0; i < 4; i++) {
-        rewind(scratch[i]);
+        MUST(fseek(scratch[i], 0, SEEK_SET) == 0);
         SHOW(sum_of_rest(scratch[i]));
     }
     MUST(fclose(growing) == 0);

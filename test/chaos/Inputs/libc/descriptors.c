@@ -107,7 +107,9 @@ void op_resize(int slot, int how, int size) {
 void op_copy(int slot, int source, int how, int count) {
     int to = descriptor_in(slot), from = descriptor_in(source);
     struct stat first, second;
-    if (fstat(to, &first) || fstat(from, &second) || first.st_ino == second.st_ino)
+    if (fstat(to, &first) || fstat(from, &second))
+        return;
+    if (first.st_dev == second.st_dev && first.st_ino == second.st_ino)
         return;
     off_t offset = 3;
     off64_t from_offset = 5, to_offset = 40;

@@ -106,7 +106,6 @@ void op_fdopen(int slot, int source) {
     int file = descriptor_in(source), flags = fcntl(file, F_GETFL);
     if (fstat(file, &status) || !S_ISREG(status.st_mode) || flags & O_PATH)
         return;
-    // The stream would not learn of a later change to O_APPEND, so it gets the flag of today.
     const char *modes[2][3] = {{"r", "w", "r+"}, {"r", "a", "a+"}};
     struct stream *stream = emptied(slot);
     adopt(stream, fdopen(dup(file), modes[!!(flags & O_APPEND)][flags & O_ACCMODE]), NAMED, 0);
