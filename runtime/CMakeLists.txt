@@ -22,6 +22,7 @@ set(core_sources
 list(TRANSFORM core_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
 add_library(resil SHARED ${core_sources}
+  libc/functions.c libc/imports.c libc/refusals.c libc/results.c libc/scanf.c libc/stubs.c
   cxx/new.cpp cxx/unwinding.cpp
   libc/allocation.c libc/answers.c libc/chance.c libc/exit_handlers.c libc/mappings.c libc/open.c
   libc/program_heap.c libc/ticks.c libc/time.c
@@ -62,6 +63,8 @@ target_link_libraries(resil PRIVATE
   resil_options resil-group MPI::MPI_C Threads::Threads xxHash::xxhash zstd::zstd ISAL::isal
   ${CMAKE_DL_LIBS} m)
 target_link_options(resil PRIVATE LINKER:--as-needed LINKER:--no-undefined LINKER:-z,now)
+# libc/imports.c takes the number of libresil's symbols from the older kind of hash table.
+target_link_options(resil PRIVATE LINKER:--hash-style=both)
 
 # The version that the C library gives to mmap: its oldest on this processor.
 set(libc_version GLIBC_2.17)

@@ -18,6 +18,7 @@ endfunction()
 # These wait for tens of thousands of messages. Beside a busy process, each costs a time slice.
 set(lonely "endurance|many-entries")
 add_lit_test(endurance recover --filter ${lonely} --workers 1)
+add_lit_test(libc libc)
 foreach(suite wrapper cli launch builds examples passes recover local files cxx threads health group
     stage tools install mpis model chaos)
   add_lit_test(${suite} ${suite} --filter-out ${lonely})

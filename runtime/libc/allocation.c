@@ -9,6 +9,7 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 // The C library's own entry points need no lookup, which would itself allocate.
 void *libc_malloc(size_t size) __asm__("__libc_malloc");
@@ -17,16 +18,19 @@ void *libc_realloc(void *block, size_t size) __asm__("__libc_realloc");
 void *libc_memalign(size_t alignment, size_t size) __asm__("__libc_memalign");
 void libc_free(void *block) __asm__("__libc_free");
 
+FAST_THREAD_LOCAL const void *allocation_client;
+
 const struct module *allocation_owner(const void *caller) {
     if (context.runtime_depth)
         return NULL;
     if (!job.has_units)
         entry_survey();
-    return job.has_units ? module_of(caller) : NULL;
+    return job.has_units ? module_of(allocation_client ? allocation_client : caller) : NULL;
 }
 
-static bool is_adopted(const struct module *owner) {
-    return owner && owner->class == MODULE_ADOPTED;
+// Whether the block goes into the program's heap.
+static bool is_for_heap(const struct module *owner) {
+    return allocation_client ? module_is_saved(owner) : owner && owner->class == MODULE_ADOPTED;
 }
 
 // Instrumented code calls resil_malloc, so a plain malloc in the program's own module comes from a
@@ -41,21 +45,35 @@ static void *noted(void *block, size_t size, const struct module *owner) {
     return block;
 }
 
+void *allocation_hand_over(void *block, size_t size, const void *caller) {
+    if (heap_contains(block))
+        return block;
+    const struct module *owner = allocation_owner(caller);
+    if (!module_is_saved(owner)) {
+        size_t room = malloc_usable_size(block);
+        return noted(block, size < room ? size : room, owner);
+    }
+    void *own = resil_realloc(block, size);
+    if (!own)
+        free(block);
+    return own;
+}
+
 RESIL_EXPORT void *malloc(size_t size) {
     const struct module *owner = allocation_owner(CALLER);
-    return is_adopted(owner) ? resil_malloc(size) : noted(libc_malloc(size), size, owner);
+    return is_for_heap(owner) ? resil_malloc(size) : noted(libc_malloc(size), size, owner);
 }
 
 RESIL_EXPORT void *calloc(size_t count, size_t size) {
     const struct module *owner = allocation_owner(CALLER);
-    return is_adopted(owner) ? resil_calloc(count, size)
-                             : noted(libc_calloc(count, size), count * size, owner);
+    return is_for_heap(owner) ? resil_calloc(count, size)
+                              : noted(libc_calloc(count, size), count * size, owner);
 }
 
 static void *allocate_aligned(size_t alignment, size_t size, const void *caller) {
     const struct module *owner = allocation_owner(caller);
-    return is_adopted(owner) ? resil_aligned_alloc(alignment, size)
-                             : noted(libc_memalign(alignment, size), size, owner);
+    return is_for_heap(owner) ? resil_aligned_alloc(alignment, size)
+                              : noted(libc_memalign(alignment, size), size, owner);
 }
 
 RESIL_EXPORT void *aligned_alloc(size_t alignment, size_t size) {
@@ -64,6 +82,16 @@ RESIL_EXPORT void *aligned_alloc(size_t alignment, size_t size) {
 
 RESIL_EXPORT void *memalign(size_t alignment, size_t size) {
     return allocate_aligned(alignment, size, CALLER);
+}
+
+RESIL_EXPORT void *valloc(size_t size) {
+    return allocate_aligned((size_t)getpagesize(), size, CALLER);
+}
+
+RESIL_EXPORT void *pvalloc(size_t size) {
+    size_t page = (size_t)getpagesize(), rounded = (size + page - 1) / page * page;
+    ALLOCATING_FOR(CALLER); // the instrumenter does not redirect it
+    return allocate_aligned(page, rounded < size ? SIZE_MAX : rounded, CALLER);
 }
 
 RESIL_EXPORT int posix_memalign(void **block, size_t alignment, size_t size) {
@@ -77,7 +105,7 @@ RESIL_EXPORT int posix_memalign(void **block, size_t alignment, size_t size) {
 
 RESIL_EXPORT void *realloc(void *block, size_t size) {
     const struct module *owner = allocation_owner(CALLER);
-    if (heap_contains(block) || (!block && is_adopted(owner)))
+    if (heap_contains(block) || (!block && is_for_heap(owner)))
         return resil_realloc(block, size);
     if (block && job.has_units)
         foreign_remove(block);
@@ -87,8 +115,8 @@ RESIL_EXPORT void *realloc(void *block, size_t size) {
 // What the C library allocates for an adopted library must be saved too.
 #define DUPLICATE(name, parameters, ...)                                                           \
     RESIL_EXPORT char *name parameters {                                                           \
-        return is_adopted(allocation_owner(CALLER)) ? resil_strndup(__VA_ARGS__)                   \
-                                                    : copy_text(CALLER, __VA_ARGS__);              \
+        return is_for_heap(allocation_owner(CALLER)) ? resil_strndup(__VA_ARGS__)                  \
+                                                     : copy_text(CALLER, __VA_ARGS__);             \
     }
 
 static char *copy_text(const void *caller, const char *text, size_t limit) {

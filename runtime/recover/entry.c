@@ -1,6 +1,7 @@
 #include "recover/entry.h"
 
 #include "base/context.h"
+#include "libc/refusals.h"
 #include "mpi/attributes.h"
 #include "mpi/comms.h"
 #include "mpi/io.h"
@@ -70,6 +71,7 @@ __attribute__((constructor(101))) void entry_prepare(void) {
     session_start();
     windows_start();
     snapshots_start();
+    refusals_start();
 }
 
 // A sanitizer or a preloaded allocator would take blocks out of the program's heap.

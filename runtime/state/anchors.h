@@ -25,6 +25,7 @@ static inline void anchors_release(struct anchors *anchors) {
     map_release(&anchors->inner_slots);
     buffer_release(&anchors->kept);
     buffer_release(&anchors->audit.digests);
+    buffer_release(&anchors->audit.held);
 }
 
 #endif

@@ -4,6 +4,7 @@
 #include "base/map.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 
 #define XXH_INLINE_ALL
@@ -13,6 +14,14 @@ struct digest {
     uint64_t data;
     uint64_t heap;
     uint64_t mappings;
+};
+
+struct held_block {
+    struct range range;
+    uint64_t serial;
+    bool is_plain_data;
+    uint64_t digest; // of plain data
+    char place[256];
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -121,6 +130,33 @@ void foreign_exempt(const void *address, bool deeply) {
     buffer_release(&pending);
 }
 
+void foreign_hold(struct audit *audit, const void *address, bool is_plain_data, const char *place) {
+    const struct foreign_block *block = foreign_find(address);
+    if (!block || strncmp(block->owner->name, "libc.", strlen("libc.")) != 0 ||
+        foreign_is_trusted(block->owner->name) || (!is_plain_data && block->range.start != address))
+        return;
+    struct held_block held = {block->range, block->serial, is_plain_data, 0, ""};
+    if (is_plain_data)
+        held.digest = XXH3_64bits(block->range.start, block->range.size);
+    snprintf(held.place, sizeof held.place, "%s", place);
+    buffer_append(&audit->held, &held, sizeof held);
+}
+
+static bool check_held(const struct held_block *held, struct problem *problem) {
+    acquire();
+    const struct foreign_block *block = map_find(&blocks, (uintptr_t)held->range.start);
+    bool is_freed = !block || block->serial != held->serial;
+    bool has_changed = !is_freed && held->is_plain_data &&
+                       XXH3_64bits(held->range.start, held->range.size) != held->digest;
+    release();
+    return (!is_freed && !has_changed) ||
+           problem_set(problem,
+                       "%s points to memory of the C library that %s in the loop, out of Resil's "
+                       "sight; copy it into memory from malloc, make and free it within one "
+                       "iteration, or name it in skip()",
+                       held->place, is_freed ? "is freed" : "changes");
+}
+
 void foreign_record_audit(struct audit *audit) {
     size_t count = module_count();
     audit->digests.size = 0;
@@ -162,6 +198,9 @@ static bool check_module(const struct module *module, const struct digest *befor
 }
 
 bool foreign_check_audit(const struct audit *audit, struct problem *problem) {
+    BUFFER_EACH(&audit->held, const struct held_block, held)
+        if (!check_held(held, problem))
+            return false;
     struct audit now = {0};
     foreign_record_audit(&now);
     bool unchanged = true;

@@ -30,7 +30,13 @@ void foreign_exempt(const void *address, bool deeply);
 
 struct audit {
     struct buffer digests; // one for each module
+    struct buffer held;    // what foreign_hold has added
 };
+
+// The program points to `address` from `place`. If that lies in a block of the C library's, the
+// audit is to check that the block stays allocated, and if it `is_plain_data` that it stays the
+// same.
+void foreign_hold(struct audit *audit, const void *address, bool is_plain_data, const char *place);
 
 // Records the audited blocks and the data of watched libraries.
 void foreign_record_audit(struct audit *audit);

@@ -1,7 +1,9 @@
 #include "state/modules.h"
 
+#include "base/context.h"
 #include "base/map.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
 #include <stdatomic.h>
@@ -12,6 +14,7 @@
 static struct module modules[MODULE_LIMIT];
 static atomic_size_t count;
 static struct map expected_builds = MAP_OF(uint64_t);
+static void (*inspector)(const struct module *module);
 
 static enum module_class class_by_name(const char *name) {
     static const struct {
@@ -27,7 +30,7 @@ static enum module_class class_by_name(const char *name) {
     return MODULE_WATCHED;
 }
 
-static uintptr_t dynamic_value(const struct module *module, long tag) {
+uintptr_t module_dynamic_value(const struct module *module, long tag) {
     for (const ElfW(Dyn) *entry = module->dynamic; entry && entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == tag)
             return entry->d_un.d_val;
@@ -35,8 +38,8 @@ static uintptr_t dynamic_value(const struct module *module, long tag) {
 }
 
 // The loader relocates these entries on some machines only.
-static uintptr_t dynamic_address(const struct module *module, long tag) {
-    uintptr_t value = dynamic_value(module, tag);
+uintptr_t module_dynamic_address(const struct module *module, long tag) {
+    uintptr_t value = module_dynamic_value(module, tag);
     return value && value < module->bias ? value + module->bias : value;
 }
 
@@ -65,8 +68,8 @@ static void measure(struct module *module, const struct dl_phdr_info *info) {
     }
     enum { RESERVED_GOT_ENTRIES = 3 };
     uintptr_t got_entries =
-        RESERVED_GOT_ENTRIES + dynamic_value(module, DT_PLTRELSZ) / sizeof(ElfW(Rela));
-    uintptr_t got_end = dynamic_address(module, DT_PLTGOT) + got_entries * sizeof(void *);
+        RESERVED_GOT_ENTRIES + module_dynamic_value(module, DT_PLTRELSZ) / sizeof(ElfW(Rela));
+    uintptr_t got_end = module_dynamic_address(module, DT_PLTGOT) + got_entries * sizeof(void *);
     data_start = later(data_start, later(read_only_end, got_end));
     module->image = (struct range){(char *)start, end - start};
     module->data = (struct range){(char *)data_start, later(data_end, data_start) - data_start};
@@ -76,6 +79,29 @@ struct refresh {
     bool loaded_by_mpi;
     bool seen[MODULE_LIMIT];
 };
+
+// Another thread's dlopen lists a module before it relocates it.
+static bool is_relocated(const struct module *module) {
+#if __GLIBC_PREREQ(2, 35)
+    struct dl_find_object object;
+    return _dl_find_object(module->image.start, &object) == 0;
+#else
+    (void)module;
+    return context.main_thread;
+#endif
+}
+
+// After any dlclose, a module may be a fresh copy at its old address.
+static void inspect(struct module *module, const struct dl_phdr_info *info) {
+    if (!inspector || module->inspected_at == info->dlpi_subs + 1 || !is_relocated(module))
+        return;
+    module->inspected_at = info->dlpi_subs + 1;
+    inspector(module);
+}
+
+void modules_set_inspector(void (*inspect_module)(const struct module *module)) {
+    inspector = inspect_module;
+}
 
 static int visit(struct dl_phdr_info *info, size_t size, void *argument) {
     (void)size;
@@ -91,8 +117,10 @@ static int visit(struct dl_phdr_info *info, size_t size, void *argument) {
         return 0;
     struct module *module = &modules[index];
     refresh->seen[index] = module->loaded = true;
-    if (index < count)
+    if (index < count) {
+        inspect(module, info);
         return 0;
+    }
     strncpy(module->name, *name ? name : program_invocation_short_name, sizeof module->name - 1);
     module->identity = identity;
     module->class = refresh->loaded_by_mpi ? MODULE_SYSTEM : class_by_name(name);
@@ -105,6 +133,7 @@ static int visit(struct dl_phdr_info *info, size_t size, void *argument) {
     const uint64_t *build = map_find(&expected_builds, (uint64_t)identity + 1);
     module->is_other_build = build && *build != module_build(module);
     count++;
+    inspect(module, info);
     return 0;
 }
 
@@ -204,7 +233,7 @@ static void mark_as_system(struct module *module, bool *visited) {
     visited[module_index(module)] = true;
     if (module->class == MODULE_WATCHED)
         module->class = MODULE_SYSTEM;
-    const char *strings = (const char *)dynamic_address(module, DT_STRTAB);
+    const char *strings = (const char *)module_dynamic_address(module, DT_STRTAB);
     for (const ElfW(Dyn) *entry = module->dynamic; entry && entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == DT_NEEDED) {
             uint32_t identity = (uint32_t)hash_mix(0, hash_text(strings + entry->d_un.d_val));
@@ -214,8 +243,8 @@ static void mark_as_system(struct module *module, bool *visited) {
 
 // Whether a symbol or a library that the module names holds `text`.
 static bool names(const struct module *module, const char *text) {
-    const char *strings = (const char *)dynamic_address(module, DT_STRTAB);
-    return strings && memmem(strings, dynamic_value(module, DT_STRSZ), text, strlen(text));
+    const char *strings = (const char *)module_dynamic_address(module, DT_STRTAB);
+    return strings && memmem(strings, module_dynamic_value(module, DT_STRSZ), text, strlen(text));
 }
 
 const struct module *modules_find_user_of(const char *name) {

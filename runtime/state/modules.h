@@ -39,6 +39,7 @@ struct module {
     const void *segments;
     int segment_count;
     uintptr_t bias;
+    uint64_t inspected_at; // 1 + the number of modules unloaded by then; 0 for never
 };
 
 // Safe in any thread and inside malloc. Loaded modules keep their index and address.
@@ -47,6 +48,9 @@ struct module *module_of(const volatile void *address);
 struct module *module_among_known(const volatile void *address);
 struct module *module_by_identity(uint32_t identity);
 bool module_has_read_only(const void *address);
+// The entry of its dynamic section with that tag, or 0.
+uintptr_t module_dynamic_value(const struct module *module, long tag);
+uintptr_t module_dynamic_address(const struct module *module, long tag);
 // Differs between two builds of it.
 uint64_t module_build(const struct module *module);
 // For a module that is not loaded yet.
@@ -57,6 +61,9 @@ size_t module_index(const struct module *module);
 
 // Looks for loaded and unloaded modules. New ones are the system's if `loaded_by_mpi`.
 void modules_refresh(bool loaded_by_mpi);
+// Each refresh calls `inspect` for the modules that may be new to it, under the loader's lock and
+// perhaps inside malloc.
+void modules_set_inspector(void (*inspect)(const struct module *module));
 // The program or a watched library that needs a symbol or a library with that name, or null.
 const struct module *modules_find_user_of(const char *name);
 

@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 #include <stdio.h>
+#include <string.h>
 
 const char *pointers_describe_place(const struct scanner *scanner, char *text, size_t size) {
     int used = scanner->field ? snprintf(text, size, "the member `%.60s` of ", scanner->field) : 0;
@@ -59,6 +60,16 @@ static struct location find_anchor(const struct scanner *scanner, char *slot, vo
         return own;
     const struct location *other = map_find(&scanner->anchors->slots, (uintptr_t)value);
     return other ? *other : (struct location){0};
+}
+
+// A closed stream's pointer is often left behind, and the C library reuses its block.
+static void hold_if_libcs(struct scanner *scanner, const void *value) {
+    const struct type *pointee = scanner->pointee;
+    if (!foreign_find(value) || (scanner->variable && foreign_is_trusted(scanner->variable)) ||
+        (pointee && (strstr(pointee->name, "FILE") || strstr(pointee->name, "__dirstream"))))
+        return;
+    foreign_hold(&scanner->new_anchors->audit, value, type_is_plain(pointee) && pointee->size,
+                 PLACE(scanner));
 }
 
 static void judge_foreign(struct scanner *scanner, char *slot, void *value) {
@@ -149,4 +160,6 @@ void pointers_judge(struct scanner *scanner, char *slot, void *value, enum point
         add_relocation(scanner, slot, value, location);
     else
         judge_foreign(scanner, slot, value);
+    if (!location.kind && scanner->new_anchors && !scanner->answered_for)
+        hold_if_libcs(scanner, value);
 }

@@ -1,0 +1,26 @@
+// The functions that a module takes from glibc, and the slots through which it calls them.
+#ifndef RESIL_LIBC_IMPORTS_H
+#define RESIL_LIBC_IMPORTS_H
+
+#include "state/modules.h"
+
+struct import {
+    const struct module *module;
+    const char *name;
+    const char *version;
+    const char *library;
+    void **slot; // in the global offset table
+};
+
+void imports_each(const struct module *module, void (*visit)(const struct import *import));
+
+// Returns false, with errno set, if the slot cannot be written.
+bool import_redirect(const struct import *import, const void *target);
+
+// The function that the loader would bind, or null. It takes the loader's lock.
+void *import_resolve(const struct import *import);
+
+// Whether libresil defines `name`, in any version.
+bool imports_find_in_runtime(const char *name);
+
+#endif

@@ -1,0 +1,152 @@
+#include "libc/refusals.h"
+
+#include "base/context.h"
+#include "base/report.h"
+#include "libc/functions.h"
+#include "libc/imports.h"
+#include "libc/stubs.h"
+#include "recover/ending.h"
+#include "recover/job.h"
+#include "state/foreign.h"
+#include "state/symbols.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// An import whose slot points to the stub of the same number.
+struct guard {
+    struct import import;
+    const struct libc_group *group;
+    void *function; // null until it is known
+};
+
+static const struct libc_group unknown = {
+    .class = LIBC_REFUSED,
+    .reason = "is not known to this version of Resil, which cannot tell what state it keeps",
+    .cure = "use an older function"};
+static const struct libc_group unhandled_alias = {
+    .class = LIBC_REFUSED,
+    .reason = "is a form of a function that Resil follows only under other names",
+    .cure = "call the plain form"};
+
+// Only the inspector of modules adds rows, under the loader's lock.
+static struct guard guards[STUB_COUNT];
+static size_t guard_count;
+static pid_t own_pid;
+
+static bool is_exempt(const struct module *module) {
+    return module->class == MODULE_SYSTEM || foreign_is_trusted(module->name);
+}
+
+// Null if calls may go straight to the function.
+static const struct libc_group *group_to_guard(const char *symbol) {
+    struct libc_function function = libc_function_of(symbol);
+    const struct libc_group *group = function.group ? function.group : &unknown;
+    if (group->class != LIBC_INTERPOSED && group->class != LIBC_REFUSED)
+        return group->class == LIBC_LOOKUP ? group : NULL;
+    char base[64];
+    snprintf(base, sizeof base, "%.*s",
+             function.group ? (int)function.base_length : (int)sizeof base,
+             function.group ? function.base : symbol);
+    if (imports_find_in_runtime(symbol) || foreign_is_trusted(symbol) || foreign_is_trusted(base))
+        return NULL;
+    if (group->class == LIBC_INTERPOSED)
+        return imports_find_in_runtime(base) ? &unhandled_alias : NULL;
+    return group;
+}
+
+static void guard_import(const struct import *import) {
+    const struct libc_group *group = group_to_guard(import->name);
+    if (!group)
+        return;
+    // A library that is loaded again gets its old stubs.
+    size_t number = 0;
+    while (number < guard_count && guards[number].import.slot != import->slot)
+        number++;
+    if (number == STUB_COUNT)
+        report_fatal("the program's libraries import more than %d functions that Resil refuses; "
+                     "name those that keep no state, such as %s, in --trust",
+                     STUB_COUNT, import->module->name);
+    if (*import->slot == stub_address(number))
+        return;
+    // Until its first call, a lazily bound slot points into its own module.
+    bool is_bound = !range_holds(import->module->image, *import->slot);
+    guards[number] = (struct guard){*import, group, is_bound ? *import->slot : NULL};
+    guard_count += number == guard_count;
+    if (!import_redirect(import, stub_address(number)))
+        report_fatal("cannot watch the calls of %s in %s: %s; run with --trust %s if it makes none",
+                     import->name, import->module->name, strerror(errno), import->name);
+}
+
+static void inspect(const struct module *module) {
+    IN_RUNTIME;
+    if (!is_exempt(module))
+        imports_each(module, guard_import);
+}
+
+void refusals_start(void) {
+    own_pid = getpid();
+    if (!job.options.spares && !job.options.dir)
+        return;
+    modules_set_inspector(inspect);
+    modules_refresh(false);
+}
+
+// Empty after a tail call from another module, or in a stripped one.
+static void name_function(const struct module *module, const void *caller, char *text,
+                          size_t size) {
+    extern char *demangle(const char *, char *, size_t *, int *) __asm__("__cxa_demangle");
+    BUFFER_EACH(symbols_of(module), const struct symbol, symbol)
+        if (symbol->is_function && range_holds(symbol->range, (const char *)caller - 1)) {
+            snprintf(text, size, "%.*s", (int)strcspn(symbol->name, ".@"), symbol->name);
+            char *readable = strncmp(text, "_Z", 2) == 0 ? demangle(text, NULL, NULL, NULL) : NULL;
+            if (readable)
+                snprintf(text, size, "%s", readable);
+            free(readable);
+        }
+}
+
+__attribute__((noreturn)) static void refuse(const struct guard *guard, const void *caller) {
+    const struct import *import = &guard->import;
+    char function[512] = "", message[2048];
+    name_function(import->module, caller, function, sizeof function);
+    bool is_library = import->module->class != MODULE_PROGRAM;
+    snprintf(message, sizeof message,
+             "%s%s%s calls %s, which %s; %s, or run with --trust %s%s%s if no result depends on it",
+             function, *function ? " in " : "", import->module->name, import->name,
+             guard->group->reason, guard->group->cure, import->name,
+             is_library ? " or --trust " : "", is_library ? import->module->name : "");
+    // Only MPI can end the other processes, which may be waiting in MPI_Init.
+    if (!job.started && context.main_thread)
+        job_start(NULL, NULL, MPI_THREAD_FUNNELED);
+    ending_fail(message);
+}
+
+// sbrk(0) only asks where the C library's heap ends.
+static bool is_harmless(const struct guard *guard, uintptr_t first_argument) {
+    return !first_argument && strstr(guard->import.name, "sbrk");
+}
+
+__attribute__((used)) void *stub_target(uintptr_t first_argument, size_t number,
+                                        const void *caller) {
+    struct guard *guard = &guards[number];
+    bool is_programs = !context.runtime_depth && !is_exempt(guard->import.module);
+    int error = errno;
+    IN_RUNTIME;
+    if (is_programs && getpid() == own_pid) {
+        if (guard->group->class == LIBC_LOOKUP)
+            modules_refresh(false);
+        else if (job_can_act() && !job.finished && !is_harmless(guard, first_argument))
+            refuse(guard, caller);
+    }
+    if (!guard->function)
+        guard->function = import_resolve(&guard->import);
+    if (!guard->function)
+        report_fatal("%s calls %s, which %s lacks", guard->import.module->name, guard->import.name,
+                     guard->import.library);
+    errno = error;
+    return guard->function;
+}
