@@ -15,6 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <unwind.h>
 
 // An import whose slot points to the stub of the same number.
 struct guard {
@@ -99,8 +100,9 @@ void refusals_start(void) {
 static void name_function(const struct module *module, const void *caller, char *text,
                           size_t size) {
     extern char *demangle(const char *, char *, size_t *, int *) __asm__("__cxa_demangle");
+    const char *start = _Unwind_FindEnclosingFunction((void *)caller);
     BUFFER_EACH(symbols_of(module), const struct symbol, symbol)
-        if (symbol->is_function && range_holds(symbol->range, (const char *)caller - 1)) {
+        if (symbol->is_function && symbol->range.start == start) {
             snprintf(text, size, "%.*s", (int)strcspn(symbol->name, ".@"), symbol->name);
             char *readable = strncmp(text, "_Z", 2) == 0 ? demangle(text, NULL, NULL, NULL) : NULL;
             if (readable)

@@ -1,8 +1,8 @@
 // A block that stays the C library's must not change or go while the program points to it.
 // RUN: resilcc -O1 %s -o %t
-// RUN: not resil run -n 2 %t change 2>&1 | FileCheck %s --check-prefix=CHANGE
+// RUN: not resil run -n 2 --spares 1 %t change 2>&1 | FileCheck %s --check-prefix=CHANGE
 // CHANGE: resil: {{.*}}`name` points to memory of the C library that changes in the loop
-// RUN: not resil run -n 2 %t free 2>&1 | FileCheck %s --check-prefix=FREE
+// RUN: not resil run -n 2 --spares 1 %t free 2>&1 | FileCheck %s --check-prefix=FREE
 // FREE: resil: {{.*}}`pattern` points to memory of {{the C library that is freed|libc.so.6 that it did not}}
 #include "../support/coupling.h"
 

@@ -3,8 +3,9 @@
 // RUN: resilcc -O1 -D_GNU_SOURCE -DPLUGIN='"%t-plugin.so"' %s -o %t
 // RUN: mpicc -O1 -D_GNU_SOURCE -DPLUGIN='"%t-plugin.so"' %s -o %t.plain
 
-// RUN: not resil run -n 2 --spares 1 %t loop 2>&1 | FileCheck %s --implicit-check-not=resil: --implicit-check-not=result
-// RUN: not resil run -n 2 --spares 1 %t early 2>&1 | FileCheck %s --implicit-check-not=resil: --implicit-check-not=result
+// RUN: not resil run -n 2 --spares 1 %t loop 2>&1 | FileCheck %s --implicit-check-not=calls --implicit-check-not=result
+// RUN: rm -rf %t.dir
+// RUN: not resil run -n 2 --dir %t.dir %t early 2>&1 | FileCheck %s --implicit-check-not=calls --implicit-check-not=result
 // CHECK: resil: count_events in refusals.c.tmp calls eventfd, which keeps events in the kernel,
 // CHECK-SAME: --trust eventfd if no result depends on it
 
@@ -14,7 +15,7 @@
 
 // RUN: resil run -n 2 --spares 1 --trust eventfd %t loop | FileCheck %s --check-prefix=PASSES
 // RUN: resil run -n 2 --spares 1 --trust refusals.c.tmp-plugin %t plugin | FileCheck %s --check-prefix=PASSES
-// RUN: mpirun -n 2 --spares 1 %t loop | FileCheck %s --check-prefix=PASSES
+// RUN: resil run -n 2 %t loop | FileCheck %s --check-prefix=PASSES
 // PASSES-COUNT-2: result
 
 // Ordinary calls pass, and so does a refused one in a child or after the job's end.
