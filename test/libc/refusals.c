@@ -1,7 +1,7 @@
 // A call that a recovery cannot undo ends the job when it is made, with one message.
 // RUN: %gcc -shared -fPIC -Wl,-z,now,-z,relro -fno-plt %S/Inputs/refusals-plugin.c -o %t-plugin.so
-// RUN: resilcc -O1 -D_GNU_SOURCE -DPLUGIN='"%t-plugin.so"' %s -o %t
-// RUN: mpicc -O1 -D_GNU_SOURCE -DPLUGIN='"%t-plugin.so"' %s -o %t.plain
+// RUN: resilcc -O1 -D_GNU_SOURCE %s -o %t
+// RUN: mpicc -O1 -D_GNU_SOURCE %s -o %t.plain
 
 // RUN: not resil run -n 2 --spares 1 %t loop 2>&1 | FileCheck %s --implicit-check-not=calls --implicit-check-not=result
 // RUN: rm -rf %t.dir
@@ -9,12 +9,12 @@
 // CHECK: resil: count_events in refusals.c.tmp calls eventfd, which keeps events in the kernel,
 // CHECK-SAME: --trust eventfd if no result depends on it
 
-// RUN: not resil run -n 2 --spares 1 %t plugin 2>&1 | FileCheck %s --check-prefix=PLUGIN
+// RUN: not resil run -n 2 --spares 1 %t plugin %t-plugin.so 2>&1 | FileCheck %s --check-prefix=PLUGIN
 // PLUGIN: resil: watch_events in [[NAME:.*-plugin.so]] calls epoll_create1,
 // PLUGIN-SAME: --trust epoll_create1 or --trust [[NAME]]
 
-// RUN: resil run -n 2 --spares 1 --trust eventfd %t loop | FileCheck %s --check-prefix=PASSES
-// RUN: resil run -n 2 --spares 1 --trust refusals.c.tmp-plugin %t plugin | FileCheck %s --check-prefix=PASSES
+// RUN: resil run -n 2 --spares 1 --trust eventfd,eventfd_read %t loop | FileCheck %s --check-prefix=PASSES
+// RUN: resil run -n 2 --spares 1 --trust refusals.c.tmp-plugin %t plugin %t-plugin.so | FileCheck %s --check-prefix=PASSES
 // RUN: resil run -n 2 %t loop | FileCheck %s --check-prefix=PASSES
 // PASSES-COUNT-2: result
 
@@ -42,8 +42,8 @@ __attribute__((noinline)) static int count_events(void) {
     return (int)count;
 }
 
-static int call_plugin(void) {
-    int (*watch_events)(void) = (int (*)(void))dlsym(dlopen(PLUGIN, RTLD_NOW), "watch_events");
+static int call_plugin(const char *path) {
+    int (*watch_events)(void) = (int (*)(void))dlsym(dlopen(path, RTLD_NOW), "watch_events");
     return watch_events();
 }
 
@@ -74,7 +74,7 @@ int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     double value = 0;
     if (strcmp(mode, "plugin") == 0)
-        value += call_plugin();
+        value += call_plugin(argv[2]);
 #pragma resil loop
     for (int step = 0; step < STEPS; step++) {
         if (step == 5 && strcmp(mode, "loop") == 0)
