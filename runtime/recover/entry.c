@@ -4,6 +4,7 @@
 #include "files/descriptors.h"
 #include "files/provider.h"
 #include "files/streams.h"
+#include "libc/refusals.h"
 #include "libc/stdio_hooks.h"
 #include "mpi/attributes.h"
 #include "mpi/comms.h"
@@ -75,6 +76,7 @@ __attribute__((constructor(101))) void entry_prepare(void) {
     windows_start();
     snapshots_start();
     providers_add(&files_provider);
+    refusals_start();
 }
 
 // A sanitizer or a preloaded allocator would take blocks out of the program's heap.
