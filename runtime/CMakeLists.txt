@@ -23,7 +23,7 @@ list(TRANSFORM core_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
 add_library(resil SHARED ${core_sources}
   cxx/new.cpp cxx/unwinding.cpp
-  libc/allocation.c libc/answers.c libc/chance.c libc/exit_handlers.c libc/mappings.c libc/open.c
+  libc/allocation.c libc/answers.c libc/chance.c libc/mappings.c libc/open.c
   libc/program_heap.c libc/ticks.c libc/time.c
   local/choices.c local/consent.c local/deposits.c local/ghosts.c local/level.c local/local.c
   local/logbook.c local/pressure.c local/receipts.c local/redo.c local/results.c local/traffic.c
@@ -44,6 +44,11 @@ add_library(resil SHARED ${core_sources}
   recover/resume.c recover/saving.c recover/stopping.c recover/transfer.c
   recover/fencing.c recover/peers.c recover/seating.c recover/snapshots.c recover/watches.c
   state/atlas.c
+  libc/syscall.c libc/waits.c
+  process/arguments.c process/cxx_library.cpp process/cxx_streams.c process/environment.c
+  process/exit_handlers.c process/getopt.c process/hidden_variables.c process/limits.c
+  process/locale.c process/pointer.c process/process.c process/results.c process/signals.c
+  process/thread_keys.c process/thread_state.c process/timers.c
   control/orders.c control/roster.c health/health.c health/pace.c
   move/casting.c move/clone.c move/evacuation.c move/understudy.c)
 if(RESIL_HAS_ULFM)

@@ -3,9 +3,11 @@
 #include "libc/answers.h"
 #include "state/hidden.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/sysinfo.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -28,6 +30,44 @@ LOGGED(int, uname, (struct utsname * names), (names), names, sizeof *names)
 LOGGED(ssize_t, getrandom, (void *bytes, size_t size, unsigned flags), (bytes, size, flags), bytes,
        size)
 LOGGED(int, getentropy, (void *bytes, size_t size), (bytes, size), bytes, size)
+LOGGED(pid_t, getppid, (void), (), NULL, 0)
+LOGGED(pid_t, gettid, (void), (), NULL, 0)
+LOGGED(pid_t, getpgrp, (void), (), NULL, 0)
+LOGGED(long, gethostid, (void), (), NULL, 0)
+LOGGED(int, sched_getcpu, (void), (), NULL, 0)
+LOGGED(int, sysinfo, (struct sysinfo * facts), (facts), facts, sizeof *facts)
+LOGGED(long, get_avphys_pages, (void), (), NULL, 0)
+LOGGED(int, getloadavg, (double loads[], int count), (loads, count), loads,
+       value > 0 ? (size_t)value * sizeof *loads : 0)
+
+RESIL_EXPORT int getcpu(unsigned *processor, unsigned *node) {
+    unsigned place[2] = {0};
+    int result = NEXT(getcpu)(&place[0], &place[1]);
+    answer_pass(CALLER, __func__, place, sizeof place);
+    if (processor)
+        *processor = place[0];
+    if (node)
+        *node = place[1];
+    return result;
+}
+
+#if __GLIBC_PREREQ(2, 36)
+LOGGED(uint32_t, arc4random, (void), (), NULL, 0)
+LOGGED(uint32_t, arc4random_uniform, (uint32_t limit), (limit), NULL, 0)
+
+RESIL_EXPORT void arc4random_buf(void *bytes, size_t size) {
+    NEXT(arc4random_buf)(bytes, size);
+    answer_pass(CALLER, __func__, bytes, size);
+}
+#endif
+
+// What -D_FORTIFY_SOURCE makes of gethostname.
+RESIL_EXPORT int __gethostname_chk(char *name, size_t size, size_t room) {
+    int value = NEXT(__gethostname_chk)(memset(name, 0, size < room ? size : room), size, room);
+    answer_pass(CALLER, "gethostname", &value, sizeof value);
+    answer_pass(CALLER, "gethostname", name, size);
+    return value;
+}
 
 // std::random_device::_M_getval, which may ask the processor rather than the system.
 // NOLINTNEXTLINE(bugprone-reserved-identifier)

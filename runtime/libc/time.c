@@ -1,13 +1,15 @@
 // The program's readings of clocks: shifted on a replacement, and passed through the set-up log.
+#include "libc/time.h"
+
 #include "libc/answers.h"
 #include "libc/callers.h"
 #include "libc/ticks.h"
 #include "local/logbook.h"
 #include "state/clocks.h"
 
-#include <pthread.h>
 #include <sys/resource.h>
 #include <sys/time.h>
+#include <sys/timeb.h>
 #include <sys/times.h>
 #include <unistd.h>
 
@@ -156,19 +158,21 @@ RESIL_EXPORT int getrusage(__rusage_who_t who, struct rusage *used) {
     return 0;
 }
 
-// The program's deadlines are on its own clocks.
-#define ON_SYSTEM_CLOCK(id, deadline)                                                              \
-    clocks_add(*(deadline),                                                                        \
-               -shift_for(CALLER, ticks_are_on ? ticks_shift(id) : clocks_shift_of(id)))
-
-RESIL_EXPORT int clock_nanosleep(clockid_t id, int flags, const struct timespec *time,
-                                 struct timespec *left) {
-    struct timespec until = flags & TIMER_ABSTIME ? ON_SYSTEM_CLOCK(id, time) : *time;
-    return NEXT(clock_nanosleep)(id, flags, &until, left);
+RESIL_EXPORT int ftime(struct timeb *out) {
+    struct timespec now;
+    if (read_clock(CLOCK_REALTIME, &now, CALLER) != 0)
+        return -1;
+    *out = (struct timeb){.time = now.tv_sec, .millitm = (unsigned short)(now.tv_nsec / 1000000)};
+    return 0;
 }
 
-RESIL_EXPORT int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
-                                        clockid_t id, const struct timespec *deadline) {
-    struct timespec until = ON_SYSTEM_CLOCK(id, deadline);
-    return NEXT(pthread_cond_clockwait)(condition, mutex, id, &until);
+struct timespec deadline_on_system_clock(clockid_t id, const struct timespec *deadline,
+                                         const void *caller) {
+    if (deadline->tv_sec < 0 || deadline->tv_sec > INT64_MAX / 2 ||
+        (unsigned long)deadline->tv_nsec >= 1000000000)
+        return *deadline;
+    int64_t shift = shift_for(caller, ticks_are_on ? ticks_shift(id) : clocks_shift_of(id));
+    struct timespec until = clocks_add(*deadline, -shift);
+    // The kernel refuses a negative time, and zero would stop a timer.
+    return until.tv_sec < 0 ? (struct timespec){.tv_nsec = 1} : until;
 }

@@ -8,6 +8,7 @@
 #include "mpi/requests.h"
 #include "mpi/session.h"
 #include "mpi/windows.h"
+#include "process/process.h"
 #include "recover/callbacks.h"
 #include "recover/ending.h"
 #include "recover/job.h"
@@ -70,6 +71,7 @@ __attribute__((constructor(101))) void entry_prepare(void) {
     session_start();
     windows_start();
     snapshots_start();
+    process_start();
 }
 
 // A sanitizer or a preloaded allocator would take blocks out of the program's heap.
@@ -104,13 +106,9 @@ static int run_main(int argc, char **argv, char **environment) {
     ending_watch_status();
     if (!job_is_protected())
         return program_main(argc, argv, environment);
-    // getopt reorders the arguments, and strtok cuts them up.
-    struct buffer order = {0}, text = {0};
     {
         IN_RUNTIME;
-        buffer_append(&order, argv, (size_t)argc * sizeof *argv);
-        for (int i = 0; i < argc; i++)
-            buffer_append(&text, argv[i], strlen(argv[i]) + 1);
+        arguments_start(argc, argv);
         location_start(__builtin_frame_address(0), argc, argv);
         description_set_arguments(argc, argv);
         job.is_serial =
@@ -123,10 +121,6 @@ static int run_main(int argc, char **argv, char **environment) {
     struct main_call call = {argc, argv, environment, 0};
     while (resil_guard(call_main, &call)) {
         IN_RUNTIME;
-        memcpy((void *)argv, order.data, order.size);
-        for (size_t i = 0, at = 0; at < text.size; at += strlen(text.data + at) + 1)
-            memcpy(argv[i++], text.data + at, strlen(text.data + at) + 1);
-        optind = 1;
         recovery_return_to_main_entry();
     }
     return call.status;

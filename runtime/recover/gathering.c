@@ -68,6 +68,10 @@ bool gathering_holds(const struct resil_loop *loop) {
     return own.loop == loop;
 }
 
+int gathering_number(const struct resil_loop *loop) {
+    return gathering_holds(loop) ? own.number : 0;
+}
+
 void gathering_note_exit(const struct resil_loop *loop) {
     if (gathering_holds(loop))
         own.countdown_at_exit = loop->countdown;

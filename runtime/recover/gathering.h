@@ -13,6 +13,8 @@ bool gathering_is_possible(void);
 void gathering_join(struct resil_loop *loop);
 // Whether this thread has joined with `loop`.
 bool gathering_holds(const struct resil_loop *loop);
+// This thread's in the team that runs the loop, or 0.
+int gathering_number(const struct resil_loop *loop);
 // Call it before an exit resets the countdown, which tells the iteration.
 void gathering_note_exit(const struct resil_loop *loop);
 void gathering_part(const struct resil_loop *loop);

@@ -1,6 +1,8 @@
 // What generated code calls at the head and the exits of a loop or a region.
 #include "base/context.h"
 #include "cxx/unwinding.h"
+#include "process/process.h"
+#include "process/thread_state.h"
 #include "recover/callbacks.h"
 #include "recover/checkpoint.h"
 #include "recover/courier.h"
@@ -162,6 +164,7 @@ static int pass_head(struct resil_loop *loop, const void *places) {
     schedule_pause();
     set_running(NULL);
     journal_mode = JOURNAL_OFF;
+    process_is_past_set_up = true;
     frames_collect_roots(loop, places, &roots);
     gathering_add_roots(&roots);
     protect_add_roots(&roots);
@@ -188,12 +191,13 @@ static int pass_head(struct resil_loop *loop, const void *places) {
 }
 
 int resil_loop_head(struct resil_loop *loop, const struct resil_place *places) {
-    if (gathering_holds(loop))
-        return gathering_delegate(places, pass_head, places);
-    if (loop->active)
-        return pass_head(loop, places);
-    loop->countdown = LONG_MAX;
-    return false;
+    if (!gathering_holds(loop) && !loop->active) {
+        loop->countdown = LONG_MAX;
+        return false;
+    }
+    PUT_THREAD_STATE_ASIDE(gathering_number(loop));
+    return gathering_holds(loop) ? gathering_delegate(places, pass_head, places)
+                                 : pass_head(loop, places);
 }
 
 static int run_callbacks(struct resil_loop *loop, const void *argument) {
@@ -206,6 +210,7 @@ static int run_callbacks(struct resil_loop *loop, const void *argument) {
         resil_loop_interrupted(loop);
         return true;
     }
+    PUT_THREAD_STATE_ASIDE(0);
     output_resume(job.rank, job.epoch);
     journal_mode = mode;
     return false;

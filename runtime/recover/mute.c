@@ -12,7 +12,9 @@ static bool muted;
 static int real[STDERR_FILENO + 1];
 
 void mute_flush(void) {
-    streams_flush();
+    // The unwinding may have destroyed a buffer that the program has given to cout.
+    if (!muted)
+        streams_flush();
     fflush(stdout);
     fflush(stderr);
 }

@@ -2,7 +2,6 @@
 
 #include "base/context.h"
 #include "control/roster.h"
-#include "libc/exit_handlers.h"
 #include "local/local.h"
 #include "move/understudy.h"
 #include "mpi/comms.h"
@@ -10,6 +9,7 @@
 #include "mpi/io.h"
 #include "mpi/locks.h"
 #include "mpi/transit.h"
+#include "process/process.h"
 #include "recover/checkpoint.h"
 #include "recover/ending.h"
 #include "recover/filing.h"
@@ -149,7 +149,7 @@ static void restore(int index, struct reader image, const struct buffer *roots, 
     kills_at(POINT_RESTORE);
     io_forget_real();
     datatypes_forget_real();
-    exit_handlers_expect_repeats();
+    process_forget_heap();
     protect_set(&route->protected_ranges);
     image_restore(image, roots, &route->anchors, replaying);
     requests_forget_real();

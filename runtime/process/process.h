@@ -1,0 +1,25 @@
+// The process's own state: what the kernel and the C and C++ libraries hold for the program, other
+// than files. Each kind has a file in this folder, with its provider and its interposers.
+#ifndef RESIL_PROCESS_PROCESS_H
+#define RESIL_PROCESS_PROCESS_H
+
+#include "state/providers.h"
+
+#include <stdbool.h>
+
+// Whether the program has come to its first loop or region. Every process has run the code before
+// that by itself, and may never run the code after it.
+extern _Atomic bool process_is_past_set_up;
+
+void process_start(void);
+// Comes before each restore, also from an image of a release that had none of these sections.
+void process_forget_heap(void);
+
+void arguments_start(int argc, char **argv);
+
+extern const struct provider arguments_provider, cxx_library_provider, environment_provider,
+    exit_handlers_provider, getopt_provider, hidden_variables_provider, limits_provider,
+    locale_provider, results_provider, signals_provider, thread_keys_provider,
+    thread_state_provider, timers_provider;
+
+#endif
