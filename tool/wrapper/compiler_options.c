@@ -110,6 +110,8 @@ static const struct compiler_option options[] = {
     {"-static", SYNTAX_FLAG, STEP_LINK, MEANS_STATIC},
     {"--static", SYNTAX_FLAG, STEP_LINK, MEANS_STATIC},
     {"-static-pie", SYNTAX_FLAG, STEP_LINK, MEANS_STATIC},
+    // The runtime loads the shared C++ library. A second one would keep state out of its sight.
+    {"-static-libstdc++", SYNTAX_FLAG, 0, MEANS_NOTHING},
     {"-static-", SYNTAX_PREFIX, STEP_LINK, MEANS_NOTHING},
     {"-shared", SYNTAX_PREFIX, STEP_LINK, MEANS_NOTHING},
     {"-pie", SYNTAX_FLAG, STEP_LINK, MEANS_NOTHING},
