@@ -49,3 +49,14 @@ int resil_guard(void (*call)(void *), void *argument) {
         return 1;
     }
 }
+
+const void *unwinding_guard_return;
+
+static void note_return(void *) {
+    unwinding_guard_return = __builtin_return_address(0);
+}
+
+__attribute__((constructor)) static void find_guard_return() {
+    auto *volatile never_inlined = resil_guard;
+    never_inlined(note_return, nullptr);
+}

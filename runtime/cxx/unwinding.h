@@ -9,6 +9,10 @@ extern "C" {
 // Tells that the exception has come to one of Resil's handlers.
 void unwinding_caught(void);
 
+// Where a guarded call returns to. A function that the program calls last, as a tail call, sees
+// this as its caller.
+extern const void *unwinding_guard_return;
+
 #ifdef __cplusplus
 }
 #endif

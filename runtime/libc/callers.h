@@ -3,6 +3,7 @@
 #define RESIL_LIBC_CALLERS_H
 
 #include "base/context.h"
+#include "cxx/unwinding.h"
 #include "recover/job.h"
 #include "state/foreign.h"
 #include "state/modules.h"
@@ -13,6 +14,8 @@
 static inline bool called_by_program(const void *caller) {
     if (context.runtime_depth || !job_is_protected())
         return false;
+    if (caller == unwinding_guard_return)
+        return true;
     const struct module *module = module_of(caller);
     return module && (module_is_saved(module) || module->class == MODULE_CXX ||
                       (!job.has_units && module->class == MODULE_WATCHED));
@@ -22,7 +25,8 @@ static inline bool called_by_program(const void *caller) {
 static inline bool acts_for_program(const void *caller) {
     const struct module *module =
         context.runtime_depth || !job_is_protected() ? NULL : module_of(caller);
-    return module && module->class != MODULE_SYSTEM && !foreign_is_trusted(module->name);
+    return module && (caller == unwinding_guard_return ||
+                      (module->class != MODULE_SYSTEM && !foreign_is_trusted(module->name)));
 }
 
 // libgomp reads a clock only for omp_get_wtime.
