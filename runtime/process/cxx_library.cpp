@@ -21,7 +21,8 @@ void *object_of(const std::locale &locale) {
 
 // `set` returns the locale that it replaces. That is never released, for its facets' destructors
 // are the program's code.
-template <class Set> void set_locale(void *object, const std::locale &now, Set set) {
+template <class Set>
+void set_locale(void *object, const std::locale &now, Set set) {
     if (object == object_of(now))
         return;
     alignas(std::locale) char wanted[sizeof object], replaced[sizeof object];
@@ -34,18 +35,20 @@ template <class Set> void set_locale(void *object, const std::locale &now, Set s
 
 void *own_buffers[STANDARD_STREAMS];
 
-template <class Visit> void each_stream(Visit visit) {
+template <class Visit>
+void each_stream(Visit visit) {
     static const std::ios_base::Init streams_exist;
     int index = 0;
-    for (std::ios *stream : std::initializer_list<std::ios *>{&std::cin, &std::cout, &std::cerr,
-                                                              &std::clog})
+    for (std::ios *stream :
+         std::initializer_list<std::ios *>{&std::cin, &std::cout, &std::cerr, &std::clog})
         visit(*stream, index++);
-    for (std::wios *stream : std::initializer_list<std::wios *>{&std::wcin, &std::wcout,
-                                                                &std::wcerr, &std::wclog})
+    for (std::wios *stream :
+         std::initializer_list<std::wios *>{&std::wcin, &std::wcout, &std::wcerr, &std::wclog})
         visit(*stream, index++);
 }
 
-template <class Char> auto *own_buffer(std::basic_ios<Char> &, int index) {
+template <class Char>
+auto *own_buffer(std::basic_ios<Char> &, int index) {
     return static_cast<std::basic_streambuf<Char> *>(own_buffers[index]);
 }
 
@@ -59,14 +62,17 @@ std::wostream *standard_output(std::wios &) {
     return &std::wcout;
 }
 
-template <class Char> void set_stream(std::basic_ios<Char> &stream, int index, const cxx_stream &to) {
+template <class Char>
+void set_stream(std::basic_ios<Char> &stream, int index, const cxx_stream &to) {
     stream.exceptions(std::ios::goodbit);
     stream.rdbuf(nullptr);
     set_locale(to.locale, stream.getloc(), [&](auto &locale) { return stream.imbue(locale); });
     auto *own = own_buffer(stream, index);
-    set_locale(to.buffer_locale, own->getloc(), [&](auto &locale) { return own->pubimbue(locale); });
+    set_locale(to.buffer_locale, own->getloc(),
+               [&](auto &locale) { return own->pubimbue(locale); });
     stream.rdbuf(to.has_own_buffer ? own : static_cast<std::basic_streambuf<Char> *>(to.buffer));
-    stream.tie(to.tie == usual_tie ? standard_output(stream) : static_cast<std::basic_ostream<Char> *>(to.tie));
+    stream.tie(to.tie == usual_tie ? standard_output(stream)
+                                   : static_cast<std::basic_ostream<Char> *>(to.tie));
     stream.flags(static_cast<std::ios::fmtflags>(to.format.flags));
     stream.precision(to.format.precision);
     stream.width(to.format.width);
@@ -86,7 +92,8 @@ void cxx_library_get(cxx_library *library) {
     each_stream([&](auto &stream, int index) {
         auto *own = own_buffer(stream, index);
         library->streams[index] = {stream.rdbuf() == own ? nullptr : stream.rdbuf(),
-                                   stream.tie() == standard_output(stream) ? usual_tie : stream.tie(),
+                                   stream.tie() == standard_output(stream) ? usual_tie
+                                                                           : stream.tie(),
                                    object_of(stream.getloc()),
                                    object_of(own->getloc()),
                                    stream.rdbuf() == own,
@@ -97,5 +104,6 @@ void cxx_library_get(cxx_library *library) {
 
 void cxx_library_set(const cxx_library *library) {
     set_locale(library->locale, std::locale(), std::locale::global);
-    each_stream([&](auto &stream, int index) { set_stream(stream, index, library->streams[index]); });
+    each_stream(
+        [&](auto &stream, int index) { set_stream(stream, index, library->streams[index]); });
 }

@@ -58,12 +58,13 @@ static void restore(struct reader saved, const struct landmarks *landmarks, bool
     for (int i = 0; i < STANDARD_STREAMS; i++) {
         const struct saved_stream *from = READER_TAKE(&saved, struct saved_stream);
         struct cxx_stream *own = &library.streams[i];
-        *own = (struct cxx_stream){pointer_restore(landmarks, from->buffer, own->buffer),
-                                   pointer_restore(landmarks, from->tie, own->tie),
-                                   pointer_restore(landmarks, from->locale, own->locale),
-                                   pointer_restore(landmarks, from->buffer_locale, own->buffer_locale),
-                                   from->has_own_buffer,
-                                   from->format};
+        *own =
+            (struct cxx_stream){pointer_restore(landmarks, from->buffer, own->buffer),
+                                pointer_restore(landmarks, from->tie, own->tie),
+                                pointer_restore(landmarks, from->locale, own->locale),
+                                pointer_restore(landmarks, from->buffer_locale, own->buffer_locale),
+                                from->has_own_buffer,
+                                from->format};
     }
     cxx_library_set(&library);
 }

@@ -236,4 +236,5 @@ static void each_location(struct reader saved, const struct location_visitor *vi
     }
 }
 
-const struct provider exit_handlers_provider = {"atexit", audit, save, NULL, restore, each_location};
+const struct provider exit_handlers_provider = {"atexit", audit,   save,
+                                                NULL,     restore, each_location};

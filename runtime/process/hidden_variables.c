@@ -36,7 +36,7 @@ struct saved_variables {
 
 static struct plain_variables plain;
 static char *rest_of_text;
-static bool has_cut_in_loop, is_text_lost;
+static bool has_cut_in_loop, is_text_lost, is_table_lost;
 
 RESIL_EXPORT char *strtok(char *text, const char *separators) {
     if (!acts_for_program(CALLER) && !called_by_program(CALLER))
@@ -47,6 +47,11 @@ RESIL_EXPORT char *strtok(char *text, const char *separators) {
     is_text_lost = false;
     has_cut_in_loop = process_is_past_set_up;
     return strtok_r(text, separators, &rest_of_text);
+}
+
+void hidden_variables_forget_heap(void) {
+    is_table_lost |= plain.table.table != NULL;
+    plain.table = (struct hsearch_data){0};
 }
 
 static bool has_saved_table(const void *caller) {
@@ -61,17 +66,19 @@ RESIL_EXPORT int hcreate(size_t count) {
         return 0;
     // The table moves to the program's heap. Each entry has a hash before it, and the first is
     // unused.
-    void *entries =
-        resil_calloc(plain.table.size + (size_t)1, sizeof(struct {
-                         unsigned hash;
-                         ENTRY entry;
-                     }));
+    void *entries = resil_calloc(plain.table.size + (size_t)1, sizeof(struct {
+                                     unsigned hash;
+                                     ENTRY entry;
+                                 }));
     free(plain.table.table);
     plain.table.table = entries;
     return entries != NULL;
 }
 
 RESIL_EXPORT ENTRY *hsearch(ENTRY item, ACTION action) {
+    if (is_table_lost && !plain.table.table && has_saved_table(CALLER))
+        report_fatal("the checkpoint is from a release of Resil that did not save the table of "
+                     "hsearch; resume with that release, or start over with --fresh");
     if (!plain.table.table || !has_saved_table(CALLER))
         return NEXT(hsearch)(item, action);
     IN_RUNTIME;
@@ -110,8 +117,6 @@ DECODER(mbrtoc16, mbrtoc16, char16_t)
 DECODER(mbrtoc32, mbrtoc32, char32_t)
 ENCODER(c8rtomb, unsigned char)
 ENCODER(c16rtomb, char16_t)
-CONVERSION(mbrlen, (const char *bytes, size_t size, mbstate_t *state), bytes, size,
-           STATE_OF(mbrlen))
 CONVERSION(__mbrlen, (const char *bytes, size_t size, mbstate_t *state), bytes, size,
            STATE_OF(mbrlen))
 CONVERSION(mbsnrtowcs,
@@ -121,6 +126,10 @@ CONVERSION(__mbsnrtowcs_chk,
            (wchar_t * out, const char **bytes, size_t size, size_t count, mbstate_t *state,
             size_t room),
            out, bytes, size, count, STATE_OF(mbsnrtowcs), room)
+
+// The header defines mbrlen inline, so this definition needs another name.
+RESIL_EXPORT __typeof__(__mbrlen) exported_mbrlen __asm__("mbrlen")
+    __attribute__((alias("__mbrlen"), nothrow, leaf));
 
 static void save(struct buffer *image, const struct landmarks *landmarks) {
     struct location rest = pointer_save(landmarks, rest_of_text);
@@ -140,6 +149,7 @@ static void restore(struct reader saved, const struct landmarks *landmarks, bool
     }
     signgam = from->gamma_sign;
     plain = from->plain;
+    is_table_lost = false;
 }
 
 static void each_location(struct reader saved, const struct location_visitor *visitor) {

@@ -52,8 +52,12 @@ RESIL_EXPORT __typeof__(duplocale) __duplocale __attribute__((alias("duplocale")
 RESIL_EXPORT __typeof__(freelocale) __freelocale
     __attribute__((alias("freelocale"), nothrow, leaf));
 
-#define EACH_CATEGORY(category)                                                                    \
-    for (int category = 0; (category) <= LC_IDENTIFICATION; (category) += 1 + ((category) + 1 == LC_ALL))
+enum { CATEGORY_END = LC_IDENTIFICATION + 1 };
+
+// LC_ALL lies among the categories.
+static int after(int category) {
+    return category + 1 + (category + 1 == LC_ALL);
+}
 
 static const char *name_in(locale_t locale, int category) {
     return nl_langinfo_l(_NL_LOCALE_NAME(category), locale);
@@ -68,12 +72,12 @@ static void save(struct buffer *image, const struct landmarks *landmarks) {
     append_text(image, NEXT(setlocale)(LC_ALL, NULL));
     locale_t own = uselocale(NULL);
     if (own != LC_GLOBAL_LOCALE)
-        EACH_CATEGORY(category)
+        for (int category = 0; category < CATEGORY_END; category = after(category))
             append_text(image, name_in(own, category));
 }
 
 static bool has_names(locale_t locale, struct reader names) {
-    EACH_CATEGORY(category)
+    for (int category = 0; category < CATEGORY_END; category = after(category))
         if (strcmp(name_in(locale, category), reader_take_sized(&names).at) != 0)
             return false;
     return true;
@@ -87,7 +91,7 @@ __attribute__((noreturn)) static void refuse(const char *name) {
 static locale_t make_locale(struct reader names) {
     IN_PROGRAM;
     locale_t locale = NULL;
-    EACH_CATEGORY(category) {
+    for (int category = 0; category < CATEGORY_END; category = after(category)) {
         const char *name = reader_take_sized(&names).at;
         if (!(locale = NEXT(newlocale)(1 << category, name, locale)))
             refuse(name);

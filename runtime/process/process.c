@@ -21,4 +21,5 @@ void process_start(void) {
 
 void process_forget_heap(void) {
     results_forget();
+    hidden_variables_forget_heap();
 }

@@ -16,6 +16,7 @@ void process_start(void);
 void process_forget_heap(void);
 
 void arguments_start(int argc, char **argv);
+void hidden_variables_forget_heap(void);
 
 extern const struct provider arguments_provider, cxx_library_provider, environment_provider,
     exit_handlers_provider, getopt_provider, hidden_variables_provider, limits_provider,

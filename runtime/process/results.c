@@ -117,6 +117,7 @@ RESIL_EXPORT time_t timelocal(struct tm *time) __attribute__((alias("mktime"), n
 
 enum { SHORT_TEXT = 128, DIGITS = DBL_MAX_10_EXP + 64, LONG_DIGITS = LDBL_MAX_10_EXP + 64 };
 
+// NOLINTBEGIN(bugprone-unsafe-functions): the program has chosen them
 RESIL_EXPORT char *ctime(const time_t *time) {
     struct tm *local = shared_time(NEXT(localtime)(time), CALLER);
     return shared_text("asctime", SHORT_TEXT, NEXT(asctime)(local), CALLER);
@@ -133,6 +134,7 @@ RESIL_EXPORT char *ctime(const time_t *time) {
 // NOLINTEND(bugprone-macro-parentheses)
 
 STATIC_TEXT(asctime, SHORT_TEXT, (const struct tm *time), (time))
+// NOLINTEND(bugprone-unsafe-functions)
 STATIC_TEXT(l64a, SHORT_TEXT, (long value), (value))
 STATIC_TEXT(inet_ntoa, SHORT_TEXT, (struct in_addr address), (address))
 STATIC_TEXT(getlogin, LOGIN_NAME_MAX, (void), ())

@@ -41,7 +41,8 @@ static int create_from(pthread_key_t lowest, pthread_key_t *key, destructor *des
 }
 
 static int create(const void *caller, pthread_key_t *key, destructor *destroy) {
-    if (!called_by_program(caller) || module_of(caller)->class != MODULE_PROGRAM)
+    if (!called_by_program(caller) || module_of(caller)->class == MODULE_CXX ||
+        module_of(caller)->class == MODULE_ADOPTED || !job.has_units)
         return NEXT(pthread_key_create)(key, destroy);
     return create_from(process_is_past_set_up ? FIRST_KEY_AFTER_SET_UP : 0, key, destroy);
 }
@@ -102,9 +103,9 @@ static void restore(struct reader saved, const struct landmarks *landmarks, bool
             report_fatal("a library has taken the program's key %u for thread-specific data in "
                          "this process; create the key before MPI_Init",
                          key);
-        pthread_setspecific(key, pointer_restore(landmarks, from->value, keys[key].first_value
-                                                     ? keys[key].first_value
-                                                     : pthread_getspecific(key)));
+        pthread_setspecific(key, pointer_restore(landmarks, from->value,
+                                                 keys[key].first_value ? keys[key].first_value
+                                                                       : pthread_getspecific(key)));
     }
 }
 

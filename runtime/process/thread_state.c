@@ -43,12 +43,17 @@ static uint64_t current_modes(void) {
 #endif
 }
 
+static void note_modes(void) {
+    if (!modes_have_changed && current_modes() != first_modes)
+        modes_have_changed = true;
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments make a definition
 #define SETS_MODES(name, type)                                                                     \
     RESIL_EXPORT int name(type argument) {                                                         \
         int result = NEXT(name)(argument);                                                         \
-        if (!modes_have_changed && !context.main_thread && current_modes() != first_modes)         \
-            modes_have_changed = true;                                                             \
+        if (!context.main_thread)                                                                  \
+            note_modes();                                                                          \
         return result;                                                                             \
     }
 // NOLINTEND(bugprone-macro-parentheses)
@@ -72,8 +77,7 @@ int thread_state_put_aside(int number) {
     if (number >= THREAD_LIMIT)
         return number;
     states[number].error = errno;
-    if (!modes_have_changed && current_modes() != first_modes)
-        modes_have_changed = true;
+    note_modes();
     feholdexcept(&states[number].environment);
     if (!number)
         is_at_head = true;
@@ -88,7 +92,7 @@ void thread_state_take_back(const int *number) {
 }
 
 static bool has_idle_workers(void) {
-    return is_at_head && GOMP_parallel && context_has_openmp() && !context_in_openmp() &&
+    return GOMP_parallel && context_has_openmp() && !context_in_openmp() &&
            omp_get_max_threads() > 1;
 }
 
@@ -138,15 +142,16 @@ static void save(struct buffer *image, const struct landmarks *landmarks) {
 
 static void restore(struct reader saved, const struct landmarks *landmarks, bool replaying) {
     (void)landmarks;
+    note_modes();
     int count = 0;
     while (saved.left && count < THREAD_LIMIT)
         states[count++] = *READER_TAKE(&saved, struct thread_state);
     set_state(&states[0]);
-    if (!is_at_head)
-        return;
     // Serializers follow, and round as the program does.
-    thread_state_put_aside(0);
-    if (has_idle_workers() && (count > 1 || modes_have_changed || !replaying))
+    if (is_at_head)
+        thread_state_put_aside(0);
+    // Workers that a replacement started later would inherit a later mode than the first ones did.
+    if (has_idle_workers() && (count > 1 || modes_have_changed || (is_at_head && !replaying)))
         run_team(set_in_team, &count);
     if (count > 1 && !gathering_size())
         modes_have_changed = true;

@@ -173,9 +173,8 @@ static void audit(struct problem *problem) {
         problem_set(problem, "the process has a timer that timer_create did not make; use that "
                              "function, or run with --trust timers if no result depends on it");
     for (const struct timer *timer = timers; timer < timers + TIMER_LIMIT; timer++)
-        if (timer->is_used &&
-            (timer->clock < 0 || (timer->event.sigev_notify == SIGEV_THREAD_ID &&
-                                  timer->event._sigev_un._tid != gettid())))
+        if (timer->is_used && (timer->clock < 0 || (timer->event.sigev_notify == SIGEV_THREAD_ID &&
+                                                    timer->event._sigev_un._tid != gettid())))
             problem_set(problem, "a timer of the program's is tied to the id of a thread or a "
                                  "process, which a replacement lacks; delete it before the head "
                                  "of the loop, or let it signal the process and use a CLOCK_ name");

@@ -1,5 +1,11 @@
 // What the kernel holds for the program comes back, and each exit handler runs once, in order.
 // RUN: %levels %t %s "-D_GNU_SOURCE -D_FILE_OFFSET_BITS=64"
+//
+// A failure after the loop takes the survivor back through set-up.
+// RUN: cd %t && rm -f late.events && timeout 60 resil run -n 2 --spares 1 --every 4 --recovery global \
+// RUN:   --kill-at 1@finalize --events late.events ./gcc-O2 | sort > late.out
+// RUN: sort gcc-O2.plain.out | diff - late.out
+// RUN: grep -q '"event":"recovery","[^}]*"iteration":12,"role":"replacement"' late.events
 #include "Inputs/trace.h"
 
 #include <pthread.h>
@@ -44,6 +50,8 @@ static void use_signals(int step) {
     sigaltstack(NULL, &stack);
     see(step, " %d %d %d %d %d", total, action.sa_handler == SIG_IGN, sigismember(&mask, SIGRTMIN),
         sigismember(&mask, SIGURG), own_stack && stack.ss_sp == own_stack);
+    sigaction(SIGTTIN, NULL, &action);
+    see(step, " %d", action.sa_handler == SIG_IGN);
     if (step == KEPT) {
         signal(SIGUSR2, add_one);
         sigaction(SIGRTMIN, &(struct sigaction){.sa_sigaction = add_value, .sa_flags = SA_SIGINFO},
@@ -105,6 +113,13 @@ static void use_limits(int step) {
         prlimit(0, RLIMIT_LOCKS, &locks, NULL);
 }
 
+// A call that ends a function returns straight to the runtime's guard.
+static void meet(int step) {
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (step == KEPT)
+        signal(SIGTTIN, SIG_IGN);
+}
+
 static char farewell[256];
 
 static void say_farewell(void) {
@@ -133,7 +148,7 @@ int main(void) {
             on_exit(sign, step == KEPT ? strdup("kept") : step == UNDONE ? "undone" : "other");
         if (step % 3 == 0)
             atexit(sign_plainly);
-        MPI_Barrier(MPI_COMM_WORLD);
+        meet(step);
     }
     finish();
 }

@@ -89,9 +89,8 @@ static void use_key(int step) {
 }
 
 static int wide_output;
-static const struct option options[] = {{"size", required_argument, NULL, 's'},
-                                        {"wide", no_argument, &wide_output, 1},
-                                        {0}};
+static const struct option options[] = {
+    {"size", required_argument, NULL, 's'}, {"wide", no_argument, &wide_output, 1}, {0}};
 
 int main(int argc, char **argv) {
     start();

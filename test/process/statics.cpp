@@ -25,7 +25,8 @@ struct Tally {
     }
 };
 
-template <int> void count(int step) {
+template <int>
+void count(int step) {
     static Tally tally;
     tally.steps.push_back(step);
 }
@@ -33,9 +34,7 @@ template <int> void count(int step) {
 struct Point : std::numpunct<char> {
     char mark;
     explicit Point(char mark) : mark(mark) {}
-    char do_decimal_point() const override {
-        return mark;
-    }
+    char do_decimal_point() const override { return mark; }
 };
 
 } // namespace

@@ -17,7 +17,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-template <class Wait> void check(int step, clockid_t clock, Wait wait) {
+template <class Wait>
+void check(int step, clockid_t clock, Wait wait) {
     timespec deadline, now;
     clock_gettime(clock, &deadline);
     deadline.tv_nsec += 2000000;
@@ -68,7 +69,8 @@ void wait_in_c(int step, clockid_t clock) {
     timer_delete(timer);
 }
 
-template <class Clock> void wait_in_cxx(int step) {
+template <class Clock>
+void wait_in_cxx(int step) {
     std::promise<int> promise;
     auto deadline = Clock::now() + 2ms;
     promise.get_future().wait_until(deadline);

@@ -28,6 +28,7 @@
 // RUN: %{run} --spares 2 ./program once | sort | diff expected -
 // RUN: grep -c '"failure"' events | grep -x 2
 #include "../support/coupling.h"
+#include "../support/launcher.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -45,7 +46,7 @@ int main(int argc, char **argv) {
         if (step == 6 && ((own_rank() == 1 && !strcmp(mode, "fault")) || !strcmp(mode, "all")))
             *nowhere = 1;
         // Rank 1 is first process 1 and then process 3.
-        int process = atoi(getenv("OMPI_COMM_WORLD_RANK"));
+        int process = own_process();
         if (strcmp(mode, "once") == 0 && (process == 1 ? step == 7 : process == 3 && step == 6))
             *nowhere = 1;
         value = couple(value);

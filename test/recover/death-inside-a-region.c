@@ -6,6 +6,7 @@
 // CHECK: "failure"{{.*}}"lost":1
 // CHECK: "recovery"{{.*}}"iteration":10,
 #include "../support/coupling.h"
+#include "../support/launcher.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -20,7 +21,7 @@ int main(int argc, char **argv) {
 #pragma resil loop
             for (int step = 0; step < 5; step++)
                 value = couple(value);
-            if (argc > 1 && phase == 2 && atoi(getenv("OMPI_COMM_WORLD_RANK")) == 1)
+            if (argc > 1 && phase == 2 && own_process() == 1)
                 raise(SIGKILL);
             value = couple(value);
         }

@@ -50,6 +50,7 @@
 // NO-ULFM: resil: spares need MPI's fault tolerance
 // NO-ULFM: failed
 #include "../support/coupling.h"
+#include "../support/launcher.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -58,7 +59,7 @@
 
 int main(int argc, char **argv) {
     const char *mode = argc > 1 ? argv[1] : "";
-    if (strcmp(mode, "early") == 0 && atoi(getenv("OMPI_COMM_WORLD_RANK")) == 1)
+    if (strcmp(mode, "early") == 0 && own_process() == 1)
         raise(SIGKILL);
     MPI_Init(&argc, &argv);
     double value = 0;
@@ -71,7 +72,7 @@ int main(int argc, char **argv) {
     if (strcmp(mode, "collective") == 0 && own_rank() == 0)
         MPI_Ibarrier(twin, &request);
     // The launcher's number for the process is nothing that the set-up log holds.
-    if (strcmp(mode, "diverge") == 0 && atoi(getenv("OMPI_COMM_WORLD_RANK")) != own_rank())
+    if (strcmp(mode, "diverge") == 0 && own_process() != own_rank())
         MPI_Send(&value, 1, MPI_DOUBLE, 0, 9, MPI_COMM_WORLD);
     int pids[3];
     MPI_Allgather(&(int){getpid()}, 1, MPI_INT, pids, 1, MPI_INT, MPI_COMM_WORLD);
