@@ -29,9 +29,9 @@ list(TRANSFORM core_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 add_library(resil SHARED ${core_sources}
   libc/functions.c libc/imports.c libc/refusals.c libc/results.c libc/scanf.c libc/stubs.c
   cxx/new.cpp cxx/unwinding.cpp
-  libc/allocation.c libc/answers.c libc/chance.c libc/exit_handlers.c libc/mappings.c libc/open.c
+  libc/allocation.c libc/answers.c libc/chance.c libc/mappings.c libc/open.c
   libc/program_heap.c libc/ticks.c libc/time.c
-  libc/changes.c libc/file_calls.c libc/listings.c libc/opening.c libc/processes.c
+  libc/callers.c libc/changes.c libc/file_calls.c libc/listings.c libc/opening.c libc/processes.c
   libc/set_up_reads.c libc/status.c libc/stdio.c libc/stdio_hooks.c libc/temporaries.c
   libc/transfer.c libc/walks.c
   local/choices.c local/consent.c local/deposits.c local/ghosts.c local/level.c local/local.c
@@ -54,6 +54,11 @@ add_library(resil SHARED ${core_sources}
   recover/fencing.c recover/peers.c recover/seating.c recover/snapshots.c recover/watches.c
   recover/removed_files.c
   state/atlas.c
+  libc/syscall.c libc/waits.c
+  process/arguments.c process/cxx_library.cpp process/cxx_streams.c process/environment.c
+  process/exit_handlers.c process/getopt.c process/hidden_variables.c process/limits.c
+  process/locale.c process/pointer.c process/process.c process/results.c process/signals.c
+  process/thread_keys.c process/thread_state.c process/timers.c
   control/orders.c control/roster.c health/health.c health/pace.c
   move/casting.c move/clone.c move/evacuation.c move/understudy.c)
 if(RESIL_HAS_ULFM)

@@ -22,7 +22,9 @@ static bool is_standard(FILE *stream) {
 
 void mute_flush(void) {
     if (is_standard(stdout)) {
-        streams_flush();
+        // The unwinding may have destroyed a buffer that the program has given to cout.
+        if (sink < 0)
+            streams_flush();
         fflush(stdout);
     }
     if (is_standard(stderr))

@@ -9,11 +9,15 @@
 
 #include <string.h>
 
+// If the last thing that a function does is a call, it returns straight to that function's caller.
+// So what seems to come from a library's call through a pointer comes from the program's callback.
+const struct module *caller_module(const void *caller);
+
 // The C++ library counts as the program: it opens files and reads clocks on the program's behalf.
 static inline bool called_by_program(const void *caller) {
     if (context.runtime_depth || !job_is_protected())
         return false;
-    const struct module *module = module_of(caller);
+    const struct module *module = caller_module(caller);
     return module && (module_is_saved(module) || module->class == MODULE_CXX ||
                       (!job.has_units && module->class == MODULE_WATCHED));
 }
@@ -21,7 +25,8 @@ static inline bool called_by_program(const void *caller) {
 // Any prebuilt library acts for the program too, unless the user vouches for it.
 static inline bool acts_for_program(const void *caller) {
     const struct module *module =
-        context.runtime_depth || !job_is_protected() ? NULL : module_of(caller);
+        context.runtime_depth || !job_is_protected() || job.is_starting_mpi ? NULL
+                                                                            : caller_module(caller);
     return module && module->class != MODULE_SYSTEM && !foreign_is_trusted(module->name);
 }
 
@@ -31,7 +36,7 @@ static inline bool reads_clock_for_program(const void *caller) {
         return false;
     if (called_by_program(caller))
         return true;
-    const struct module *module = module_of(caller);
+    const struct module *module = caller_module(caller);
     return module && strstr(module->name, "libgomp");
 }
 

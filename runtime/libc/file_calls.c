@@ -30,7 +30,7 @@ const struct module *file_call_begin(const void *caller, enum file_effect effect
     staged_caller = NULL;
     if (context.runtime_depth || !job_is_protected() || job.is_starting_mpi)
         return NULL;
-    const struct module *module = module_of(caller);
+    const struct module *module = caller_module(caller);
     bool is_programs =
         acts_for_program(caller) || (module && module->is_shared_with_mpi && context.main_thread &&
                                      !job.finished && !foreign_is_trusted(module->name));

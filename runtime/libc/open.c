@@ -26,9 +26,8 @@ static int open_for(const struct module *caller, int directory, const char *path
 }
 
 int program_open(int directory, const char *path, int flags, mode_t mode) {
-    static const struct module program = {.class = MODULE_PROGRAM};
     file_call_prepare(opening_effect(flags));
-    return open_for(&program, directory, path, flags, mode);
+    return open_for(&modules_the_program, directory, path, flags, mode);
 }
 
 #define OPEN(directory, path, flags, mode)                                                         \
@@ -48,8 +47,6 @@ RESIL_EXPORT int open(const char *path, int flags, ...) {
     return OPEN(AT_FDCWD, path, flags, MODE_AFTER(flags));
 }
 ALSO_NAMED(open64, open);
-ALSO_NAMED(__open, open);
-ALSO_NAMED(__open64, open);
 ALSO_NAMED(__open_2, open);
 ALSO_NAMED(__open64_2, open);
 
@@ -90,9 +87,18 @@ RESIL_EXPORT int memfd_create(const char *name, unsigned flags) {
 
 // One that is closed again before the next checkpoint does no harm.
 RESIL_EXPORT int socket(int domain, int type, int protocol) {
-    bool is_programs = acts_for_program(CALLER) && !job.is_starting_mpi;
+    bool is_programs = acts_for_program(CALLER);
     return note_new(is_programs, NEXT(socket)(domain, type, protocol),
                     O_RDWR | (type & SOCK_CLOEXEC));
+}
+
+RESIL_EXPORT int socketpair(int domain, int type, int protocol, int ends[2]) {
+    bool is_programs = acts_for_program(CALLER);
+    if (NEXT(socketpair)(domain, type, protocol, ends) != 0)
+        return -1;
+    for (int i = 0; i < 2; i++)
+        ends[i] = note_new(is_programs, ends[i], O_RDWR);
+    return 0;
 }
 
 int program_pipe(int ends[2], int flags) {
@@ -112,7 +118,7 @@ int program_pipe(int ends[2], int flags) {
 }
 
 static int make_pipe(const void *caller, int ends[2], int flags) {
-    bool is_programs = acts_for_program(caller) && !job.is_starting_mpi;
+    bool is_programs = acts_for_program(caller);
     if ((is_programs ? program_pipe(ends, flags) : NEXT(pipe2)(ends, flags)) != 0)
         return -1;
     for (enum pipe_end end = READ_END; end <= WRITE_END; end++)
@@ -123,7 +129,6 @@ static int make_pipe(const void *caller, int ends[2], int flags) {
 RESIL_EXPORT int pipe(int ends[2]) {
     return make_pipe(CALLER, ends, 0);
 }
-ALSO_NAMED(__pipe, pipe);
 
 RESIL_EXPORT int pipe2(int ends[2], int flags) {
     return make_pipe(CALLER, ends, flags);
@@ -151,7 +156,6 @@ RESIL_EXPORT int dup(int fd) {
 RESIL_EXPORT int dup2(int fd, int number) {
     return note_copy(CALLER, fd, NEXT(dup2)(fd, number), true);
 }
-ALSO_NAMED(__dup2, dup2);
 
 RESIL_EXPORT int dup3(int fd, int number, int flags) {
     return note_copy(CALLER, fd, NEXT(dup3)(fd, number, flags), true);
@@ -173,13 +177,11 @@ RESIL_EXPORT int fcntl(int fd, int command, ...) {
     return result;
 }
 ALSO_NAMED(fcntl64, fcntl);
-ALSO_NAMED(__fcntl, fcntl);
 
 RESIL_EXPORT int close(int fd) {
     descriptors_forget(fd);
     return NEXT(close)(fd);
 }
-ALSO_NAMED(__close, close);
 
 // Those of MPI and Resil stay.
 static int close_between(const void *caller, unsigned first, unsigned last, int flags) {

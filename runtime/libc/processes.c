@@ -38,14 +38,12 @@ static pid_t fork_for(const void *caller) {
 RESIL_EXPORT pid_t fork(void) {
     return fork_for(CALLER);
 }
-ALSO_NAMED(__fork, fork);
 
 // A child of vfork could not return through this function.
 RESIL_EXPORT pid_t fork_instead(void) __asm__("vfork");
 pid_t fork_instead(void) {
     return fork_for(CALLER);
 }
-ALSO_NAMED(__vfork, vfork);
 
 RESIL_EXPORT pid_t _Fork(void) {
     return acts_for_program(CALLER) ? fork_for(CALLER) : NEXT(_Fork)();
@@ -166,7 +164,6 @@ RESIL_EXPORT FILE *popen(const char *command, const char *mode) {
     errno = error;
     return stream;
 }
-ALSO_NAMED(_IO_popen, popen);
 
 struct waited {
     siginfo_t details;
@@ -232,12 +229,10 @@ static pid_t wait_for(const void *caller, pid_t pid, int *status, int options,
 RESIL_EXPORT pid_t wait(int *status) {
     return wait_for(CALLER, -1, status, 0, NULL);
 }
-ALSO_NAMED(__wait, wait);
 
 RESIL_EXPORT pid_t waitpid(pid_t pid, int *status, int options) {
     return wait_for(CALLER, pid, status, options, NULL);
 }
-ALSO_NAMED(__waitpid, waitpid);
 
 RESIL_EXPORT pid_t wait3(int *status, int options, struct rusage *usage) {
     return wait_for(CALLER, -1, status, options, usage);
@@ -265,7 +260,6 @@ RESIL_EXPORT pid_t getpid(void) {
     answer_pass(CALLER, "getpid", &pid, sizeof pid);
     return children_own_shown_pid = pid;
 }
-ALSO_NAMED(__getpid, getpid);
 
 static pid_t real_pid(const void *caller, pid_t pid) {
     return pid > 0 && acts_for_program(caller) ? children_real_pid(pid) : pid;

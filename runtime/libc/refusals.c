@@ -127,9 +127,12 @@ __attribute__((noreturn)) static void refuse(const struct guard *guard, const vo
     ending_fail(message);
 }
 
-// sbrk(0) only asks where the C library's heap ends.
+// sbrk(0) only asks where the C library's heap ends. Before MPI has started, a program may start
+// anew.
 static bool is_harmless(const struct guard *guard, uintptr_t first_argument) {
-    return !first_argument && strstr(guard->import.name, "sbrk");
+    const char *name = guard->import.name;
+    return (!first_argument && strstr(name, "sbrk")) ||
+           (!job.started && strncmp(name + (*name == 'f'), "exec", strlen("exec")) == 0);
 }
 
 __attribute__((used)) void *stub_target(uintptr_t first_argument, size_t number,

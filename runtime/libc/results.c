@@ -79,11 +79,6 @@ RESIL_EXPORT void *tsearch(const void *key, void **root, __compar_fn_t compare) 
 // The rest may make the C library load a locale's tables or buffer a stream, so their result is
 // handed over afterwards.
 
-RESIL_EXPORT char *canonicalize_file_name(const char *path) {
-    char *result = realpath(path, NULL);
-    return result ? allocation_hand_over(result, strlen(result) + 1, CALLER) : NULL;
-}
-
 static int hand_over_text(char **text, int length, const void *caller) {
     if (length < 0)
         return length;

@@ -127,7 +127,6 @@ EXPAND(QUESTION, int, statx,
 EXPAND(QUESTION, int, statfs, (const char *path, struct statfs *status), (path, status), AT_FDCWD,
        WHOLE(status))
 ALSO_NAMED(statfs64, statfs);
-ALSO_NAMED(__statfs, statfs);
 EXPAND(QUESTION, int, statvfs, (const char *path, struct statvfs *status), (path, status), AT_FDCWD,
        WHOLE(status))
 ALSO_NAMED(statvfs64, statvfs);

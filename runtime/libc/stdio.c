@@ -70,7 +70,6 @@ RESIL_EXPORT FILE *fopen(const char *path, const char *mode) {
     return stream;
 }
 ALSO_NAMED(fopen64, fopen);
-ALSO_NAMED(_IO_fopen, fopen);
 
 static bool is_standard(const FILE *stream) {
     return file_streams_serial_of(stream) >= STANDARD_STREAM_SERIAL(STDERR_FILENO);
@@ -97,9 +96,8 @@ RESIL_EXPORT FILE *freopen(const char *path, const char *mode, FILE *stream) {
         !path && old.opening && old.opening->stands_for ? old.opening->stands_for : link.text;
     char *copy = path ? NULL : strdupa(name);
     struct open_plan plan;
-    static const struct module program = {.class = MODULE_PROGRAM};
-    bool may_open =
-        opening_prepare(&plan, &program, AT_FDCWD, path ? path : copy, flags) == OPEN_FOR_PROGRAM;
+    bool may_open = opening_prepare(&plan, &modules_the_program, AT_FDCWD, path ? path : copy,
+                                    flags) == OPEN_FOR_PROGRAM;
     int error = errno;
     if (!may_open) {
         close_in_place(stream);
@@ -132,7 +130,6 @@ FILE *program_fdopen(int fd, const char *mode, pid_t child) {
 RESIL_EXPORT FILE *fdopen(int fd, const char *mode) {
     return descriptors_find(fd) ? program_fdopen(fd, mode, 0) : NEXT(fdopen)(fd, mode);
 }
-ALSO_NAMED(_IO_fdopen, fdopen);
 
 RESIL_EXPORT int fclose(FILE *stream) {
     if (stream == stdin || stream == stdout || stream == stderr)
@@ -142,14 +139,13 @@ RESIL_EXPORT int fclose(FILE *stream) {
     int result = NEXT(fclose)(stream);
     return child ? program_await_child(child) : result;
 }
-ALSO_NAMED(_IO_fclose, fclose);
 ALSO_NAMED(pclose, fclose);
 
 // The C++ library asks at each read and write, and keeps the number to itself.
 RESIL_EXPORT int fileno(FILE *stream) {
     struct descriptor entry = descriptors_get(stream->_fileno);
     if (entry.opening && !entry.is_shown && !context.runtime_depth) {
-        const struct module *caller = module_of(CALLER);
+        const struct module *caller = caller_module(CALLER);
         if (!caller || (caller->class != MODULE_CXX && caller->class != MODULE_SYSTEM))
             stream->_fileno = descriptors_show(stream->_fileno);
     }

@@ -143,13 +143,11 @@ static ssize_t refuse_offset(void) {
 RESIL_EXPORT ssize_t read(int fd, void *bytes, size_t size) {
     return program_read(fd, bytes, size, AT_POSITION);
 }
-ALSO_NAMED(__read, read);
 
 RESIL_EXPORT ssize_t pread(int fd, void *bytes, size_t size, off_t offset) {
     return offset < 0 ? refuse_offset() : program_read(fd, bytes, size, offset);
 }
 ALSO_NAMED(pread64, pread);
-ALSO_NAMED(__pread64, pread);
 
 __attribute__((noreturn)) void __chk_fail(void);
 
@@ -169,20 +167,16 @@ ALSO_NAMED(__pread64_chk, __pread_chk);
 RESIL_EXPORT ssize_t write(int fd, const void *bytes, size_t size) {
     return program_write(fd, bytes, size, AT_POSITION);
 }
-ALSO_NAMED(__write, write);
 
 RESIL_EXPORT ssize_t pwrite(int fd, const void *bytes, size_t size, off_t offset) {
     return offset < 0 ? refuse_offset() : program_write(fd, bytes, size, offset);
 }
 ALSO_NAMED(pwrite64, pwrite);
-ALSO_NAMED(__pwrite64, pwrite);
 
 RESIL_EXPORT off_t lseek(int fd, off_t offset, int whence) {
     return program_seek(fd, offset, whence);
 }
 ALSO_NAMED(lseek64, lseek);
-ALSO_NAMED(__lseek, lseek);
-ALSO_NAMED(llseek, lseek);
 
 static size_t size_of_parts(const struct iovec *parts, int count) {
     size_t size = 0;

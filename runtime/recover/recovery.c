@@ -5,7 +5,6 @@
 #include "files/children.h"
 #include "files/mute.h"
 #include "files/saved_descriptors.h"
-#include "libc/exit_handlers.h"
 #include "local/local.h"
 #include "move/understudy.h"
 #include "mpi/comms.h"
@@ -13,6 +12,7 @@
 #include "mpi/io.h"
 #include "mpi/locks.h"
 #include "mpi/transit.h"
+#include "process/process.h"
 #include "recover/checkpoint.h"
 #include "recover/ending.h"
 #include "recover/filing.h"
@@ -137,7 +137,7 @@ static void restore(int index, struct reader image, const struct buffer *roots, 
     kills_at(POINT_RESTORE);
     io_forget_real();
     datatypes_forget_real();
-    exit_handlers_expect_repeats();
+    process_forget_heap();
     protect_set(&route->protected_ranges);
     job.phase = replaying ? PHASE_REPLAYING : PHASE_LIVE;
     image_restore(image, roots, &route->anchors, replaying);

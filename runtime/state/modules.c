@@ -16,6 +16,17 @@ static atomic_size_t count;
 static struct map expected_builds = MAP_OF(uint64_t);
 static void (*inspector)(const struct module *module);
 
+const struct module modules_the_program = {.name = "the program", .class = MODULE_PROGRAM};
+
+static bool calls_back(const char *name) {
+    static const char *const prefixes[] = {"libc.",    "ld-",    "libresil.",
+                                           "libgomp.", "libomp", "libiomp"};
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
+}
+
 static enum module_class class_by_name(const char *name) {
     static const struct {
         const char *prefix;
@@ -123,6 +134,7 @@ static int visit(struct dl_phdr_info *info, size_t size, void *argument) {
     }
     strncpy(module->name, *name ? name : program_invocation_short_name, sizeof module->name - 1);
     module->identity = identity;
+    module->calls_back = calls_back(name);
     module->class = refresh->loaded_by_mpi ? MODULE_SYSTEM : class_by_name(name);
     module->bias = info->dlpi_addr;
     module->segments = info->dlpi_phdr;

@@ -31,6 +31,7 @@ struct module {
     enum module_class class;
     bool moves; // address randomisation applies to it
     bool loaded;
+    bool calls_back;         // a system library that calls functions of the program
     bool is_shared_with_mpi; // the system's only because MPI or Resil needs it
     bool is_other_build;     // than the one that modules_expect has named
     const char *path;
@@ -42,6 +43,9 @@ struct module {
     uintptr_t bias;
     uint64_t inspected_at; // 1 + the number of modules unloaded by then; 0 for never
 };
+
+// Stands for code of the program whose module is not known.
+extern const struct module modules_the_program;
 
 // Safe in any thread and inside malloc. Loaded modules keep their index and address.
 struct module *module_of(const volatile void *address);

@@ -1,0 +1,162 @@
+// System calls that are made by number. The C++ library waits for futures and atomics so.
+#include "base/report.h"
+#include "libc/callers.h"
+#include "libc/file_calls.h"
+#include "libc/time.h"
+
+#include <linux/futex.h>
+#include <stdarg.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/sendfile.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum { ARGUMENTS = 6, FUTEX_OPERATION = 1, FUTEX_DEADLINE = 3 };
+
+typedef long any_function(long, long, long, long, long, long);
+
+// A call that has a function of the same meaning goes there, and one with none leaves no state.
+static const struct route {
+    long number;
+    void (*function)(void);
+    bool returns_long;
+} routes[] = {
+#define AS_INT(name, function) {SYS_##name, (void (*)(void))(function), false}
+#define AS_LONG(name, function) {SYS_##name, (void (*)(void))(function), true}
+#define PASSES(name) {SYS_##name, NULL, true}
+    PASSES(futex),
+    PASSES(gettid),
+    PASSES(getpid),
+    PASSES(getppid),
+    PASSES(getuid),
+    PASSES(geteuid),
+    PASSES(getcpu),
+    PASSES(sched_yield),
+    PASSES(sched_getaffinity),
+    PASSES(sched_setaffinity),
+    PASSES(sched_getattr),
+    PASSES(sched_setattr),
+    PASSES(get_mempolicy),
+    PASSES(set_mempolicy),
+    PASSES(mbind),
+    PASSES(move_pages),
+    PASSES(migrate_pages),
+    PASSES(madvise),
+    PASSES(mlock),
+    PASSES(mlock2),
+    PASSES(munlock),
+    PASSES(membarrier),
+    PASSES(rseq),
+    PASSES(prctl),
+    PASSES(perf_event_open),
+    PASSES(ioprio_get),
+    PASSES(ioprio_set),
+    PASSES(clock_gettime),
+    PASSES(clock_getres),
+    PASSES(gettimeofday),
+    PASSES(nanosleep),
+    PASSES(clock_nanosleep),
+    PASSES(getrusage),
+    PASSES(sysinfo),
+    PASSES(uname),
+    PASSES(capget),
+    PASSES(rt_sigprocmask),
+    PASSES(tgkill),
+    PASSES(fsync),
+    PASSES(fdatasync),
+    PASSES(exit),
+    PASSES(exit_group),
+    PASSES(mmap),
+    PASSES(munmap),
+    PASSES(mprotect),
+    AS_INT(openat, openat),
+    AS_INT(close, close),
+    AS_INT(close_range, close_range),
+    AS_INT(dup, dup),
+    AS_INT(dup3, dup3),
+    AS_INT(fcntl, fcntl),
+    AS_INT(pipe2, pipe2),
+    AS_INT(memfd_create, memfd_create),
+    AS_LONG(read, read),
+    AS_LONG(pread64, pread),
+    AS_LONG(readv, readv),
+    AS_LONG(write, write),
+    AS_LONG(pwrite64, pwrite),
+    AS_LONG(writev, writev),
+    AS_LONG(lseek, lseek),
+    AS_LONG(sendfile, sendfile),
+    AS_LONG(copy_file_range, copy_file_range),
+    AS_INT(truncate, truncate),
+    AS_INT(ftruncate, ftruncate),
+    AS_INT(fallocate, fallocate),
+    AS_INT(mkdirat, mkdirat),
+    AS_INT(unlinkat, unlinkat),
+    AS_INT(linkat, linkat),
+    AS_INT(symlinkat, symlinkat),
+    AS_INT(renameat2, renameat2),
+    AS_INT(newfstatat, fstatat),
+    AS_INT(fstat, fstat),
+    AS_INT(statx, statx),
+    AS_LONG(readlinkat, readlinkat),
+    AS_INT(chdir, chdir),
+    AS_LONG(getrandom, getrandom),
+#ifdef SYS_open
+    PASSES(arch_prctl),
+    AS_INT(open, open),
+    AS_INT(creat, creat),
+    AS_INT(dup2, dup2),
+    AS_INT(pipe, pipe),
+    AS_INT(mkdir, mkdir),
+    AS_INT(rmdir, rmdir),
+    AS_INT(unlink, unlink),
+    AS_INT(rename, rename),
+    AS_INT(renameat, renameat),
+    AS_INT(link, link),
+    AS_INT(symlink, symlink),
+    AS_INT(stat, stat),
+    AS_INT(lstat, lstat),
+    AS_INT(access, access),
+    AS_LONG(readlink, readlink),
+#endif
+};
+
+static const struct route *find_route(long number, const void *caller) {
+    for (size_t i = 0; i < sizeof routes / sizeof *routes; i++)
+        if (routes[i].number == number)
+            return &routes[i];
+    if (job_can_act() && !job.finished && !foreign_is_trusted("syscall"))
+        report_fatal(
+            "%s makes system call %ld by its number, and Resil cannot tell what state that leaves; "
+            "call the C library's function, or run with --trust syscall if no result depends on it",
+            caller_module(caller)->name, number);
+    return NULL;
+}
+
+RESIL_EXPORT long syscall(long number, ...) {
+    long arguments[ARGUMENTS];
+    va_list list;
+    va_start(list, number);
+    for (size_t i = 0; i < ARGUMENTS; i++)
+        arguments[i] = va_arg(list, long);
+    va_end(list);
+    struct timespec until;
+    int operation = (int)arguments[FUTEX_OPERATION];
+    if (number == SYS_futex && (operation & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET &&
+        arguments[FUTEX_DEADLINE]) {
+        until = deadline_on_system_clock(
+            operation & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC,
+            (const struct timespec *)arguments[FUTEX_DEADLINE], CALLER);
+        arguments[FUTEX_DEADLINE] = (long)&until;
+    }
+    const struct route *route =
+        number != SYS_futex && acts_for_program(CALLER) ? find_route(number, CALLER) : NULL;
+    if (!route || !route->function)
+        return NEXT(syscall)(number, arguments[0], arguments[1], arguments[2], arguments[3],
+                             arguments[4], arguments[5]);
+    // Through a pointer, so that it passes for a call of the program's.
+    long result = ((any_function *)route->function)(arguments[0], arguments[1], arguments[2],
+                                                    arguments[3], arguments[4], arguments[5]);
+    return route->returns_long ? result : (int)result;
+}
