@@ -56,6 +56,7 @@ void descriptors_start(void) {
         struct opening *opening = descriptors_adopt(fd, fd == STDIN_FILENO ? O_RDONLY : O_WRONLY);
         opening->kind = OPENING_STANDARD;
         opening->origin = fd;
+        opening->serial = STANDARD_SERIAL(fd);
         descriptors_attach(fd, opening, true);
     }
     descriptors_serial = 0;

@@ -77,6 +77,9 @@ void descriptors_disown(void);
 // The last that was given to an opening or a stream. It is part of the state.
 extern _Atomic uint32_t descriptors_serial;
 
+// Those of standard input, output and error, and of their streams.
+#define STANDARD_SERIAL(fd) (UINT32_MAX - (uint32_t)(fd))
+
 // Takes on a new descriptor. `flags` are open's.
 struct opening *descriptors_adopt(int fd, int flags);
 // Makes `fd` one more descriptor of `opening`.

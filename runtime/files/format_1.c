@@ -60,14 +60,14 @@ static void add_file(struct converted *converted, const struct listed_file *file
     buffer_append_sized(&converted->openings, NULL, 0);
     buffer_append_sized(&converted->openings, NULL, 0);
     if (file->has_stream || is_standard)
-        add_stream(converted, is_standard ? STANDARD_STREAM_SERIAL(file->fd) : file->serial,
+        add_stream(converted, is_standard ? STANDARD_SERIAL(file->fd) : file->serial,
                    file->fd,
                    file_streams_flags_for(file->flags) | (file->at_end ? _IO_EOF_SEEN : 0));
 }
 
 static void add_standard(struct converted *converted, int fd) {
     int flags = fd == STDIN_FILENO ? O_RDONLY : O_WRONLY;
-    uint32_t serial = STANDARD_STREAM_SERIAL(fd);
+    uint32_t serial = STANDARD_SERIAL(fd);
     BUFFER_PUSH(&converted->descriptors, struct saved_descriptor, fd, serial, true, false);
     BUFFER_PUSH(&converted->openings, struct saved_opening, serial, OPENING_STANDARD, flags,
                 (uint32_t)fd, .position = -1);

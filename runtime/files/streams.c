@@ -45,7 +45,7 @@ static void insert(struct stream stream) {
 void file_streams_start(void) {
     FILE *files[] = {stdin, stdout, stderr};
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        insert((struct stream){.file = files[fd], .serial = STANDARD_STREAM_SERIAL(fd)});
+        insert((struct stream){.file = files[fd], .serial = STANDARD_SERIAL(fd)});
 }
 
 void file_streams_add(struct stream stream) {

@@ -32,9 +32,6 @@ struct saved_stream {
         pointers[6]; // for reading and for writing: base, next and end, from the buffer's start
 };
 
-// Those of stdin, stdout and stderr.
-#define STANDARD_STREAM_SERIAL(fd) (UINT32_MAX - (uint32_t)(fd))
-
 void file_streams_start(void);
 
 // These are safe in any thread. The first chooses the serial. The others give zeros for none.

@@ -72,7 +72,7 @@ RESIL_EXPORT FILE *fopen(const char *path, const char *mode) {
 ALSO_NAMED(fopen64, fopen);
 
 static bool is_standard(const FILE *stream) {
-    return file_streams_serial_of(stream) >= STANDARD_STREAM_SERIAL(STDERR_FILENO);
+    return file_streams_serial_of(stream) >= STANDARD_SERIAL(STDERR_FILENO);
 }
 
 // It stays a stream, so that a rollback can open it again.
