@@ -83,20 +83,20 @@ static void each_mapping(stray_visitor *visit, void *argument) {
     static struct buffer text;
     text.size = 0;
     copy_whole_file("/proc/self/maps", &text);
-    for (char *at = text.data, *end; (at = strstr(at, " rw-s ")); at = end + 1) {
-        char *line = memrchr(text.data, '\n', (size_t)(at - text.data)), *name;
-        void *start = (void *)strtoull(line ? line + 1 : text.data, NULL, 16);
-        end = at + strcspn(at, "\n");
+    char *rest = text.data;
+    for (char *line; (line = strsep(&rest, "\n")) && *line;) {
+        char *at = strchr(line, ' '), *name;
+        if (at[2] != 'w' || at[4] != 's')
+            continue;
         for (int field = 0; field < 3; field++)
             at = strchr(at + 1, ' ');
         uint64_t inode = strtoull(at, &name, 10);
         name += strspn(name, " ");
-        *end = '\0';
         if (*name == '/' && !files_is_below(name, "/dev") && !files_is_of_kernel(name) &&
-            !strstr(name, " (deleted)") && !mappings_location_of(start).kind &&
+            !strstr(name, " (deleted)") &&
+            !mappings_location_of((void *)strtoull(line, NULL, 16)).kind &&
             !is_allowed(MAPPING, inode))
             visit((struct stray){MAPPING, inode, name}, argument);
-        *end = '\n';
     }
 }
 

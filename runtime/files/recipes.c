@@ -20,7 +20,8 @@
 enum { STREAMS = STDERR_FILENO + 1 };
 
 // A recipe is one of these for each standard stream, each with a stored path. Then come the
-// directory, the program, the arguments and the environment. All texts follow their lengths.
+// umask in 8 bytes, the directory, the program, the arguments and the environment. All texts follow
+// their lengths.
 struct source {
     uint32_t kind; // an opening_kind; OPENING_UNSAVED if the stream is closed
     uint32_t number;
@@ -83,6 +84,7 @@ static void capture(struct child *child, pid_t pid, const char *path, uint64_t a
         return;
     }
     char *directory = files_read_link(remote_link_to(pid, AT_FDCWD).text);
+    BUFFER_PUSH(&child->recipe, uint64_t, remote_umask_of(pid));
     put_path(&child->recipe, directory);
     put_path(&child->recipe, path);
     put_texts(&child->recipe, pid, arguments);
@@ -194,12 +196,15 @@ int recipe_start(struct child *child, int (*start)(struct child *, int (*)(void 
     }
     // It must not keep the program's ends of other pipes open.
     posix_spawn_file_actions_addclosefrom_np(&plan.actions, STREAMS);
+    mode_t mask = (mode_t)*READER_TAKE(&recipe, uint64_t);
     char *directory = files_real_path(reader_take_sized(&recipe).at);
     posix_spawn_file_actions_addchdir_np(&plan.actions, directory);
     plan.program = files_real_path(reader_take_sized(&recipe).at);
     plan.arguments = list_texts(reader_take_sized(&recipe));
     plan.environment = list_texts(reader_take_sized(&recipe));
+    mask = NEXT(umask)(mask);
     int error = start(child, spawn, &plan);
+    NEXT(umask)(mask);
     for (int fd = 0; fd < STREAMS; fd++)
         if (sources[fd] >= 0)
             close(sources[fd]);

@@ -65,16 +65,30 @@ char *remote_path(pid_t pid, int directory, const char *path) {
     return full.data;
 }
 
+static long long number_after(const char *label, const struct buffer *text, int base) {
+    const char *found = strstr(text->data, label);
+    return found ? strtoll(found + strlen(label), NULL, base) : 0;
+}
+
 struct remote_position remote_position_of(pid_t pid, int fd) {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/fdinfo/%d", (int)pid, fd);
     struct buffer text = {0};
     copy_whole_file(path, &text);
-    const char *offset = strstr(text.data, "pos:"), *flags = strstr(text.data, "flags:");
-    struct remote_position position = {offset ? strtoll(offset + strlen("pos:"), NULL, 10) : 0,
-                                       flags ? (int)strtol(flags + strlen("flags:"), NULL, 8) : 0};
+    struct remote_position position = {number_after("pos:", &text, 10),
+                                       (int)number_after("flags:", &text, 8)};
     buffer_release(&text);
     return position;
+}
+
+mode_t remote_umask_of(pid_t pid) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/status", (int)pid);
+    struct buffer text = {0};
+    copy_whole_file(path, &text);
+    mode_t mask = (mode_t)number_after("\nUmask:", &text, 8);
+    buffer_release(&text);
+    return mask;
 }
 
 int remote_standard_origin(const struct stat *file, int preferred) {

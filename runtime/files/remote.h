@@ -25,6 +25,8 @@ struct remote_position {
 
 struct remote_position remote_position_of(pid_t pid, int fd);
 
+mode_t remote_umask_of(pid_t pid);
+
 // 0, 1 or 2 if it is a stream that the launcher has given to this process, else -1. Where two are
 // the same, `preferred` wins.
 int remote_standard_origin(const struct stat *file, int preferred);

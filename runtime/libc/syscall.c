@@ -1,5 +1,6 @@
 // System calls that are made by number. The C++ library waits for futures and atomics so.
 #include "base/report.h"
+#include "files/children.h"
 #include "libc/callers.h"
 #include "libc/file_calls.h"
 #include "libc/time.h"
@@ -63,6 +64,7 @@ static const struct route {
     PASSES(uname),
     PASSES(capget),
     PASSES(rt_sigprocmask),
+    PASSES(tgkill),
     PASSES(tgkill),
     PASSES(fsync),
     PASSES(fdatasync),
@@ -150,6 +152,8 @@ RESIL_EXPORT long syscall(long number, ...) {
             (const struct timespec *)arguments[FUTEX_DEADLINE], CALLER);
         arguments[FUTEX_DEADLINE] = (long)&until;
     }
+    if (number == SYS_tgkill && arguments[0] == children_own_shown_pid && !context.runtime_depth)
+        arguments[0] = NEXT(getpid)();
     const struct route *route =
         number != SYS_futex && acts_for_program(CALLER) ? find_route(number, CALLER) : NULL;
     if (!route || !route->function)

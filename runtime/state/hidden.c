@@ -8,7 +8,7 @@
 #include "state/files.h"
 
 #include <errno.h>
-#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -67,11 +67,24 @@ void hidden_save(struct buffer *image, const struct landmarks *landmarks) {
     saved->input_position = input_position();
     clocks_save(&saved->clocks);
     streams_get_formats(&saved->formats);
-    char directory[PATH_MAX];
-    if (!getcwd(directory, sizeof directory))
-        strcpy(directory, ".");
-    const char *stored = files_stored_path(directory);
+    char *directory = files_read_link("/proc/self/cwd");
+    const char *stored = files_stored_path(directory ? directory : "");
     buffer_append_sized(image, stored, strlen(stored) + 1);
+    free(directory);
+}
+
+// The program may stand in a directory that it has removed, and leave it by "..".
+static bool enter_directory(char *directory) {
+    static const char removed[] = " (deleted)", stand_in[] = "/.XXXXXX";
+    size_t length = strlen(directory);
+    if (chdir(directory) == 0)
+        return true;
+    if (length < strlen(removed) || strcmp(directory + length - strlen(removed), removed) != 0)
+        return false;
+    memcpy(strrchr(directory, '/'), stand_in, sizeof stand_in);
+    char elsewhere[] = P_tmpdir "/resil-removed-XXXXXX";
+    const char *made = mkdtemp(directory) ? directory : mkdtemp(elsewhere);
+    return made && chdir(made) == 0 && rmdir(made) == 0;
 }
 
 void hidden_prepare_restore(void) {
@@ -90,7 +103,7 @@ void hidden_restore(struct reader reader, const struct landmarks *landmarks) {
     clocks_restore(&saved.clocks);
     streams_set_formats(&saved.formats);
     char *directory = files_real_path(reader_take_sized(&reader).at);
-    if (chdir(directory) != 0)
+    if (!enter_directory(directory))
         report_fatal("cannot go back to the directory %s after a failure: %s", directory,
                      strerror(errno));
     free(directory);

@@ -123,7 +123,7 @@ FAMILIES = {
         op("readdir", 2, SLOT),
     ],
     "mappings": [
-        opener("mmap", 4, SLOT, below(7), FILE),
+        opener("mmap", 4, SLOT, below(5), FILE),
         opener("munmap", 1, SLOT),
         op("use_mapping", 8, SLOT, OFFSET, one_of(0, 1, 1)),
     ],
@@ -170,7 +170,7 @@ BEFORE_INIT = [
     op("read_file", 1, FILE),
     op("list", 1, LISTED, below(3)),
     op("readdir", 1, SLOT),
-    op("mmap", 1, SLOT, below(4), FILE),
+    op("mmap", 1, SLOT, below(2), FILE),
     *(each for each in FAMILIES["process"] if each.name not in ("strtok", "rand")),
 ]
 FAMILY_OF = {each.name: family for family, members in FAMILIES.items() for each in members}

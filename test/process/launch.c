@@ -1,11 +1,13 @@
 // A resume keeps what the program has set, and takes the rest from the new launch.
 // RUN: rm -rf %t && mkdir %t && cd %t && resilcc -O2 -D_GNU_SOURCE %s -o app
 // RUN: export RESIL_DIR=saved RESIL_EVERY=4 RESIL_EVENTS=events
-// RUN: (umask 022 && OWN=first GIVEN=first RESIL_KILL=1@10 not timeout 60 mpirun -n 2 ./app)
-// RUN: (umask 027 && OWN=second GIVEN=second timeout 60 mpirun -n 2 ./app) | FileCheck %s
-// CHECK: result 0 7: set first 22
-// CHECK: result 0 8: set second 27
-// RUN: grep -q '"event":"resume".*"iteration":8' events
+// RUN: (umask 022 && OWN=first GIVEN=first RESIL_KILL=1@13 not timeout 60 mpirun -n 2 ./app)
+// RUN: (umask 027 && OWN=second GIVEN=second timeout 60 mpirun -n 2 ./app) > out
+//
+// The checkpoint at 12 may not have reached the disk.
+// RUN: from=$(sed -n 's/.*"event":"resume".*"iteration":\(8\|12\)}/\1/p' events | head -n 1)
+// RUN: grep -x "result 0 $((from - 1)): set first 22" out
+// RUN: grep -x "result 0 $from: set second 27" out
 //
 // What cannot come back is refused at a checkpoint.
 // RUN: unset RESIL_DIR

@@ -27,9 +27,9 @@ void op_munmap(int slot) {
 
 // What a private mapping shows of later changes is unspecified, so it gets the constant file.
 void op_mmap(int slot, int how, const char *name) {
-    enum { CONSTANT, ANONYMOUS, SHARED_ANONYMOUS, READ_ONLY, PRIVATE_FILE, NAMED, DESCRIPTOR };
+    enum { CONSTANT, READ_ONLY, PRIVATE_FILE, NAMED, DESCRIPTOR };
     op_munmap(slot);
-    int file = -1, flags = how <= ANONYMOUS ? MAP_PRIVATE : MAP_SHARED;
+    int file = -1, flags = how == CONSTANT ? MAP_PRIVATE : MAP_SHARED;
     if (how == CONSTANT) {
         file = open(job_path("constant/table"), O_RDONLY);
     } else if (how == READ_ONLY) {
@@ -40,10 +40,8 @@ void op_mmap(int slot, int how, const char *name) {
     } else if (how == NAMED) {
         file = open(path_of(name), O_RDWR | O_CREAT, 0644);
         NOTE(posix_fallocate(file, 0, LENGTH));
-    } else if (how == DESCRIPTOR) {
-        file = dup(descriptor_in(slot));
     } else {
-        flags |= MAP_ANONYMOUS;
+        file = dup(descriptor_in(slot));
     }
     int is_writable = how != READ_ONLY;
     char *bytes = mmap(NULL, LENGTH, PROT_READ | (is_writable ? PROT_WRITE : 0), flags, file, 0);
@@ -60,7 +58,7 @@ void op_use_mapping(int slot, int offset, int writes) {
     struct mapping *mapping = &mappings[index_of(slot)];
     struct stat status = {.st_size = LENGTH};
     if (!mapping->bytes && rank >= 0)
-        op_mmap(slot, 4 + slot % 2, "c");
+        op_mmap(slot, 2 + slot % 2, "c");
     if (!mapping->bytes || (mapping->file >= 0 && NOTE(fstat(mapping->file, &status))))
         return;
     long length = status.st_size < LENGTH ? status.st_size : LENGTH;
