@@ -48,6 +48,7 @@ add_library(resil SHARED ${core_sources}
   recover/meetings.c recover/output.c recover/protect.c recover/record.c recover/recovery.c
   recover/repair.c recover/rollback.c recover/rounds.c recover/routes.c recover/schedule.c
   recover/team.c recover/units.c recover/watchdog.c
+  recover/events.c recover/exits.c
   recover/cadence.c recover/directory.c recover/fetching.c recover/filing.c recover/nodes.c
   recover/courier.c recover/gathering.c recover/parity.c recover/placement.c recover/rebuild.c
   recover/resume.c recover/saving.c recover/stopping.c recover/transfer.c

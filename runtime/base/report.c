@@ -15,10 +15,10 @@
 enum { LINE_LIMIT = 4096 }; // a pipe takes this much in one piece
 
 static int message_fd = STDERR_FILENO;
-static int events_fd = -1;
 static int own_rank = -1;
 static double start_time;
 static void (*end_job_hook)(const char *message);
+static void (*_Atomic event_sink)(const char *line);
 
 bool problem_set(struct problem *problem, const char *format, ...) {
     if (!problem_found(problem)) {
@@ -34,7 +34,7 @@ void report_set_ending(void (*end_job)(const char *message)) {
     end_job_hook = end_job;
 }
 
-void report_open(const char *events_path, const char *origin) {
+void report_open(const char *origin) {
     start_time = context_now();
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
@@ -44,12 +44,10 @@ void report_open(const char *events_path, const char *origin) {
     int copy = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3);
     if (copy >= 0)
         message_fd = copy;
-    if (!events_path)
-        return;
-    events_fd = open(events_path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
-    if (events_fd < 0)
-        report_fatal("cannot write events to %s: %s; name another file in RESIL_EVENTS",
-                     events_path, strerror(errno));
+}
+
+void report_set_event_sink(void (*sink)(const char *line)) {
+    event_sink = sink;
 }
 
 void report_set_rank(int rank) {
@@ -57,7 +55,7 @@ void report_set_rank(int rank) {
 }
 
 // One write for each line, so that the lines of different ranks do not mix.
-static void write_line(int fd, const char *line) {
+void report_write_line(int fd, const char *line) {
     while (write(fd, line, strlen(line)) < 0 && errno == EINTR)
         continue;
 }
@@ -70,7 +68,7 @@ void report_say(const char *format, ...) {
     va_end(arguments);
     char line[LINE_LIMIT];
     snprintf(line, sizeof line, "resil: %s\n", text);
-    write_line(message_fd, line);
+    report_write_line(message_fd, line);
 }
 
 void report_warning(bool aloud, const char *format, ...) {
@@ -97,7 +95,8 @@ void report_fatal(const char *format, ...) {
 }
 
 void report_event(const char *name, const char *format, ...) {
-    if (events_fd < 0)
+    void (*sink)(const char *line) = event_sink;
+    if (!sink)
         return;
     IN_RUNTIME;
     char members[LINE_LIMIT - 256];
@@ -110,7 +109,7 @@ void report_event(const char *name, const char *format, ...) {
     snprintf(line, sizeof line,
              "{\"event\":\"%s\",\"time\":" SECONDS_FORMAT ",\"rank\":%d,\"pid\":%d,%s}\n", name,
              IN_PARTS(seconds), own_rank, (int)getpid(), members);
-    write_line(events_fd, line);
+    sink(line);
 }
 
 void report_text_as(const char *name, const char *others, const char *member, const char *text) {

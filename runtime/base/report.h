@@ -25,9 +25,12 @@ static inline bool problem_found(const struct problem *problem) {
 
 // `end_job` must not return.
 void report_set_ending(void (*end_job)(const char *message));
-// Messages go to the standard error of this moment, even if the program redirects it. `events_path`
-// may be null, and so may `origin`, the microseconds since 1970 from which events count.
-void report_open(const char *events_path, const char *origin);
+// Messages go to the standard error of this moment, even if the program redirects it.
+// `origin`, the microseconds since 1970 from which events count, may be null.
+void report_open(const char *origin);
+// Who gets the line of each event; null for nobody.
+void report_set_event_sink(void (*sink)(const char *line));
+void report_write_line(int fd, const char *line);
 void report_set_rank(int rank);
 
 void report_say(const char *format, ...) PRINTF_LIKE(1);

@@ -11,29 +11,29 @@ static const double least_pause_seconds = 0.1;
 
 static bool is_waiting;
 
-static size_t place_of(uint64_t index) {
-    return index * sizeof(struct order);
+static bool is_answered(uint64_t index) {
+    struct answer answer;
+    record_read_file(ANSWER_PREFIX, index, &answer, sizeof answer);
+    return answer.is_given;
 }
 
 static struct order read_next(void) {
     struct order order;
     uint64_t taken = RECORD_GET(orders_taken), index = taken;
-    do
-        record_read_beside(ORDERS_SUFFIX, place_of(index++), &order, sizeof order);
-    while (order.kind && order.state != ORDER_PENDING);
-    if (--index != taken)
+    for (;; index++) {
+        record_read_file(ORDER_PREFIX, index, &order, sizeof order);
+        if (!order.kind || (!order.is_withdrawn && !is_answered(index)))
+            break;
+    }
+    if (index != taken)
         RECORD_SET(orders_taken, index);
     return order;
 }
 
 void orders_answer(struct answer answer) {
-    if (job.rank != 0)
-        return;
-    size_t place = place_of(RECORD_GET(orders_taken));
-    record_write_beside(ORDERS_SUFFIX, place + offsetof(struct order, answer), &answer,
-                        sizeof answer);
-    record_write_beside(ORDERS_SUFFIX, place + offsetof(struct order, state),
-                        &(int32_t){ORDER_ANSWERED}, sizeof(int32_t));
+    answer.is_given = true;
+    if (job.rank == 0)
+        record_write_file(ANSWER_PREFIX, RECORD_GET(orders_taken), &answer, sizeof answer);
 }
 
 static bool tell_progress(void) {

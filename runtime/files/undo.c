@@ -7,6 +7,7 @@
 #include "files/copy.h"
 #include "files/originals.h"
 #include "files/touches.h"
+#include "recover/directory_guard.h"
 #include "state/files.h"
 #include "state/foreign.h"
 
@@ -384,6 +385,8 @@ bool undo_note_open(const char *path, int flags) {
     if ((flags & O_PATH) || (flags & O_TMPFILE) == O_TMPFILE ||
         !(flags & (O_CREAT | O_TRUNC | O_APPEND)))
         return false;
+    if (flags & O_CREAT)
+        directory_give_way(path);
     bool is_exclusive = (flags & O_CREAT) && (flags & O_EXCL), truncates = flags & O_TRUNC;
     struct change change =
         is_exclusive ? note(note_creation, 0, path, NULL, (struct change){0})
@@ -410,6 +413,7 @@ void undo_note_attribute(const char *path, bool follows, const char *name) {
 }
 
 void undo_note_creation(const char *path) {
+    directory_give_way(path);
     note(note_creation, ON_NAMES, path, NULL, (struct change){0});
 }
 
@@ -418,6 +422,7 @@ void undo_note_removal(const char *path) {
 }
 
 void undo_note_rename(const char *from, const char *to) {
+    directory_give_way(to);
     note(note_rename, ON_NAMES | ON_CONTENTS, from, to, (struct change){0});
 }
 

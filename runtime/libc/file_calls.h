@@ -7,6 +7,7 @@
 #include "base/context.h"
 #include "base/map.h"
 #include "files/descriptors.h"
+#include "recover/directory_guard.h"
 #include "recover/job.h"
 #include "state/modules.h"
 
@@ -28,6 +29,8 @@ const struct module *file_call_begin(const void *caller, enum file_effect effect
 static inline void file_call_prepare(enum file_effect effect) {
     if (!job.started)
         job_start_for_files(effect == CHANGES);
+    if (effect == CHANGES)
+        directory_guard_write();
 }
 
 // While this holds, nothing outside the process may change.

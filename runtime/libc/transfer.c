@@ -98,6 +98,8 @@ static bool before_write(int fd, struct opening *opening, size_t size, off_t off
         opening->kind == OPENING_FILE && S_ISREG(opening->status.st_mode) && !opening->is_nameless;
     if (is_file && !context.runtime_depth)
         file_call_prepare(CHANGES);
+    else if (is_file)
+        directory_guard_write();
     opening->reading.has_written = true;
     if (is_held_back(opening)) {
         skip_write(fd, opening, size, offset);

@@ -1,13 +1,16 @@
-// How `resil status` and the commands that give orders talk to a running job. Beside the record lie
-// a roster and a list of orders. All three are private, so only the job's owner can use them.
+// How `resil status` and the commands that give orders talk to a running job. The record holds a
+// roster and the orders. It is private, so only the job's owner can use them.
 #ifndef RESIL_CONTROL_H
 #define RESIL_CONTROL_H
 
 #include <stdint.h>
 
 #define RECORD_PREFIX ".resil-record-"
-#define ROSTER_SUFFIX ".roster"
-#define ORDERS_SUFFIX ".orders"
+// Files of the record, followed by the order's number. A command takes a number by creating its
+// claim, and then writes the order. Rank 0 takes the orders in turn, and writes the answers.
+#define CLAIM_PREFIX "claim-"
+#define ORDER_PREFIX "order-"
+#define ANSWER_PREFIX "answer-"
 // In --dir, a link to the record of the job that is using it.
 #define RECORD_LINK "resil-record"
 
@@ -46,22 +49,20 @@ struct roster_entry {
 
 enum order_kind { ORDER_CHECKPOINT = 1, ORDER_MOVE_RANK, ORDER_LEAVE_HOST, ORDER_ADD_SPARES };
 
-enum order_state { ORDER_PENDING, ORDER_ANSWERED, ORDER_WITHDRAWN };
-
-// Appended by a command. Rank 0 takes them in turn, and writes each answer in place.
 struct order {
     int32_t kind;
     int32_t number; // the rank, or how many spares
     char host[HOST_NAME_SIZE];
-    int32_t state;
-    struct answer {
-        uint64_t iteration;
-        uint64_t file;   // the number of the checkpoint that is being written, or 0
-        int32_t moving;  // ranks that have a spare
-        int32_t staying; // those that should move, and have none
-        int32_t spares;  // that the job is to have
-        int32_t unused;
-    } answer;
+    int32_t is_withdrawn;
+};
+
+struct answer {
+    uint64_t iteration;
+    uint64_t file;   // the number of the checkpoint that is being written, or 0
+    int32_t moving;  // ranks that have a spare
+    int32_t staying; // those that should move, and have none
+    int32_t spares;  // that the job is to have
+    int32_t is_given;
 };
 
 #endif

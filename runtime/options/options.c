@@ -99,6 +99,8 @@ static bool parse_group(const char *text, void *field) {
 static bool parse_checkpoint(const char *text, void *field) {
     const char *dash = strrchr(text, '-');
     const char *rest = scan_whole(dash && dash != text ? dash + 1 : text, UINT64_MAX, field);
+    if (rest && strncmp(rest, ".resil", strlen(".resil")) == 0)
+        rest += strlen(".resil");
     return rest && !rest[strspn(rest, "/")] && *(uint64_t *)field;
 }
 

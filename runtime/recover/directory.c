@@ -1,17 +1,23 @@
 #include "recover/directory.h"
 
+#include "base/context.h"
 #include "base/map.h"
 #include "files/originals.h"
+#include "recover/ending.h"
+#include "recover/exits.h"
 #include "recover/job.h"
 #include "recover/record.h"
 #include "state/files.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #define UNDO_FOLDER "resil-undo"
@@ -64,11 +70,22 @@ static uint64_t random_id(void) {
     return id | 1;
 }
 
+static struct lock lock_on(const char *path) {
+    const char *record = getenv(RECORD_VARIABLE);
+    return (struct lock){.directory = path,
+                         .family = record ? hash_text(record) | 1 : random_id(),
+                         .has_one_life = !job.options.spares};
+}
+
+bool directory_is_in_use(void) {
+    struct path_text path = own_path();
+    struct lock lock = lock_on(path.text);
+    return lock_is_held_by_other(&lock);
+}
+
 static bool take_lock(void) {
-    const char *path = directory.path.text, *record = getenv(RECORD_VARIABLE);
-    directory.lock = (struct lock){.directory = path,
-                                   .family = record ? hash_text(record) : 0,
-                                   .has_one_life = !job.options.spares};
+    const char *path = directory.path.text;
+    directory.lock = lock_on(path);
     struct problem why = {0};
     int error = catalog_make_directory(path);
     if (error)
@@ -124,9 +141,12 @@ static void choose_home(void) {
 }
 
 struct path_text directory_undo_folder(void) {
-    struct path_text path;
-    snprintf(path.text, sizeof path.text, "%.*s/" UNDO_FOLDER, PATH_MAX, directory.path.text);
-    return path;
+    return directory.undo_folder;
+}
+
+static bool has_served_a_job(const char *undo_folder) {
+    (void)undo_folder;
+    return directory.found.job || has_checkpoints(directory.path.text);
 }
 
 static void take_over(void) {
@@ -134,12 +154,13 @@ static void take_over(void) {
         report_fatal("--fresh removes the checkpoint that --resume-from names; give one of them");
     directory.path = own_path();
     directory.is_writable = take_lock();
-    lock_tend(&directory.lock);
+    lock_tend(&directory.lock, directory_check_hold);
     struct problem damage = {0};
     job_file_read(directory.path.text, &directory.found, &damage);
     if (problem_found(&damage))
         report_warning(true, "%s; the job goes on without it, and without node-local checkpoints",
                        damage.text);
+    directory.undo_folder = catalog_own_path(directory.path.text, UNDO_FOLDER, has_served_a_job);
     directory.is_relaunch = RECORD_GET(has_opened_dir);
     directory.may_resume = !starts_afresh(&directory.found, directory.is_relaunch);
     directory.had_job = directory.found.job && directory.may_resume;
@@ -165,9 +186,9 @@ bool directory_open(void) {
     struct directory first = directory;
     if (PMPI_Bcast(&first, sizeof first, MPI_BYTE, 0, job.everyone) != MPI_SUCCESS)
         return false;
+    first.is_used = true;
+    first.lock.directory = directory.path.text;
     directory = first;
-    directory.is_used = true;
-    directory.lock.directory = directory.path.text;
     if (*directory.first_home && strcmp(files_home(), directory.home) == 0) {
         if (chdir(directory.first_home) != 0)
             report_fatal("cannot go to %s, where the job was started: %s; every node must reach it",
@@ -195,8 +216,9 @@ void directory_note_start(uint64_t number, uint64_t launch) {
             catalog_remove_folder(directory_undo_folder().text, UNDO_PREFIX);
         if (!number)
             catalog_remove_folder(directory_undo_folder().text, ORIGINAL_PREFIX);
-        catalog_make_directory(directory_undo_folder().text);
         write_job_file(&current);
+        exits_forget();
+        catalog_make_directory(directory_undo_folder().text);
         record_link(directory.path.text, true);
     }
     RECORD_SET(resumed_from, number);
@@ -206,13 +228,93 @@ void directory_note_start(uint64_t number, uint64_t launch) {
 // With spares, the job outlives its rank 0.
 void directory_tend(void) {
     if (directory.is_used && (job.rank == 0 || (job.rank == 1 && job.options.spares)))
-        lock_tend(&directory.lock);
+        lock_tend(&directory.lock, directory_check_hold);
 }
 
+// Unlike the monotonic clock, this one runs on while the machine sleeps.
+static int64_t coarse_milliseconds(void) {
+    struct timespec now;
+    NEXT(clock_gettime)(CLOCK_REALTIME_COARSE, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static _Atomic int64_t seen_intact;
+
 void directory_check_hold(void) {
-    if (job.rank == 0 && lock_is_lost(&directory.lock))
-        report_fatal("another job has taken over %s while this one stood still, so this one ends",
-                     directory.path.text);
+    IN_RUNTIME;
+    int error = errno;
+    int64_t now = coarse_milliseconds();
+    if (lock_is_lost(&directory.lock)) {
+        seen_intact = 0;
+        ending_lose_lock(directory.path.text);
+    }
+    seen_intact = now;
+    errno = error;
+}
+
+void directory_guard_write(void) {
+    enum { TRUSTED_MILLISECONDS = 1000 };
+    if (directory.is_used && llabs(coarse_milliseconds() - seen_intact) >= TRUSTED_MILLISECONDS)
+        directory_check_hold();
+}
+
+// Cuts the last name off a path, and returns it. What is left may be empty, for the working
+// directory.
+static const char *take_name(char *path, char name[NAME_MAX + 1]) {
+    size_t end = strlen(path);
+    while (end > 1 && path[end - 1] == '/')
+        path[--end] = '\0';
+    char *slash = strrchr(path, '/'), *start = slash ? slash + 1 : path;
+    snprintf(name, NAME_MAX + 1, "%.*s", NAME_MAX, start);
+    *start = '\0';
+    return name;
+}
+
+static bool is_the_directory(const char *path) {
+    struct stat one, other;
+    return stat(*path ? path : ".", &one) == 0 && stat(directory.path.text, &other) == 0 &&
+           one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
+static struct path_text path_in_directory(const char *name) {
+    struct path_text path;
+    snprintf(path.text, sizeof path.text, "%.*s/%.100s", PATH_MAX, directory.path.text, name);
+    return path;
+}
+
+// Other processes go by these names while the job runs.
+static bool must_keep_name(const char *name) {
+    char lock[64];
+    snprintf(lock, sizeof lock, LOCK_PREFIX "%" PRIu64, directory.lock.number);
+    return strcmp(name, lock) == 0 ||
+           strcmp(name, strrchr(directory.undo_folder.text, '/') + 1) == 0;
+}
+
+static void free_name(const char *name, bool is_folder) {
+    struct path_text path = path_in_directory(name);
+    if (must_keep_name(name))
+        report_fatal("the program makes %s, which is Resil's own; give the job another --dir",
+                     path.text);
+    // The program has seen the folder, and has taken it for one of its own.
+    if (catalog_is_name(name) && catalog_give_way(path.text) && is_folder)
+        mkdir(path.text, 0777);
+    if ((strcmp(name, JOB_FILE_NAME) == 0 && job_file_is_at(path.text)) ||
+        (strcmp(name, RECORD_LINK) == 0 && record_is_link(path.text)))
+        catalog_take_second_name(path.text);
+}
+
+void directory_give_way(const char *path) {
+    if (!directory.is_used || !directory.is_writable || !strchr(path, '-'))
+        return;
+    IN_RUNTIME;
+    int error = errno;
+    char rest[PATH_MAX], name[NAME_MAX + 1];
+    snprintf(rest, sizeof rest, "%s", path);
+    for (int depth = 0; depth < 2 && *take_name(rest, name); depth++)
+        if ((catalog_is_name(name) || strncmp(name, "resil-", strlen("resil-")) == 0) &&
+            is_the_directory(rest))
+            free_name(name, depth > 0);
+    errno = error;
 }
 
 void directory_stop_tending(void) {
@@ -220,18 +322,27 @@ void directory_stop_tending(void) {
         lock_stop_tending();
 }
 
-void directory_close(bool has_finished) {
+void directory_close(void) {
     if (job.rank != 0 || !directory.is_writable)
         return;
+    lock_stop_tending();
+    directory_check_hold();
+    record_link(directory.path.text, false);
+    lock_release(&directory.lock);
+}
+
+bool directory_has_finished(void) {
+    struct job_file file;
+    job_file_read(directory.path.text, &file, &(struct problem){0});
+    return file.has_finished && file.launch == directory.launch;
+}
+
+void directory_note_finish(void) {
     struct job_file file;
     job_file_read(directory.path.text, &file, &(struct problem){0});
     file.has_finished = true;
-    if (has_finished && !lock_is_lost(&directory.lock))
+    if (file.launch == directory.launch)
         write_job_file(&file);
-    if (!lock_is_lost(&directory.lock))
-        record_link(directory.path.text, false);
-    lock_stop_tending();
-    lock_release(&directory.lock);
 }
 
 struct path_text directory_local(uint64_t job_id) {

@@ -2,6 +2,7 @@
 #ifndef RESIL_RECOVER_DIRECTORY_H
 #define RESIL_RECOVER_DIRECTORY_H
 
+#include "recover/directory_guard.h"
 #include "store/catalog.h"
 #include "store/job_file.h"
 #include "store/lock.h"
@@ -20,6 +21,7 @@ struct directory {
     struct job_file found;
     struct lock lock;
     struct path_text path;
+    struct path_text undo_folder;
     char first_home[PATH_MAX]; // where the job must go on, if not here
     char home[PATH_MAX];
 };
@@ -28,6 +30,8 @@ extern struct directory directory;
 
 // Before main: whether this process should expect to resume, and so must leave all files alone.
 bool directory_promises_resume(void);
+// Before main: whether another job holds the lock. It may take seconds to find out.
+bool directory_is_in_use(void);
 
 // All processes take part, and none returns if another job has the directory. Returns false if a
 // process has died.
@@ -36,11 +40,15 @@ bool directory_open(void);
 void directory_note_start(uint64_t number, uint64_t launch);
 // After a process has got its rank.
 void directory_tend(void);
-// Ends the job if another has taken the directory over.
+// Ends the job if another has taken the directory over. Safe in any thread.
 void directory_check_hold(void);
-// Before the ranks' last meeting, and after it.
+// Before the ranks' last meeting, and when the process ends.
 void directory_stop_tending(void);
-void directory_close(bool has_finished);
+void directory_close(void);
+
+// Of this launch. The next job then starts from the beginning.
+void directory_note_finish(void);
+bool directory_has_finished(void);
 
 // This node's part of --local-dir; empty if there is none.
 struct path_text directory_local(uint64_t job_id);

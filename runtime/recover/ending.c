@@ -6,6 +6,9 @@
 #include "control/roster.h"
 #include "files/mute.h"
 #include "move/understudy.h"
+#include "recover/directory.h"
+#include "recover/events.h"
+#include "recover/exits.h"
 #include "recover/job.h"
 #include "recover/launcher.h"
 #include "recover/record.h"
@@ -15,6 +18,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,43 +30,42 @@ static pid_t own_pid;
 static int exit_status;
 static bool is_closed; // a crash is now Open MPI's, and loses nothing
 
-static struct record_slot read_slot(int rank) {
-    struct record_slot slot;
-    record_read(record_slot_offset(rank), &slot, sizeof slot);
-    return slot;
-}
-
-// A spare has no slot; it writes only when it ends the job, and then any slot will do.
-static void write_slot(const struct record_slot *slot, size_t size) {
-    record_write(record_slot_offset(job.rank == NO_RANK ? 0 : job.rank), slot, size);
-}
-
 static void record(enum record_state state, int status) {
-    write_slot(&(struct record_slot){.state = state, .status = (unsigned char)status},
-               offsetof(struct record_slot, crash));
+    roster_note_state(state, status, job.options.spares - job.spares);
+}
+
+static struct record_crash read_crash(int rank) {
+    struct record_crash crash;
+    record_read_file(RECORD_CRASH_PREFIX, (uint64_t)rank, &crash, sizeof crash);
+    return crash;
+}
+
+static void write_crash(struct record_crash crash) {
+    record_write_file(RECORD_CRASH_PREFIX, (uint64_t)job.rank, &crash, sizeof crash);
 }
 
 void ending_start(void) {
     own_pid = getpid();
+    roster_note_role(job.rank == NO_RANK ? ROSTER_SPARE : ROSTER_RANK, job.rank);
     if (job.rank != NO_RANK)
         record(RECORD_STARTED, 0);
-    roster_note_role(job.rank == NO_RANK ? ROSTER_SPARE : ROSTER_RANK, job.rank);
+    if (job.is_replacement)
+        write_crash((struct record_crash){.place = read_crash(job.rank).place});
 }
 
 bool ending_note_crash(int signal, uint64_t iteration) {
     if (job.rank == NO_RANK || understudy_is_this() || is_closed || getpid() != own_pid)
         return false;
-    struct record_slot before = read_slot(job.rank);
-    struct record_slot slot = {.state = RECORD_CRASHED, .status = (unsigned char)signal};
+    uint64_t before = read_crash(job.rank).place;
     uint64_t place = hash_mix(hash_mix(0, (uint64_t)signal), iteration);
-    memcpy(slot.crash, &place, sizeof slot.crash);
-    write_slot(&slot, offsetof(struct record_slot, crash) + sizeof slot.crash);
-    return memcmp(before.crash, slot.crash, sizeof slot.crash) == 0;
+    write_crash((struct record_crash){place, (uint64_t)signal});
+    roster_note_role(ROSTER_RANK, job.rank);
+    record(RECORD_CRASHED, signal);
+    return before == place;
 }
 
 int ending_crash_of(int rank) {
-    struct record_slot slot = read_slot(rank);
-    return slot.state == RECORD_CRASHED ? slot.status : 0;
+    return (int)read_crash(rank).signal;
 }
 
 static void note_status(int status, void *unused) {
@@ -76,13 +79,29 @@ void ending_watch_status(void) {
 
 void ending_close(void) {
     IN_RUNTIME;
-    if (!job.finalized || getpid() != own_pid)
+    if (!job.finalized || is_closed || getpid() != own_pid)
         return;
     job_finish(false);
     fflush(NULL);
-    record(RECORD_EXITED, exit_status);
+    record(RECORD_CLOSING, exit_status);
     is_closed = true;
     job_stop();
+}
+
+// Nothing of the program's runs after this.
+static void note_exit(void) {
+    fflush(NULL);
+    directory_guard_write();
+    if ((exit_status & UCHAR_MAX) == 0)
+        exits_count_success();
+    directory_close();
+    record(RECORD_EXITED, exit_status);
+}
+
+void ending_exit_now(void) {
+    if (is_closed && job.finalized)
+        note_exit();
+    _exit(job.finalized ? exit_status : 0);
 }
 
 static void on_program_exit(int status, void *unused) {
@@ -96,9 +115,10 @@ static void on_program_exit(int status, void *unused) {
         return;
     exit_status = status;
     if (job.is_serial)
-        job_end_serial(status);
+        job_end_serial();
     if (job.finalized) {
         ending_close();
+        note_exit();
         return;
     }
     // Under ULFM the others would take this for a death, and go on.
@@ -126,26 +146,52 @@ static bool may_speak(void) {
     return mkdir(path, 0700) == 0 || errno != EEXIST;
 }
 
+__attribute__((noreturn)) static void end_all(int status) {
+    if (!job.finished && !launcher_end_job(status) && job.started)
+        PMPI_Abort(MPI_COMM_WORLD, status);
+    _exit(status);
+}
+
 __attribute__((noreturn)) static void end_job(enum record_state state, int status,
                                               const char *message) {
     IN_RUNTIME;
     if (understudy_is_this() && !job.is_repairing && context.main_thread)
         understudy_quit(message);
+    // A job that has stood still may first notice something else.
+    directory_guard_write();
     if (may_speak()) {
         fflush(NULL);
         if (job.phase == PHASE_REPLAYING)
             mute_show_last_words();
         report_say("%s", message);
+        if (state == RECORD_GAVE_UP)
+            events_begin();
         report_text_event("fatal", message);
         record(state, status);
+        RECORD_SET(has_ended, true);
         for (int rank = 0; !record_is_watched() && rank < job.size; rank++)
             rollback_remove_log(rank);
     } else {
         sleep(5);
     }
-    if (!job.finished && !launcher_end_job(status) && job.started)
-        PMPI_Abort(MPI_COMM_WORLD, status);
-    _exit(status);
+    end_all(status);
+}
+
+// Streams are not flushed, and every other thread that is about to write waits here for the end.
+void ending_lose_lock(const char *path) {
+    static atomic_flag is_ending = ATOMIC_FLAG_INIT;
+    while (atomic_flag_test_and_set(&is_ending))
+        pause();
+    report_set_event_sink(NULL);
+    record(RECORD_ABORTED, 1);
+    RECORD_SET(has_lost_lock, true);
+    RECORD_SET(has_ended, true);
+    if (may_speak())
+        report_say("another job has taken over %s while this one stood still, so this one ends",
+                   path);
+    else
+        sleep(5);
+    end_all(1);
 }
 
 void ending_abort(int status, const char *message) {

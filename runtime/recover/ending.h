@@ -26,6 +26,11 @@ __attribute__((noreturn)) void ending_abort(int status, const char *message);
 // The same after a failure that a relaunch may overcome.
 __attribute__((noreturn)) void ending_give_up(int status, const char *message);
 
+// The same without a further write to any file but the record.
+__attribute__((noreturn)) void ending_lose_lock(const char *path);
+
+// Ends this process with the program's status, when MPI does not stop.
+__attribute__((noreturn)) void ending_exit_now(void);
 // Ends this process, of a job whose ranks have all agreed to stop.
 __attribute__((noreturn)) void ending_stop(void);
 // Ends a process that has no rank, while the job goes on.

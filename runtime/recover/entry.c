@@ -104,7 +104,7 @@ static void call_main(void *argument) {
     call->status = program_main(call->argc, call->argv, call->environment);
     IN_RUNTIME;
     if (job.is_serial)
-        job_end_serial(call->status);
+        job_end_serial();
     if (job.finalized)
         job_finish(true);
 }

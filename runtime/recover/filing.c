@@ -176,14 +176,18 @@ void filing_await(const struct buffer *log) {
         tier_await_writing(&lane->tier);
 }
 
+static bool refresh_nodes(void) {
+    nodes_are_stale = nodes_are_stale && !nodes_survey();
+    return !nodes_are_stale;
+}
+
 bool filing_make_room(bool is_last) {
-    directory_check_hold();
+    directory_guard_write();
     EACH_LANE(lane)
     if (!settle(lane, is_last || lane == first_lane()))
         return false;
-    if (nodes_are_stale && !nodes_survey())
+    if (!refresh_nodes())
         return false;
-    nodes_are_stale = false;
     uint64_t number = filing_count.highest + 1, flushed = filing_count.flushed;
     local.is_chosen = job.options.local_dir;
     shared.is_chosen =
@@ -228,7 +232,8 @@ static void set_order(struct lane *lane, uint64_t iteration) {
     tier->directory = is_local ? directory_local(directory.found.job) : directory.path;
     // One node may be a checkpoint ahead of another.
     tier->keep = is_local && job.options.keep < 2 ? 2 : job.options.keep;
-    tier->lock = is_local ? NULL : &directory.lock;
+    tier->before_write = directory_guard_write;
+    tier->check_hold = directory_check_hold;
     tier->may_commit = output_await_delivery;
     tier->before_commit = kill_before_rename;
     tier->on_outcome = report_outcome;
@@ -248,9 +253,7 @@ static void set_order(struct lane *lane, uint64_t iteration) {
     files_list_written(&tier->outputs);
     undo_list_changed(&tier->outputs);
     struct listing partial = {tier->order.header.number, PARTIAL};
-    lane->folder_error =
-        tier->commits ? catalog_make_directory(catalog_path(tier->directory.text, partial).text)
-                      : 0;
+    lane->folder_error = tier->commits ? catalog_create(tier->directory.text, partial) : 0;
 }
 
 static bool fetch_wards_labels(void) {
@@ -302,7 +305,8 @@ void filing_start(void) {
 bool filing_finish(uint64_t *newest) {
     bool is_settled = settle(&local, true) && settle(&shared, true);
     *newest = shared.newest;
-    return is_settled;
+    // The ranks' exits are counted by node.
+    return is_settled && (!filing_is_possible() || refresh_nodes());
 }
 
 double filing_seconds(void) {

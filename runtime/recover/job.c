@@ -14,10 +14,11 @@
 #include "recover/cures.h"
 #include "recover/directory.h"
 #include "recover/ending.h"
+#include "recover/events.h"
 #include "recover/fetching.h"
 #include "recover/filing.h"
 #include "recover/kills.h"
-#include "recover/nodes.h"
+#include "recover/launcher.h"
 #include "recover/record.h"
 #include "recover/recovery.h"
 #include "recover/repair.h"
@@ -197,6 +198,7 @@ void job_start(int *argc, char ***argv, int thread_level) {
     modules_refresh(false);
     int processes, process;
     report_set_ending(ending_fail);
+    launcher_bind_life();
     size_t known = module_count();
     job.is_starting_mpi = true;
     start_mpi(argc, argv, thread_level);
@@ -213,7 +215,8 @@ void job_start(int *argc, char ***argv, int thread_level) {
     job.size = processes - job.spares;
     job.rank = process < job.size ? process : NO_RANK;
     report_set_rank(job.rank);
-    report_open(job.options.events, getenv(ORIGIN_VARIABLE));
+    report_open(getenv(ORIGIN_VARIABLE));
+    events_start();
     roster_start(process);
     ending_start();
     check_settings(processes);
@@ -240,6 +243,8 @@ void job_start(int *argc, char ***argv, int thread_level) {
         report_warning(true, "a node has more ranks of one parity group than can be rebuilt; lower "
                              "--parity or raise --parity-losses to survive the loss of them all");
     bool resumes = job.options.dir && job_is_protected() && open_files(is_whole);
+    if (!resumes && job.rank != NO_RANK)
+        events_begin();
     rollback_choose_folder();
     if (!is_whole)
         repair();
@@ -251,7 +256,24 @@ void job_start(int *argc, char ***argv, int thread_level) {
     recovery_take_over();
 }
 
+// MPI cannot be started before main, so the lock cannot be taken yet.
+static void hold_back_if_in_use(void) {
+    static bool done;
+    if (done || !job.options.dir || !job_is_protected() || job.phase != PHASE_LIVE)
+        return;
+    done = true;
+    IN_RUNTIME;
+    int error = errno;
+    if (directory_is_in_use()) {
+        job.phase = PHASE_REPLAYING;
+        job.is_resuming = true;
+    }
+    errno = error;
+}
+
 void job_start_for_files(bool changes) {
+    if (!job.is_in_main && changes)
+        hold_back_if_in_use();
     if (!job.is_in_main || !job_can_act() || !(changes || job.is_resuming) ||
         !context.main_thread || context_in_openmp())
         return;
@@ -313,17 +335,13 @@ void job_finish(bool may_unwind) {
     job.finished = true;
     children_follow(false);
     rollback_remove_folder();
+    // The lasting log goes on, since an exit handler may yet fail the job.
     undo_begin(UNDO_RECENT, NULL, 0);
-    undo_begin(UNDO_LASTING, NULL, 0);
-    directory_close(!job.has_failed);
-    if (directory.is_used && !job.has_failed && nodes.local_rank == 0)
-        directory_remove_local(directory.found.job);
     report_event("finish", "\"checkpoints\":%llu", (unsigned long long)job.epoch);
 }
 
-void job_end_serial(int status) {
+void job_end_serial(void) {
     journal_mode = JOURNAL_OFF;
-    job.has_failed = status != 0;
     job.finalized = true;
 }
 
@@ -334,7 +352,7 @@ bool job_leave(void) {
 // The job's outcome is settled by now.
 static void give_up_stopping(double seconds) {
     (void)seconds;
-    _exit(0);
+    ending_exit_now();
 }
 
 void job_stop(void) {

@@ -61,7 +61,6 @@ struct job {
     bool is_moving;      // the last repair has moved ranks and lost none; until they resume
     bool is_retired;     // its rank has moved away
     bool is_serial;      // the program has no MPI, so the runtime starts and stops it
-    bool has_failed;     // a serial program has ended with an error, and may be resumed
 };
 
 extern struct job job;
@@ -89,7 +88,7 @@ void job_finalize(void);
 // Waits for all ranks to end the program. If `may_unwind`, a failure does that.
 void job_finish(bool may_unwind);
 // The end of a serial program, which stands for its MPI_Finalize.
-void job_end_serial(int status);
+void job_end_serial(void);
 // All ranks leave in the middle of the loop. Returns false if a process has died before.
 bool job_leave(void);
 // Stops MPI, once.

@@ -3,6 +3,7 @@
 #include "base/context.h"
 #include "base/report.h"
 #include "base/thread.h"
+#include "recover/events.h"
 #include "recover/job.h"
 #include "recover/record.h"
 
@@ -29,22 +30,29 @@ uint64_t kills_next(void) {
 }
 
 // The record outlives the launch, so a relaunch does not obey the order again.
-static void die(size_t orders_offset, size_t order) {
+static void die(const char *list, size_t order) {
+    events_begin();
     if (record_is_watched())
-        record_write(orders_offset + order, &(unsigned char){true}, 1);
+        record_write_file(list, order, &(unsigned char){true}, 1);
     raise(SIGKILL);
 }
 
+static bool was_obeyed(const char *list, size_t order) {
+    unsigned char was = false;
+    if (job.options.dir && record_is_watched())
+        record_read_file(list, order, &was, 1);
+    return was;
+}
+
 static void die_at(const struct moment *moment) {
-    die(offsetof(struct record_header, killed_at), (size_t)(moment - job.options.kill_at.moments));
+    die(RECORD_KILLED_AT_PREFIX, (size_t)(moment - job.options.kill_at.moments));
 }
 
 void kills_obey(uint64_t iteration) {
     if (kills_next() > iteration)
         return;
     report_event("kill", "\"iteration\":%llu", (unsigned long long)iteration);
-    die(offsetof(struct record_header, killed),
-        (size_t)(earliest(job.rank) - job.options.kill.orders));
+    die(RECORD_KILLED_PREFIX, (size_t)(earliest(job.rank) - job.options.kill.orders));
 }
 
 static int own_process = -1;
@@ -61,15 +69,12 @@ static void *kill_in_time(void *argument) {
 void kills_start(int process) {
     own_process = process;
     struct moment_list *list = &job.options.kill_at;
-    struct record_header earlier = {0};
-    if (job.options.dir && (job.options.kill.count || list->count))
-        record_read(0, &earlier, sizeof earlier);
     for (size_t i = 0; i < job.options.kill.count; i++)
-        obeyed[i / 64] |= (uint64_t)(earlier.killed[i] != 0) << i % 64;
+        obeyed[i / 64] |= (uint64_t)was_obeyed(RECORD_KILLED_PREFIX, i) << i % 64;
     pthread_t thread;
     for (size_t i = 0; i < list->count; i++) {
         struct moment *moment = &list->moments[i];
-        if (earlier.killed_at[i])
+        if (was_obeyed(RECORD_KILLED_AT_PREFIX, i))
             moment->process = -1;
         if (moment->process == process && moment->point == POINT_IN_TIME)
             pthread_create(&thread, NULL, kill_in_time, moment);

@@ -3,13 +3,16 @@
 #include "recover/launcher.h"
 
 #include "recover/placement.h"
+#include "recover/record.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -26,6 +29,12 @@ struct pmix_proc {
 int launcher_number(const char *variable) {
     const char *text = getenv(variable);
     return text ? (int)strtol(text, NULL, 10) : 0;
+}
+
+// A launcher that is told to end does not always take its processes with it.
+void launcher_bind_life(void) {
+    if (record_is_watched())
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
 bool launcher_is_on_first_node(void) {

@@ -3,6 +3,7 @@
 #include "base/context.h"
 #include "base/report.h"
 #include "state/files.h"
+#include "store/catalog.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -11,7 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static char record_path[PATH_MAX], shared_prefix[PATH_MAX];
+static char prefix[PATH_MAX], shared_prefix[PATH_MAX];
 static bool is_watched;
 
 void record_locate(void) {
@@ -19,12 +20,12 @@ void record_locate(void) {
     const char *directory = getenv("PMIX_SERVER_TMPDIR");
     is_watched = given;
     if (given) {
-        snprintf(record_path, sizeof record_path, "%s", given);
+        snprintf(prefix, sizeof prefix, "%s/", given);
         snprintf(shared_prefix, sizeof shared_prefix, "%s", given);
         return;
     }
     if (directory && name)
-        snprintf(record_path, sizeof record_path, "%s/resil-record-%s", directory, name);
+        snprintf(prefix, sizeof prefix, "%s/resil-record-%s-", directory, name);
     char *here = files_absolute_path(".resil-");
     snprintf(shared_prefix, sizeof shared_prefix, "%s%s", here, name ? name : "job");
     free(here);
@@ -34,46 +35,53 @@ bool record_is_watched(void) {
     return is_watched;
 }
 
+bool record_is_link(const char *path) {
+    char target[PATH_MAX] = "";
+    const char *name = readlink(path, target, sizeof target - 1) > 0 ? strrchr(target, '/') : NULL;
+    return name && strncmp(name + 1, RECORD_PREFIX, strlen(RECORD_PREFIX)) == 0;
+}
+
 void record_link(const char *directory, bool is_wanted) {
-    char link[PATH_MAX + sizeof RECORD_LINK];
-    snprintf(link, sizeof link, "%s/" RECORD_LINK, directory);
-    unlink(link);
-    if (is_wanted && is_watched && symlink(record_path, link) != 0)
+    struct path_text link = catalog_own_path(directory, RECORD_LINK, record_is_link);
+    unlink(link.text);
+    if (is_wanted && is_watched && symlink(shared_prefix, link.text) != 0)
         report_warning(false, "cannot make %s, so `resil status` needs the working directory",
-                       link);
+                       link.text);
+}
+
+const char *record_prefix(void) {
+    return prefix;
 }
 
 const char *record_shared_prefix(void) {
     return shared_prefix;
 }
 
-// Not snprintf, which a signal handler may not call.
-static int open_beside(const char *suffix, int flags) {
-    char path[sizeof record_path + sizeof ROSTER_SUFFIX + sizeof ORDERS_SUFFIX];
-    stpcpy(stpcpy(path, record_path), suffix);
-    return *suffix && !is_watched ? -1 : open(path, flags | O_CLOEXEC, 0600);
+int record_open_own(const char *name, int flags) {
+    IN_RUNTIME;
+    static uint64_t host;
+    host = host ? host : context_node();
+    return record_file_open(prefix, name, host, flags | O_CREAT);
 }
 
-// NFS shows one node's writes to another only between a close and an open.
-void record_read_beside(const char *suffix, size_t offset, void *bytes, size_t size) {
+void record_read_file(const char *name, uint64_t number, void *bytes, size_t size) {
     IN_RUNTIME;
-    int fd = open_beside(suffix, O_RDONLY);
-    memset(bytes, 0, size);
-    if (fd < 0)
-        return;
-    if (pread(fd, bytes, size, (off_t)offset) < 0)
-        memset(bytes, 0, size);
-    close(fd);
+    record_file_read(prefix, name, number, bytes, size);
 }
 
-void record_write_beside(const char *suffix, size_t offset, const void *bytes, size_t size) {
+void record_write_file(const char *name, uint64_t number, const void *bytes, size_t size) {
     IN_RUNTIME;
-    int fd = open_beside(suffix, O_WRONLY | (is_watched ? 0 : O_CREAT));
-    if (fd < 0)
-        return;
-    if (pwrite(fd, bytes, size, (off_t)offset) != (ssize_t)size && !*suffix)
-        report_say("cannot write the job's record to %s", record_path);
-    close(fd);
+    record_file_write(prefix, name, number, 0, bytes, size);
+}
+
+void record_read(size_t offset, void *bytes, size_t size) {
+    IN_RUNTIME;
+    record_header_read(prefix, offset, bytes, size);
+}
+
+void record_write(size_t offset, const void *bytes, size_t size) {
+    IN_RUNTIME;
+    record_header_write(prefix, offset, bytes, size);
 }
 
 uint64_t record_read_number(size_t offset) {

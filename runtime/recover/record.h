@@ -1,4 +1,4 @@
-// This process's access to the file that options/record.h describes. Safe in a signal handler and
+// This process's access to the record that options/record.h describes. Safe in a signal handler and
 // in any thread.
 #ifndef RESIL_RECOVER_RECORD_H
 #define RESIL_RECOVER_RECORD_H
@@ -13,18 +13,18 @@ const char *record_shared_prefix(void);
 
 // Makes or removes the link by which commands find the job from its --dir.
 void record_link(const char *directory, bool is_wanted);
+bool record_is_link(const char *path);
 
-// The suffix names the roster or the orders. What cannot be read is zero.
-void record_read_beside(const char *suffix, size_t offset, void *bytes, size_t size);
-void record_write_beside(const char *suffix, size_t offset, const void *bytes, size_t size);
+// As the functions of options/record.h take it.
+const char *record_prefix(void);
+// This host's file of that name.
+int record_open_own(const char *name, int flags);
 
-static inline void record_read(size_t offset, void *bytes, size_t size) {
-    record_read_beside("", offset, bytes, size);
-}
-
-static inline void record_write(size_t offset, const void *bytes, size_t size) {
-    record_write_beside("", offset, bytes, size);
-}
+// These take a whole file, or a field of the header. What cannot be read is zero.
+void record_read_file(const char *name, uint64_t number, void *bytes, size_t size);
+void record_write_file(const char *name, uint64_t number, const void *bytes, size_t size);
+void record_read(size_t offset, void *bytes, size_t size);
+void record_write(size_t offset, const void *bytes, size_t size);
 
 // For rank 0 alone.
 void record_add_totals(struct totals more);

@@ -15,6 +15,7 @@
 #include "process/process.h"
 #include "recover/checkpoint.h"
 #include "recover/ending.h"
+#include "recover/events.h"
 #include "recover/filing.h"
 #include "recover/kills.h"
 #include "recover/output.h"
@@ -173,6 +174,7 @@ static void announce_move(unsigned long long iteration) {
 
 static void announce(bool is_local) {
     unsigned long long iteration = schedule_iteration();
+    events_begin();
     if (job.is_moving)
         announce_move(iteration);
     else if (!job.is_resuming)

@@ -14,6 +14,7 @@
 #include "recover/courier.h"
 #include "recover/directory.h"
 #include "recover/ending.h"
+#include "recover/events.h"
 #include "recover/job.h"
 #include "recover/kills.h"
 #include "recover/record.h"
@@ -206,6 +207,7 @@ enum verdict repair(void) {
     struct buffer inventories = {0};
     enum verdict verdict;
     job.is_repairing = true;
+    events_begin();
     watchdog_start(give_up_waiting);
     while (!try_repair(&inventories, &verdict))
         continue;

@@ -73,6 +73,6 @@ void stopping_stop(void) {
                        "checkpoint that was",
                        iteration, directory.path.text);
     }
-    directory_close(false);
+    directory_close();
     ending_stop();
 }

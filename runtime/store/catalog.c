@@ -22,12 +22,72 @@ static const char *const prefixes[STANDINGS] = {[COMMITTED] = "checkpoint-",
 
 #define NODE_PREFIX "node-"
 #define FOLDER "%s%06" PRIu64
+// An empty file, by which a checkpoint is known however damaged it is.
+#define MARK_NAME ".resil"
+#define DRAFT_NAME ".resil-draft"
+
+static struct path_text join(const char *directory, const char *name) {
+    struct path_text path;
+    snprintf(path.text, sizeof path.text, "%.*s/%.100s", PATH_MAX, directory, name);
+    return path;
+}
+
+static struct path_text second_name(const char *first) {
+    struct path_text path;
+    snprintf(path.text, sizeof path.text, "%.*s" SECOND_NAME_SUFFIX, PATH_MAX + 101, first);
+    return path;
+}
+
+static bool exists(const char *path) {
+    return lstat(path, &(struct stat){0}) == 0;
+}
+
+static bool is_numbered(const char *name, const char *prefix) {
+    return strncmp(name, prefix, strlen(prefix)) == 0 &&
+           isdigit((unsigned char)name[strlen(prefix)]);
+}
+
+void catalog_refresh(const char *directory) {
+    int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd >= 0)
+        close(fd);
+}
+
+bool catalog_begins_with(const char *path, const char *magic) {
+    char start[ARCHIVE_MARK_SIZE];
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    bool does =
+        read(fd, start, sizeof start) == sizeof start && !memcmp(start, magic, sizeof start);
+    close(fd);
+    return does;
+}
+
+// Earlier releases made no mark.
+static bool is_checkpoint(const char *path) {
+    DIR *files = opendir(path);
+    if (!files)
+        return false;
+    bool found = exists(join(path, MARK_NAME).text);
+    for (const struct dirent *entry; !found && (entry = readdir(files));)
+        found = is_numbered(entry->d_name, NODE_PREFIX) &&
+                catalog_begins_with(join(path, entry->d_name).text, ARCHIVE_MAGIC);
+    closedir(files);
+    return found;
+}
+
+struct path_text catalog_own_path(const char *directory, const char *name,
+                                  bool (*is_own)(const char *path)) {
+    catalog_refresh(directory);
+    struct path_text first = join(directory, name), second = second_name(first.text);
+    return exists(second.text) || (exists(first.text) && !is_own(first.text)) ? second : first;
+}
 
 struct path_text catalog_path(const char *directory, struct listing listing) {
-    struct path_text path;
-    snprintf(path.text, sizeof path.text, "%s/" FOLDER, directory, prefixes[listing.standing],
-             listing.number);
-    return path;
+    char name[64];
+    snprintf(name, sizeof name, FOLDER, prefixes[listing.standing], listing.number);
+    return catalog_own_path(directory, name, is_checkpoint);
 }
 
 struct path_text catalog_node_path(const char *directory, struct listing listing, uint32_t node) {
@@ -62,10 +122,22 @@ static bool parse_name(const char *name, struct listing *listing) {
     for (listing->standing = 0; listing->standing < STANDINGS; listing->standing++) {
         char expected[64];
         snprintf(expected, sizeof expected, FOLDER, prefixes[listing->standing], listing->number);
-        if (strcmp(name, expected) == 0)
+        if (strcmp(name, expected) == 0 || strcmp(name, second_name(expected).text) == 0)
             return listing->number > 0 && listing->number < INT64_MAX;
     }
     return false;
+}
+
+bool catalog_is_name(const char *name) {
+    return parse_name(name, &(struct listing){0});
+}
+
+bool catalog_give_way(const char *path) {
+    return is_checkpoint(path) && catalog_take_second_name(path);
+}
+
+bool catalog_take_second_name(const char *path) {
+    return rename(path, second_name(path).text) == 0;
 }
 
 static int newest_first(const void *a, const void *b) {
@@ -80,7 +152,8 @@ void catalog_list(const char *directory, struct buffer *listings) {
         return;
     struct listing listing;
     for (const struct dirent *entry; (entry = readdir(folders));)
-        if (parse_name(entry->d_name, &listing))
+        if (parse_name(entry->d_name, &listing) &&
+            is_checkpoint(join(directory, entry->d_name).text))
             buffer_append(listings, &listing, sizeof listing);
     closedir(folders);
     buffer_sort(listings, sizeof listing, newest_first);
@@ -108,31 +181,78 @@ int catalog_sync(const char *path) {
     return error;
 }
 
-int catalog_move(const char *directory, struct listing listing, enum standing to) {
-    struct path_text new_path = catalog_path(directory, (struct listing){listing.number, to});
-    return rename(catalog_path(directory, listing).text, new_path.text) == 0 ? 0 : errno;
+static int create_at(const char *path) {
+    int error = catalog_make_directory(path);
+    int fd = error ? -1 : open(join(path, MARK_NAME).text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (fd >= 0)
+        return close(fd) == 0 ? 0 : errno;
+    error = error ? error : errno;
+    rmdir(path);
+    return error;
 }
 
-int catalog_replace_file(const char *directory, const char *name, struct reader bytes) {
-    struct path_text path, draft;
-    snprintf(path.text, sizeof path.text, "%s/%s", directory, name);
-    snprintf(draft.text, sizeof draft.text, "%s/%s.partial", directory, name);
+int catalog_create(const char *directory, struct listing listing) {
+    return create_at(catalog_path(directory, listing).text);
+}
+
+// NFS keeps a file that was removed while open under a name of its own.
+static bool holds_other_files(const char *path) {
+    DIR *files = opendir(path);
+    if (!files)
+        return false;
+    bool found = false;
+    for (const struct dirent *entry; !found && (entry = readdir(files));) {
+        const char *name = entry->d_name;
+        found = name[strspn(name, ".")] && strcmp(name, MARK_NAME) != 0 &&
+                strncmp(name, ".nfs", strlen(".nfs")) != 0 && !is_numbered(name, NODE_PREFIX);
+    }
+    closedir(files);
+    return found;
+}
+
+// What someone else has put in the folder stays where it is.
+static int move_nodes(const char *from, const char *to) {
+    int error = create_at(to);
+    DIR *files = error ? NULL : opendir(from);
+    if (!files)
+        return error ? error : errno;
+    for (const struct dirent *entry; !error && (entry = readdir(files));)
+        if (is_numbered(entry->d_name, NODE_PREFIX) &&
+            rename(join(from, entry->d_name).text, join(to, entry->d_name).text) != 0)
+            error = errno;
+    closedir(files);
+    if (!error)
+        unlink(join(from, MARK_NAME).text);
+    return error;
+}
+
+int catalog_move(const char *directory, struct listing listing, enum standing to) {
+    if (listing.standing == to)
+        return 0;
+    struct path_text old_path = catalog_path(directory, listing);
+    struct path_text new_path = catalog_path(directory, (struct listing){listing.number, to});
+    if (holds_other_files(old_path.text))
+        return move_nodes(old_path.text, new_path.text);
+    // A plain rename would replace an empty folder that the program has just made.
+    if (renameat2(AT_FDCWD, old_path.text, AT_FDCWD, new_path.text, RENAME_NOREPLACE) == 0)
+        return 0;
+    new_path = catalog_path(directory, (struct listing){listing.number, to});
+    return rename(old_path.text, new_path.text) == 0 ? 0 : errno;
+}
+
+int catalog_replace_file(const char *directory, const char *path, struct reader bytes) {
+    struct path_text draft = join(directory, DRAFT_NAME);
     int fd = open(draft.text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (fd < 0)
         return errno;
     errno = ENOSPC; // for a short write
     bool done = write(fd, bytes.at, bytes.left) == (ssize_t)bytes.left && fsync(fd) == 0 &&
-                rename(draft.text, path.text) == 0;
+                rename(draft.text, path) == 0;
     int error = errno;
     close(fd);
     if (!done)
         unlink(draft.text);
     return done ? catalog_sync(directory) : error;
-}
-
-static bool is_numbered(const char *name, const char *prefix) {
-    return strncmp(name, prefix, strlen(prefix)) == 0 &&
-           isdigit((unsigned char)name[strlen(prefix)]);
 }
 
 void catalog_remove_folder(const char *path, const char *prefix) {
@@ -147,25 +267,14 @@ void catalog_remove_folder(const char *path, const char *prefix) {
     rmdir(path);
 }
 
-// The user may have a folder of such a name.
-static bool holds_only_nodes(const char *path) {
-    DIR *files = opendir(path);
-    if (!files)
-        return false;
-    bool only_nodes = true;
-    for (const struct dirent *entry; only_nodes && (entry = readdir(files));)
-        only_nodes = *entry->d_name == '.' || is_numbered(entry->d_name, NODE_PREFIX);
-    closedir(files);
-    return only_nodes;
-}
-
 // The rename keeps a half-removed checkpoint from passing for a damaged one.
 void catalog_remove(const char *directory, struct listing listing) {
-    if (!holds_only_nodes(catalog_path(directory, listing).text))
-        return;
-    if (listing.standing != REMOVED && catalog_move(directory, listing, REMOVED) == 0)
+    if (catalog_move(directory, listing, REMOVED) == 0)
         listing.standing = REMOVED;
-    catalog_remove_folder(catalog_path(directory, listing).text, NODE_PREFIX);
+    struct path_text path = catalog_path(directory, listing);
+    catalog_remove_folder(path.text, NODE_PREFIX);
+    unlink(join(path.text, MARK_NAME).text);
+    rmdir(path.text);
 }
 
 void catalog_clear(const char *directory) {

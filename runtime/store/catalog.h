@@ -1,5 +1,5 @@
 // A directory of checkpoints. Each is a folder of node files, whose name tells its number and its
-// standing; so a rename commits it.
+// standing; so a rename commits it. The program may keep its own files there, under any name.
 #ifndef RESIL_STORE_CATALOG_H
 #define RESIL_STORE_CATALOG_H
 
@@ -26,6 +26,22 @@ struct path_text {
     char text[PATH_MAX + 128];
 };
 
+// Where the program has one of Resil's names, Resil adds this to its own.
+#define SECOND_NAME_SUFFIX ".resil"
+
+// Where Resil's file or folder `name` is, or is to be made.
+struct path_text catalog_own_path(const char *directory, const char *name,
+                                  bool (*is_own)(const char *path));
+// For `is_own`. The magic has 8 bytes.
+bool catalog_begins_with(const char *path, const char *magic);
+// These return whether they have freed the name. The first does so only if it is a checkpoint's.
+bool catalog_give_way(const char *path);
+bool catalog_take_second_name(const char *path);
+bool catalog_is_name(const char *name);
+
+// NFS remembers which names a directory has and lacks, until the directory is opened.
+void catalog_refresh(const char *directory);
+
 struct path_text catalog_path(const char *directory, struct listing listing);
 struct path_text catalog_node_path(const char *directory, struct listing listing, uint32_t node);
 
@@ -45,9 +61,10 @@ void catalog_list(const char *directory, struct buffer *listings);
 
 // These return 0 or an errno. What they make is private to its owner.
 int catalog_make_directory(const char *path);
+int catalog_create(const char *directory, struct listing listing);
 int catalog_move(const char *directory, struct listing listing, enum standing to);
-// Writes a small file whole or not at all.
-int catalog_replace_file(const char *directory, const char *name, struct reader bytes);
+// Writes a small file in the directory, whole or not at all.
+int catalog_replace_file(const char *directory, const char *path, struct reader bytes);
 
 // For a file or a directory.
 int catalog_sync(const char *path);

@@ -24,6 +24,7 @@ struct job_file {
     uint64_t checksum;
 };
 
+bool job_file_is_at(const char *path);
 // Gives all zeros if there is none, or if it is damaged; then `problem` says so.
 void job_file_read(const char *directory, struct job_file *file, struct problem *problem);
 // Returns 0 or an errno.

@@ -16,8 +16,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define LOCK_PREFIX "resil-lock-"
-
 static const double beat_seconds = 0.5, look_seconds = 0.05;
 
 // All zeros is a lock that has just been made.
@@ -37,6 +35,15 @@ static struct path_text path_of(const char *directory, uint64_t number) {
     return path;
 }
 
+// The program may have a file of such a name. A lock is empty when new, or on a full disk.
+static bool is_programs(const char *path) {
+    struct stat file;
+    if (lstat(path, &file) != 0)
+        return false;
+    bool is_new = !file.st_size && !(file.st_mode & (S_IRWXG | S_IRWXO));
+    return !S_ISREG(file.st_mode) || (!is_new && file.st_size != sizeof(struct holder));
+}
+
 static uint64_t highest_number(const char *directory) {
     uint64_t highest = 0;
     DIR *files = opendir(directory);
@@ -45,7 +52,10 @@ static uint64_t highest_number(const char *directory) {
     for (const struct dirent *entry; (entry = readdir(files));) {
         bool is_lock = strncmp(entry->d_name, LOCK_PREFIX, strlen(LOCK_PREFIX)) == 0;
         uint64_t number = is_lock ? strtoull(entry->d_name + strlen(LOCK_PREFIX), NULL, 10) : 0;
-        highest = number > highest ? number : highest;
+        struct path_text path = path_of(directory, number);
+        if (number > highest && strcmp(strrchr(path.text, '/') + 1, entry->d_name) == 0 &&
+            !is_programs(path.text))
+            highest = number;
     }
     closedir(files);
     return highest;
@@ -100,7 +110,7 @@ static bool is_dead(uint32_t pid) {
 }
 
 static bool is_certainly_gone(const struct lock *lock, const struct holder *holder) {
-    return holder->has_left || (lock->family && holder->family == lock->family) ||
+    return holder->has_left || holder->family == lock->family ||
            (holder->has_one_life && holder->pid_space && holder->pid_space == own_pid_space() &&
             is_dead(holder->pid));
 }
@@ -131,6 +141,11 @@ static bool is_held(const struct lock *lock, uint64_t number, struct holder *hol
     return false;
 }
 
+bool lock_is_held_by_other(const struct lock *lock) {
+    uint64_t last = highest_number(lock->directory);
+    return last && is_held(lock, last, &(struct holder){0});
+}
+
 enum lock_outcome lock_take(struct lock *lock, struct problem *why) {
     for (;;) {
         uint64_t last = highest_number(lock->directory);
@@ -140,38 +155,52 @@ enum lock_outcome lock_take(struct lock *lock, struct problem *why) {
             return LOCK_HELD_BY_OTHER;
         }
         lock->number = last + 1;
+        while (is_programs(path_of(lock->directory, lock->number).text))
+            lock->number++;
         int error = write_holder(lock, O_CREAT | O_EXCL, false);
         if (error && error != EEXIST) {
             lock->number = 0;
             problem_set(why, "%s", strerror(error));
             return LOCK_UNWRITABLE;
         }
-        if (!error && !lock_is_lost(lock)) {
-            unlink(path_of(lock->directory, last).text);
+        if (!error && highest_number(lock->directory) <= lock->number) {
+            if (last)
+                unlink(path_of(lock->directory, last).text);
             return LOCK_TAKEN;
         }
         thread_sleep(look_seconds);
     }
 }
 
+// Whoever takes a lock over removes its file, so the directory seldom has to be listed. If that
+// has been emptied, another job may have the same number.
 bool lock_is_lost(const struct lock *lock) {
-    return lock->number && highest_number(lock->directory) > lock->number;
+    if (!lock->number)
+        return false;
+    struct holder holder = read_holder(lock->directory, lock->number);
+    if (holder.beat)
+        return holder.family != lock->family;
+    uint64_t highest = highest_number(lock->directory);
+    return highest && highest != lock->number;
 }
 
 static struct lock tended;
 static struct thread tender;
+static void (*check_hold)(void);
 
 static void tend(void *unused) {
     (void)unused;
-    do
+    do {
+        check_hold();
         write_holder(&tended, 0, false);
-    while (!thread_await_stop(&tender, beat_seconds));
+    } while (!thread_await_stop(&tender, beat_seconds));
 }
 
-void lock_tend(const struct lock *lock) {
+void lock_tend(const struct lock *lock, void (*check)(void)) {
     if (tender.is_running || !lock->number)
         return;
     tended = *lock;
+    check_hold = check;
     thread_start(&tender, tend, NULL);
 }
 

@@ -8,12 +8,14 @@
 
 #include <stdint.h>
 
+#define LOCK_PREFIX "resil-lock-"
+
 enum { LOCK_PATIENCE_SECONDS = 6 };
 
 struct lock {
     const char *directory;
     uint64_t number;
-    uint64_t family;   // launches of one `resil run` share it, and need not wait; 0 for none
+    uint64_t family;   // launches of one `resil run` share it, and need not wait; never 0
     bool has_one_life; // the job ends with any of its processes
 };
 
@@ -21,8 +23,11 @@ enum lock_outcome { LOCK_TAKEN, LOCK_HELD_BY_OTHER, LOCK_UNWRITABLE };
 
 // Sets the lock's number, or says who holds it or why it cannot be written.
 enum lock_outcome lock_take(struct lock *lock, struct problem *why);
-// Keeps it alive from a thread. Several processes may; a second call does nothing.
-void lock_tend(const struct lock *lock);
+// The same question, which changes nothing.
+bool lock_is_held_by_other(const struct lock *lock);
+// Keeps it alive from a thread, which calls `check` before each write. Several processes may; a
+// second call does nothing.
+void lock_tend(const struct lock *lock, void (*check)(void));
 // Whether another job has taken it over, as it may while this one is suspended.
 bool lock_is_lost(const struct lock *lock);
 void lock_stop_tending(void);

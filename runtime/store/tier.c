@@ -18,9 +18,16 @@ static void sync_outputs(const struct buffer *outputs) {
         catalog_sync(outputs->data + at);
 }
 
+static void check_hold(const struct tier *tier) {
+    if (tier->check_hold)
+        tier->check_hold();
+}
+
 static int write_records(struct tier *tier) {
     sync_outputs(&tier->outputs);
     for (int i = 0; i < tier->record_count; i++) {
+        if (tier->before_write)
+            tier->before_write();
         int error =
             archive_write(&tier->order, &tier->records[i], &tier->indices[i], &tier->receipts[i]);
         if (error)
@@ -75,10 +82,9 @@ static int commit(struct tier *tier) {
         error = catalog_sync(catalog_path(directory, partial).text);
     if (!error && tier->before_commit)
         tier->before_commit();
+    check_hold(tier);
     if (!error)
-        error = tier->lock && lock_is_lost(tier->lock)
-                    ? ENOLCK
-                    : catalog_move(directory, partial, COMMITTED);
+        error = catalog_move(directory, partial, COMMITTED);
     return error ? error : catalog_sync(directory);
 }
 
@@ -94,11 +100,13 @@ static void work(void *argument) {
     tier->is_committed = !error && await_nodes(tier) &&
                          (!tier->may_commit || tier->may_commit(tier)) && !(error = commit(tier));
     tier->error = error;
+    check_hold(tier);
     // The program may need the room.
     if (!tier->is_committed && catalog_move(tier->directory.text, partial_of(tier), REMOVED) == 0)
         catalog_remove(tier->directory.text, (struct listing){tier->order.header.number, REMOVED});
     if (tier->on_outcome)
         tier->on_outcome(tier);
+    check_hold(tier);
     if (tier->is_committed)
         tier->oldest = catalog_prune(tier->directory.text, tier->keep);
 }

@@ -6,7 +6,6 @@
 #include "base/thread.h"
 #include "store/archive.h"
 #include "store/catalog.h"
-#include "store/lock.h"
 
 #include <stdatomic.h>
 
@@ -15,8 +14,9 @@ enum { TIER_RECORDS = 2 }; // a rank's own, and its ward's
 struct tier {
     struct path_text directory;
     int keep;
-    const struct lock *lock; // may be null
     // These run in the background, and may be null.
+    void (*before_write)(void);
+    void (*check_hold)(void); // before a rename or a removal; returns only if that is allowed
     bool (*may_commit)(struct tier *tier); // sets the problem if not
     void (*before_commit)(void);
     void (*on_outcome)(struct tier *tier);

@@ -38,7 +38,7 @@ kill_run $!
 run --dir unfinished ./chatter commas >>output 2>errors
 grep 'resuming from checkpoint 3, at iteration 8' errors
 mpirun -n 2 ./chatter.plain commas </dev/null | cmp - output
-test ! -e unfinished/unfinished-lines
+test ! -e unfinished/.resil-unfinished-lines
 
 # A checkpoint does not count while lines from before it wait for their reader.
 touch hold

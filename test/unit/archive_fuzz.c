@@ -41,7 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     static struct archive_head head;
     static struct job_file job;
     static struct undo_log log;
-    catalog_make_directory(catalog_path(DIRECTORY, first).text);
+    catalog_create(DIRECTORY, first);
     struct path_text node = catalog_node_path(DIRECTORY, first, 0);
     write_file(node.text, bytes, size);
     struct problem problem = {0};

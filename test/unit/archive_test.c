@@ -19,8 +19,7 @@ static void fill(struct buffer *image, size_t from, size_t to, unsigned seed) {
 }
 
 static void write_checkpoint(uint64_t number, bool compresses) {
-    EXPECT(catalog_make_directory(
-               catalog_path(directory, (struct listing){number, PARTIAL}).text) == 0);
+    EXPECT(catalog_create(directory, (struct listing){number, PARTIAL}) == 0);
     for (int rank = 0; rank < RANKS; rank++) {
         struct tier *tier = &tiers[rank];
         memcpy(tier->directory.text, directory, sizeof directory);

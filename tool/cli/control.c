@@ -3,8 +3,8 @@
 #include "cli/flags.h"
 #include "common/clock.h"
 #include "common/fail.h"
-#include "common/paths.h"
 #include "common/text.h"
+#include "store/catalog.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -32,7 +32,7 @@ bool control_take_flag(struct control *control, char ***cursor) {
 static bool is_running(const char *record, const struct setting *setting) {
     char host[HOST_NAME_SIZE] = "";
     gethostname(host, sizeof host - 1);
-    return setting->pid > 0 && path_is_regular_file(record) &&
+    return setting->pid > 0 && record_exists(record) &&
            (strncmp(host, setting->host, sizeof host) != 0 || kill(setting->pid, 0) == 0);
 }
 
@@ -47,8 +47,7 @@ static void consider(struct search *search, const char *dir, const char *name) {
     bool exists = record && stat(record, &status) == 0;
     bool is_own = exists && status.st_uid == geteuid();
     search->has_foreign |= (exists && !is_own) || (!record && errno == EACCES);
-    struct record_header header =
-        is_own ? record_tally(record, 0).header : (struct record_header){0};
+    struct record_header header = is_own ? record_read_header(record) : (struct record_header){0};
     if (is_own && is_running(record, &header.setting)) {
         search->has_several |= search->found && !text_equal(search->found, record);
         free(search->found);
@@ -72,6 +71,7 @@ void control_open(struct control *control) {
              dir, strerror(errno));
     struct search search = {0};
     consider(&search, dir, RECORD_LINK);
+    consider(&search, dir, RECORD_LINK SECOND_NAME_SUFFIX);
     bool is_linked = search.found;
     for (const struct dirent *entry; !is_linked && (entry = readdir(entries));)
         if (names_record(entry->d_name))
@@ -94,7 +94,7 @@ void control_close(struct control *control) {
 }
 
 bool control_look(struct control *control) {
-    struct record_header header = record_tally(control->record, 0).header;
+    struct record_header header = record_read_header(control->record);
     if (!is_running(control->record, &header.setting))
         return false;
     control->header = header;
@@ -114,39 +114,40 @@ bool control_wait(struct control *control, const char *awaited) {
     return control_look(control);
 }
 
-// NFS shows another host's writes only after an open. Returns false if the file has gone.
-static bool access_order(const char *path, off_t place, void *bytes, size_t size, bool writes) {
-    int file = open(path, O_RDWR | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    ssize_t done = writes ? pwrite(file, bytes, size, place) : pread(file, bytes, size, place);
-    close(file);
-    return done == (ssize_t)size;
+// Returns the order's number.
+static uint64_t give_order(const struct control *control, const char *prefix, struct order order) {
+    uint64_t index = control->header.orders_taken;
+    int claim;
+    while ((claim = record_file_open(prefix, CLAIM_PREFIX, index, O_WRONLY | O_CREAT | O_EXCL)) <
+               0 &&
+           errno == EEXIST)
+        index++;
+    if (claim < 0 || close(claim) != 0 ||
+        !record_file_write(prefix, ORDER_PREFIX, index, 0, &order, sizeof order))
+        fail("cannot write the order to %s: %s", control->record, strerror(errno));
+    return index;
 }
 
 struct answer control_order(struct control *control, struct order order) {
     const struct setting *setting = &control->header.setting;
     if (!setting->spares && !setting->may_relaunch)
         fail("the job has neither spares nor a --dir, so it takes no orders; start it with either");
-    char *path = text_format("%s" ORDERS_SUFFIX, control->record);
-    int file = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
-    if (file < 0 || write(file, &order, sizeof order) != sizeof order)
-        fail("cannot write the order to %s: %s", path, strerror(errno));
-    off_t place = lseek(file, 0, SEEK_CUR) - (off_t)sizeof order;
-    close(file);
-    while (access_order(path, place, &order, sizeof order, false) && order.state == ORDER_PENDING &&
-           control_look(control)) {
+    char *prefix = record_prefix(control->record);
+    uint64_t index = give_order(control, prefix, order);
+    struct answer answer = {0};
+    while (!answer.is_given && control_look(control)) {
         if (is_overdue(control)) {
-            access_order(path, place + (off_t)offsetof(struct order, state),
-                         &(int32_t){ORDER_WITHDRAWN}, sizeof order.state, true);
+            order.is_withdrawn = true;
+            record_file_write(prefix, ORDER_PREFIX, index, 0, &order, sizeof order);
             fail("the job has not answered within --timeout, so the order is withdrawn; it takes "
                  "orders only at the head of its loop");
         }
         poll(NULL, 0, NAP_MILLISECONDS);
+        record_file_read(prefix, ANSWER_PREFIX, index, &answer, sizeof answer);
     }
-    free(path);
-    if (order.state != ORDER_ANSWERED)
+    free(prefix);
+    if (!answer.is_given)
         fail("the job ended before it took the order");
     control_look(control);
-    return order.answer;
+    return answer;
 }

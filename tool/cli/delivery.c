@@ -14,7 +14,7 @@ struct delivery delivery_create(const char *record, const char *directory, struc
     struct delivery delivery = {.record = record, .filter = filter};
     if (!directory)
         return delivery;
-    delivery.unfinished_path = text_format("%s/unfinished-lines", directory);
+    delivery.unfinished_path = text_format("%s/.resil-unfinished-lines", directory);
     struct bytes lines = {0};
     lines.data = text_read_file(delivery.unfinished_path, &lines.size);
     if (lines.data)
@@ -45,6 +45,8 @@ static bool replace_file(const char *path, const struct bytes *contents) {
 // The host may go down. A pipe or a terminal cannot be synced, and needs no more.
 static bool make_durable(const struct delivery *delivery) {
     fdatasync(STDOUT_FILENO);
+    if (RECORD_GET(delivery->record, has_lost_lock))
+        return true;
     struct bytes lines = {0};
     filter_list_unfinished(delivery->filter, &lines);
     bool is_kept = lines.size == 0 || replace_file(delivery->unfinished_path, &lines);
@@ -56,7 +58,7 @@ static bool make_durable(const struct delivery *delivery) {
 
 // A script may send a rank's output elsewhere, and its markers with it.
 static void look_for_silent_ranks(struct delivery *delivery) {
-    uint64_t awaited = record_tally(delivery->record, 0).header.output_awaited;
+    uint64_t awaited = RECORD_GET(delivery->record, output_awaited);
     if (delivery->overdue >= delivery->undelivered)
         filter_excuse_ranks_before(delivery->filter, delivery->overdue);
     delivery->overdue = awaited;
@@ -81,9 +83,10 @@ void delivery_confirm(struct delivery *delivery, double idle_seconds) {
     RECORD_SET(delivery->record, output_undelivered, undelivered);
 }
 
-// A run that was refused leaves the file to the run that resumes.
+// A run that was refused, or has lost its lock, leaves the file to the run that resumes.
 void delivery_finish(struct delivery *delivery) {
-    if (delivery->unfinished_path && delivery->has_confirmed)
+    if (delivery->unfinished_path && delivery->has_confirmed &&
+        !RECORD_GET(delivery->record, has_lost_lock))
         unlink(delivery->unfinished_path);
     free(delivery->unfinished_path);
 }

@@ -4,8 +4,14 @@
 
 #include <cjson/cJSON.h>
 
-// Empties the file, and gives the ranks its absolute path.
+// Gives the ranks the file's absolute path. The file stays as it is, since the job may be refused.
 void events_open(const char *path);
+// Before any of the following. The path must last.
+void events_set_record(const char *record);
+// Empties the file, unless the job has.
+void events_claim_file(void);
+// Copies in what the hosts that cannot append to the file have written since the last call.
+void events_collect(void);
 
 // An event with the members that all have, for the caller to add to.
 cJSON *events_begin(const char *name);

@@ -1,6 +1,7 @@
 #include "cli/launch.h"
 
 #include "cli/commands.h"
+#include "cli/events.h"
 #include "cli/record.h"
 #include "cli/sentinel.h"
 #include "cli/staging.h"
@@ -184,8 +185,8 @@ static void look_at_hosts(struct launch *launch) {
 }
 
 static void look_at_record(struct launch *launch) {
-    struct tally tally = record_tally(launch->run->record, launch->run->job.ranks);
-    if (tally.abort_status >= 0 || tally.give_up_status >= 0)
+    events_collect();
+    if (RECORD_GET(launch->run->record, has_ended))
         begin_grace(launch, grace_seconds);
 }
 
@@ -268,6 +269,7 @@ struct launch_outcome launch_job(struct run *run) {
     start(&launch);
     supervise(&launch);
     clear_away(&launch);
+    events_collect();
     if (run->feed)
         feed_stop(run->feed);
     if (run->relay)

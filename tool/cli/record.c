@@ -5,34 +5,27 @@
 #include "common/paths.h"
 #include "common/text.h"
 
+#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-// In a directory that others can write to, a file of theirs must not be taken for the job's.
-static void create_beside(const char *record, const char *suffix) {
-    char *path = text_format("%s%s", record, suffix);
-    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (file < 0)
-        fail("cannot create %s: %s", path, strerror(errno));
-    cleanup_remove_later(path);
-    close(file);
-    free(path);
+char *record_prefix(const char *record) {
+    return text_format("%s/", record);
 }
 
 // Takes the blocks now, so that a disk that fills up cannot lose the job's outcome. Returns an
 // error number, or 0.
-static int create_reserved(char *pattern, int ranks) {
-    int file = mkstemp(pattern);
-    if (file < 0)
+static int create_reserved(char *pattern) {
+    if (!mkdtemp(pattern))
         return errno;
-    int error = posix_fallocate(file, 0, (off_t)record_slot_offset(ranks));
-    if (close(file) != 0 && !error)
-        error = errno;
+    char *prefix = record_prefix(pattern);
+    struct record_header header = {0};
+    int error = record_header_write(prefix, 0, &header, sizeof header) ? 0 : errno;
     if (error)
-        unlink(pattern);
+        path_remove_tree(pattern);
+    free(prefix);
     return error;
 }
 
@@ -41,11 +34,11 @@ static int create_reserved(char *pattern, int ranks) {
 char *record_create(int ranks) {
     cleanup_begin();
     char *path = path_absolute(RECORD_PREFIX "XXXXXX");
-    int error = create_reserved(path, ranks);
+    int error = create_reserved(path);
     if (error) {
         free(path);
-        path = cleanup_scratch_path("record-XXXXXX");
-        int second_error = create_reserved(path, ranks);
+        path = cleanup_scratch_path(RECORD_PREFIX "XXXXXX");
+        int second_error = create_reserved(path);
         if (second_error)
             fail("cannot create the job's record here (%s) or as %s (%s); make room, or set TMPDIR",
                  strerror(error), path, strerror(second_error));
@@ -54,7 +47,7 @@ char *record_create(int ranks) {
         say("the working directory is full (%s), so the job's record is %s; make room if the "
             "program writes here or runs on several hosts",
             strerror(error), path);
-    cleanup_remove_later(path);
+    cleanup_remove_tree_later(path);
     char *files = text_format("%s" RECORD_FILES_SUFFIX, path);
     cleanup_remove_tree_later(files);
     free(files);
@@ -67,98 +60,177 @@ char *record_create(int ranks) {
         free(draft);
         free(log);
     }
-    create_beside(path, ROSTER_SUFFIX);
-    create_beside(path, ORDERS_SUFFIX);
     return path;
 }
 
+bool record_exists(const char *record) {
+    char *path = text_format("%s/" RECORD_FIRST_FILE, record);
+    bool exists = path_is_regular_file(path);
+    free(path);
+    return exists;
+}
+
 static void write_at(const char *record, size_t offset, const void *bytes, size_t size) {
-    int file = open(record, O_WRONLY | O_CLOEXEC);
-    if (file < 0 || pwrite(file, bytes, size, (off_t)offset) != (ssize_t)size)
+    char *prefix = record_prefix(record);
+    if (!record_header_write(prefix, offset, bytes, size))
         say("cannot write the job's record %s: %s", record, strerror(errno));
-    if (file >= 0)
-        close(file);
+    free(prefix);
 }
 
 void record_write_number(const char *record, size_t offset, uint64_t number) {
     write_at(record, offset, &number, sizeof number);
 }
 
-// What cannot be read is zero. The caller frees the bytes.
-static char *read_all(const char *record, int ranks) {
-    size_t size = 0, wanted = record_slot_offset(ranks);
-    char *found = text_read_file(record, &size), *bytes = allocated(calloc(1, wanted));
-    if (found)
-        memcpy(bytes, found, size < wanted ? size : wanted);
-    free(found);
-    return bytes;
+static void read_at(const char *record, size_t offset, void *bytes, size_t size) {
+    char *prefix = record_prefix(record);
+    record_header_read(prefix, offset, bytes, size);
+    free(prefix);
+}
+
+uint64_t record_read_number(const char *record, size_t offset) {
+    uint64_t number;
+    read_at(record, offset, &number, sizeof number);
+    return number;
+}
+
+struct record_header record_read_header(const char *record) {
+    struct record_header header;
+    read_at(record, 0, &header, sizeof header);
+    return header;
+}
+
+struct words record_list(const char *record, const char *name) {
+    struct words paths = {0};
+    DIR *files = opendir(record);
+    if (!files)
+        return paths;
+    for (const struct dirent *entry; (entry = readdir(files));)
+        if (text_starts_with(entry->d_name, name)) {
+            char *path = text_format("%s/%s", record, entry->d_name);
+            words_add(&paths, path);
+            free(path);
+        }
+    closedir(files);
+    return paths;
+}
+
+static void cut_files(const char *record, const char *name, off_t size) {
+    struct words paths = record_list(record, name);
+    for (size_t i = 0; i < paths.count; i++)
+        if (truncate(paths.items[i], size) != 0)
+            say("cannot empty %s: %s", paths.items[i], strerror(errno));
+    words_free(&paths);
 }
 
 void record_reset(const char *record, struct setting setting) {
-    int ranks = setting.ranks;
-    char *bytes = read_all(record, ranks);
-    for (int rank = 0; rank < ranks; rank++)
-        memset(bytes + record_slot_offset(rank), 0, offsetof(struct record_slot, crash));
-    size_t first = record_slot_offset(0);
-    write_at(record, first, bytes + first, record_slot_offset(ranks) - first);
+    cut_files(record, RECORD_HOST_PREFIX, 0);
+    cut_files(record, RECORD_CRASH_PREFIX, offsetof(struct record_crash, signal));
     RECORD_SET(record, resumed_from, 0);
     RECORD_SET(record, has_death, 0);
+    RECORD_SET(record, has_ended, 0);
     RECORD_SET(record, progress.has_checkpoint, 0);
-    char *roster = text_format("%s" ROSTER_SUFFIX, record);
-    if (truncate(roster, 0) != 0 && errno != ENOENT)
-        say("cannot empty %s: %s", roster, strerror(errno));
-    free(roster);
     write_at(record, offsetof(struct record_header, setting), &setting, sizeof setting);
     RECORD_SET(record, spares_wanted, 0);
-    free(bytes);
 }
 
-static void count_slot(struct tally *tally, int rank, struct record_slot slot) {
-    tally->started += slot.state != RECORD_EMPTY;
-    tally->exited += slot.state == RECORD_EXITED;
-    tally->stopped += slot.state == RECORD_STOPPED;
-    if (slot.state == RECORD_ABORTED && tally->abort_status <= 0)
-        tally->abort_status = slot.status;
-    if (slot.state == RECORD_GAVE_UP && tally->give_up_status <= 0)
-        tally->give_up_status = slot.status;
-    if (slot.state == RECORD_EXITED && tally->exit_status == 0)
-        tally->exit_status = slot.status;
-    if (slot.state == RECORD_CRASHED && tally->first_crashed < 0) {
-        tally->first_crashed = rank;
-        tally->crash_signal = slot.status;
+struct entries {
+    struct record_entry *items;
+    size_t count;
+};
+
+// Of all hosts. The caller frees the items.
+static struct entries read_entries(const char *record) {
+    struct entries entries = {allocated(malloc(sizeof *entries.items)), 0};
+    struct words paths = record_list(record, RECORD_HOST_PREFIX);
+    for (size_t i = 0; i < paths.count; i++) {
+        size_t size = 0;
+        char *bytes = text_read_file(paths.items[i], &size);
+        size_t more = bytes ? size / sizeof *entries.items : 0;
+        if (more) {
+            entries.items =
+                allocated(reallocarray(entries.items, entries.count + more, sizeof *entries.items));
+            memcpy(entries.items + entries.count, bytes, more * sizeof *entries.items);
+            entries.count += more;
+        }
+        free(bytes);
     }
-    if (slot.state != RECORD_EXITED && tally->first_unfinished < 0)
+    words_free(&paths);
+    return entries;
+}
+
+static void count_rank(struct tally *tally, int rank, const struct record_entry *entry) {
+    bool has_exited = entry->state == RECORD_EXITED || entry->state == RECORD_CLOSING;
+    tally->started += entry->state != RECORD_EMPTY;
+    tally->exited += has_exited;
+    tally->stopped += entry->state == RECORD_STOPPED;
+    if (has_exited && tally->exit_status == 0)
+        tally->exit_status = entry->status;
+    if (entry->state == RECORD_CLOSING && tally->first_closing < 0)
+        tally->first_closing = rank;
+    if (entry->state == RECORD_CRASHED && tally->first_crashed < 0) {
+        tally->first_crashed = rank;
+        tally->crash_signal = entry->status;
+    }
+    if (!has_exited && tally->first_unfinished < 0)
         tally->first_unfinished = rank;
 }
 
 struct tally record_tally(const char *record, int ranks) {
-    char *bytes = read_all(record, ranks);
-    struct tally tally = {.first_unfinished = -1,
+    struct tally tally = {.header = record_read_header(record),
+                          .first_unfinished = -1,
+                          .first_closing = -1,
                           .first_crashed = -1,
                           .crash_signal = -1,
                           .abort_status = -1,
                           .give_up_status = -1};
-    memcpy(&tally.header, bytes, sizeof tally.header);
-    for (int rank = 0; rank < ranks; rank++) {
-        struct record_slot slot;
-        memcpy(&slot, bytes + record_slot_offset(rank), sizeof slot);
-        count_slot(&tally, rank, slot);
+    struct entries entries = read_entries(record);
+    struct record_entry *latest = allocated(calloc((size_t)ranks, sizeof *latest));
+    for (const struct record_entry *at = entries.items; at < entries.items + entries.count; at++) {
+        if (at->state == RECORD_ABORTED && tally.abort_status <= 0)
+            tally.abort_status = at->status;
+        if (at->state == RECORD_GAVE_UP && tally.give_up_status <= 0)
+            tally.give_up_status = at->status;
+        int rank = at->roster.rank;
+        if (at->state != RECORD_EMPTY && rank >= 0 && rank < ranks &&
+            at->spares_spent >= latest[rank].spares_spent)
+            latest[rank] = *at;
     }
-    free(bytes);
+    for (int rank = 0; rank < ranks; rank++)
+        count_rank(&tally, rank, &latest[rank]);
+    // The process that has ended the job need not have had a rank.
+    if (!tally.started)
+        tally.started = tally.abort_status >= 0 || tally.give_up_status >= 0;
+    free(latest);
+    free(entries.items);
     return tally;
 }
 
+// Another process's word that this one has died is an entry of its own, before or after.
+static void enroll(struct roster_entry *known, struct roster_entry entry) {
+    bool is_dead = known->role == ROSTER_DEAD || entry.role == ROSTER_DEAD;
+    if (entry.role != ROSTER_DEAD)
+        *known = entry;
+    if (is_dead && known->role != ROSTER_RETIRED)
+        known->role = ROSTER_DEAD;
+    known->host[HOST_NAME_SIZE - 1] = known->reading.reason[REASON_SIZE - 1] = '\0';
+    if (known->role < 0 || known->role >= ROSTER_ROLES)
+        known->role = ROSTER_UNSEEN;
+}
+
 struct roster record_read_roster(const char *record) {
-    size_t size = 0;
-    char *path = text_format("%s" ROSTER_SUFFIX, record), *bytes = text_read_file(path, &size);
-    size_t count = bytes ? size / sizeof(struct roster_entry) : 0;
-    struct roster roster = {allocated(bytes ? (void *)bytes : malloc(1)), count};
-    free(path);
-    for (struct roster_entry *entry = roster.entries; entry < roster.entries + count; entry++) {
-        entry->host[HOST_NAME_SIZE - 1] = entry->reading.reason[REASON_SIZE - 1] = '\0';
-        if (entry->role < 0 || entry->role >= ROSTER_ROLES)
-            entry->role = ROSTER_UNSEEN;
+    struct setting setting;
+    read_at(record, offsetof(struct record_header, setting), &setting, sizeof setting);
+    size_t processes = (size_t)setting.ranks + (size_t)setting.spares;
+    struct roster roster = {allocated(calloc(processes + 1, sizeof *roster.entries)), 0};
+    struct entries entries = read_entries(record);
+    for (const struct record_entry *at = entries.items; at < entries.items + entries.count; at++) {
+        size_t process = (size_t)at->process;
+        if (process >= processes)
+            continue;
+        enroll(&roster.entries[process], at->roster);
+        roster.count = process < roster.count ? roster.count : process + 1;
     }
+    free(entries.items);
     return roster;
 }
 

@@ -3,6 +3,7 @@
 #include "cli/events.h"
 #include "cli/launch.h"
 #include "cli/probe.h"
+#include "cli/reaper.h"
 #include "cli/staging.h"
 #include "cli/summary.h"
 #include "cli/verdict.h"
@@ -222,8 +223,7 @@ static int launch_until_done(struct run *run, bool *is_stopped) {
         bool was_unprotected =
             tally.started == 0 && outcome.launcher_status == 0 && history.relaunches == 0;
         bool has_failed = job->may_relaunch && !was_unprotected &&
-                          !verdict_is_final(&tally, job->ranks) &&
-                          path_is_regular_file(run->record);
+                          !verdict_is_final(&tally, job->ranks) && record_exists(run->record);
         bool is_due = run->is_stopping || tally.header.stop || !pass_time_left(job, &history);
         if (has_failed && !is_due && relaunch_for_spares(run, &history, &tally))
             continue;
@@ -250,7 +250,6 @@ int command_run(char **arguments) {
         events_open(job->options.events);
     if (job->options.stage.is_wanted)
         staging_start();
-    cleanup_spare_children();
     make_absolute("RESIL_DIR", job->options.dir);
     make_absolute("RESIL_LOCAL_DIR", job->options.local_dir);
     char *temporary_directory = make_temporary_directory(job);
@@ -261,11 +260,20 @@ int command_run(char **arguments) {
         launcher_shelter_daemons(&job->launcher);
     run.record = record_create(job->ranks);
     setenv(RECORD_VARIABLE, run.record, 1);
+    events_set_record(run.record);
+    if (!job->options.dir)
+        events_claim_file();
+    pid_t reaper = reaper_start(run.record, job->launcher.kind);
+    cleanup_spare_children();
     run.relay = prepare_relay(job, run.record);
 
     bool is_stopped;
     double start = clock_now();
     int status = launch_until_done(&run, &is_stopped);
+    reaper_dismiss(reaper);
+    // An earlier job's events must not pass for those of one that has failed to start.
+    if (record_tally(run.record, job->ranks).abort_status < 0)
+        events_claim_file();
     if (is_stopped && temporary_directory) {
         cleanup_keep(temporary_directory);
         say("the checkpoints are kept; resume with --dir %s", path_base(temporary_directory));

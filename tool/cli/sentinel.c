@@ -2,12 +2,12 @@
 #include "cli/sentinel.h"
 
 #include "cli/commands.h"
+#include "cli/reaper.h"
 #include "common/fail.h"
 #include "common/network.h"
 #include "common/process.h"
 #include "common/text.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <netinet/tcp.h>
@@ -43,29 +43,6 @@ static int connect_to(const char *address, const char *port,
     return -1;
 }
 
-static bool has_mark(const char *process, const char *mark) {
-    size_t size = 0;
-    char *path = text_format("/proc/%s/environ", process), *entries = text_read_file(path, &size);
-    bool has = entries && memmem(entries, size, mark, strlen(mark) + 1);
-    free(entries);
-    free(path);
-    return has;
-}
-
-static bool kill_marked(const char *mark) {
-    DIR *processes = opendir("/proc");
-    if (!processes)
-        return false;
-    bool found = false;
-    for (const struct dirent *entry; (entry = readdir(processes));) {
-        pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (process > 0 && has_mark(entry->d_name, mark))
-            found |= kill(process, SIGKILL) == 0;
-    }
-    closedir(processes);
-    return found;
-}
-
 static void beat(int connection) {
     send_bytes(connection, &(char){SENTINEL_BEAT}, 1);
 }
@@ -82,7 +59,7 @@ static void stand_guard(int connection, int limit_milliseconds, const char *mark
     char order = 0;
     if (recv(connection, &order, 1, 0) == 1 && order == SENTINEL_LEAVE)
         return;
-    while (kill_marked(mark))
+    while (reaper_signal_marked(mark, SIGKILL))
         poll(NULL, 0, CLEAR_POLL_MILLISECONDS);
     send_bytes(connection, &(char){SENTINEL_CLEARED}, 1);
 }

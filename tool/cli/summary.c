@@ -26,6 +26,6 @@ void summary_print(const struct run *run, int status, bool is_stopped, double se
     if (tally.header.differing_replays)
         say("%s differed from the first run, so the result may be wrong; run `resil verify`",
             display_count(tally.header.differing_replays, "replay", "replays").text);
-    if (run->job.options.events)
+    if (run->job.options.events && tally.header.has_begun_events && !tally.header.has_lost_lock)
         say("`resil report` makes a page of the events in %s", run->job.options.events);
 }

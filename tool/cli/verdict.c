@@ -1,7 +1,6 @@
 #include "cli/verdict.h"
 
 #include "common/fail.h"
-#include "common/paths.h"
 
 #include <stdlib.h>
 
@@ -14,13 +13,18 @@ int verdict_judge(const struct job *job, const char *record, int launcher_status
     struct tally tally = record_tally(record, job->ranks);
     if (tally.abort_status >= 0)
         return tally.abort_status;
+    if (tally.exited == job->ranks && tally.exit_status == 0 && tally.first_closing >= 0) {
+        say("the job failed as it was exiting: rank %d did not get through its destructors",
+            tally.first_closing);
+        return launcher_status != 0 ? launcher_status : EXIT_FAILURE;
+    }
     if (tally.exited == job->ranks)
         return tally.exit_status;
     if (tally.give_up_status >= 0)
         return tally.give_up_status ? tally.give_up_status : EXIT_FAILURE;
 
-    if (!path_is_regular_file(record))
-        say("the job's record %s was removed, so its outcome is unknown; leave that file in place",
+    if (!record_exists(record))
+        say("the job's record %s was removed, so its outcome is unknown; leave it in place",
             record);
     else if (tally.started > 0)
         say("the job failed: %d of %d ranks did not finish, rank %d among them",

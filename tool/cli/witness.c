@@ -19,7 +19,7 @@
 static int attend(pid_t rank, const char *record, const sigset_t *signals) {
     int status;
     while (!process_poll(rank, &status))
-        if (sigwaitinfo(signals, NULL) == SIGTERM && record_tally(record, 0).header.has_death)
+        if (sigwaitinfo(signals, NULL) == SIGTERM && RECORD_GET(record, has_death))
             kill(rank, SIGKILL);
     return status;
 }

@@ -41,4 +41,4 @@ has_no_ranks
 start killed
 kill -KILL $!
 await has_no_ranks
-rm .resil-record-*
+rm -r .resil-record-*

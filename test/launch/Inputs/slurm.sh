@@ -46,7 +46,7 @@ has_resumed
 scancel --full --signal KILL "$job"
 await is_over
 has_no_ranks
-rm -f .resil-record-*
+rm -rf .resil-record-*
 touch gate
 submit
 await is_over
