@@ -41,6 +41,7 @@ if os.path.isdir(io_prefix):
 as_nobody = ["setpriv", "--reuid", "nobody", "--regid", "nogroup", "--clear-groups"]
 for feature, check in {
     "hosts": [os.path.join(support_dir, "hosts"), "--check"],
+    "fuse": ["sh", "-c", "test -w /dev/fuse && pkg-config --exists fuse3"],
     "slurm": [os.path.join(support_dir, "slurm"), "--check"],
     "root": ["unshare", "--mount", *as_nobody, "test", "-x", f"{config.mpi_bin_dir}/mpirun"],
     "time-namespaces": ["unshare", "--time", "true"],

@@ -189,6 +189,7 @@ bool directory_open(void) {
     first.is_used = true;
     first.lock.directory = directory.path.text;
     directory = first;
+    catalog_refresh(directory.path.text);
     if (*directory.first_home && strcmp(files_home(), directory.home) == 0) {
         if (chdir(directory.first_home) != 0)
             report_fatal("cannot go to %s, where the job was started: %s; every node must reach it",
@@ -293,7 +294,7 @@ static bool must_keep_name(const char *name) {
 static void free_name(const char *name, bool is_folder) {
     struct path_text path = path_in_directory(name);
     if (must_keep_name(name))
-        report_fatal("the program makes %s, which is Resil's own; give the job another --dir",
+        report_fatal("the program writes to %s, which is Resil's own; give the job another --dir",
                      path.text);
     // The program has seen the folder, and has taken it for one of its own.
     if (catalog_is_name(name) && catalog_give_way(path.text) && is_folder)
@@ -367,6 +368,7 @@ void directory_remove_local(uint64_t job_id) {
 
 struct path_text directory_undo_log(int rank) {
     struct path_text path = directory_undo_folder();
+    catalog_refresh(path.text);
     size_t used = strlen(path.text);
     snprintf(path.text + used, sizeof path.text - used, "/" UNDO_PREFIX "%d", rank);
     return path;

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,6 +50,11 @@ static bool is_numbered(const char *name, const char *prefix) {
 
 void catalog_refresh(const char *directory) {
     int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0 && errno == ENOENT && strcmp(directory, ".") != 0) {
+        struct path_text copy = join(directory, "");
+        catalog_refresh(dirname(copy.text));
+        fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    }
     if (fd >= 0)
         close(fd);
 }

@@ -39,7 +39,8 @@ bool catalog_give_way(const char *path);
 bool catalog_take_second_name(const char *path);
 bool catalog_is_name(const char *name);
 
-// NFS remembers which names a directory has and lacks, until the directory is opened.
+// NFS remembers which names a directory has and lacks, until the directory is opened. If it seems
+// to be missing itself, this opens those above it too.
 void catalog_refresh(const char *directory);
 
 struct path_text catalog_path(const char *directory, struct listing listing);

@@ -46,6 +46,7 @@ static bool is_programs(const char *path) {
 
 static uint64_t highest_number(const char *directory) {
     uint64_t highest = 0;
+    catalog_refresh(directory);
     DIR *files = opendir(directory);
     if (!files)
         return 0;

@@ -65,6 +65,7 @@ static bool names_record(const char *name) {
 void control_open(struct control *control) {
     const char *dir = control->dir ? control->dir : ".";
     control->start = clock_now();
+    catalog_refresh(dir);
     DIR *entries = opendir(dir);
     if (!entries)
         fail("cannot read %s: %s; give the --dir of a job of your own, or its working directory",

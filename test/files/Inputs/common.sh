@@ -75,3 +75,14 @@ with open(sys.argv[1], "r+b") as file:
     file.seek(-1, 1)
     file.write(bytes([byte ^ 4]))' "$@"
 }
+
+build_neighbour() {
+    resilcc "$inputs/neighbour.c" -o neighbour
+    mpicc -w "$inputs/neighbour.c" -o neighbour.plain
+    mkdir -p expected work
+}
+
+# run_neighbour [FLAG]...: under `resil run`, in work/.
+run_neighbour() {
+    (cd work && timeout --foreground 60 resil run -n $ranks "$@" ../neighbour </dev/null >results)
+}

@@ -42,3 +42,18 @@ start killed
 kill -KILL $!
 await has_no_ranks
 rm -r .resil-record-*
+
+# Nothing is left even if the launcher does nothing, and the ranks make no call at all.
+start abandoned
+mapfile -t members < <(family $! | while read -r member; do
+    if grep -qsz ^RESIL_RECORD= /proc/"$member"/environ; then echo "$member"; fi
+done)
+((${#members[@]} >= 3))
+kill -STOP "${members[@]}"
+kill -KILL $!
+for member in "${members[@]}"; do
+    await not grep -qsz . /proc/"$member"/environ
+done
+rm -r .resil-record-*
+# A launcher that is killed cannot remove its files.
+find "$TMPDIR" -mindepth 1 -delete
