@@ -219,7 +219,6 @@ void directory_note_start(uint64_t number, uint64_t launch) {
             catalog_remove_folder(directory_undo_folder().text, ORIGINAL_PREFIX);
         write_job_file(&current);
         exits_forget();
-        catalog_make_directory(directory_undo_folder().text);
         record_link(directory.path.text, true);
     }
     RECORD_SET(resumed_from, number);
@@ -242,14 +241,16 @@ static int64_t coarse_milliseconds(void) {
 static _Atomic int64_t seen_intact;
 
 void directory_check_hold(void) {
+    static FAST_THREAD_LOCAL bool is_ending; // and may write its message to a file
     IN_RUNTIME;
     int error = errno;
     int64_t now = coarse_milliseconds();
-    if (lock_is_lost(&directory.lock)) {
+    if (!is_ending && lock_is_lost(&directory.lock)) {
+        is_ending = true;
         seen_intact = 0;
         ending_lose_lock(directory.path.text);
     }
-    seen_intact = now;
+    seen_intact = is_ending ? 0 : now;
     errno = error;
 }
 

@@ -56,7 +56,10 @@ static bool keep_for_later(const char *line) {
     return events_fd < 0;
 }
 
+// A spare learns from the record that the job runs.
 static void take_line(const char *line) {
+    if (events_fd < 0 && RECORD_GET(has_begun_events))
+        events_begin();
     if (events_fd >= 0 || !keep_for_later(line))
         report_write_line(events_fd, line);
 }
@@ -68,6 +71,8 @@ static int write_waiting(void) {
         return 0;
     if (record_is_watched())
         record_file_begin_events(record_prefix(), path);
+    else
+        RECORD_SET(has_begun_events, true);
     int fd = open_file();
     if (fd < 0)
         return errno;

@@ -26,6 +26,7 @@ static struct path_text path_of(const char *prefix, int node) {
 void exits_forget(void) {
     catalog_remove_folder(directory_undo_folder().text, COUNTING_PREFIX);
     catalog_remove_folder(directory_undo_folder().text, COMPLETE_PREFIX);
+    catalog_make_directory(directory_undo_folder().text);
 }
 
 static bool complete_node(void) {

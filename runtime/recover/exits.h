@@ -3,7 +3,7 @@
 #ifndef RESIL_RECOVER_EXITS_H
 #define RESIL_RECOVER_EXITS_H
 
-// For rank 0, when a launch begins.
+// For rank 0, when a launch begins. It leaves the undo folder, where the count is kept, in place.
 void exits_forget(void);
 // The last act of a rank whose status is 0. The last of them marks the job as finished.
 void exits_count_success(void);
