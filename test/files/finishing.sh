@@ -7,8 +7,8 @@ build_neighbour
 work=$top/expected launch neighbour.plain
 
 # Each launch resumes, and takes back what the exit handler before it wrote.
-FAIL=return launch neighbour && false
-FAIL=exit launch neighbour && false
+FAIL="return" launch neighbour && false
+FAIL="exit" launch neighbour && false
 resumed_at '2[04]'
 FAIL=handler run_neighbour && false
 resumed_at '2[04]'

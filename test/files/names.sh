@@ -8,7 +8,7 @@ export NAMES=. RESIL_DIR=.
 for folder in expected work; do
     mkdir $folder/resil-undo
     for name in resil-{job,record,lock-1,lock-90,undo/rank-0}; do
-        echo mine >$folder/$name
+        echo mine >"$folder/$name"
     done
 done
 work=$top/expected launch neighbour.plain

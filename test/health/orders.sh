@@ -20,7 +20,7 @@ resil status --watch --json >../watched &
 watcher=$!
 
 # Only the owner can read the job's files, or write an order.
-[[ $(stat -c %a .resil-record-* | sort -u) == 700 ]]
+[[ -z $(find .resil-record-* -perm /077) ]]
 
 resil checkpoint | grep -E '^checkpoint 2, of iteration [0-9]+, is in the files$'
 test -d checkpoints/checkpoint-000002

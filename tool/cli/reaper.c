@@ -8,12 +8,12 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -47,11 +47,13 @@ bool reaper_signal_marked(const char *mark, int signal_number) {
 }
 
 static _Noreturn void reap(int lifeline, const char *record, double grace) {
-    process_detach(lifeline);
     // So that it is not killed by name along with `resil run`.
     prctl(PR_SET_NAME, "job-reaper");
-    while (read(lifeline, &(char){0}, 1) < 0 && errno == EINTR)
+    ssize_t heard;
+    while ((heard = read(lifeline, &(char){0}, 1)) < 0 && errno == EINTR)
         continue;
+    if (heard > 0)
+        _exit(EXIT_SUCCESS);
     char *mark = text_format(RECORD_VARIABLE "=%s", record);
     double deadline = clock_now() + grace;
     while (reaper_signal_marked(mark, clock_now() < deadline ? 0 : SIGKILL))
@@ -59,21 +61,31 @@ static _Noreturn void reap(int lifeline, const char *record, double grace) {
     _exit(EXIT_SUCCESS);
 }
 
-// The other end of the pipe stays open for as long as this process lives.
-pid_t reaper_start(const char *record, enum launcher_kind launcher) {
-    int ends[2] = {-1, -1};
-    int lifeline = process_private_descriptor(pipe2(ends, O_CLOEXEC) == 0 ? ends[0] : -1);
-    process_private_descriptor(ends[1]);
-    pid_t reaper = fork();
-    if (reaper < 0)
+// It forks twice, so that a kill of `resil run` with all its children spares it.
+int reaper_start(const char *record, enum launcher_kind launcher) {
+    int ends[2] = {-1, -1}, adopts_orphans = 0;
+    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
+    int own = process_private_descriptor(ends[0]), other = process_private_descriptor(ends[1]);
+    prctl(PR_GET_CHILD_SUBREAPER, &adopts_orphans);
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
+    pid_t child = fork();
+    if (child < 0)
         fail("cannot start a process: %s; raise `ulimit -u`", strerror(errno));
-    if (reaper == 0)
-        reap(lifeline, record, launcher == LAUNCHER_SLURM ? srun_grace_seconds : grace_seconds);
-    close(lifeline);
-    return reaper;
+    if (child == 0) {
+        process_detach(other);
+        if (fork() == 0)
+            reap(other, record, launcher == LAUNCHER_SLURM ? srun_grace_seconds : grace_seconds);
+        _exit(EXIT_SUCCESS);
+    }
+    waitpid(child, NULL, 0);
+    prctl(PR_SET_CHILD_SUBREAPER, adopts_orphans);
+    close(other);
+    return own;
 }
 
-void reaper_dismiss(pid_t reaper) {
-    kill(reaper, SIGKILL);
-    waitpid(reaper, NULL, 0);
+void reaper_dismiss(int lifeline) {
+    enum { PATIENCE_MILLISECONDS = 1000 };
+    if (send(lifeline, "", 1, MSG_NOSIGNAL) == 1)
+        poll(&(struct pollfd){.fd = lifeline, .events = POLLIN}, 1, PATIENCE_MILLISECONDS);
+    close(lifeline);
 }

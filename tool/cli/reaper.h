@@ -6,12 +6,12 @@
 #include "options/launchers.h"
 
 #include <stdbool.h>
-#include <sys/types.h>
 
-// The job's processes are those with this record in their environment.
-pid_t reaper_start(const char *record, enum launcher_kind launcher);
+// The job's processes are those with this record in their environment. Returns the descriptor
+// whose closing wakes it.
+int reaper_start(const char *record, enum launcher_kind launcher);
 // Once the job has ended. What the program has left running stays.
-void reaper_dismiss(pid_t reaper);
+void reaper_dismiss(int lifeline);
 
 // Signals every process that was started with `mark`, a NAME=VALUE, in its environment. Returns
 // whether there was one.

@@ -263,7 +263,7 @@ int command_run(char **arguments) {
     events_set_record(run.record);
     if (!job->options.dir)
         events_claim_file();
-    pid_t reaper = reaper_start(run.record, job->launcher.kind);
+    int reaper = reaper_start(run.record, job->launcher.kind);
     cleanup_spare_children();
     run.relay = prepare_relay(job, run.record);
 

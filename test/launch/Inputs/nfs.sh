@@ -19,7 +19,7 @@ await() {
     done
 }
 await mountpoint -q mount
-cd mount
+cd mount || exit
 
 # The mock has the faults that it is meant to have.
 echo 0 >probe
