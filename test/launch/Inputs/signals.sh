@@ -45,12 +45,13 @@ rm -r .resil-record-*
 
 # Nothing is left even if the launcher does nothing, and the ranks make no call at all.
 start abandoned
-mapfile -t members < <(family $! | while read -r member; do
+run=$!
+mapfile -t members < <(family $run | while read -r member; do
     if grep -qsz ^RESIL_RECORD= /proc/"$member"/environ; then echo "$member"; fi
 done)
 ((${#members[@]} >= 3))
 kill -STOP "${members[@]}"
-kill -KILL $!
+kill -KILL $run
 for member in "${members[@]}"; do
     await not grep -qsz . /proc/"$member"/environ
 done
