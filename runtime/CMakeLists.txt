@@ -11,7 +11,8 @@ set(core_sources
   files/kernel_audit.c files/mappings.c files/mute.c files/originals.c files/pipes.c
   files/provider.c files/recipes.c files/remote.c files/saved_descriptors.c files/saved_files.c
   files/streams.c files/supervisor.c files/touches.c files/undo.c files/undo_apply.c
-  files/undo_log.c
+  files/undo_log.c files/claims.c files/digest.c files/inputs.c files/ownership.c
+  files/ongoing.c
   health/sensors.c health/site_check.c
   recover/groups.c recover/partners.c recover/plan.c
   store/blocks.c store/erasure.c store/manifest.c
@@ -52,7 +53,7 @@ add_library(resil SHARED ${core_sources}
   recover/courier.c recover/gathering.c recover/parity.c recover/placement.c recover/rebuild.c
   recover/resume.c recover/saving.c recover/stopping.c recover/transfer.c
   recover/fencing.c recover/peers.c recover/seating.c recover/snapshots.c recover/watches.c
-  recover/removed_files.c
+  recover/removed_files.c recover/strangers.c
   state/atlas.c
   libc/syscall.c libc/waits.c
   process/arguments.c process/cxx_library.cpp process/cxx_streams.c process/environment.c

@@ -32,6 +32,7 @@ struct child {
     atomic_bool is_gone; // with all its descendants
     atomic_bool is_ending;
     pid_t first_caller;
+    struct unconcluded *changes_made;
     uint64_t bytes_printed; // to the job's standard output and error
     uint64_t bytes_to_drop; // of those, after it has been started again
 

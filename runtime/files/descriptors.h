@@ -3,6 +3,8 @@
 #ifndef RESIL_FILES_DESCRIPTORS_H
 #define RESIL_FILES_DESCRIPTORS_H
 
+#include "files/claims.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -46,9 +48,13 @@ struct opening {
     uint64_t key; // in the set-up log; 0 if reads are not logged
     struct logged_reading reading;
 
+    bool has_looked_for_input;
+    struct input *input;
+
     // In this undo_generation, writes from `free_from` on need no note.
     uint64_t generation;
     uint64_t free_from;
+    struct claims claims;
     bool is_past_notes; // its position is there
 };
 

@@ -13,7 +13,7 @@ enum { CHUNK = 65536 };
 
 static struct buffer kept;
 static size_t position, taken;
-static bool ended, used, inherited;
+static bool ended, used, inherited, is_given_again;
 
 // A resumed job gets its input again from the start, and passes over what it has.
 static bool take_in(void) {
@@ -69,11 +69,28 @@ void input_set_position(int64_t wanted) {
     used |= wanted > 0;
 }
 
+static bool arrives_within(int milliseconds) {
+    struct pollfd input = {.fd = descriptors_launcher(STDIN_FILENO), .events = POLLIN};
+    int ready;
+    while ((ready = poll(&input, 1, milliseconds)) < 0 && errno == EINTR)
+        continue;
+    return ready > 0;
+}
+
+bool input_is_same(struct reader saved) {
+    enum { PATIENCE_MILLISECONDS = 10000 };
+    while (kept.size < saved.left && !ended && !isatty(descriptors_launcher(STDIN_FILENO)) &&
+           arrives_within(PATIENCE_MILLISECONDS) && take_in())
+        continue;
+    size_t size = kept.size < saved.left ? kept.size : saved.left;
+    is_given_again = size && size == saved.left;
+    return !size || (memcmp(kept.data, saved.at, size) == 0 && (size == saved.left || !ended));
+}
+
 static bool is_waiting(void) {
     // The launcher passes input on in pieces, with a short pause between them.
     static int pause_ms = 50;
-    struct pollfd input = {.fd = descriptors_launcher(STDIN_FILENO), .events = POLLIN};
-    bool waiting = poll(&input, 1, pause_ms) > 0;
+    bool waiting = arrives_within(pause_ms);
     if (!waiting)
         pause_ms = 0;
     return waiting;
@@ -94,6 +111,9 @@ void input_inherit(void) {
 
 void input_put(size_t offset, struct input_part part) {
     size_t end = offset + part.bytes.left;
+    // The input of this launch may be longer.
+    if (is_given_again)
+        return;
     ended = part.is_last || (ended && end <= kept.size);
     if (end > kept.size)
         buffer_extend(&kept, end - kept.size);

@@ -21,6 +21,8 @@ struct input_part {
 // Returns all the input from byte `from` on. If the program has read any, it first takes in what is
 // waiting, up to `limit` bytes in all.
 struct input_part input_collect(size_t from, size_t limit);
+// For a resume: whether this launch's input begins with what the job has read, or is empty.
+bool input_is_same(struct reader saved);
 // On a replacement: forgets this process's input, which is not the rank's.
 void input_inherit(void);
 // Takes on a part that another process has read.

@@ -57,8 +57,10 @@ static void note_use(const struct mapping *mapping) {
         mapping->stands_for ? NULL : files_name_behind(files_link_to(mapping->handle).text);
     if (name)
         touches_note(name, TOUCH_READ);
-    if (name && is_written(mapping))
+    if (name && is_written(mapping)) {
         undo_note_bytes(name, (uint64_t)mapping->shape.offset, mapping->shape.size);
+        undo_leave_open();
+    }
     free(name);
 }
 

@@ -3,11 +3,13 @@
 #include "files/children.h"
 #include "files/kernel_audit.h"
 #include "files/mappings.h"
+#include "files/ongoing.h"
 #include "files/pipes.h"
 #include "files/saved_descriptors.h"
 #include "files/saved_files.h"
 #include "files/streams.h"
 #include "files/touches.h"
+#include "files/undo.h"
 #include "state/files.h"
 
 #include <fcntl.h>
@@ -22,10 +24,15 @@ static void audit(struct problem *problem) {
     kernel_audit(problem);
 }
 
+static void save_homes(struct buffer *image) {
+    buffer_append(image, files_former_homes().at, files_former_homes().left);
+    buffer_append(image, files_home(), strlen(files_home()) + 1);
+}
+
 static void save(struct buffer *image, const struct landmarks *landmarks) {
     (void)landmarks;
     void (*const savers[FILES_PARTS])(struct buffer *) = {
-        pipes_save, descriptors_save, file_streams_save, mappings_save, children_save};
+        pipes_save, descriptors_save, file_streams_save, mappings_save, children_save, save_homes};
     BUFFER_PUSH(image, uint64_t, descriptors_serial);
     for (enum files_part part = 0; part < FILES_PARTS; part++) {
         size_t start = buffer_begin_sized(image);
@@ -46,6 +53,8 @@ static uint32_t take_apart(struct reader saved, struct reader parts[FILES_PARTS]
 static void prepare(struct reader saved, bool replaying) {
     struct reader parts[FILES_PARTS];
     uint32_t serial = take_apart(saved, parts);
+    for (struct reader homes = parts[PART_HOMES]; homes.left;)
+        files_add_former_home(reader_take(&homes, strlen(homes.at) + 1));
     children_end_all();
     file_streams_detach();
     descriptors_close_all();
@@ -71,12 +80,6 @@ static void restore(struct reader saved, const struct landmarks *landmarks, bool
 const struct provider files_provider = {
     .tag = "files", .audit = audit, .save = save, .prepare = prepare, .restore = restore};
 
-void files_begin_epoch(void) {
-    mappings_note_use();
-    children_start_again();
-    pipes_close_ends();
-}
-
 static char *name_of(int fd) {
     return files_name_behind(files_link_to(fd).text);
 }
@@ -87,6 +90,25 @@ static bool is_regular(const struct opening *opening) {
 
 static bool is_writable(const struct opening *opening) {
     return (opening->flags & O_ACCMODE) != O_RDONLY;
+}
+
+// The program will go on writing these, so they must stay as they are while the job is down.
+static void claim_open_files(void) {
+    EACH_DESCRIPTOR(fd, opening) {
+        char *name =
+            undo_is_active() && is_regular(opening) && is_writable(opening) ? name_of(fd) : NULL;
+        if (name)
+            claims_describe_opening(undo_claim(name), opening->flags);
+        free(name);
+    }
+}
+
+void files_begin_epoch(void) {
+    claim_open_files();
+    ongoing_claim();
+    mappings_note_use();
+    children_start_again();
+    pipes_close_ends();
 }
 
 static void touch(int fd, bool is_written, void *unused) {

@@ -12,6 +12,7 @@ enum files_part {
     PART_STREAMS,
     PART_MAPPINGS,
     PART_CHILDREN,
+    PART_HOMES,
     FILES_PARTS
 };
 

@@ -1,5 +1,6 @@
 #include "files/supervisor.h"
 
+#include "files/inputs.h"
 #include "files/recipes.h"
 #include "files/remote.h"
 #include "files/touches.h"
@@ -195,6 +196,9 @@ static void note_open(const struct call *call, const char *path) {
         return;
     touches_note(path, TOUCH_READ);
     undo_note_open(path, (int)flags);
+    // Programs read much that belongs to them and not to the job.
+    if (!(flags & (O_ACCMODE | O_PATH)) && files_is_below(path, files_home()))
+        inputs_note_read(inputs_open(path), 0, NULL, UINT64_MAX, INPUT_REREAD_LIMIT);
 }
 
 static void note_path_call(const struct call *call, const char *path) {
@@ -277,6 +281,7 @@ static void answer_call(int listener, struct child *child) {
         child->first_caller = child->first_caller ? child->first_caller : call.pid;
         undo_keeper_select(child->changes);
         note_call(&call);
+        child->changes_made = undo_postpone(child->changes_made);
     }
     ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response);
     if (child)
@@ -290,11 +295,13 @@ static void supervise(void *argument) {
     struct pollfd listener = {.fd = child->listener, .events = POLLIN};
     while (listener.fd >= 0 && !(listener.revents & (POLLHUP | POLLERR | POLLNVAL))) {
         if (sem_trywait(&child->supervisor.stop) == 0)
-            return;
+            break;
         if (poll(&listener, 1, POLL_MILLISECONDS) > 0 && (listener.revents & POLLIN))
             answer_call(listener.fd, child);
     }
-    child->is_gone = true;
+    undo_conclude_postponed(child->changes_made);
+    child->changes_made = NULL;
+    child->is_gone = listener.fd < 0 || (listener.revents & POLLHUP);
 }
 
 void supervisor_start(struct child *child) {

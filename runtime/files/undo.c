@@ -5,6 +5,8 @@
 #include "base/report.h"
 #include "base/thread.h"
 #include "files/copy.h"
+#include "files/inputs.h"
+#include "files/ongoing.h"
 #include "files/originals.h"
 #include "files/touches.h"
 #include "state/files.h"
@@ -38,12 +40,17 @@ struct undo_keeper {
     bool shares_files;
     int memory; // holds a child's log
     struct map files;
-    struct map noted; // ranges, absent names, and the paths in `changed`
+    struct map noted;  // ranges, absent names, and the paths in `changed`
+    struct map claims; // by path
     struct buffer changed;
     struct undo_keeper *next;
 };
 
-#define KEEPER(...) {.files = MAP_OF(struct known_file), .noted = MAP_OF(bool), __VA_ARGS__}
+#define KEEPER(...)                                                                                \
+    {.files = MAP_OF(struct known_file),                                                           \
+     .noted = MAP_OF(bool),                                                                        \
+     .claims = MAP_OF(struct claim *),                                                             \
+     __VA_ARGS__}
 
 _Atomic uint64_t undo_generation = 1;
 
@@ -53,10 +60,19 @@ static struct undo_keeper keepers[UNDO_LEVELS] = {[UNDO_RECENT] =
                                                   [UNDO_LASTING] = KEEPER(.log.is_durable = true)};
 static FAST_THREAD_LOCAL struct undo_keeper *selected;
 
+// Pointers to claims are good while this stays the same.
+static uint64_t claim_mappings;
+
+static void forget_claims(struct undo_keeper *keeper) {
+    map_release(&keeper->claims);
+    undo_generation++;
+}
+
 static void forget_known(struct undo_keeper *keeper) {
     map_release(&keeper->files);
     map_release(&keeper->noted);
-    undo_generation++;
+    forget_claims(keeper);
+    claim_mappings += !keeper->memory;
 }
 
 void undo_begin(enum undo_level level, const char *log, uint64_t epoch) {
@@ -70,6 +86,9 @@ void undo_begin(enum undo_level level, const char *log, uint64_t epoch) {
     keeper->changed.size = 0;
     keeper->epoch = epoch;
     keeper->is_active = log;
+    // A resume takes a missing log for a lost one.
+    if (log && keeper->log.is_durable)
+        undo_log_create(&keeper->log, epoch);
 }
 
 void undo_extend(uint64_t epoch) {
@@ -80,16 +99,14 @@ void undo_extend(uint64_t epoch) {
     keeper->epoch = epoch;
 }
 
-struct undo_log *undo_load(enum undo_level level, const char *log, uint64_t epoch) {
+struct undo_log *undo_load(enum undo_level level, const char *log, uint64_t epoch,
+                           enum log_state *state) {
     HOLDING(&lock);
     struct undo_keeper *keeper = &keepers[level];
     keeper->is_active = false;
+    forget_known(keeper);
     undo_log_use(&keeper->log, log);
-    if (!undo_log_load(&keeper->log, epoch))
-        report_warning(true,
-                       "%s is damaged, so some files may keep what the program wrote after the "
-                       "checkpoint",
-                       log);
+    *state = undo_log_load(&keeper->log, epoch);
     return &keeper->log;
 }
 
@@ -99,7 +116,10 @@ bool undo_is_active(void) {
 
 void undo_trim(uint64_t oldest) {
     HOLDING(&lock);
-    undo_log_trim(&keepers[UNDO_LASTING].log, oldest);
+    if (!undo_log_trim(&keepers[UNDO_LASTING].log, oldest))
+        return;
+    forget_claims(&keepers[UNDO_LASTING]);
+    claim_mappings++;
 }
 
 void undo_list_changed(struct buffer *paths) {
@@ -112,6 +132,8 @@ struct entry {
     char *path;
     bool exists;
     struct stat status;
+    int64_t time; // just before
+    struct claims claims;
 };
 
 struct change {
@@ -120,6 +142,13 @@ struct change {
     const char *attribute;
     uint64_t free_from;
     bool was_noted;
+    bool is_for_resumes; // a running job has nothing to take back
+    uint64_t mappings;
+};
+
+struct unconcluded {
+    struct change change;
+    struct unconcluded *earlier;
 };
 
 static uint64_t key_of(const struct stat *file) {
@@ -133,21 +162,43 @@ static bool is_first_time(struct undo_keeper *keeper, uint64_t key) {
 }
 
 // A full disk under the checkpoints must not end the job.
+static void lose_note(struct undo_keeper *keeper, const char *path) {
+    const char *cause = strerror(errno);
+    if (!keeper->log.is_durable || !undo_log_give_up_before(&keeper->log, keeper->epoch + 1))
+        report_fatal("cannot keep the old state of %s in %s: %s; run in a directory that has room "
+                     "and can be written, or --trust the file if the program never reads it",
+                     path, keeper->log.path, cause);
+    report_warning(
+        !keeper->has_warned,
+        "cannot keep the old state of %s in %s: %s; the job goes on, but it can no longer be "
+        "resumed from the checkpoints so far",
+        path, keeper->log.path, cause);
+    keeper->has_warned = true;
+}
+
 static void write_note(struct undo_keeper *keeper, struct note note, const struct entry *entry,
                        struct reader data) {
     note.epoch = keeper->epoch;
-    if (undo_log_append(&keeper->log, note, entry->path, entry->exists ? &entry->status : NULL,
-                        data))
+    if (!undo_log_append(&keeper->log, note, entry->path, entry->exists ? &entry->status : NULL,
+                         data))
+        lose_note(keeper, entry->path);
+}
+
+static void claim_entry(struct undo_keeper *keeper, struct entry *entry) {
+    struct claim **claim =
+        entry->path ? map_insert(&keeper->claims, hash_text(entry->path) | 1, NULL) : NULL;
+    if (!claim)
         return;
-    if (!keeper->log.is_durable)
-        report_fatal("cannot keep the old state of %s in %s: %s; run in a directory that has room "
-                     "and can be written, or --trust the file if the program never reads it",
-                     entry->path, keeper->log.path, strerror(errno));
-    report_warning(!keeper->has_warned,
-                   "cannot keep the old state of %s in %s: %s; a resume from an earlier checkpoint "
-                   "will not take this change back",
-                   entry->path, keeper->log.path, strerror(errno));
-    keeper->has_warned = true;
+    // Another rank may have put another file there.
+    if (!*claim || (*claim)->inode != (entry->exists ? entry->status.st_ino : 0)) {
+        if (!(*claim = undo_log_add_claim(&keeper->log, keeper->epoch, entry->path))) {
+            lose_note(keeper, entry->path);
+            return;
+        }
+        claim_describe(*claim, entry->path, entry->exists ? &entry->status : NULL, entry->time);
+    }
+    (*claim)->changes_under_way++;
+    entry->claims.of[keeper - keepers] = *claim;
 }
 
 #define NOTE(...) ((struct note){.kind = __VA_ARGS__})
@@ -274,6 +325,8 @@ static void note_rename(struct undo_keeper *keeper, struct change *change) {
         return;
     write_note(keeper, NOTE(WAS_RENAMED), from, text_of(files_stored_path(to->path)));
     map_release(&keeper->noted);
+    if (S_ISDIR(from->status.st_mode))
+        forget_claims(keeper);
 }
 
 static void note_exchange(struct undo_keeper *keeper, struct change *change) {
@@ -289,6 +342,7 @@ static void note_exchange(struct undo_keeper *keeper, struct change *change) {
     write_note(keeper, NOTE(WAS_EXCHANGED, .offset = change->other.status.st_ino), &change->entry,
                text_of(files_stored_path(change->other.path)));
     map_release(&keeper->noted);
+    forget_claims(keeper);
 }
 
 static void note_status(struct undo_keeper *keeper, struct change *change) {
@@ -320,20 +374,38 @@ enum effect {
     ON_CONTENTS = 1, // what was there can no longer be read under that name
     ON_NAMES = 2,
     FOLLOWS_LINKS = 4,
+    ON_SIZE = 8,
+    ONLY_CLAIMS = 16,
+    TO_APPEND = 32,
 };
 
 // Returns false for a file that is not taken back.
 static bool look_up(struct entry *entry, const char *path, enum effect effect) {
     entry->path = effect & FOLLOWS_LINKS ? files_target_path(path) : files_entry_path(path);
+    entry->time = claims_time();
     entry->exists = lstat(entry->path, &entry->status) == 0;
     if (files_is_of_kernel(entry->path))
         return false;
-    touches_note(path, TOUCH_CHANGE);
+    if (effect != ONLY_CLAIMS)
+        touches_note(path, TOUCH_CHANGE);
     if (!entry->exists || (effect & ON_NAMES))
         touches_note(entry->path, TOUCH_ENTRY);
     if (entry->exists && (effect & ON_CONTENTS))
         originals_preserve(entry->path, &entry->status);
-    return !foreign_is_trusted(strrchr(entry->path, '/') + 1);
+    const char *name = strrchr(entry->path, '/') + 1, *former = files_former_home_of(entry->path);
+    if (foreign_is_trusted(name))
+        return false;
+    if (former)
+        report_fatal("the job was copied from %s, and is about to change %s there; replace the "
+                     "links that lead "
+                     "there, or run with --trust '%s'",
+                     former, entry->path, name);
+    if (entry->exists && (effect & (ON_CONTENTS | ON_SIZE)))
+        inputs_note_change(entry->path, &entry->status);
+    if ((effect & TO_APPEND) ||
+        (entry->exists && S_ISREG(entry->status.st_mode) && (effect & ON_CONTENTS)))
+        ongoing_add(entry->path, effect & TO_APPEND);
+    return true;
 }
 
 static void list_as_changed(struct undo_keeper *keeper, const char *path) {
@@ -344,17 +416,115 @@ static void list_as_changed(struct undo_keeper *keeper, const char *path) {
 static void note_in_all(void (*step)(struct undo_keeper *, struct change *),
                         struct change *change) {
     for (struct undo_keeper *keeper = keepers; keeper; keeper = keeper->next) {
+        if (change->is_for_resumes && !keeper->log.is_durable)
+            continue;
+        if (keeper->is_active) {
+            claim_entry(keeper, &change->entry);
+            claim_entry(keeper, &change->other);
+        }
         if (keeper->is_active || keeper == selected) {
             step(keeper, change);
-            list_as_changed(keeper, change->other.path ? change->other.path : change->entry.path);
+            if (!change->is_for_resumes)
+                list_as_changed(keeper,
+                                change->other.path ? change->other.path : change->entry.path);
         } else if (keeper->memory && change->entry.exists) {
             keeper->shares_files |= map_find(&keeper->files, key_of(&change->entry.status)) != NULL;
         }
     }
 }
 
+// The last change that this thread has noted, until it is concluded.
+static __thread struct change unconcluded;
+
+static bool is_same_file(const struct entry *before, const struct entry *now) {
+    return before->exists == now->exists &&
+           (!now->exists ||
+            (files_are_same(&before->status, &now->status) &&
+             (before->status.st_size == now->status.st_size || !S_ISREG(now->status.st_mode))));
+}
+
+static void conclude_entry(const struct entry *before, const struct change *change) {
+    struct entry now = {.time = claims_time()};
+    now.exists =
+        (before->claims.of[0] || before->claims.of[1]) && lstat(before->path, &now.status) == 0;
+    for (enum undo_level level = 0; level < UNDO_LEVELS; level++) {
+        struct claim *claim = before->claims.of[level];
+        if (!claim)
+            continue;
+        bool is_other =
+            now.exists && !(before->exists && files_are_same(&before->status, &now.status));
+        if (!is_same_file(before, &now) ||
+            (change->size && change->offset + change->size >= UINT64_MAX / 2)) {
+            claim_describe(claim, before->path, now.exists ? &now.status : NULL, now.time);
+            claim->has_replaced = true;
+        } else if (change->size) {
+            claim->has_overwritten = true;
+        }
+        if (is_other)
+            claim->was_created = !change->other.path || is_new_file(&keepers[level], &now);
+        int64_t time = claims_time(), stamp = now.exists ? claims_time_of(now.status.st_mtim) : 0;
+        claim->last = stamp > time ? stamp : time;
+        claim->changes_under_way--;
+    }
+}
+
+void undo_leave_open(void) {
+    free(unconcluded.entry.path);
+    free(unconcluded.other.path);
+    unconcluded = (struct change){0};
+}
+
+void undo_conclude(void) {
+    if (!unconcluded.entry.path)
+        return;
+    int error = errno;
+    {
+        HOLDING(&lock);
+        if (unconcluded.mappings == claim_mappings) {
+            conclude_entry(&unconcluded.entry, &unconcluded);
+            conclude_entry(&unconcluded.other, &unconcluded);
+        }
+        undo_leave_open();
+    }
+    errno = error;
+}
+
+struct claims undo_take_claims(void) {
+    struct claims claims = unconcluded.entry.claims;
+    for (enum undo_level level = 0; level < UNDO_LEVELS; level++)
+        if (claims.of[level])
+            claims.of[level]->changes_under_way--;
+    undo_leave_open();
+    return claims;
+}
+
+struct claims undo_conclude_open(void) {
+    struct claims claims = unconcluded.entry.claims;
+    undo_conclude();
+    return claims;
+}
+
+struct unconcluded *undo_postpone(struct unconcluded *earlier) {
+    if (!unconcluded.entry.path)
+        return earlier;
+    struct unconcluded *later = checked_calloc(1, sizeof *later);
+    *later = (struct unconcluded){unconcluded, earlier};
+    unconcluded = (struct change){0};
+    return later;
+}
+
+void undo_conclude_postponed(struct unconcluded *changes) {
+    for (struct unconcluded *earlier; changes; changes = earlier) {
+        unconcluded = changes->change;
+        undo_conclude();
+        earlier = changes->earlier;
+        free(changes);
+    }
+}
+
 static struct change note(void (*step)(struct undo_keeper *, struct change *), enum effect effect,
                           const char *path, const char *other, struct change change) {
+    undo_conclude();
     if (!undo_is_active())
         return change;
     int error = errno;
@@ -367,15 +537,15 @@ static struct change note(void (*step)(struct undo_keeper *, struct change *), e
             note_in_all(step, &change);
         if (effect & ON_NAMES)
             undo_generation++;
-        free(change.entry.path);
-        free(change.other.path);
+        change.mappings = claim_mappings;
+        unconcluded = change;
     }
     errno = error;
     return change;
 }
 
 uint64_t undo_note_bytes(const char *path, uint64_t offset, uint64_t size) {
-    return note(note_bytes, FOLLOWS_LINKS | (size ? ON_CONTENTS : 0), path, NULL,
+    return note(note_bytes, FOLLOWS_LINKS | (size ? ON_CONTENTS : ON_SIZE), path, NULL,
                 (struct change){.offset = offset, .size = size})
         .free_from;
 }
@@ -387,17 +557,36 @@ bool undo_note_open(const char *path, int flags) {
     bool is_exclusive = (flags & O_CREAT) && (flags & O_EXCL), truncates = flags & O_TRUNC;
     struct change change =
         is_exclusive ? note(note_creation, 0, path, NULL, (struct change){0})
-                     : note(note_bytes, FOLLOWS_LINKS | (truncates ? ON_CONTENTS : 0), path, NULL,
-                            (struct change){.size = truncates ? UINT64_MAX : 0});
+                     : note(note_bytes,
+                            FOLLOWS_LINKS | (truncates          ? ON_CONTENTS
+                                             : flags & O_APPEND ? TO_APPEND
+                                                                : 0),
+                            path, NULL, (struct change){.size = truncates ? UINT64_MAX : 0});
     return change.entry.path && !change.entry.exists && (flags & O_CREAT);
 }
 
 void undo_note_new_file(const char *path, const struct stat *status, bool was_noted) {
     struct stat now;
-    if (stat(path, &now) == 0 && files_are_same(&now, status))
+    if (stat(path, &now) != 0 || !files_are_same(&now, status))
+        return;
+    struct change change =
         note(note_new_file, FOLLOWS_LINKS, path, NULL, (struct change){.was_noted = was_noted});
+    for (enum undo_level level = 0; level < UNDO_LEVELS; level++)
+        if (change.entry.claims.of[level])
+            change.entry.claims.of[level]->was_created = true;
     if (!was_noted)
         touches_note(path, TOUCH_ENTRY);
+}
+
+static void note_nothing(struct undo_keeper *keeper, struct change *change) {
+    (void)keeper, (void)change;
+}
+
+struct claims undo_claim(const char *path) {
+    if (!keepers[UNDO_LASTING].is_active)
+        return (struct claims){0};
+    note(note_nothing, ONLY_CLAIMS, path, NULL, (struct change){.is_for_resumes = true});
+    return undo_take_claims();
 }
 
 void undo_note_status(const char *path, bool follows) {
@@ -475,10 +664,10 @@ void undo_keeper_take_back(struct reader notes) {
     static struct undo_log log;
     int memory = make_memory_file(&log);
     if (!copy_to_file((struct file_place){memory, 0}, notes.at, notes.left) ||
-        !undo_log_load(&log, 0))
+        undo_log_load(&log, 0) != LOG_SOUND)
         report_fatal("cannot read what a child process has changed: %s", strerror(errno));
     while (undo_log_newest(&log))
-        undo_log_apply_newest(&log);
+        undo_log_apply_newest(&log, NULL);
     undo_log_use(&log, "");
     close(memory);
 }

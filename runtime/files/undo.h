@@ -7,6 +7,8 @@
 
 #include <stdatomic.h>
 
+struct unconcluded;
+
 enum undo_level {
     UNDO_RECENT,  // back to the last checkpoint in memory
     UNDO_LASTING, // back to any checkpoint in files
@@ -40,8 +42,25 @@ bool undo_note_open(const char *path, int flags);
 // Afterwards, for a file that has been created. `was_noted` is what undo_note_open has returned.
 void undo_note_new_file(const char *path, const struct stat *status, bool was_noted);
 
-// Stops taking notes, and finds those from `epoch` on. Warns of damage.
-struct undo_log *undo_load(enum undo_level level, const char *log, uint64_t epoch);
+// One of these comes after each note of this thread. The first follows the change, and claims the
+// file as it is then; errno stays.
+void undo_conclude(void);
+// The same, and returns the file's claims for the writes to come. They are good in this generation.
+struct claims undo_conclude_open(void);
+// Comes before a write, which the caller puts into the claims itself.
+struct claims undo_take_claims(void);
+// The file may go on changing unseen, as a mapped one does.
+void undo_leave_open(void);
+// Adds the change to a list, for when it is known to have been made.
+struct unconcluded *undo_postpone(struct unconcluded *earlier);
+void undo_conclude_postponed(struct unconcluded *changes);
+
+// Claims a file as it is in the lasting log, with no change to come.
+struct claims undo_claim(const char *path);
+
+// Stops taking notes, and finds those from `epoch` on.
+struct undo_log *undo_load(enum undo_level level, const char *log, uint64_t epoch,
+                           enum log_state *state);
 
 // These are for the lasting log. No resume will go back further than `oldest`.
 void undo_trim(uint64_t oldest);

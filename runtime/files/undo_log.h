@@ -3,6 +3,7 @@
 #define RESIL_FILES_UNDO_LOG_H
 
 #include "base/buffer.h"
+#include "files/claims.h"
 
 #include <limits.h>
 #include <sys/stat.h>
@@ -20,6 +21,21 @@ enum note_kind {
     WAS_EXCHANGED, // with the entry that the data names, whose inode is `offset`
     WAS_STATUS,
     WAS_ATTRIBUTE, // the data is its name, and its value if `offset` is 1
+    // These undo nothing. Their data changes in place, and lies at the next multiple of 8.
+    IS_HEADING,
+    IS_CLAIM,
+};
+
+// The first note of a log, except in format 1.
+struct log_heading {
+    uint64_t size;        // of the log, at least
+    uint64_t usable_from; // it lacks notes that earlier checkpoints need
+    int64_t undone_at;    // when it was last applied
+    uint64_t is_undoing;
+    uint64_t node;  // that has last written it
+    uint64_t inode; // its own, unless it has been copied
+    int64_t created_at;
+    uint64_t checksum;
 };
 
 // The path follows, and then the data. This part is written last, so a note that a death has cut
@@ -58,11 +74,27 @@ struct undo_log {
     bool is_durable;
     int fd;
     off_t size;
-    struct buffer places; // of the loaded notes, as off_t
+    bool has_heading;
+    bool is_appending;
+    struct log_heading heading;
+    struct buffer places, claims; // of the loaded notes, as off_t
+    off_t first_loaded;
+    struct buffer windows; // its parts that are mapped
 };
 
 // Closes the file that it had. The new one is opened, or made, when it is needed.
 void undo_log_use(struct undo_log *log, const char *path);
+
+// Makes the log if there is none, for the checkpoints from `epoch` on.
+bool undo_log_create(struct undo_log *log, uint64_t epoch);
+// A change has gone without its note, so no checkpoint before `epoch` may be used. If the log
+// cannot say so itself, a file beside its directory or in the home does. Returns false if all of
+// that fails.
+bool undo_log_give_up_before(struct undo_log *log, uint64_t epoch);
+
+// Returns a new claim, all zeros, or null. It stays in place until the log is trimmed or closed,
+// and can be written after that too.
+struct claim *undo_log_add_claim(struct undo_log *log, uint64_t epoch, const char *path);
 
 // `status` may be null. If `data` is empty, the note's data is read from the file. Returns false,
 // with errno, if there is no room.
@@ -73,17 +105,26 @@ bool undo_log_append(struct undo_log *log, struct note note, const char *path,
 int64_t undo_log_time(void);
 void undo_log_hear_time(int64_t time);
 
-// Finds the notes from checkpoint `epoch` on. Returns false if one is damaged.
-bool undo_log_load(struct undo_log *log, uint64_t epoch);
+enum log_state { LOG_SOUND, LOG_MISSING, LOG_DAMAGED, LOG_INCOMPLETE };
+
+// Finds the notes from checkpoint `epoch` on, and changes nothing.
+enum log_state undo_log_load(struct undo_log *log, uint64_t epoch);
 // Reads one of those. The caller frees its path.
 bool undo_log_read(const struct undo_log *log, off_t place, struct loaded_note *loaded);
+bool undo_log_read_claim(const struct loaded_note *loaded, struct claim *claim);
 // When the newest of them was taken; 0 if none is left.
 int64_t undo_log_newest(const struct undo_log *log);
-// Undoes that change and drops its note. Ends the job if the file cannot be restored.
-void undo_log_apply_newest(struct undo_log *log);
+// Undoes that change, unless `spares` says so of its path, and drops its note. Ends the job if the
+// file cannot be restored. `spares` may be null.
+void undo_log_apply_newest(struct undo_log *log, bool (*spares)(const char *path));
 void undo_log_drop_newest(struct undo_log *log);
+// Before the first of those, and after the last. The second drops the loaded claims too if no note
+// is left.
+void undo_log_begin_undoing(struct undo_log *log);
+void undo_log_end_undoing(struct undo_log *log);
 
 // Gives back the room of the notes before checkpoint `epoch`, once they are the larger part.
-void undo_log_trim(struct undo_log *log, uint64_t epoch);
+// Returns whether it has.
+bool undo_log_trim(struct undo_log *log, uint64_t epoch);
 
 #endif

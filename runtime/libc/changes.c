@@ -18,6 +18,8 @@
 // `note` may use `full`, the path that it concerns.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments make definitions
 #define CHANGE(name, arguments, directory, path, note)                                             \
+    char own_path[PATH_MAX];                                                                       \
+    path = file_call_own_path(path, own_path);                                                     \
     uint64_t key = file_call_key(#name, path);                                                     \
     long result;                                                                                   \
     if (file_call_holds_back(key, #name, &result))                                                 \
@@ -25,7 +27,7 @@
     FULL_PATH(whole, directory, path);                                                             \
     const char *full = whole.text;                                                                 \
     note;                                                                                          \
-    return (int)file_call_remember(key, NEXT(name) arguments, NULL, 0)
+    return conclude(key, NEXT(name) arguments)
 
 #define BY_PATH(name, parameters, arguments, directory, path, note)                                \
     RESIL_EXPORT int name parameters {                                                             \
@@ -53,9 +55,14 @@
         if (full)                                                                                  \
             note;                                                                                  \
         free(full);                                                                                \
-        return (int)file_call_remember(key, NEXT(name) arguments, NULL, 0);                        \
+        return conclude(key, NEXT(name) arguments);                                                \
     }
 // NOLINTEND(bugprone-macro-parentheses)
+
+static int conclude(uint64_t key, int result) {
+    undo_conclude();
+    return (int)file_call_remember(key, result, NULL, 0);
+}
 
 static char *name_of(int fd) {
     IN_RUNTIME;
@@ -73,14 +80,15 @@ static void note_rename(const char *from, int directory, const char *path, unsig
 // The file gets another link, which its status shows.
 static void note_link(const char *path, int old_directory, const char *old_path) {
     FULL_PATH(old, old_directory, old_path);
-    undo_note_creation(path);
     undo_note_status(old.text, false);
+    undo_note_creation(path);
 }
 
 #define CUT(offset) undo_note_bytes(full, (uint64_t)(offset), UINT64_MAX)
 #define CREATION undo_note_creation(full)
 #define REMOVAL undo_note_removal(full)
 #define STATUS(follows) undo_note_status(full, follows)
+#define OWN(other) ((other) = file_call_own_path(other, (char[PATH_MAX]){0}))
 #define NOTHING (void)0
 
 BY_PATH(remove, (const char *path), (path), AT_FDCWD, path, REMOVAL)
@@ -107,16 +115,16 @@ BY_PATH(symlink, (const char *target, const char *path), (target, path), AT_FDCW
 BY_PATH(symlinkat, (const char *target, int at, const char *path), (target, at, path), at, path,
         CREATION)
 BY_PATH(link, (const char *old, const char *path), (old, path), AT_FDCWD, path,
-        note_link(full, AT_FDCWD, old))
+        note_link(full, AT_FDCWD, OWN(old)))
 BY_PATH(linkat, (int old_at, const char *old, int at, const char *path, int flags),
-        (old_at, old, at, path, flags), at, path, note_link(full, old_at, old))
+        (old_at, old, at, path, flags), at, path, note_link(full, old_at, OWN(old)))
 
 BY_PATH(rename, (const char *path, const char *to), (path, to), AT_FDCWD, path,
-        note_rename(full, AT_FDCWD, to, 0))
+        note_rename(full, AT_FDCWD, OWN(to), 0))
 BY_PATH(renameat, (int at, const char *path, int to_at, const char *to), (at, path, to_at, to), at,
-        path, note_rename(full, to_at, to, 0))
+        path, note_rename(full, to_at, OWN(to), 0))
 BY_PATH(renameat2, (int at, const char *path, int to_at, const char *to, unsigned flags),
-        (at, path, to_at, to, flags), at, path, note_rename(full, to_at, to, flags))
+        (at, path, to_at, to, flags), at, path, note_rename(full, to_at, OWN(to), flags))
 
 BY_PATH(truncate, (const char *path, off_t size), (path, size), AT_FDCWD, path, CUT(size))
 ALSO_NAMED(truncate64, truncate);
@@ -156,8 +164,14 @@ BY_PATH(lutimes, (const char *path, const struct timeval times[2]), (path, times
         STATUS(false))
 BY_PATH(utimensat, (int at, const char *path, const struct timespec times[2], int flags),
         (at, path, times, flags), at, path, STATUS(FOLLOWS))
-BY_PATH(futimesat, (int at, const char *path, const struct timeval times[2]), (at, path, times), at,
-        path ? path : "", STATUS(true))
+
+RESIL_EXPORT int futimesat(int at, const char *given, const struct timeval times[2]) {
+    if (!file_call_begin(CALLER, CHANGES))
+        return NEXT(futimesat)(at, given, times);
+    const char *path = given ? given : "";
+    CHANGE(futimesat, (at, given ? path : NULL, times), at, path, STATUS(true));
+}
+
 BY_DESCRIPTOR(futimes, (int fd, const struct timeval times[2]), (fd, times), STATUS(true), NOTHING)
 BY_DESCRIPTOR(futimens, (int fd, const struct timespec times[2]), (fd, times), STATUS(true),
               NOTHING)
@@ -179,8 +193,9 @@ BY_DESCRIPTOR(fremovexattr, (int fd, const char *name), (fd, name), ATTRIBUTE(tr
 RESIL_EXPORT int shm_unlink(const char *name) {
     if (!file_call_begin(CALLER, CHANGES))
         return NEXT(shm_unlink)(name);
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "/dev/shm/%s", name + strspn(name, "/"));
+    char room[PATH_MAX];
+    const char *path = room;
+    snprintf(room, sizeof room, "/dev/shm/%s", name + strspn(name, "/"));
     CHANGE(shm_unlink, (name), AT_FDCWD, path, REMOVAL);
 }
 

@@ -40,9 +40,12 @@ const struct module *file_call_begin(const void *caller, enum file_effect effect
 }
 
 uint64_t file_call_key(const char *call, const char *path) {
-    return journal_mode == JOURNAL_OFF
-               ? 0
-               : hash_mix(hash_text(call), hash_text(files_stored_path(path)));
+    if (journal_mode == JOURNAL_OFF)
+        return 0;
+    const char *former = files_former_home_of(path);
+    path = former ? path + strlen(former) + strspn(path + strlen(former), "/")
+                  : files_stored_path(path);
+    return hash_mix(hash_text(call), hash_text(path));
 }
 
 uint64_t file_call_key_of(const char *call, const struct opening *opening) {
@@ -98,8 +101,10 @@ bool file_call_holds_back(uint64_t key, const char *call, long *result) {
 const char *file_call_own_path(const char *path, char room[PATH_MAX]) {
     static const char prefix[] = "/proc/";
     char *rest;
-    if (strncmp(path, prefix, strlen(prefix)) != 0)
+    if (*path != '/')
         return path;
+    if (strncmp(path, prefix, strlen(prefix)) != 0)
+        return files_follow_home(path, room);
     long pid = strtol(path + strlen(prefix), &rest, 10);
     if (!pid || pid != children_own_shown_pid || (*rest && *rest != '/'))
         return path;

@@ -48,8 +48,8 @@ bool file_call_holds_back(uint64_t key, const char *call, long *result);
 // What checkpoints of format 1 have logged, by the name of the call alone.
 bool file_call_recall_format_1(const char *call, long *result);
 
-// The process id that the program knows may be an earlier process's. Returns `path`, or its
-// spelling for this process in `room`.
+// The program may know an earlier process's id, or an earlier home of the job. Returns `path`, or
+// its spelling for this process in `room`.
 const char *file_call_own_path(const char *path, char room[PATH_MAX]);
 
 // A path that the undo log and the touches can use, for the rest of the block.
@@ -72,6 +72,8 @@ int program_chdir(const char *path);
 char *program_realpath(const char *path, char *resolved);
 DIR *program_opendir(int directory, const char *path);
 ssize_t program_read(int fd, void *bytes, size_t size, off_t offset);
+// Before the kernel reads a part of a file for the program. inputs.h explains the limit.
+void program_note_unseen_read(int fd, off_t offset, size_t size, size_t limit);
 ssize_t program_write(int fd, const void *bytes, size_t size, off_t offset);
 off_t program_seek(int fd, off_t offset, int whence);
 int program_pipe(int ends[2], int flags);

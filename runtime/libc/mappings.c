@@ -1,5 +1,6 @@
 // Notes the memory that the program and its libraries map, so that it can be saved or audited.
 #include "files/mappings.h"
+#include "files/inputs.h"
 #include "files/kernel_audit.h"
 #include "libc/allocation.h"
 #include "libc/callers.h"
@@ -30,6 +31,7 @@ static void *map_file(void *start, size_t size, int protection, int flags, int f
         mapped = NEXT(mmap)(mapped, size, protection, MAP_PRIVATE | MAP_FIXED,
                             original >= 0 ? original : fd, offset);
     opening->reading.has_written |= changes;
+    program_note_unseen_read(fd, offset, size, INPUT_MAPPED_LIMIT);
     if (mapped != MAP_FAILED) {
         mappings_remove((struct range){mapped, size});
         mappings_add((struct range){mapped, size}, protection, flags, fd, offset);

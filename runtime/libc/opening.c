@@ -19,6 +19,7 @@
 // A path that is opened to append in every iteration is looked up once.
 struct appended_file {
     ino_t inode;
+    struct claims claims;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -152,6 +153,7 @@ static void plan_live(struct open_plan *plan) {
         plan->is_remembered =
             known && appended_generation == plan->generation && only_appends(plan);
         plan->last_inode = known ? known->inode : 0;
+        plan->claims = plan->is_remembered ? known->claims : (struct claims){0};
         pthread_mutex_unlock(&lock);
     }
     if (plan->is_remembered)
@@ -180,7 +182,10 @@ enum open_verdict opening_prepare(struct open_plan *plan, const struct module *c
         plan->same_as->references++;
         return OPEN_FOR_PROGRAM;
     }
-    plan->full = file_call_full_path(*path ? directory : AT_FDCWD, *path ? path : ".");
+    plan->full = file_call_full_path(*path ? directory : AT_FDCWD, *path ? plan->path : ".");
+    // The room may be needed for a stand-in.
+    if (plan->full.text == plan->room)
+        plan->full.text = plan->full.owned = strdup(plan->room);
     plan->key = file_call_key("open", path);
     if (!file_calls_are_held_back()) {
         plan_live(plan);
@@ -202,6 +207,8 @@ static void conclude_live(const struct open_plan *plan, struct opening *opening)
                      file->st_ctim.tv_nsec == file->st_mtim.tv_nsec && (plan->flags & O_CREAT);
     if (plan->creates || (is_other && seems_new))
         undo_note_new_file(plan->full.text, file, plan->creates);
+    opening->claims = plan->is_remembered && !is_other ? plan->claims : undo_conclude_open();
+    claims_describe_opening(opening->claims, plan->given_flags);
     if (is_other)
         undo_generation++;
     if (is_other || !only_appends(plan))
@@ -215,8 +222,8 @@ static void conclude_live(const struct open_plan *plan, struct opening *opening)
     if (appended_generation != plan->generation)
         map_release(&appended);
     appended_generation = plan->generation;
-    ((struct appended_file *)map_insert(&appended, hash_text(plan->full.text) | 1, NULL))->inode =
-        file->st_ino;
+    *(struct appended_file *)map_insert(&appended, hash_text(plan->full.text) | 1, NULL) =
+        (struct appended_file){file->st_ino, opening->claims};
     pthread_mutex_unlock(&lock);
 }
 
@@ -256,6 +263,7 @@ void opening_conclude(struct open_plan *plan, int fd) {
         if (plan->generation)
             conclude_live(plan, opening);
     }
+    undo_conclude();
     if (plan->stand_in)
         close(plan->stand_in);
     file_call_free_path(&plan->full);

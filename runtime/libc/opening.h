@@ -29,6 +29,7 @@ struct open_plan {
     bool creates;
     bool is_remembered; // from the last time that the path was opened
     ino_t last_inode;
+    struct claims claims;
     uint64_t generation;
     char room[PATH_MAX];
 };

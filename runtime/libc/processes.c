@@ -5,6 +5,7 @@
 #include "libc/answers.h"
 #include "libc/callers.h"
 #include "libc/file_calls.h"
+#include "state/files.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -92,16 +93,31 @@ static pid_t spawn_for_program(const char *name, struct spawn spawn) {
 SPAWN(posix_spawn)
 SPAWN(posix_spawnp)
 
-// A command may look at /proc by the id that the program knows. The caller frees the text.
-static char *with_real_pid(const char *command) {
-    IN_RUNTIME;
-    char shown[32];
-    int length = snprintf(shown, sizeof shown, "/proc/%d/", (int)children_own_shown_pid);
+// Only whole names are replaced.
+static char *replace_path(char *command, const char *old, const char *new) {
     struct buffer text = {0};
-    for (const char *found; (found = strstr(command, shown)); command = found + length)
-        buffer_print(&text, "%.*s/proc/%d/", (int)(found - command), command, (int)getpid());
-    buffer_print(&text, "%s", command);
+    const char *rest = command;
+    for (const char *found; (found = strstr(rest, old)); rest = found + strlen(old))
+        buffer_print(&text, "%.*s%s", (int)(found - rest), rest,
+                     strchr("/ '\";", found[strlen(old)]) &&
+                             !(strlen(new) > strlen(old) && files_is_below(found, new))
+                         ? new
+                         : old);
+    buffer_print(&text, "%s", rest);
+    free(command);
     return text.data;
+}
+
+// A command may hold the process id or the home that the program knows. The caller frees the text.
+static char *with_own_paths(const char *command) {
+    IN_RUNTIME;
+    char shown[32], real[32];
+    snprintf(shown, sizeof shown, "/proc/%d", (int)children_own_shown_pid);
+    snprintf(real, sizeof real, "/proc/%d", (int)getpid());
+    char *text = replace_path(strdup(command), shown, real);
+    for (struct reader homes = files_former_homes(); homes.left;)
+        text = replace_path(text, reader_take(&homes, strlen(homes.at) + 1), files_home());
+    return text;
 }
 
 struct command {
@@ -126,7 +142,7 @@ RESIL_EXPORT int system(const char *text) {
         pipes_note_child();
         return (int)status;
     }
-    struct command command = {with_real_pid(text), -1, EAGAIN};
+    struct command command = {with_own_paths(text), -1, EAGAIN};
     children_hold_back(false);
     children_start(text, run_command, &command, NULL);
     free(command.text);
@@ -139,7 +155,7 @@ static pid_t start_shell(const char *command, int fd, int as) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, fd, as);
-    char *arguments[] = {"sh", "-c", with_real_pid(command), NULL};
+    char *arguments[] = {"sh", "-c", with_own_paths(command), NULL};
     pid_t pid = spawn_for_program(command, (struct spawn){NEXT(posix_spawn), "/bin/sh", &actions,
                                                           NULL, arguments, environ, 0});
     free(arguments[2]);

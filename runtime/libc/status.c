@@ -56,9 +56,9 @@ static void touch(int directory, const char *path) {
     long result;                                                                                   \
     if (recall(key, &result, out, room))                                                           \
         return result;                                                                             \
-    touch(directory, path);                                                                        \
     char own_path[PATH_MAX];                                                                       \
     path = file_call_own_path(path, own_path);                                                     \
+    touch(directory, path);                                                                        \
     result = real_call;                                                                            \
     return file_call_remember(key, result, out, size)
 
@@ -253,6 +253,8 @@ static int change_directory(uint64_t key, int live_result) {
 }
 
 int program_chdir(const char *path) {
+    char room[PATH_MAX];
+    path = file_call_own_path(path, room);
     touch(AT_FDCWD, path);
     return change_directory(file_call_key("chdir", path), NEXT(chdir)(path));
 }

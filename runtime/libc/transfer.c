@@ -4,6 +4,7 @@
 
 #include "files/children.h"
 #include "files/input.h"
+#include "files/inputs.h"
 #include "files/pipes.h"
 #include "files/saved_files.h"
 #include "files/undo.h"
@@ -20,6 +21,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+_Static_assert((int)AT_POSITION == (int)AT_END,
+               "a write at the position goes on where the last has ended");
 _Static_assert(sizeof(off_t) == sizeof(off64_t), "the functions with 64 must be the same");
 
 static bool is_input(const struct opening *opening) {
@@ -32,6 +35,29 @@ static bool is_read_by_resil(const struct opening *opening) {
                        set_up_reads_concern(opening));
 }
 
+// Null if what is read there is no input of the job.
+static struct input *input_of(int fd, struct opening *opening) {
+    if (!opening || opening->kind != OPENING_FILE || opening->reading.has_written)
+        return NULL;
+    if (!opening->has_looked_for_input && S_ISREG(opening->status.st_mode) &&
+        !opening->is_nameless) {
+        int error = errno;
+        opening->input =
+            inputs_open(opening->stands_for ? opening->stands_for : files_link_to(fd).text);
+        errno = error;
+    }
+    opening->has_looked_for_input = true;
+    return opening->input;
+}
+
+void program_note_unseen_read(int fd, off_t offset, size_t size, size_t limit) {
+    struct input *input = input_of(fd, descriptors_find(fd));
+    if (input && size)
+        inputs_note_read(input,
+                         (uint64_t)(offset == AT_POSITION ? NEXT(lseek)(fd, 0, SEEK_CUR) : offset),
+                         NULL, size, limit);
+}
+
 ssize_t program_read(int fd, void *bytes, size_t size, off_t offset) {
     struct opening *opening = descriptors_find(fd);
     if (opening && is_input(opening) && offset == AT_POSITION)
@@ -40,6 +66,11 @@ ssize_t program_read(int fd, void *bytes, size_t size, off_t offset) {
                       ? set_up_read(fd, opening, bytes, size, offset)
                   : offset == AT_POSITION ? NEXT(read)(fd, bytes, size)
                                           : NEXT(pread)(fd, bytes, size, offset);
+    struct input *input = got >= 0 && size ? input_of(fd, opening) : NULL;
+    if (input)
+        inputs_note_read(
+            input, (uint64_t)(offset == AT_POSITION ? NEXT(lseek)(fd, 0, SEEK_CUR) - got : offset),
+            bytes, (uint64_t)got, 0);
     if (got > 0 && opening && opening->pipe)
         pipe_note_read(opening->pipe, bytes, (size_t)got);
     if (got > 0 && opening && opening->is_entropy)
@@ -47,7 +78,8 @@ ssize_t program_read(int fd, void *bytes, size_t size, off_t offset) {
     return got;
 }
 
-static void note_write(int fd, struct opening *opening, size_t size, off_t offset) {
+// Returns the offset of the write.
+static off_t note_write(int fd, struct opening *opening, size_t size, off_t offset) {
     IN_RUNTIME;
     bool appends = opening->flags & O_APPEND;
     off_t at = appends ? 0 : offset == AT_POSITION ? lseek(fd, 0, SEEK_CUR) : offset;
@@ -61,6 +93,8 @@ static void note_write(int fd, struct opening *opening, size_t size, off_t offse
         opening->free_from =
             name ? undo_note_bytes(name, (uint64_t)at, appends || at >= file.st_size ? 0 : size)
                  : 0;
+        opening->claims = undo_take_claims();
+        claims_describe_opening(opening->claims, opening->flags);
         opening->generation = generation;
         opening->is_past_notes = false;
         free(name);
@@ -68,6 +102,7 @@ static void note_write(int fd, struct opening *opening, size_t size, off_t offse
     }
     if (appends || offset == AT_POSITION)
         opening->is_past_notes = appends || (uint64_t)at >= opening->free_from;
+    return appends ? AT_END : at;
 }
 
 // Moves on as the write would have.
@@ -90,7 +125,7 @@ static bool is_held_back(const struct opening *opening) {
            !(opening->holds_contents || (opening->flags & O_ACCMODE) == O_RDWR);
 }
 
-// Returns whether the write is to be made.
+// Returns whether the write is to be made. If so, after_write must follow.
 static bool before_write(int fd, struct opening *opening, size_t size, off_t offset) {
     if (!opening || !size)
         return true;
@@ -109,8 +144,19 @@ static bool before_write(int fd, struct opening *opening, size_t size, off_t off
                         : (uint64_t)offset >= opening->free_from);
     if (!is_free && opening->kind == OPENING_FILE && S_ISREG(opening->status.st_mode) &&
         !opening->stands_for && (opening->flags & O_ACCMODE) != O_RDONLY)
-        note_write(fd, opening, size, offset);
+        offset = note_write(fd, opening, size, offset);
+    claims_begin_write(opening->claims, opening->flags & O_APPEND ? AT_END : offset, size);
     return true;
+}
+
+// `bytes` may be null.
+static ssize_t after_write(const struct opening *opening, const void *bytes, size_t size,
+                           ssize_t done) {
+    if (opening && size)
+        claims_end_write(opening->claims, bytes, size, done);
+    if (done > 0 && bytes && opening && opening->pipe && job_can_act())
+        pipe_note_write(opening->pipe, bytes, (size_t)done);
+    return done;
 }
 
 ssize_t program_write(int fd, const void *bytes, size_t size, off_t offset) {
@@ -119,9 +165,7 @@ ssize_t program_write(int fd, const void *bytes, size_t size, off_t offset) {
         return (ssize_t)size;
     ssize_t done = offset == AT_POSITION ? NEXT(write)(fd, bytes, size)
                                          : NEXT(pwrite)(fd, bytes, size, offset);
-    if (done > 0 && opening && opening->pipe && job_can_act())
-        pipe_note_write(opening->pipe, bytes, (size_t)done);
-    return done;
+    return after_write(opening, bytes, size, done);
 }
 
 off_t program_seek(int fd, off_t offset, int whence) {
@@ -185,6 +229,10 @@ static size_t size_of_parts(const struct iovec *parts, int count) {
     return size;
 }
 
+static bool reads_in_sight(int fd) {
+    return is_read_by_resil(descriptors_find(fd)) || input_of(fd, descriptors_find(fd));
+}
+
 static ssize_t read_parts(int fd, const struct iovec *parts, int count, off_t offset) {
     size_t size = size_of_parts(parts, count);
     char *bytes = checked_calloc(size + 1, 1);
@@ -198,20 +246,19 @@ static ssize_t read_parts(int fd, const struct iovec *parts, int count, off_t of
 }
 
 RESIL_EXPORT ssize_t readv(int fd, const struct iovec *parts, int count) {
-    return is_read_by_resil(descriptors_find(fd)) ? read_parts(fd, parts, count, AT_POSITION)
-                                                  : NEXT(readv)(fd, parts, count);
+    return reads_in_sight(fd) ? read_parts(fd, parts, count, AT_POSITION)
+                              : NEXT(readv)(fd, parts, count);
 }
 
 RESIL_EXPORT ssize_t preadv(int fd, const struct iovec *parts, int count, off_t offset) {
-    return is_read_by_resil(descriptors_find(fd)) && offset >= 0
-               ? read_parts(fd, parts, count, offset)
-               : NEXT(preadv)(fd, parts, count, offset);
+    return reads_in_sight(fd) && offset >= 0 ? read_parts(fd, parts, count, offset)
+                                             : NEXT(preadv)(fd, parts, count, offset);
 }
 ALSO_NAMED(preadv64, preadv);
 
 RESIL_EXPORT ssize_t preadv2(int fd, const struct iovec *parts, int count, off_t offset,
                              int flags) {
-    return is_read_by_resil(descriptors_find(fd)) && offset >= AT_POSITION
+    return reads_in_sight(fd) && offset >= AT_POSITION
                ? read_parts(fd, parts, count, offset)
                : NEXT(preadv2)(fd, parts, count, offset, flags);
 }
@@ -225,10 +272,12 @@ static ssize_t write_parts(int fd, const struct iovec *parts, int count, off_t o
     ssize_t done = offset == AT_POSITION && !flags
                        ? NEXT(writev)(fd, parts, count)
                        : NEXT(pwritev2)(fd, parts, count, offset, flags);
-    size_t left = done > 0 && opening && opening->pipe && job_can_act() ? (size_t)done : 0;
-    for (size_t part; left; left -= part, parts++)
-        pipe_note_write(opening->pipe, parts->iov_base,
-                        part = parts->iov_len < left ? parts->iov_len : left);
+    size_t left = done > 0 ? (size_t)done : 0;
+    for (const struct iovec *part = parts; size && part < parts + count; part++) {
+        size_t written = part->iov_len < left ? part->iov_len : left;
+        after_write(opening, part->iov_base, part->iov_len, (ssize_t)written);
+        left -= written;
+    }
     return done;
 }
 
@@ -297,9 +346,11 @@ static off_t offset_of(struct side side) {
 // Returns whether the kernel may make the copy; if not, Resil must see its bytes.
 static bool prepare_copy(struct side from, struct side to, size_t size) {
     struct opening *target = descriptors_find(to.fd);
-    return !is_read_by_resil(descriptors_find(from.fd)) &&
-           !(target && (target->pipe || file_calls_are_held_back())) &&
-           before_write(to.fd, target, size, offset_of(to));
+    if (is_read_by_resil(descriptors_find(from.fd)) ||
+        (target && (target->pipe || file_calls_are_held_back())))
+        return false;
+    program_note_unseen_read(from.fd, offset_of(from), size, INPUT_REREAD_LIMIT);
+    return before_write(to.fd, target, size, offset_of(to));
 }
 
 static ssize_t copy_by_hand(struct side from, struct side to, size_t size) {
@@ -327,7 +378,7 @@ static ssize_t copy_by_hand(struct side from, struct side to, size_t size) {
 // A copy of no bytes fails as the real one would. Stand-ins cannot tell, so the log does.
 #define COPY(from, to, size, real_call)                                                            \
     if (prepare_copy(from, to, size))                                                              \
-        return real_call(size);                                                                    \
+        return after_write(descriptors_find((to).fd), NULL, size, real_call(size));                \
     uint64_t key = file_call_key(__func__, "");                                                    \
     long result;                                                                                   \
     if (!file_call_recall(key, &result, NULL))                                                     \

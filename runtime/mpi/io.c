@@ -113,7 +113,7 @@ int MPI_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info hints, MPI
     (void)hints;
     local_forgo("rank %d called %s", job.rank, __func__);
     struct io_file *file = HEAP_NEW(struct io_file, FIRST_NUMBER(etype, displacement), 0);
-    char *path = files_absolute_path(without_prefix(name));
+    char *path = files_absolute_path(files_follow_home(without_prefix(name), (char[PATH_MAX]){0}));
     *file = (struct io_file){.comm = comm_hold(comm_of(comm, __func__)),
                              .path = heap_copy_text(files_stored_path(path)),
                              .representation = heap_copy_text("native"),
@@ -128,6 +128,7 @@ int MPI_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info hints, MPI
         undo_note_bytes(io_path(file), 0, 0);
     if (acts_for_all(file))
         error = open_real(file, mode & (MPI_MODE_CREATE | MPI_MODE_EXCL), &real);
+    undo_conclude();
     error = agree(file, error);
     if (call_is_live() && !error && !(error = io_realize(file, &real)) && (mode & MPI_MODE_APPEND))
         error = PMPI_File_get_size(real, &file->position);
@@ -143,14 +144,19 @@ int MPI_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info hints, MPI
 
 static int delete_file(const char *path) {
     undo_note_removal(path);
-    return PMPI_File_delete(path, MPI_INFO_NULL);
+    int error = PMPI_File_delete(path, MPI_INFO_NULL);
+    undo_conclude();
+    return error;
 }
 
 int MPI_File_delete(const char *name, MPI_Info hints) {
     IN_RUNTIME;
     (void)hints;
     local_forgo("rank %d called %s", job.rank, __func__);
-    return io_conclude(__func__, NULL, call_is_live() ? delete_file(without_prefix(name)) : 0);
+    return io_conclude(
+        __func__, NULL,
+        call_is_live() ? delete_file(files_follow_home(without_prefix(name), (char[PATH_MAX]){0}))
+                       : 0);
 }
 
 int MPI_File_close(MPI_File *handle) {
@@ -173,6 +179,7 @@ static int resize(const char *call, MPI_File handle, MPI_Offset size, bool may_s
     if (acts_for_all(file) && !(error = io_realize(file, &real))) {
         undo_note_bytes(io_path(file), (uint64_t)size, may_shrink ? UINT64_MAX : 0);
         error = may_shrink ? PMPI_File_set_size(real, size) : PMPI_File_preallocate(real, size);
+        undo_conclude();
     }
     return io_conclude(call, file, agree(file, error));
 }

@@ -1,5 +1,6 @@
 // Reads and writes of MPI-IO. Collective, split and non-blocking ones are all done at once, by each
 // rank alone.
+#include "files/inputs.h"
 #include "files/undo.h"
 #include "mpi/datatypes.h"
 #include "mpi/io.h"
@@ -13,16 +14,41 @@ static MPI_Offset bytes_in(int count, MPI_Datatype type) {
     return count * size;
 }
 
-static int write_real(const struct io_file *file, MPI_File real, MPI_Offset offset,
-                      struct output data, MPI_Status *status) {
+struct extent {
+    uint64_t offset, size;
+};
+
+// The bytes of the file between the first and the last that the call concerns.
+static struct extent extent_of(const struct io_file *file, MPI_File real, MPI_Offset offset,
+                               struct output data) {
     MPI_Offset unit = bytes_in(1, file->etype), units = bytes_in(data.count, data.type) / unit;
     MPI_Offset first, last;
     MPI_Aint lower, extent;
     PMPI_Type_get_true_extent(real_type(file->etype), &lower, &extent);
-    if (units > 0 && PMPI_File_get_byte_offset(real, offset, &first) == MPI_SUCCESS &&
-        PMPI_File_get_byte_offset(real, offset + units - 1, &last) == MPI_SUCCESS)
-        undo_note_bytes(io_path(file), (uint64_t)first, (uint64_t)(last + extent - first));
-    return PMPI_File_write_at(real, offset, data.buffer, data.count, real_type(data.type), status);
+    if (units <= 0 || PMPI_File_get_byte_offset(real, offset, &first) != MPI_SUCCESS ||
+        PMPI_File_get_byte_offset(real, offset + units - 1, &last) != MPI_SUCCESS)
+        return (struct extent){0};
+    return (struct extent){(uint64_t)first, (uint64_t)(last + extent - first)};
+}
+
+static int write_real(const struct io_file *file, MPI_File real, MPI_Offset offset,
+                      struct output data, MPI_Status *status) {
+    struct extent part = extent_of(file, real, offset, data);
+    if (part.size)
+        undo_note_bytes(io_path(file), part.offset, part.size);
+    int error =
+        PMPI_File_write_at(real, offset, data.buffer, data.count, real_type(data.type), status);
+    undo_conclude();
+    return error;
+}
+
+static int read_real(const struct io_file *file, MPI_File real, MPI_Offset offset,
+                     struct output data, MPI_Status *status) {
+    struct extent part = extent_of(file, real, offset, data);
+    if (part.size)
+        inputs_note_read(inputs_open(io_path(file)), part.offset, NULL, part.size,
+                         INPUT_REREAD_LIMIT);
+    return PMPI_File_read_at(real, offset, data.buffer, data.count, real_type(data.type), status);
 }
 
 // Moves `position` on by what it has read or written.
@@ -33,9 +59,8 @@ static int transfer(const char *call, enum direction direction, struct io_file *
     *status = (MPI_Status){0};
     int error = call_is_live() ? io_realize(file, &real) : MPI_SUCCESS;
     if (call_is_live() && error == MPI_SUCCESS)
-        error = direction == TO_write ? write_real(file, real, *position, data, status)
-                                      : PMPI_File_read_at(real, *position, data.buffer, data.count,
-                                                          real_type(data.type), status);
+        error =
+            (direction == TO_write ? write_real : read_real)(file, real, *position, data, status);
     if (direction == TO_read)
         call_log_message(call, (uint64_t)*position, data, status);
     else

@@ -133,6 +133,7 @@ static void take_over(void) {
     if (job.options.fresh && job.options.resume_from)
         report_fatal("--fresh removes the checkpoint that --resume-from names; give one of them");
     directory.path = own_path();
+    directory.last_alive = lock_last_beat(directory.path.text);
     directory.is_writable = take_lock();
     lock_tend(&directory.lock);
     struct problem damage = {0};
@@ -174,6 +175,8 @@ bool directory_open(void) {
                          directory.first_home, strerror(errno));
         files_set_home(directory.first_home);
     }
+    if (directory.had_job)
+        files_add_former_home(directory.found.home);
     directory_tend();
     return true;
 }

@@ -16,6 +16,7 @@ struct directory {
     uint64_t wanted;    // the checkpoint that the user has named, or 0
     uint64_t set_aside; // the one that has failed twice, or 0
     uint64_t launch;
+    int64_t last_alive;  // when the job before was last known to run
     uint64_t former_job; // whose node-local files are to go
     struct job_file found;
     struct lock lock;

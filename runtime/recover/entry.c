@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "files/descriptors.h"
+#include "files/inputs.h"
 #include "files/provider.h"
 #include "files/streams.h"
 #include "libc/refusals.h"
@@ -78,6 +79,7 @@ __attribute__((constructor(101))) void entry_prepare(void) {
     snapshots_start();
     process_start();
     providers_add(&files_provider);
+    providers_add(&inputs_provider);
     refusals_start();
 }
 

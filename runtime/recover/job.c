@@ -5,6 +5,7 @@
 #include "base/spill.h"
 #include "control/roster.h"
 #include "files/children.h"
+#include "files/inputs.h"
 #include "files/kernel_audit.h"
 #include "files/touches.h"
 #include "files/undo.h"
@@ -78,6 +79,7 @@ void job_expect_files(void) {
         return;
     done = true;
     children_follow(true);
+    inputs_enable();
     kernel_audit_after_system();
     kernel_audit_enable();
     if (is_spare_by_environment())

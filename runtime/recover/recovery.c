@@ -20,6 +20,7 @@
 #include "recover/output.h"
 #include "recover/protect.h"
 #include "recover/repair.h"
+#include "recover/resume.h"
 #include "recover/rollback.h"
 #include "recover/schedule.h"
 #include "store/blocks.h"
@@ -39,6 +40,8 @@ static const struct checkpoint_header *open_checkpoint(struct reader *image) {
 
 void recovery_begin(void) {
     struct reader image;
+    if (resume_is_pending() && job.spares < job.options.spares)
+        ending_give_up(1, "a process died while the job was resuming; start it again");
     // The undisturbed run does not print what destructors do on the way back.
     mute_begin();
     children_end_all();
@@ -264,6 +267,7 @@ static bool resume(struct resil_loop *loop, const struct buffer *roots) {
     struct reader image;
     check_image();
     const struct checkpoint_header *header = open_checkpoint(&image);
+    resume_commit();
     output_free();
     restore(loop->route, image, roots, false);
     kills_at(POINT_RESUME);

@@ -2,6 +2,7 @@
 
 #include "files/provider.h"
 #include "recover/job.h"
+#include "recover/team.h"
 
 #include <stdlib.h>
 
@@ -25,19 +26,14 @@ static bool is_shared_with(struct reader others) {
 }
 
 bool removed_files_compare(struct problem *problem, bool *are_shared) {
-    int size = (int)own.size, *sizes = checked_calloc(2 * (size_t)job.size, sizeof size),
-        *starts = sizes + job.size;
+    int *starts = checked_calloc((size_t)job.size + 1, sizeof *starts);
     struct buffer all = {0};
-    bool is_whole = PMPI_Allgather(&size, 1, MPI_INT, sizes, 1, MPI_INT, job.ranks) == MPI_SUCCESS;
-    for (int rank = 0; is_whole && rank < job.size; rank++) {
-        starts[rank] = (int)all.size;
-        buffer_extend(&all, (size_t)sizes[rank]);
-    }
-    is_whole = is_whole && PMPI_Allgatherv(own.data, size, MPI_BYTE, all.data, sizes, starts,
-                                           MPI_BYTE, job.ranks) == MPI_SUCCESS;
+    bool is_whole = team_gather(reader_of(&own), &all, starts);
+    starts[job.size] = (int)all.size;
     for (int rank = 0; is_whole && rank < job.size; rank++)
         if (rank != job.rank &&
-            is_shared_with((struct reader){all.data + starts[rank], (size_t)sizes[rank]}))
+            is_shared_with((struct reader){all.data + starts[rank],
+                                           (size_t)(starts[rank + 1] - starts[rank])}))
             problem_set(
                 problem,
                 "ranks %d and %d write to each other through a file or shared memory whose name "
@@ -46,7 +42,7 @@ bool removed_files_compare(struct problem *problem, bool *are_shared) {
                 job.rank, rank);
     *are_shared = problem_found(problem);
     buffer_release(&all);
-    free(sizes);
+    free(starts);
     return is_whole && PMPI_Allreduce(MPI_IN_PLACE, are_shared, 1, MPI_C_BOOL, MPI_LOR,
                                       job.ranks) == MPI_SUCCESS;
 }

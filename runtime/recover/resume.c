@@ -1,5 +1,6 @@
 #include "recover/resume.h"
 
+#include "files/input.h"
 #include "recover/checkpoint.h"
 #include "recover/directory.h"
 #include "recover/fetching.h"
@@ -7,6 +8,7 @@
 #include "recover/kills.h"
 #include "recover/nodes.h"
 #include "recover/output.h"
+#include "recover/record.h"
 #include "recover/rollback.h"
 #include "recover/saving.h"
 #include "recover/team.h"
@@ -23,6 +25,12 @@ struct view {
 };
 
 static struct view shared, local;
+
+// What resume_commit has yet to do.
+static struct {
+    bool is_pending;
+    uint64_t number, launch;
+} chosen_one;
 
 static void look(void) {
     shared.path = directory.path;
@@ -109,7 +117,8 @@ static void translate(struct reader image, void *argument) {
         image_mark_as_translated(image);
 }
 
-static void adapt(uint64_t number, struct fetched *record) {
+// Returns whether the program has been rebuilt.
+static bool adapt(uint64_t number, struct fetched *record) {
     struct problem difference = {0}, doubt = {0};
     description_fits(reader_of(&record->parts[PART_DESCRIPTION]), &difference, &doubt);
     fetching_refuse(number, &difference);
@@ -123,6 +132,19 @@ static void adapt(uint64_t number, struct fetched *record) {
     if (problem_found(&doubt))
         report_warning(job.rank == 0, "%s", doubt.text);
     image_skip_to_now(image);
+    return translation.is_rebuilt;
+}
+
+static void check_standard_input(uint64_t number, const struct fetched *record) {
+    struct buffer input = {0};
+    struct problem difference = {0};
+    routes_collect_input(&record->parts[PART_LOG], &input);
+    if (!input_is_same(reader_of(&input)))
+        problem_set(
+            &difference,
+            "standard input is not what the job has read; --reconfigure takes a new one on");
+    buffer_release(&input);
+    fetching_refuse(number, &difference);
 }
 
 // What is newer than the chosen one no longer fits the program's files once they are taken back.
@@ -155,24 +177,50 @@ static void shelve(struct fetched *record) {
     fetching_check(is_sent ? PMPI_Barrier(job.ranks) : MPI_ERR_OTHER);
 }
 
+bool resume_is_pending(void) {
+    return chosen_one.is_pending;
+}
+
+void resume_commit(void) {
+    if (!chosen_one.is_pending)
+        return;
+    chosen_one.is_pending = false;
+    if (directory.is_writable) {
+        tidy(&shared, chosen_one.number);
+        tidy(&local, chosen_one.number);
+    }
+    buffer_release(&shared.listings);
+    buffer_release(&local.listings);
+    directory_note_start(chosen_one.number, chosen_one.launch);
+    fetching_check(PMPI_Barrier(job.ranks));
+    if (chosen_one.number || directory.is_relaunch)
+        fetching_check(rollback_lasting_files() ? MPI_SUCCESS : MPI_ERR_OTHER);
+}
+
 bool resume_load(void) {
     struct fetched record = {.parts[PART_LOG].may_spill = true};
     fetching_check(nodes_survey() ? MPI_SUCCESS : MPI_ERR_OTHER);
     look();
     struct choice choice = choose_or_refuse(&record);
+    bool is_rebuilt = choice.number && adapt(choice.number, &record);
+    bool is_of_format_1 = choice.number && record.header.version == 1;
     if (choice.number)
-        adapt(choice.number, &record);
+        check_standard_input(choice.number, &record);
+    struct reader image =
+        choice.number ? checkpoint_image_in(&record.parts[PART_IMAGE]) : (struct reader){0};
+    if ((choice.number || directory.is_relaunch) &&
+        !rollback_check_lasting_files(choice.number, choice.number && !is_of_format_1, image))
+        fetching_check(MPI_ERR_OTHER);
     uint64_t highest = greater(highest_in(&shared), highest_in(&local));
     filing_count =
         (struct filing_count){choice.number, (uint64_t)fetching_greatest((int64_t)highest), 0};
-    if (directory.is_writable) {
-        tidy(&shared, choice.number);
-        tidy(&local, choice.number);
-    }
-    directory_note_start(choice.number, choice.number ? record.header.launch : 0);
-    fetching_check(PMPI_Barrier(job.ranks));
-    if (choice.number || directory.is_relaunch)
-        fetching_check(rollback_lasting_files() ? MPI_SUCCESS : MPI_ERR_OTHER);
+    chosen_one.is_pending = true;
+    chosen_one.number = choice.number;
+    chosen_one.launch = choice.number ? record.header.launch : 0;
+    // Another build's set-up may yet lead to a refusal. A replay of format 1 reads the files
+    // themselves.
+    if (!fetching_greatest(is_rebuilt && !is_of_format_1))
+        resume_commit();
     // A node has gone, and with it the second copy of some ranks.
     if (choice.number && !choice.is_shared && fetching_greatest(record.has_travelled))
         schedule_request_after_resume();
@@ -189,7 +237,5 @@ bool resume_load(void) {
     else if (job.rank == 0 && (directory.had_job || directory.is_relaunch))
         report_say("%s has no checkpoint yet, so the job starts over", directory.path.text);
     fetched_release(&record);
-    buffer_release(&shared.listings);
-    buffer_release(&local.listings);
     return choice.number;
 }

@@ -8,5 +8,9 @@
 // All ranks take part, once the directory is open. Takes the program's files back, and returns
 // whether the shelves now hold a checkpoint, as epoch 1. Ends the job if that one does not fit.
 bool resume_load(void);
+// Sets newer checkpoints aside and takes the program's files back, unless resume_load has. All
+// ranks take part.
+void resume_commit(void);
+bool resume_is_pending(void);
 
 #endif

@@ -1,15 +1,20 @@
 #include "recover/rollback.h"
 
 #include "files/originals.h"
+#include "files/ownership.h"
 #include "files/provider.h"
 #include "files/touches.h"
 #include "files/undo.h"
 #include "local/logbook.h"
+#include "recover/checkpoint.h"
 #include "recover/directory.h"
 #include "recover/filing.h"
 #include "recover/job.h"
 #include "recover/kills.h"
 #include "recover/record.h"
+#include "recover/strangers.h"
+#include "state/files.h"
+#include "state/foreign.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -56,38 +61,60 @@ void rollback_extend_epoch(void) {
 // second log with notes of the same changes, which must not undo them once more.
 static bool undo_together(struct undo_log *log, struct undo_log *twin) {
     kills_at(POINT_UNDO);
-    for (;;) {
-        int64_t own = undo_log_newest(log), newest;
+    struct path_text kept;
+    snprintf(kept.text, sizeof kept.text, "%.*s/resil-kept", PATH_MAX,
+             filing_is_possible() ? directory.path.text : files_home());
+    ownership_keep_doubtful(log, kept.text);
+    undo_log_begin_undoing(log);
+    undo_log_begin_undoing(twin);
+    for (int64_t newest = 1; newest;) {
+        int64_t own = undo_log_newest(log);
         if (PMPI_Allreduce(&own, &newest, 1, MPI_INT64_T, MPI_MAX, job.ranks) != MPI_SUCCESS)
             return false;
-        if (!newest)
-            return true;
-        if (own != newest)
-            continue;
-        undo_log_apply_newest(log);
-        while (twin && undo_log_newest(twin) >= own)
+        if (own && own == newest)
+            undo_log_apply_newest(log, ownership_spares);
+        while (own && own == newest && undo_log_newest(twin) >= own)
             undo_log_drop_newest(twin);
     }
+    undo_log_end_undoing(log);
+    undo_log_end_undoing(twin);
+    return true;
 }
 
-static struct undo_log *load_lasting(uint64_t number) {
-    return undo_load(UNDO_LASTING, directory_undo_log(job.rank).text, number);
+static struct undo_log *load_lasting(uint64_t number, enum log_state *state) {
+    return undo_load(UNDO_LASTING, directory_undo_log(job.rank).text, number, state);
 }
+
+static struct undo_log no_log;
 
 bool rollback_files(void) {
-    struct undo_log *log = undo_load(UNDO_RECENT, log_path(job.rank), job.epoch);
+    enum log_state state;
+    struct undo_log *log = undo_load(UNDO_RECENT, log_path(job.rank), job.epoch, &state);
+    struct problem problem = {0};
+    if (state == LOG_DAMAGED)
+        problem_set(&problem,
+                    "%s is damaged, so the program's files cannot be taken back; run with --dir to "
+                    "resume from files",
+                    log->path);
+    // A resume has done all this with the lasting log.
+    const struct copy *own = job.epoch && !job.is_resuming ? shelf_find(&job.own, job.epoch) : NULL;
+    if (!strangers_check(log, own ? checkpoint_image_in(&own->image) : (struct reader){0},
+                         INT64_MAX, &problem))
+        return false;
     // The checkpoint in memory may be older than the last one in files.
     uint64_t number = filing_count.current ? filing_count.current - 1 : 0;
-    return undo_together(log,
-                         filing_is_possible() && log->places.size ? load_lasting(number) : NULL);
+    bool has_twin = filing_is_possible() && (log->places.size || log->claims.size);
+    return undo_together(log, has_twin ? load_lasting(number, &state) : &no_log);
 }
 
 bool rollback_files_of_others(void) {
-    return undo_together(&(struct undo_log){0}, NULL);
+    return strangers_check(&no_log, (struct reader){0}, INT64_MAX, &(struct problem){0}) &&
+           undo_together(&no_log, &no_log);
 }
 
 void rollback_touch_changed_files(void) {
-    const struct undo_log *log = undo_load(UNDO_RECENT, log_path(job.rank), job.epoch);
+    const struct undo_log *log =
+        undo_load(UNDO_RECENT, log_path(job.rank), job.epoch, &(enum log_state){0});
     BUFFER_EACH(&log->places, const off_t, place) {
         struct loaded_note loaded;
         if (!undo_log_read(log, *place, &loaded))
@@ -99,8 +126,33 @@ void rollback_touch_changed_files(void) {
     }
 }
 
+static struct undo_log *lasting = &no_log;
+
+bool rollback_check_lasting_files(uint64_t number, bool needs_log, struct reader image) {
+    static const char *const faults[] = {[LOG_MISSING] = "is missing",
+                                         [LOG_DAMAGED] = "is damaged",
+                                         [LOG_INCOMPLETE] = "could not be written"};
+    enum log_state state;
+    lasting = load_lasting(number, &state);
+    struct problem problem = {0};
+    bool is_empty = state == LOG_MISSING || !lasting->size;
+    if (state != LOG_SOUND && (needs_log || !is_empty) && !foreign_is_trusted("resil-undo"))
+        problem_set(&problem,
+                    "the undo log %s %s, so the program's files cannot be taken back to checkpoint "
+                    "%llu. No file has "
+                    "been changed: put the log back, start over with --fresh, or run with --trust "
+                    "resil-undo to go on "
+                    "with the files as they are",
+                    lasting->path, faults[state], (unsigned long long)number);
+    return strangers_check(lasting, image, directory.last_alive, &problem);
+}
+
 bool rollback_lasting_files(void) {
-    return undo_together(load_lasting(filing_count.current), NULL);
+    bool is_undone = undo_together(lasting, &no_log);
+    // A rank of format 1 that had changed no files has none.
+    if (filing_is_possible())
+        undo_log_create(lasting, 0);
+    return is_undone;
 }
 
 void rollback_remove_log(int rank) {

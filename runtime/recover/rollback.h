@@ -2,7 +2,7 @@
 #ifndef RESIL_RECOVER_ROLLBACK_H
 #define RESIL_RECOVER_ROLLBACK_H
 
-#include <stdbool.h>
+#include "base/buffer.h"
 
 // For the originals of the files that set-up has read: in --dir, or else until the job ends.
 void rollback_choose_folder(void);
@@ -20,7 +20,9 @@ bool rollback_files(void);
 bool rollback_files_of_others(void);
 // On a replacement: notes which files that would change.
 void rollback_touch_changed_files(void);
-// The same for a resume, back to the checkpoint in files.
+// For a resume, in two steps. The first ends the job, with nothing changed, if the files cannot go
+// back to that checkpoint. `image` is empty if the job starts over.
+bool rollback_check_lasting_files(uint64_t number, bool needs_log, struct reader image);
 bool rollback_lasting_files(void);
 
 // Removes the log of one rank.

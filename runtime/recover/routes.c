@@ -159,6 +159,14 @@ void routes_each_image(const struct buffer *log, void (*visit)(struct reader ima
     }
 }
 
+void routes_collect_input(const struct buffer *log, struct buffer *input) {
+    for (struct reader rest = reader_of(log); rest.left;) {
+        struct leg parts;
+        if (take_entry(&rest, &parts)->kind != ENTRY_LEG)
+            buffer_append(input, parts.departure.at, parts.departure.left);
+    }
+}
+
 static void review_input(void) {
     // The launcher gives the others an empty input.
     if (job.is_replacement && !job.is_resuming && (job.rank == 0 || job.epoch))

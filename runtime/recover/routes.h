@@ -42,6 +42,7 @@ void routes_start_over(void);
 
 // Adds to the log what the program has read from standard input.
 void routes_log_input(void);
+void routes_collect_input(const struct buffer *log, struct buffer *input);
 
 void routes_each_image(const struct buffer *log, void (*visit)(struct reader image, void *argument),
                        void *argument);

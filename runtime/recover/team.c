@@ -79,6 +79,10 @@ bool team_needs_repair(void) {
     return dead > 0;
 }
 
+bool team_may_have_lost_one(void) {
+    return team_tolerates_faults() && team_needs_repair();
+}
+
 bool team_blames_failure(int error) {
     int class;
     PMPI_Error_class(error, &class);
@@ -167,6 +171,25 @@ bool team_exchange(struct reader out, int to, struct buffer *in, int from) {
         got += in_size;
     }
     return true;
+}
+
+bool team_gather(struct reader own, struct buffer *all, int *starts) {
+    int size = (int)own.left, *sizes = checked_calloc(2 * (size_t)job.size, sizeof size);
+    starts = starts ? starts : sizes + job.size;
+    bool is_whole =
+        PMPI_Allgather(&size, 1, MPI_INT, sizes, 1, MPI_INT, job.ranks) == MPI_SUCCESS &&
+        !team_may_have_lost_one();
+    all->size = 0;
+    for (int rank = 0; is_whole && rank < job.size; rank++) {
+        starts[rank] = (int)all->size;
+        buffer_extend(all, (size_t)sizes[rank]);
+    }
+    is_whole =
+        is_whole && (!all->size || (PMPI_Allgatherv(own.at, size, MPI_BYTE, all->data, sizes,
+                                                    starts, MPI_BYTE, job.ranks) == MPI_SUCCESS &&
+                                    !team_may_have_lost_one()));
+    free(sizes);
+    return is_whole;
 }
 
 bool team_broadcast(struct buffer *bytes, int root) {

@@ -36,6 +36,11 @@ enum { TEAM_LONGEST_MESSAGE = 1 << 30 };
 bool team_exchange_bytes(const void *out, size_t out_size, int to, void *in, size_t in_size,
                          int from);
 
+// After a collective, which may have reported success although a death has cut it short.
+bool team_may_have_lost_one(void);
+// Gives all ranks the bytes of all, in the order of the ranks, up to 2 GB. `starts` may be null, or
+// gets the offset of each rank's.
+bool team_gather(struct reader own, struct buffer *all, int *starts);
 // Gives all ranks the root's bytes, up to 2 GB.
 bool team_broadcast(struct buffer *bytes, int root);
 

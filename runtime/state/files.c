@@ -4,6 +4,7 @@
 #include "base/context.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -12,6 +13,7 @@
 #include <unistd.h>
 
 static char home[PATH_MAX];
+static struct buffer former_homes;
 
 static char *join(const char *directory, const char *path) {
     if (*path == '/')
@@ -89,6 +91,44 @@ bool files_is_below(const char *path, const char *directory) {
     size_t length = strlen(directory);
     return length && strncmp(path, directory, length) == 0 &&
            (!path[length] || path[length] == '/');
+}
+
+struct reader files_former_homes(void) {
+    return reader_of(&former_homes);
+}
+
+// Where one home lies in another, the inner one counts.
+const char *files_former_home_of(const char *absolute) {
+    const char *found = former_homes.size && files_is_below(absolute, home) ? home : NULL;
+    for (size_t at = 0; at < former_homes.size; at += strlen(former_homes.data + at) + 1)
+        if (files_is_below(absolute, former_homes.data + at) &&
+            (!found || strlen(former_homes.data + at) > strlen(found)))
+            found = former_homes.data + at;
+    return found == home ? NULL : found;
+}
+
+void files_add_former_home(const char *directory) {
+    const char *known = files_former_home_of(directory);
+    if (*directory && strcmp(directory, home) != 0 && (!known || strcmp(known, directory) != 0))
+        buffer_append(&former_homes, directory, strlen(directory) + 1);
+}
+
+const char *files_follow_home(const char *absolute, char room[PATH_MAX]) {
+    const char *former = files_former_home_of(absolute);
+    if (!former)
+        return absolute;
+    IN_RUNTIME;
+    int error = errno;
+    snprintf(room, PATH_MAX, "%s%s", home, absolute + strlen(former));
+    // What lies in a folder that has stayed behind can still be read there.
+    char *end = strchr(room + strlen(home) + (room[strlen(home)] != '\0'), '/');
+    if (end)
+        *end = '\0';
+    bool has_come_along = !end || access(room, F_OK) == 0 || access(absolute, F_OK) != 0;
+    if (end)
+        *end = '/';
+    errno = error;
+    return has_come_along ? room : absolute;
 }
 
 const char *files_stored_path(const char *absolute) {

@@ -3,6 +3,9 @@
 #ifndef RESIL_STATE_FILES_H
 #define RESIL_STATE_FILES_H
 
+#include "base/buffer.h"
+
+#include <limits.h>
 #include <stdbool.h>
 #include <sys/stat.h>
 
@@ -20,6 +23,15 @@ const char *files_home(void);
 // Points into `absolute`.
 const char *files_stored_path(const char *absolute);
 char *files_real_path(const char *stored);
+
+// The job's directory has been moved or copied from there, and the program may have kept the path.
+void files_add_former_home(const char *directory);
+// Each with its null.
+struct reader files_former_homes(void);
+// The former home that the path lies in, or null.
+const char *files_former_home_of(const char *absolute);
+// Returns the same place in the present home, in `room`, if it has come along; else `absolute`.
+const char *files_follow_home(const char *absolute, char room[PATH_MAX]);
 
 bool files_is_below(const char *path, const char *directory);
 // Whether it is in /proc, /sys or /dev, whose files the kernel makes up.

@@ -12,8 +12,8 @@ static uint64_t tag_of(const struct provider *provider) {
     return tag;
 }
 
-static bool find_section(struct reader sections, const struct provider *provider,
-                         struct reader *section) {
+bool providers_find_section(struct reader sections, const struct provider *provider,
+                            struct reader *section) {
     while (sections.left) {
         uint64_t tag = *READER_TAKE(&sections, uint64_t);
         *section = reader_take_sized(&sections);
@@ -47,20 +47,20 @@ void providers_save(struct buffer *image, const struct landmarks *landmarks) {
 void providers_prepare(struct reader sections, bool replaying) {
     struct reader section;
     EACH_PROVIDER(provider)
-        if ((*provider)->prepare && find_section(sections, *provider, &section))
+        if ((*provider)->prepare && providers_find_section(sections, *provider, &section))
             (*provider)->prepare(section, replaying);
 }
 
 void providers_restore(struct reader sections, const struct landmarks *landmarks, bool replaying) {
     struct reader section;
     EACH_PROVIDER(provider)
-        if ((*provider)->restore && find_section(sections, *provider, &section))
+        if ((*provider)->restore && providers_find_section(sections, *provider, &section))
             (*provider)->restore(section, landmarks, replaying);
 }
 
 void providers_each_location(struct reader sections, const struct location_visitor *visitor) {
     struct reader section;
     EACH_PROVIDER(provider)
-        if ((*provider)->each_location && find_section(sections, *provider, &section))
+        if ((*provider)->each_location && providers_find_section(sections, *provider, &section))
             (*provider)->each_location(section, visitor);
 }

@@ -26,6 +26,8 @@ void providers_add(const struct provider *provider);
 void providers_audit(struct problem *problem);
 void providers_save(struct buffer *image, const struct landmarks *landmarks);
 // `sections` is all that providers_save has appended.
+bool providers_find_section(struct reader sections, const struct provider *provider,
+                            struct reader *section);
 void providers_prepare(struct reader sections, bool replaying);
 void providers_restore(struct reader sections, const struct landmarks *landmarks, bool replaying);
 void providers_each_location(struct reader sections, const struct location_visitor *visitor);

@@ -154,6 +154,12 @@ enum lock_outcome lock_take(struct lock *lock, struct problem *why) {
     }
 }
 
+int64_t lock_last_beat(const char *directory) {
+    struct stat status = {0};
+    stat(path_of(directory, highest_number(directory)).text, &status);
+    return status.st_mtim.tv_sec * INT64_C(1000000000) + status.st_mtim.tv_nsec;
+}
+
 bool lock_is_lost(const struct lock *lock) {
     return lock->number && highest_number(lock->directory) > lock->number;
 }

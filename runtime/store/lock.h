@@ -21,6 +21,8 @@ enum lock_outcome { LOCK_TAKEN, LOCK_HELD_BY_OTHER, LOCK_UNWRITABLE };
 
 // Sets the lock's number, or says who holds it or why it cannot be written.
 enum lock_outcome lock_take(struct lock *lock, struct problem *why);
+// When a holder last wrote it, in nanoseconds since 1970; 0 if there is none.
+int64_t lock_last_beat(const char *directory);
 // Keeps it alive from a thread. Several processes may; a second call does nothing.
 void lock_tend(const struct lock *lock);
 // Whether another job has taken it over, as it may while this one is suspended.

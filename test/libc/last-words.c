@@ -1,6 +1,6 @@
 // A replay's output is dropped, unless the replay ends the program. Then the user needs it.
 // RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: %gcc -c %S/../support/raw_calls.c && resilcc -D_GNU_SOURCE %s raw_calls.o -o program
+// RUN: resilcc -D_GNU_SOURCE %s -o program
 //
 // DEFINE: %{run} = not resil run -n 2 --every 4 --kill 1@11
 // RUN: %{run} --spares 1 --recovery local ./program MPI_Abort 2>&1 | FileCheck %s -DHOW=MPI_Abort

@@ -11,11 +11,10 @@
 // RUN: FileCheck %s --check-prefix=CALLS < %t/gcc-O2.err
 // CALLS: rank 0 made 337 calls
 #include "../support/coupling.h"
+#include "../support/raw_calls.h"
 
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 static double solve(double guess, const double *load) {
     const double target = *load;
@@ -23,14 +22,6 @@ static double solve(double guess, const double *load) {
     for (int i = 0; i < 3; i++)
         guess = couple(guess) / 2 + target;
     return guess;
-}
-
-// Counts where no checkpoint looks: in the offset of a descriptor that Resil has not seen opened.
-static long count_call(void) {
-    static const int fd = 900;
-    if (lseek(fd, 0, SEEK_CUR) < 0)
-        dup2((int)syscall(SYS_memfd_create, "calls", 0), fd);
-    return lseek(fd, 1, SEEK_CUR);
 }
 
 int main(int argc, char **argv) {
@@ -42,7 +33,7 @@ int main(int argc, char **argv) {
         value = couple(value);
     for (int time = 0; time < 10000; time++) {
         load = time % 7 + history[time % 1000];
-        calls = count_call();
+        calls = raw_count();
         value = solve(value, &load);
         total += history[time * 7 % 1000] = couple(value) / 8;
     }

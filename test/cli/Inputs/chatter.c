@@ -1,23 +1,18 @@
 // Rank 0 prints in the way that the argument names, and then a result.
-#include <fcntl.h>
+#include "../../support/raw_calls.h"
+
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
-
-// Asks the kernel itself, so that no log or rollback hides the answer.
-static int has_file(const char *name) {
-    return syscall(SYS_faccessat, AT_FDCWD, name, F_OK) == 0;
-}
 
 static void print(const char *way, int step) {
     if (strcmp(way, "fewer") == 0) {
         // Only the first pass through these steps reports progress.
-        if (step > 4 && step < 8 && !has_file("passed"))
+        if (step > 4 && step < 8 && !raw_exists("passed"))
             printf("progress %d\n", step);
         if (step == 7)
-            syscall(SYS_mkdirat, AT_FDCWD, "passed", 0700);
+            raw_is_first_to_mark("passed");
         printf("step %d\ntick\n", step);
     } else if (strcmp(way, "flood") == 0) {
         for (int line = 0; line < (step == 5 ? 20000 : 1); line++)
@@ -38,7 +33,7 @@ int main(int argc, char **argv) {
             print(argv[1], step);
         MPI_Barrier(MPI_COMM_WORLD);
         // A rank notices that its launcher has gone only in an MPI call.
-        for (int found; step == 9 && has_file("hold"); usleep(10000))
+        for (int found; step == 9 && raw_exists("hold"); usleep(10000))
             MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
     }
     if (rank == 0)

@@ -1,0 +1,71 @@
+#include "recover/strangers.h"
+
+#include "files/inputs.h"
+#include "files/ownership.h"
+#include "recover/ending.h"
+#include "recover/job.h"
+#include "recover/team.h"
+#include "state/image_layout.h"
+
+#include <string.h>
+
+// An input that has changed is none if some rank has changed it itself.
+static bool check_inputs(struct reader sections, struct reader evidence, struct problem *problem) {
+    struct buffer own = {0}, all = {0}, is_jobs = {0};
+    inputs_list_changed(sections, &own);
+    bool is_whole = team_gather(reader_of(&own), &all, NULL);
+    for (struct reader rest = reader_of(&all); is_whole && rest.left;) {
+        const char *path = reader_take_sized(&rest).at;
+        BUFFER_PUSH(&is_jobs, bool,
+                    inputs_is_changed_by_job(sections, path) ||
+                        ownership_has_changed(evidence, path));
+    }
+    is_whole = is_whole &&
+               (!is_jobs.size || PMPI_Allreduce(MPI_IN_PLACE, is_jobs.data, (int)is_jobs.size,
+                                                MPI_C_BOOL, MPI_LOR, job.ranks) == MPI_SUCCESS);
+    struct reader rest = reader_of(&all);
+    for (size_t i = 0; is_whole && i < is_jobs.size; i++) {
+        const char *path = reader_take_sized(&rest).at;
+        if (!is_jobs.data[i])
+            problem_set(problem,
+                        "the input %s has changed since the job read it, and going on would mix "
+                        "the old with the new. "
+                        "No file has been changed: put it as it was, take the new one on with "
+                        "--reconfigure, run with "
+                        "--trust '%s' if the change does not matter, or start over with --fresh",
+                        path, strrchr(path, '/') + 1);
+    }
+    buffer_release(&own);
+    buffer_release(&all);
+    buffer_release(&is_jobs);
+    return is_whole;
+}
+
+static bool refuse_together(const struct problem *problem) {
+    int own = problem_found(problem) ? job.rank : INT_MAX, first;
+    if (PMPI_Allreduce(&own, &first, 1, MPI_INT, MPI_MIN, job.ranks) != MPI_SUCCESS ||
+        team_may_have_lost_one())
+        return false;
+    if (first == job.rank)
+        ending_fail(problem->text);
+    // No rank runs on while that one ends the job.
+    if (first != INT_MAX)
+        PMPI_Barrier(job.ranks);
+    return first == INT_MAX;
+}
+
+bool strangers_check(const struct undo_log *log, struct reader image, int64_t last_alive,
+                     struct problem *problem) {
+    struct reader sections[SECTIONS] = {0};
+    if (image.left)
+        image_take_apart(image, sections);
+    struct buffer own = {0}, evidence = {0};
+    ownership_describe(log, &own);
+    bool is_whole = team_gather(reader_of(&own), &evidence, NULL) &&
+                    check_inputs(sections[PROVIDED], reader_of(&evidence), problem);
+    if (is_whole)
+        ownership_check(log, reader_of(&evidence), last_alive, problem);
+    buffer_release(&own);
+    buffer_release(&evidence);
+    return is_whole && refuse_together(problem);
+}
