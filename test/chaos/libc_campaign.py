@@ -123,19 +123,37 @@ def resil_launcher(program: Program, directory: Path) -> list[object]:
     return [*command, *program.kill_flags, "--events", directory / "events"]
 
 
+def wait_or_end(job: subprocess.Popen, seconds: int) -> int | None:
+    """Returns None for a job that had to be ended."""
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        return job.wait(seconds)
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        job.send_signal(number)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            job.wait(10)
+    return None
+
+
+class Once:
+    """Builds each thing once, however many threads ask for it."""
+
+    def __init__(self) -> None:
+        self.built = {}
+        self.locks = collections.defaultdict(threading.Lock)
+
+    def __call__(self, key: object, build: Callable[[], object]):
+        with self.locks[key]:
+            if key not in self.built:
+                self.built[key] = build()
+            return self.built[key]
+
+
 class Campaign:
     def __init__(self, options: argparse.Namespace, work: Path) -> None:
         self.options = options
         self.work = work
         self.wrappers = ["mpi"] if options.plain else ["mpi", "resil"]
-        self.built = {}
-        self.locks = collections.defaultdict(threading.Lock)
-
-    def once(self, key: object, build: Callable[[], object]):
-        with self.locks[key]:
-            if key not in self.built:
-                self.built[key] = build()
-            return self.built[key]
+        self.once = Once()
 
     def compile(self, wrapper: str, source: Path, flags: Sequence[str], output: Path) -> Path:
         compiler = wrapper + ("cxx" if source.suffix == ".cpp" else "cc")
@@ -181,14 +199,7 @@ class Campaign:
             job = subprocess.Popen(
                 words, cwd=files, stdin=subprocess.DEVNULL, stdout=out, stderr=err, umask=0o22
             )
-        try:
-            status = job.wait(self.options.seconds)
-        except subprocess.TimeoutExpired:
-            status = None
-            for number in (signal.SIGTERM, signal.SIGKILL):
-                job.send_signal(number)
-                with contextlib.suppress(subprocess.TimeoutExpired):
-                    job.wait(10)
+        status = wait_or_end(job, self.options.seconds)
         output = lines_by_rank((directory / "out").read_text(errors="replace"))
         return Product(status, output, describe_tree(files))
 
@@ -267,14 +278,26 @@ class Campaign:
         print(libc_programs.source_of([program]), flush=True)
 
 
-def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+def common_parser(description: str, runs: int) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--build", type=Path, default=programs.SOURCE_DIR / "build")
     parser.add_argument("--work", type=Path, help="is emptied, and keeps the runs that fail")
     parser.add_argument("--seed", type=int, default=1, help="the first; each run has the next")
-    parser.add_argument("--runs", type=int, default=2000)
+    parser.add_argument("--runs", type=int, default=runs)
     parser.add_argument("--jobs", type=int, default=4, help="runs at a time; each often waits")
     parser.add_argument("--seconds", type=int, default=campaign.SECONDS_TO_HANG, help="to a hang")
+    return parser
+
+
+def set_up(options: argparse.Namespace, name: str) -> Path:
+    """Sets the environment, and returns the empty directory to work in."""
+    campaign.set_up_environment(options.build.resolve())
+    os.environ.update(QUICK_START | dict(os.environ), LC_ALL="C")
+    return programs.fresh_directory((options.work or options.build / name).resolve())
+
+
+def parse_options() -> argparse.Namespace:
+    parser = common_parser(__doc__, runs=2000)
     parser.add_argument("--shrink", action="store_true", help="make each failing program small")
     parser.add_argument("--plain", action="store_true", help="compare two plain runs instead")
     parser.add_argument(
@@ -290,9 +313,7 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> None:
     options = parse_options()
-    campaign.set_up_environment(options.build.resolve())
-    os.environ.update(QUICK_START | dict(os.environ), LC_ALL="C")
-    work = programs.fresh_directory((options.work or options.build / "libc-chaos").resolve())
+    work = set_up(options, "libc-chaos")
 
     seeds = range(options.seed, options.seed + options.runs)
     drawn = [libc_programs.draw(seed, options.without) for seed in seeds]

@@ -4,15 +4,24 @@
 # RUN: scenario --cc gcc %t %s
 # shellcheck source=test/files/Inputs/common.sh
 source "$(dirname "$0")/Inputs/common.sh"
-mpicc -w "$inputs/sample.c" -o sample.plain
-resilcc "$inputs/sample.c" -o sample
-mkdir expected
-work=$top/expected launch sample.plain
 
-for sample in "$inputs"/format-*; do
-    rm -rf work
-    cp -r "$sample" work
-    RESIL_DIR=ck launch sample
+# resumes SAMPLE PROGRAM: a sample's deck is also its standard input.
+resumes() {
+    local input=/dev/null
+    mpicc -w "$inputs/$2.c" -o "$2.plain"
+    resilcc "$inputs/$2.c" -o "$2"
+    rm -rf expected work
+    mkdir expected
+    cp -r "$inputs/$1" work
+    if [[ -e work/deck ]]; then
+        input=$top/work/deck
+        cp "$input" expected
+    fi
+    work=$top/expected launch "$2.plain"
+    RESIL_DIR=ck launch "$2"
     resumed_at 12
     diff -r -x ck expected work
-done
+}
+
+resumes format-1 sample
+resumes format-1-streams streams
