@@ -23,6 +23,7 @@ struct logged_reading {
     uint64_t bytes_logged;
     bool has_written;
     bool began_empty;
+    bool is_from_log; // the last read, which then says nothing of the file as it is now
     bool has_original;
     int original; // in a replay, a descriptor of it
     off_t original_size;

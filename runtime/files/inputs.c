@@ -41,6 +41,7 @@ static struct map inputs = MAP_OF(struct input *), changed = MAP_OF(uint64_t),
                   edited = MAP_OF(bool);
 static uint64_t interval;
 static bool is_enabled;
+static char *unchecked;
 
 void inputs_enable(void) {
     is_enabled = true;
@@ -145,10 +146,12 @@ static void add_span(struct input *input, struct span read, const char *bytes) {
     input->spans.size = (count + 1 - (last - first)) * sizeof joined;
 }
 
-static uint64_t bytes_in(const struct buffer *spans) {
+static uint64_t bytes_in(struct reader spans) {
     uint64_t size = 0;
-    BUFFER_EACH(spans, const struct span, span)
+    while (spans.left) {
+        const struct span *span = READER_TAKE(&spans, struct span);
         size += span->end - span->start;
+    }
     return size;
 }
 
@@ -167,8 +170,9 @@ void inputs_note_read(struct input *input, uint64_t offset, const void *bytes, u
         size = offset >= print->size         ? 0
                : size < print->size - offset ? size
                                              : print->size - offset;
-    print->lacks_digest |= BUFFER_COUNT(&input->spans, struct span) >= MOST_SPANS ||
-                           (!bytes && size && (size > limit || bytes_in(&input->spans) > limit));
+    print->lacks_digest |=
+        BUFFER_COUNT(&input->spans, struct span) >= MOST_SPANS ||
+        (!bytes && size && (size > limit || bytes_in(reader_of(&input->spans)) > limit));
     if (print->lacks_digest)
         buffer_release(&input->spans);
     else if (size)
@@ -254,7 +258,17 @@ static void prepare(struct reader saved, bool replaying) {
 
 const struct provider inputs_provider = {.tag = "inputs", .save = save, .prepare = prepare};
 
-static bool is_unchanged(struct saved_input input, uint64_t last_interval) {
+static const struct input *read_alike_here(struct saved_input saved, const struct stat *file) {
+    struct input *const *own = map_find(&inputs, key_of(saved.path));
+    return own && !(*own)->print.lacks_digest && has_stamp(&(*own)->print, file) &&
+                   (*own)->spans.size == saved.spans.left &&
+                   (!saved.spans.left ||
+                    memcmp((*own)->spans.data, saved.spans.at, saved.spans.left) == 0)
+               ? *own
+               : NULL;
+}
+
+static bool is_unchanged(struct saved_input input, uint64_t last_interval, bool before_replay) {
     const struct fingerprint *print = input.print;
     struct stat file;
     // People clear away what the loop has long been done with.
@@ -264,6 +278,14 @@ static bool is_unchanged(struct saved_input input, uint64_t last_interval) {
         return true;
     if (print->lacks_digest || (print->has_met_end && (uint64_t)file.st_size != print->size))
         return false;
+    const struct input *own = read_alike_here(input, &file);
+    if (own)
+        return digests_are_equal(own->print.digest, print->digest);
+    if (before_replay && print->is_of_set_up && (uint64_t)file.st_size >= print->size &&
+        bytes_in(input.spans) > INPUT_REREAD_LIMIT) {
+        unchecked = unchecked ? unchecked : strdup(input.path);
+        return true;
+    }
     struct digest digest = {0};
     int fd = open(input.path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     bool is_whole = true;
@@ -276,7 +298,13 @@ static bool is_unchanged(struct saved_input input, uint64_t last_interval) {
     return is_whole && digests_are_equal(digest, print->digest);
 }
 
-void inputs_list_changed(struct reader sections, struct buffer *paths) {
+const char *inputs_unchecked(void) {
+    return unchecked;
+}
+
+void inputs_list_changed(struct reader sections, bool before_replay, struct buffer *paths) {
+    free(unchecked);
+    unchecked = NULL;
     struct reader saved;
     if (!providers_find_section(sections, &inputs_provider, &saved))
         return;
@@ -284,7 +312,7 @@ void inputs_list_changed(struct reader sections, struct buffer *paths) {
     for (reader_take_sized(&saved); saved.left;) {
         struct saved_input input = take_input(&saved);
         if (!foreign_is_trusted(strrchr(input.path, '/') + 1) &&
-            !is_unchanged(input, last_interval))
+            !is_unchanged(input, last_interval, before_replay))
             buffer_append_sized(paths, input.path, strlen(input.path) + 1);
         free(input.path);
     }

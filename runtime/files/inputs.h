@@ -25,8 +25,11 @@ enum { INPUT_REREAD_LIMIT = 16 << 20, INPUT_MAPPED_LIMIT = 1 << 30 };
 void inputs_note_change(const char *path, const struct stat *status);
 
 // `sections` are the providers' of an image. Appends the paths of its inputs that have changed,
-// each after its length.
-void inputs_list_changed(struct reader sections, struct buffer *paths);
+// each after its length. If `before_replay`, large ones that set-up is about to read anyway are
+// left for a second call, after the replay.
+void inputs_list_changed(struct reader sections, bool before_replay, struct buffer *paths);
+// The first of those that were left, or null.
+const char *inputs_unchecked(void);
 // Whether the rank of that image, or this process, has changed the file.
 bool inputs_is_changed_by_job(struct reader sections, const char *path);
 

@@ -16,18 +16,7 @@ struct outcome {
     int64_t error;
 };
 
-static FAST_THREAD_LOCAL const void *staged_caller;
-
-// libresil-stage comes ahead of this library, and says here whose call it is about to pass on.
-RESIL_EXPORT void resil_note_staged_caller(const void *caller);
-void resil_note_staged_caller(const void *caller) {
-    staged_caller = caller;
-}
-
 const struct module *file_call_begin(const void *caller, enum file_effect effect) {
-    if (staged_caller)
-        caller = staged_caller;
-    staged_caller = NULL;
     if (context.runtime_depth || !job_is_protected() || job.is_starting_mpi)
         return NULL;
     const struct module *module = caller_module(caller);

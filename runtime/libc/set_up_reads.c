@@ -120,7 +120,7 @@ ssize_t set_up_read(int fd, struct opening *opening, void *bytes, size_t size, o
     struct reader answer;
     long got;
     int original;
-    if (file_call_recall(key, &got, &answer)) {
+    if ((opening->reading.is_from_log = file_call_recall(key, &got, &answer))) {
         memcpy(bytes, answer.at, answer.left);
     } else if ((opening->flags & O_ACCMODE) != O_WRONLY &&
                (original = find_original(opening)) >= 0) {

@@ -18,6 +18,11 @@ enum { ARGUMENTS = 6, FUTEX_OPERATION = 1, FUTEX_DEADLINE = 3 };
 
 typedef long any_function(long, long, long, long, long, long);
 
+static int access_at(int directory, const char *path, int mode) {
+    int (*volatile function)(int, const char *, int, int) = faccessat;
+    return function(directory, path, mode, 0);
+}
+
 // A call that has a function of the same meaning goes there, and one with none leaves no state.
 static const struct route {
     long number;
@@ -103,6 +108,8 @@ static const struct route {
     AS_INT(statx, statx),
     AS_LONG(readlinkat, readlinkat),
     AS_INT(chdir, chdir),
+    AS_INT(faccessat, access_at),
+    AS_INT(faccessat2, faccessat),
     AS_LONG(getrandom, getrandom),
 #ifdef SYS_open
     PASSES(arch_prctl),

@@ -70,7 +70,7 @@ ssize_t program_read(int fd, void *bytes, size_t size, off_t offset) {
     if (input)
         inputs_note_read(
             input, (uint64_t)(offset == AT_POSITION ? NEXT(lseek)(fd, 0, SEEK_CUR) - got : offset),
-            bytes, (uint64_t)got, 0);
+            opening->reading.is_from_log ? NULL : bytes, (uint64_t)got, INPUT_REREAD_LIMIT);
     if (got > 0 && opening && opening->pipe)
         pipe_note_read(opening->pipe, bytes, (size_t)got);
     if (got > 0 && opening && opening->is_entropy)

@@ -1,4 +1,5 @@
 // The umask and the resource limits, where the program has set them.
+#include "files/children.h"
 #include "libc/answers.h"
 #include "libc/callers.h"
 #include "process/process.h"
@@ -44,7 +45,7 @@ static void note_limit(unsigned resource) {
 
 static int exchange_limit(const void *caller, pid_t process, unsigned resource, const void *wanted,
                           void *before) {
-    if (process && called_by_program(caller) && process == getpid())
+    if (process && called_by_program(caller) && children_real_pid(process) == NEXT(getpid)())
         process = 0;
     if (wanted && !process && called_by_program(caller))
         note_limit(resource);

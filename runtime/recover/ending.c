@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/report.h"
 #include "control/roster.h"
+#include "files/inputs.h"
 #include "files/mute.h"
 #include "move/understudy.h"
 #include "recover/job.h"
@@ -135,6 +136,10 @@ __attribute__((noreturn)) static void end_job(enum record_state state, int statu
         fflush(NULL);
         if (job.phase == PHASE_REPLAYING)
             mute_show_last_words();
+        if (job.phase == PHASE_REPLAYING && inputs_unchecked())
+            report_say("the input %s has another date than when the job read it; if it has "
+                       "changed, that may be the cause",
+                       inputs_unchecked());
         report_say("%s", message);
         report_text_event("fatal", message);
         record(state, status);

@@ -1,6 +1,7 @@
 #include "recover/resume.h"
 
 #include "files/input.h"
+#include "files/inputs.h"
 #include "recover/checkpoint.h"
 #include "recover/directory.h"
 #include "recover/fetching.h"
@@ -8,7 +9,6 @@
 #include "recover/kills.h"
 #include "recover/nodes.h"
 #include "recover/output.h"
-#include "recover/record.h"
 #include "recover/rollback.h"
 #include "recover/saving.h"
 #include "recover/team.h"
@@ -29,6 +29,7 @@ static struct view shared, local;
 // What resume_commit has yet to do.
 static struct {
     bool is_pending;
+    bool waits_for_replay;
     uint64_t number, launch;
 } chosen_one;
 
@@ -184,6 +185,12 @@ bool resume_is_pending(void) {
 void resume_commit(void) {
     if (!chosen_one.is_pending)
         return;
+    // Set-up may have taken long.
+    if (chosen_one.waits_for_replay &&
+        !rollback_check_lasting_files(chosen_one.number, true,
+                                      checkpoint_image_in(&shelf_find(&job.own, job.epoch)->image),
+                                      false))
+        fetching_check(MPI_ERR_OTHER);
     chosen_one.is_pending = false;
     if (directory.is_writable) {
         tidy(&shared, chosen_one.number);
@@ -209,7 +216,7 @@ bool resume_load(void) {
     struct reader image =
         choice.number ? checkpoint_image_in(&record.parts[PART_IMAGE]) : (struct reader){0};
     if ((choice.number || directory.is_relaunch) &&
-        !rollback_check_lasting_files(choice.number, choice.number && !is_of_format_1, image))
+        !rollback_check_lasting_files(choice.number, choice.number && !is_of_format_1, image, true))
         fetching_check(MPI_ERR_OTHER);
     uint64_t highest = greater(highest_in(&shared), highest_in(&local));
     filing_count =
@@ -217,9 +224,10 @@ bool resume_load(void) {
     chosen_one.is_pending = true;
     chosen_one.number = choice.number;
     chosen_one.launch = choice.number ? record.header.launch : 0;
-    // Another build's set-up may yet lead to a refusal. A replay of format 1 reads the files
-    // themselves.
-    if (!fetching_greatest(is_rebuilt && !is_of_format_1))
+    // The replay may yet lead to a refusal. One of format 1 reads the files themselves.
+    chosen_one.waits_for_replay =
+        fetching_greatest((is_rebuilt || inputs_unchecked()) && !is_of_format_1);
+    if (!chosen_one.waits_for_replay)
         resume_commit();
     // A node has gone, and with it the second copy of some ranks.
     if (choice.number && !choice.is_shared && fetching_greatest(record.has_travelled))

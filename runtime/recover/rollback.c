@@ -98,8 +98,10 @@ bool rollback_files(void) {
                     log->path);
     // A resume has done all this with the lasting log.
     const struct copy *own = job.epoch && !job.is_resuming ? shelf_find(&job.own, job.epoch) : NULL;
-    if (!strangers_check(log, own ? checkpoint_image_in(&own->image) : (struct reader){0},
-                         INT64_MAX, &problem))
+    if (!strangers_check(
+            (struct way_back){log, own ? checkpoint_image_in(&own->image) : (struct reader){0},
+                              INT64_MAX, false},
+            &problem))
         return false;
     // The checkpoint in memory may be older than the last one in files.
     uint64_t number = filing_count.current ? filing_count.current - 1 : 0;
@@ -108,7 +110,7 @@ bool rollback_files(void) {
 }
 
 bool rollback_files_of_others(void) {
-    return strangers_check(&no_log, (struct reader){0}, INT64_MAX, &(struct problem){0}) &&
+    return strangers_check((struct way_back){.log = &no_log}, &(struct problem){0}) &&
            undo_together(&no_log, &no_log);
 }
 
@@ -128,7 +130,8 @@ void rollback_touch_changed_files(void) {
 
 static struct undo_log *lasting = &no_log;
 
-bool rollback_check_lasting_files(uint64_t number, bool needs_log, struct reader image) {
+bool rollback_check_lasting_files(uint64_t number, bool needs_log, struct reader image,
+                                  bool is_before_replay) {
     static const char *const faults[] = {[LOG_MISSING] = "is missing",
                                          [LOG_DAMAGED] = "is damaged",
                                          [LOG_INCOMPLETE] = "could not be written"};
@@ -144,7 +147,8 @@ bool rollback_check_lasting_files(uint64_t number, bool needs_log, struct reader
                     "resil-undo to go on "
                     "with the files as they are",
                     lasting->path, faults[state], (unsigned long long)number);
-    return strangers_check(lasting, image, directory.last_alive, &problem);
+    return strangers_check(
+        (struct way_back){lasting, image, directory.last_alive, is_before_replay}, &problem);
 }
 
 bool rollback_lasting_files(void) {

@@ -22,7 +22,8 @@ bool rollback_files_of_others(void);
 void rollback_touch_changed_files(void);
 // For a resume, in two steps. The first ends the job, with nothing changed, if the files cannot go
 // back to that checkpoint. `image` is empty if the job starts over.
-bool rollback_check_lasting_files(uint64_t number, bool needs_log, struct reader image);
+bool rollback_check_lasting_files(uint64_t number, bool needs_log, struct reader image,
+                                  bool is_before_replay);
 bool rollback_lasting_files(void);
 
 // Removes the log of one rank.

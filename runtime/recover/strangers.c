@@ -10,9 +10,10 @@
 #include <string.h>
 
 // An input that has changed is none if some rank has changed it itself.
-static bool check_inputs(struct reader sections, struct reader evidence, struct problem *problem) {
+static bool check_inputs(struct reader sections, bool before_replay, struct reader evidence,
+                         struct problem *problem) {
     struct buffer own = {0}, all = {0}, is_jobs = {0};
-    inputs_list_changed(sections, &own);
+    inputs_list_changed(sections, before_replay, &own);
     bool is_whole = team_gather(reader_of(&own), &all, NULL);
     for (struct reader rest = reader_of(&all); is_whole && rest.left;) {
         const char *path = reader_take_sized(&rest).at;
@@ -54,17 +55,17 @@ static bool refuse_together(const struct problem *problem) {
     return first == INT_MAX;
 }
 
-bool strangers_check(const struct undo_log *log, struct reader image, int64_t last_alive,
-                     struct problem *problem) {
+bool strangers_check(struct way_back way, struct problem *problem) {
     struct reader sections[SECTIONS] = {0};
-    if (image.left)
-        image_take_apart(image, sections);
+    if (way.image.left)
+        image_take_apart(way.image, sections);
     struct buffer own = {0}, evidence = {0};
-    ownership_describe(log, &own);
-    bool is_whole = team_gather(reader_of(&own), &evidence, NULL) &&
-                    check_inputs(sections[PROVIDED], reader_of(&evidence), problem);
+    ownership_describe(way.log, &own);
+    bool is_whole =
+        team_gather(reader_of(&own), &evidence, NULL) &&
+        check_inputs(sections[PROVIDED], way.is_before_replay, reader_of(&evidence), problem);
     if (is_whole)
-        ownership_check(log, reader_of(&evidence), last_alive, problem);
+        ownership_check(way.log, reader_of(&evidence), way.last_alive, problem);
     buffer_release(&own);
     buffer_release(&evidence);
     return is_whole && refuse_together(problem);

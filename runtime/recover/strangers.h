@@ -5,10 +5,15 @@
 #include "base/report.h"
 #include "files/undo_log.h"
 
-// All ranks take part, each with its loaded log and the image that it goes back to, which may be
-// empty. `last_alive` is INT64_MAX in a running job. Ends the job if any has, or finds, a problem.
-// Returns false if a process has died.
-bool strangers_check(const struct undo_log *log, struct reader image, int64_t last_alive,
-                     struct problem *problem);
+struct way_back {
+    const struct undo_log *log; // loaded
+    struct reader image;        // empty if there is none
+    int64_t last_alive;         // of the job; INT64_MAX if it is running
+    bool is_before_replay;      // and another check will follow if inputs_unchecked says so
+};
+
+// All ranks take part. Ends the job if any has, or finds, a problem. Returns false if a process has
+// died.
+bool strangers_check(struct way_back way, struct problem *problem);
 
 #endif

@@ -7,6 +7,8 @@
 #include "recover/seating.h"
 #include "recover/ulfm.h"
 
+#include <stdlib.h>
+
 bool team_has_news;
 
 static double patience = 20;

@@ -12,6 +12,8 @@ foreach(library resil-stage-audit resil-stage)
   target_link_libraries(${library} PRIVATE resil_stage_client ${CMAKE_DL_LIBS})
   target_link_options(${library} PRIVATE LINKER:--no-undefined LINKER:-z,now)
 endforeach()
+# libresil comes first and defines the same names. Calls within this library must not lead there.
+target_link_options(resil-stage PRIVATE LINKER:-Bsymbolic-functions)
 install(TARGETS resil-stage-audit resil-stage DESTINATION lib)
 
 # What starts before staging must find its libraries ahead of LD_LIBRARY_PATH, which may lead

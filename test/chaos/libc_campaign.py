@@ -29,7 +29,6 @@ import programs
 from libc_programs import Flags, Program
 
 SUPPORT_DIR = Path(__file__).resolve().parent / "Inputs/libc"
-RAW_CALLS = programs.SOURCE_DIR / "test/support/raw_calls.c"
 GOOD_OUTCOMES = ("recovered", "repeatable")
 # Most of a short job's time would go to finding devices and trying components.
 QUICK_START = {
@@ -162,7 +161,6 @@ class Campaign:
         return output
 
     def support_object(self, wrapper: str, source: Path, flags: Flags) -> Path:
-        wrapper = "mpi" if source == RAW_CALLS else wrapper
         output = self.work / "support" / f"{source.stem}.{wrapper}{''.join(flags.compiling)}.o"
         output.parent.mkdir(exist_ok=True)
         return self.once(output, lambda: self.compile(wrapper, source, flags.compiling, output))
@@ -172,7 +170,7 @@ class Campaign:
         flags = batch[0].flags
         source = programs.fresh_directory(folder) / "programs.c"
         source.write_text(libc_programs.source_of(batch))
-        support = [*sorted(SUPPORT_DIR.glob("*.c*" if flags.is_cxx else "*.c")), RAW_CALLS]
+        support = sorted(SUPPORT_DIR.glob("*.c*" if flags.is_cxx else "*.c"))
 
         def link(wrapper: str) -> None:
             objects = [self.support_object(wrapper, each, flags) for each in support]

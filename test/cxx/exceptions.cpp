@@ -6,13 +6,11 @@
 // CHECK: rank 1 has 0 guards open after 0 unwinding
 // CHECK: rank 2 has 0 guards open after 1 unwinding
 #include "../support/coupling.h"
+#include "../support/raw_calls.h"
 
 #include <exception>
 #include <stdexcept>
 #include <vector>
-
-#include <sys/syscall.h>
-#include <unistd.h>
 
 namespace {
 
@@ -20,11 +18,12 @@ enum Counter { open_guards = 900, unwindings };
 
 // Keeps a count in the offset of a descriptor that Resil has not seen opened.
 long count(Counter counter, int change) {
-    if (lseek(counter, 0, SEEK_CUR) < 0) {
-        dup2(static_cast<int>(syscall(SYS_memfd_create, "count", 0)), counter);
-        lseek(counter, 1000, SEEK_SET);
+    if (raw_call(SYS_lseek, counter, 0, SEEK_CUR, 0) < 0) {
+        long file = raw_call(SYS_memfd_create, reinterpret_cast<long>("count"), 0, 0, 0);
+        raw_call(SYS_dup3, file, counter, 0, 0);
+        raw_call(SYS_lseek, counter, 1000, SEEK_SET, 0);
     }
-    return lseek(counter, change, SEEK_CUR) - 1000;
+    return raw_call(SYS_lseek, counter, change, SEEK_CUR, 0) - 1000;
 }
 
 struct Guard {

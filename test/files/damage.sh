@@ -39,9 +39,8 @@ resumed_at 12
 is_plain_result
 start_again
 
-flip ck/resil-undo/rank-1 $(($(stat --format %s ck/resil-undo/rank-1) - 3))
-launch worker
-grep 'rank-1 is damaged, so some files may keep' errors
+flip ck/resil-undo/rank-1 100
+refuses 'undo log .*rank-1 is damaged' worker
 start_again
 
 # Starting over would empty the output.

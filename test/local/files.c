@@ -1,7 +1,9 @@
 // A rank's own files are taken back alone. If it shares one that has changed, all ranks go back.
 // RUN: pair gcc %s %t
 // RUN: %alone 1 --every 8 --kill 1@14 %t.plain %t
-// RUN: for way in reads appends directory set-up; do \
+// A replay of set-up reads what the first did, whatever has become of the file.
+// RUN: env WAY=set-up %alone 1 --every 8 --kill 1@14 %t.plain %t
+// RUN: for way in reads appends directory; do \
 // RUN:   env WAY=$way same-result --recovery local --expect global --every 8 --kill 1@14 %t.plain %t && \
 // RUN:   grep '"event":"fallback".*ranks 1 and . share a file' %t.events || exit 1; done
 #include "Inputs/counted.h"

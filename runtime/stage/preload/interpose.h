@@ -16,17 +16,11 @@
 // Takes the parentheses off a list that was one argument of a macro.
 #define LIST(...) __VA_ARGS__
 
-// Resil's runtime treats the program's calls otherwise than MPI's, so it must know whose each is.
-void resil_note_staged_caller(const void *caller) __attribute__((weak, visibility("default")));
-
 // The function that this one stands in for.
 #define NEXT(name)                                                                                 \
     ({                                                                                             \
         static void *_Atomic next;                                                                 \
-        void *function = interpose_next(&next, #name);                                             \
-        if (resil_note_staged_caller)                                                              \
-            resil_note_staged_caller(__builtin_return_address(0));                                 \
-        (__typeof__(&staged_##name))function;                                                      \
+        (__typeof__(&staged_##name))interpose_next(&next, #name);                                  \
     })
 void *interpose_next(void *_Atomic *known, const char *name);
 

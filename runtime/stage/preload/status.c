@@ -85,6 +85,11 @@ INTERPOSE(int, access, const char *path, int mode) {
                                               : NEXT(access)(path, mode);
 }
 
+INTERPOSE(int, faccessat, int directory, const char *path, int mode, int flags) {
+    return directory == AT_FDCWD && !flags ? staged_access(path, mode)
+                                           : NEXT(faccessat)(directory, path, mode, flags);
+}
+
 static ssize_t give_target(const char *target, char *bytes, size_t size) {
     size_t length = strnlen(target, size);
     memcpy(bytes, target, length);

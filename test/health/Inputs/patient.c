@@ -5,11 +5,11 @@
 //     patient [SLOW_HOST]
 #define _GNU_SOURCE
 #include "../../support/coupling.h"
+#include "../../support/raw_calls.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { CELLS = 1 << 19 };
@@ -23,26 +23,21 @@ static FILE *open_own(const char *prefix, const char *mode) {
 static void note_tick(long tick) {
     char name[32];
     snprintf(name, sizeof name, "../ticks-%d", own_rank());
-    int fd = (int)syscall(SYS_openat, AT_FDCWD, name, O_WRONLY | O_APPEND | O_CREAT, 0600);
-    dprintf(fd, "%ld\n", tick);
-    syscall(SYS_close, fd);
-}
-
-static int exists(const char *path) {
-    return syscall(SYS_faccessat, AT_FDCWD, path, F_OK) == 0;
+    char line[32];
+    raw_append(name, line, snprintf(line, sizeof line, "%ld\n", tick));
 }
 
 static int is_gate_open(void) {
-    int is_open = exists("../gate");
+    int is_open = raw_exists("../gate");
     MPI_Allreduce(MPI_IN_PLACE, &is_open, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
     return is_open;
 }
 
 // The test can hold a later set-up back, or make it differ from the first.
 static void set_up(void) {
-    while (exists("../slow-set-up"))
+    while (raw_exists("../slow-set-up"))
         usleep(10000);
-    if (exists("../other-set-up"))
+    if (raw_exists("../other-set-up"))
         MPI_Barrier(MPI_COMM_WORLD);
 }
 
@@ -83,7 +78,7 @@ int main(int argc, char **argv) {
         fprintf(marks, "%ld\n", ticks);
         if (step == STEPS / 2 && !is_gate_open()) {
             usleep(argc > 1 && is_on(argv[1]) ? 60000 : 5000);
-            while (own_rank() == 1 && exists("../long-step"))
+            while (own_rank() == 1 && raw_exists("../long-step"))
                 continue;
             continue;
         }
