@@ -10,7 +10,10 @@
 // RUN: %alone "0 2" --recovery "" --expect local --every 4 --kill 2@7 --kill 0@19 %t.team.plain %t.team
 // RUN: FileCheck %s --check-prefix=TEAM < %t.team.events
 // TEAM: "level":"local","why":"MPI is called in a parallel region
-// RUN: grep 'resil: ranks in a parallel region .* add --dir' %t.team.err
+// RUN: grep 'resil: checkpoints go to' %t.team.err
+//
+// A job that may not be relaunched keeps no files.
+// RUN: resil run -n 2 --spares 1 --retries 0 %t.team 2>&1 | grep 'in a parallel region .* add --dir'
 #include "Inputs/counted.h"
 
 #ifdef _OPENMP

@@ -4,6 +4,7 @@ add_executable(resil_cli
   probe.c record.c relay.c run.c sentinel.c settings.c shelter.c stage.c staging.c status.c
   summary.c tags.c verdict.c watch.c witness.c
   delivery.c repeats.c
+  imports.c
   ../report/event_file.c ../report/history.c ../report/html.c ../report/report.c
   ../report/timeline.c
   ../verify/judge.c ../verify/origin.c ../verify/trial.c ../verify/verify.c)

@@ -1,7 +1,10 @@
 #include "cli/levels.h"
 
+#include "cli/imports.h"
 #include "common/fail.h"
 #include "common/text.h"
+
+#include <unistd.h>
 
 static bool is_among(const struct words *flags, const char *flag) {
     for (size_t i = 0; i < flags->count; i++)
@@ -49,7 +52,7 @@ static void refuse_useless(const struct job *job, const struct words *flags) {
     if (lasting && !options->dir)
         fail_usage("%s needs a directory for the checkpoints; add --dir DIR", lasting);
     for (size_t i = 0; !job->may_relaunch && i < sizeof tuning / sizeof *tuning; i++)
-        if (is_among(flags, tuning[i]))
+        if (is_among(flags, tuning[i]) && !(text_equal(tuning[i], "retries") && !options->retries))
             fail_usage("--%s needs a directory for the checkpoints; add --dir DIR", tuning[i]);
     static const char *const watching[] = {"freeze-limit",    "sensor-every",   "sensor-root",
                                            "ecc-limits",      "ecc-window",     "heat-limits",
@@ -68,11 +71,18 @@ static void refuse_useless(const struct job *job, const struct words *flags) {
         fail_usage("--flush-every needs a node-local directory to flush; add --local-dir DIR");
 }
 
+// A team of threads cannot be unwound from an MPI call. Where local recovery is refused, only files
+// bring it back.
+static bool needs_files_for_team(const struct job *job) {
+    return job->options.spares > 0 && job->options.retries > 0 && access(".", W_OK) == 0 &&
+           imports_include(job->program, "resil_loop_gather");
+}
+
 void levels_settle(struct job *job, const struct words *flags) {
     const char *obstacle = job->options.spares > 0 ? why_no_spares(job) : NULL;
-    job->may_relaunch = job->options.dir || obstacle ||
-                        job->options.recovery == RECOVERY_RELAUNCH ||
-                        (job->options.refill && job->options.spares > 0);
+    job->may_relaunch =
+        job->options.dir || obstacle || job->options.recovery == RECOVERY_RELAUNCH ||
+        (job->options.refill && job->options.spares > 0) || needs_files_for_team(job);
     job->may_have_spares = !why_no_spares(job);
     refuse_contradictions(job);
     refuse_useless(job, flags);
