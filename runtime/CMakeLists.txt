@@ -51,6 +51,7 @@ add_library(resil SHARED ${core_sources}
   recover/cadence.c recover/directory.c recover/fetching.c recover/filing.c recover/nodes.c
   recover/courier.c recover/gathering.c recover/parity.c recover/placement.c recover/rebuild.c
   recover/resume.c recover/saving.c recover/stopping.c recover/transfer.c
+  recover/preemption.c recover/wakeup.c
   recover/fencing.c recover/peers.c recover/seating.c recover/snapshots.c recover/watches.c
   recover/removed_files.c
   state/atlas.c

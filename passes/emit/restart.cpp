@@ -24,7 +24,8 @@ std::string interrupted(int site) {
 
 void write_head(const Emitter &emitter, Edit &edit, const Loop &loop) {
     std::string state = loop_of(loop.site);
-    edit.open("if (resil_loop_due(&" + state + ")) {");
+    std::string team_stops = loop.parallel_site >= 0 ? " && resil_loop_stops(&" + state + ")" : "";
+    edit.open("if (resil_loop_due(&" + state + ")" + team_stops + ") {");
     emitter.declare_copies(edit, loop.site);
     if (loop.parallel_site >= 0)
         edit.line("resil_loop_gather(&" + state + ");");

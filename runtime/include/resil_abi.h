@@ -187,13 +187,18 @@ void resil_loop_leave(struct resil_loop *loop, int exit);
 void resil_loop_interrupted(struct resil_loop *loop);
 void resil_loop_close(struct resil_loop *loop);
 
+// Where a countdown ends: at 0, unless a timer has raised it.
+extern volatile long resil_countdown_floor;
+
 static __inline__ int resil_loop_due(struct resil_loop *loop) {
-    return (int)__builtin_expect(--loop->countdown <= 0, 0);
+    return (int)__builtin_expect(--loop->countdown <= resil_countdown_floor, 0);
 }
 
 // A loop in an `omp parallel` is run by every thread, with a `resil_loop` of its own. Before they
 // fill their places they wait here for each other, and so for the last changes to shared variables.
 void resil_loop_gather(struct resil_loop *loop);
+// Whether a head that is due has work for the team. All its threads get the same answer.
+int resil_loop_stops(struct resil_loop *loop);
 // Each thread calls this at the end of the region.
 void resil_parallel_finish(void);
 // After the region. Returns nonzero if the threads have left it so that unwinding can go on.

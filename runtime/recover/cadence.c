@@ -15,6 +15,10 @@ enum { HASTE = 4 };
 // A signal to stop, an order and an alarm are seen only in a round.
 static const double longest_round_seconds = 0.2;
 
+// A checkpoint is due once the next round would end near the deadline, so that a loop of even
+// speed is never preempted.
+static const double rounds_of_lead = 1.5;
+
 static uint64_t haste = 1;
 
 static struct cadence {
@@ -105,9 +109,20 @@ bool cadence_conclude(const struct tally *all, double *round_seconds) {
             continue;
         double target = target_of(cadence, all->cost[kind], all->failure_rate);
         *round_seconds = fmin(*round_seconds, target / ROUNDS_PER_INTERVAL);
-        cadence->is_due = all->since[kind] >= target;
+        cadence->is_due = all->since[kind] + rounds_of_lead * *round_seconds >= target;
     }
     return cadences[TO_MEMORY].is_due || cadences[TO_FILES].is_due;
+}
+
+static double deadline_of(enum cadence_kind kind) {
+    const struct cadence *cadence = &cadences[kind];
+    return is_timed(cadence)
+               ? cadence->last_time + target_of(cadence, cost_of(kind), failure_rate())
+               : HUGE_VAL;
+}
+
+double cadence_deadline(void) {
+    return fmin(deadline_of(TO_MEMORY), deadline_of(TO_FILES));
 }
 
 void cadence_calm(void) {
@@ -117,8 +132,7 @@ void cadence_calm(void) {
 bool cadence_wants_file(uint64_t iteration) {
     const struct cadence *files = &cadences[TO_FILES];
     return !files_have_own() || files->is_due || iteration >= next_count(files) ||
-           (is_timed(files) && context_now() - files->last_time >=
-                                   target_of(files, cost_of(TO_FILES), failure_rate()));
+           context_now() >= deadline_of(TO_FILES);
 }
 
 void cadence_note(enum cadence_kind kind, uint64_t iteration, double cost) {

@@ -15,6 +15,8 @@ void cadence_forecast(struct tally *own, uint64_t next, double seconds);
 // Reads the forecasts of all ranks. Returns whether a checkpoint is due, and lowers `round_seconds`
 // to how long the next round may take.
 bool cadence_conclude(const struct tally *all, double *round_seconds);
+// The time by which the next checkpoint is due by this rank's own figures, or HUGE_VAL.
+double cadence_deadline(void);
 // Forgets the hosts' warnings until the next round, as a new process has not heard of them.
 void cadence_calm(void);
 bool cadence_wants_file(uint64_t iteration);

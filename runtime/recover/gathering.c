@@ -5,7 +5,9 @@
 
 #include "base/context.h"
 #include "recover/frames.h"
+#include "recover/wakeup.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -36,6 +38,8 @@ struct errand {
 static FAST_THREAD_LOCAL struct seat own;
 static struct seat *_Atomic arrivals;
 static atomic_bool main_has_arrived, some_have_finished;
+// The countdown at the last head that any thread has reached, negated if the team stops there.
+static atomic_long foremost;
 static struct buffer seats; // struct seat *, by number
 static bool is_working, must_unwind;
 
@@ -109,6 +113,20 @@ static void call_roll(void) {
         refuse_disorder(own.loop);
 }
 
+// The first thread to reach a head decides for all, and waits for none.
+int resil_loop_stops(struct resil_loop *loop) {
+    long head = loop->countdown;
+    if (head <= 0 || !gathering_holds(loop))
+        return true;
+    long decided = foremost;
+    while (head < decided) {
+        long decision = wakeup_has_expired() ? -head : head;
+        if (atomic_compare_exchange_weak(&foremost, &decided, decision))
+            decided = decision;
+    }
+    return decided == -head;
+}
+
 void resil_loop_gather(struct resil_loop *loop) {
     if (!gathering_holds(loop))
         return;
@@ -133,6 +151,7 @@ static void do_errand(void *argument) {
 
 static void work_for_all(struct errand errand) {
     main_has_arrived = false;
+    foremost = LONG_MAX;
     {
         IN_RUNTIME;
         BUFFER_EACH(&seats, struct seat *, seat)

@@ -94,7 +94,7 @@ static void arrive(struct resil_loop *loop, const struct buffer *roots) {
     bool is_new = false;
     loop->route = job.phase == PHASE_REPLAYING ? routes_arrive_again(&path, roots)
                                                : routes_arrive(&path, roots, &is_new);
-    schedule_note_entry();
+    schedule_note_entry(frames_site_of(loop));
     if (is_new)
         try_route(loop, roots);
 }

@@ -16,6 +16,11 @@ enum arrival meetings_await(struct round *round, double seconds) {
     enum arrival arrival = round_await(round, seconds);
     if (arrival != ARRIVED || !round_is_mixed(round))
         return arrival;
+    // A preemption may meet the exit of a rank that is merely ahead.
+    if (round->own.kinds == ROUND_PREEMPT) {
+        are_over = true;
+        return LATE;
+    }
     if (!are_over && !told && round->all.last_in_loop == round->own.last_in_loop) {
         const char *text = "some ranks have left the loop, so it has no more checkpoints";
         report_text_event("warning", text);

@@ -22,7 +22,7 @@ static void combine(void *in, void *in_out, int *count, MPI_Datatype *type) {
         all->is_busy |= own->is_busy;
         all->wants_file |= own->wants_file;
         all->wants_stop |= own->wants_stop;
-        all->ignores_stop |= own->ignores_stop;
+        all->can_wait |= own->can_wait;
         all->must_last |= own->must_last;
         all->shuns_rollback |= own->shuns_rollback;
         all->has_restless_state |= own->has_restless_state;

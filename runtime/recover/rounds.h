@@ -5,7 +5,13 @@
 
 #include "recover/team.h"
 
-enum round_kind { ROUND_PLAN = 1, ROUND_MEET = 2, ROUND_VOTE = 4, ROUND_LEAVE = 8 };
+enum round_kind {
+    ROUND_PLAN = 1,
+    ROUND_MEET = 2,
+    ROUND_VOTE = 4,
+    ROUND_LEAVE = 8,
+    ROUND_PREEMPT = 16
+};
 
 enum cadence_kind { TO_MEMORY, TO_FILES, CADENCES };
 
@@ -22,7 +28,7 @@ struct tally {
     bool is_busy; // with a send or a collective
     bool wants_file;
     bool wants_stop;
-    bool ignores_stop;
+    bool can_wait;       // for a checkpoint until the next round
     bool must_last;      // no rollback may go past this checkpoint
     bool shuns_rollback; // local recovery is relied on
     bool has_restless_state;

@@ -9,8 +9,10 @@
 #include "move/evacuation.h"
 #include "recover/cadence.h"
 #include "recover/meetings.h"
+#include "recover/preemption.h"
 #include "recover/stopping.h"
 #include "recover/team.h"
+#include "recover/wakeup.h"
 
 #include <limits.h>
 #include <math.h>
@@ -18,12 +20,16 @@
 // A timed interval is planned in rounds. Each round reads what all ranks reported in the one
 // before, which has long since arrived, and fixes the iteration of the next.
 enum { LONGEST_ROUND_SECONDS = 5 };
+// A stride is preempted when it has taken this many times as long as a round may.
+enum { OVERRUN = 2 };
 
 static struct {
     struct round *round;
-    bool late;     // some rank has missed this round, so it is no longer waited for
-    uint64_t next; // the iteration at which it is read
+    bool late;         // some rank has missed this round, so it is no longer waited for
+    uint64_t next;     // the iteration at which it is read
+    bool is_cut_short; // `next` is earlier than the round's forecasts have assumed
     uint64_t stride;
+    double seconds;  // that a stride may take
     uint64_t behind; // a rank that could not wait has planned this much later
     double per_iteration;
     uint64_t iteration; // where and when this rank last planned
@@ -32,6 +38,7 @@ static struct {
 
 static uint64_t iteration, next_head, entry_iteration;
 static struct resil_loop *counting;
+static const struct resil_site *entered;
 static bool unsettled; // some ranks may still be in an earlier loop
 static bool resumes_with_request;
 static bool has_left; // the loop that it last entered
@@ -51,7 +58,16 @@ void schedule_advance(void) {
     iteration++;
 }
 
-void schedule_note_entry(void) {
+static void cut_short(bool keeps_speed) {
+    planning.is_cut_short = true;
+    planning.next = iteration;
+    if (!keeps_speed)
+        planning.stride = 0;
+}
+
+void schedule_note_entry(const struct resil_site *site) {
+    cut_short(site == entered);
+    entered = site;
     entry_iteration = iteration;
     has_left = false;
     local_forgo("rank %d has entered a loop or a region since the checkpoint", job.rank);
@@ -66,21 +82,26 @@ static uint64_t next_decision(void) {
     return cadence_needs_rounds() ? planning.next : cadence_next_count();
 }
 
-void schedule_run(struct resil_loop *loop, uint64_t latest) {
-    uint64_t wanted = iteration < held_until   ? held_until
-                      : meetings_are_over()    ? UINT64_MAX
-                      : requested || unsettled ? 0
-                                               : next_decision();
-    uint64_t next = wanted < latest ? wanted : latest;
-    uint64_t heads = next <= iteration ? 1 : next - iteration;
-    loop->countdown = heads < LONG_MAX ? (long)heads : LONG_MAX;
-    next_head = iteration + (uint64_t)loop->countdown;
-    counting = loop;
+static uint64_t earlier(uint64_t one, uint64_t other) {
+    return one < other ? one : other;
 }
 
 // The threads of a team count alike only if nothing changes one's countdown between two heads.
 static bool is_counted_by_team(void) {
     return counting && (counting->unit->sites[counting->site].flags & RESIL_PARALLEL);
+}
+
+void schedule_run(struct resil_loop *loop, uint64_t latest) {
+    uint64_t wanted = iteration < held_until   ? held_until
+                      : meetings_are_over()    ? UINT64_MAX
+                      : requested || unsettled ? 0
+                                               : earlier(next_decision(), preemption_next());
+    uint64_t next = earlier(wanted, latest);
+    uint64_t heads = next <= iteration ? 1 : next - iteration;
+    loop->countdown = heads < LONG_MAX ? (long)heads : LONG_MAX;
+    next_head = iteration + (uint64_t)loop->countdown;
+    counting = loop;
+    wakeup_prepare_heads(is_counted_by_team());
 }
 
 uint64_t schedule_next_chance(void) {
@@ -113,25 +134,44 @@ static enum arrival await_planning(void) {
     return arrival;
 }
 
+static enum arrival end_stride(void) {
+    enum arrival arrival = preemption_close(planning.late ? 0 : team_patience());
+    planning.late |= arrival == LATE;
+    return arrival;
+}
+
 // Only agreed figures are used, so all ranks decide alike.
 static bool conclude_round(void) {
-    const struct tally *all = &planning.round->all;
+    struct tally *all = &planning.round->all;
+    if (planning.is_cut_short)
+        for (enum cadence_kind kind = 0; kind < CADENCES; kind++)
+            all->is_due[kind] = false;
     double seconds = LONGEST_ROUND_SECONDS;
-    bool is_due = cadence_conclude(all, &seconds) || all->wants_stop;
+    bool is_due = cadence_conclude(all, &seconds) || all->wants_stop || !all->can_wait;
+    is_due |= planning.is_cut_short && planning.next >= cadence_next_count();
     is_due |= evacuation_conclude(planning.round, &seconds);
     level_hasten(all, &seconds);
     double fitting = all->per_iteration > 0 ? seconds / all->per_iteration : 1;
     is_due |= pressure_conclude(all, is_due, &fitting);
     level_review(all);
     planning.stride = (uint64_t)fmax(1, fmin(2 * (double)planning.stride, fitting));
+    planning.seconds = seconds;
     planning.behind = all->iteration - planning.round->own.iteration;
     round_drop(&planning.round);
     return is_due;
 }
 
+static void begin_stride(void) {
+    if (planning.stride > 1 && entered->kind == RESIL_LOOP)
+        preemption_open(planning.next,
+                        fmin(cadence_deadline(), context_now() + OVERRUN * planning.seconds),
+                        planning.seconds);
+}
+
 static void post_round(void) {
     uint64_t from = iteration + planning.behind, count = cadence_next_count();
     planning.behind = 0;
+    planning.is_cut_short = false;
     planning.stride += !planning.stride;
     planning.next = count <= from                    ? from + 1
                     : count - from < planning.stride ? count
@@ -141,7 +181,7 @@ static void post_round(void) {
                         .has_order = has_order,
                         .per_iteration = planning.per_iteration,
                         .wants_stop = wants_stop,
-                        .ignores_stop = !wants_stop};
+                        .can_wait = !wants_stop && context_now() < cadence_deadline()};
     cadence_forecast(&own, planning.next,
                      planning.per_iteration * (double)(planning.next - iteration));
     pressure_forecast(&own, iteration, planning.next);
@@ -162,17 +202,20 @@ static enum due plan_round(void) {
     if (planning.round && conclude_round())
         return DUE;
     post_round();
-    // If every rank has had the signal, all wait here, and no further iteration is needed.
-    arrival = planning.round->own.wants_stop ? await_planning() : LATE;
-    if (arrival == ARRIVED && !planning.round->all.ignores_stop && conclude_round())
-        return DUE;
+    begin_stride();
+    // If every rank has had the signal or is past its deadline, all wait here, and no further
+    // iteration is needed.
+    arrival = planning.round->own.can_wait ? LATE : await_planning();
+    if (arrival == ARRIVED && !planning.round->all.can_wait && conclude_round())
+        return end_stride() == FAILED ? DUE_FAILED : DUE;
     return arrival == FAILED ? DUE_FAILED : NOT_DUE;
 }
 
 static void restart_planning(void) {
     round_drop(&planning.round);
+    preemption_drop();
     cadence_calm();
-    planning.late = false;
+    planning.late = planning.is_cut_short = false;
     planning.next = planning.stride = planning.behind = 0;
     planning.per_iteration = 0;
     planning.iteration = iteration;
@@ -185,6 +228,8 @@ static enum arrival settle_exits(void) {
     unsettled = arrival != ARRIVED;
     if (schedule_at_entry())
         entry_iteration += departures.behind;
+    if (planning.is_cut_short)
+        planning.next += departures.behind;
     iteration += departures.behind;
     if (departures.were_mixed) {
         restart_planning();
@@ -203,11 +248,22 @@ enum due schedule_check(const struct resil_site *site) {
         return arrival == FAILED ? DUE_FAILED : NOT_DUE;
     cadence_catch_up(meetings_review());
 
-    // A planned round may be older than a checkpoint taken since, which only brings the next early.
     bool is_wanted = requested || site->kind == RESIL_REGION;
+    if (meetings_are_over()) {
+        preemption_drop();
+        return NOT_DUE;
+    }
+    if (is_wanted || iteration >= next_decision())
+        arrival = end_stride();
+    else if ((arrival = preemption_check(iteration)) == ARRIVED)
+        cut_short(false);
+    if (arrival != ARRIVED)
+        return arrival == FAILED ? DUE_FAILED : NOT_DUE;
+
+    // A planned round may be older than a checkpoint taken since, which only brings the next early.
     if (is_wanted && planning.round && await_planning() == FAILED)
         return DUE_FAILED;
-    if (meetings_are_over() || (!is_wanted && iteration < next_decision()))
+    if (meetings_are_over())
         return NOT_DUE;
     return is_wanted || !cadence_needs_rounds() ? DUE : plan_round();
 }
@@ -215,6 +271,8 @@ enum due schedule_check(const struct resil_site *site) {
 void schedule_leave(void) {
     held_until = 0;
     has_left = true;
+    preemption_close(0);
+    preemption_drop();
     meetings_leave(iteration);
 }
 
@@ -226,9 +284,13 @@ void schedule_note_checkpoint(uint64_t furthest, double cost, bool was_for_files
         cadence_note(TO_FILES, furthest, cost);
     planning.iteration = iteration;
     planning.time = context_now();
-    if (cadence_needs_rounds() && !meetings_are_over() && !planning.round &&
-        iteration >= held_until)
+    if (!cadence_needs_rounds() || meetings_are_over() || iteration < held_until)
+        return;
+    if (planning.is_cut_short)
+        round_drop(&planning.round);
+    if (!planning.round)
         post_round();
+    begin_stride();
 }
 
 struct position schedule_position(uint64_t furthest, bool is_for_files) {
@@ -239,6 +301,7 @@ struct position schedule_position(uint64_t furthest, bool is_for_files) {
 void schedule_resume(struct position position, const struct resil_site *site, uint64_t reunion) {
     cadence_choose(site);
     level_note_site(site);
+    entered = site;
     held_until = reunion;
     has_left = false;
     iteration = position.iteration;
@@ -271,12 +334,15 @@ bool schedule_finish(void) {
     // If ranks have entered loops different numbers of times, these rounds never end.
     enum { SECONDS = 1 };
     struct departures departures;
-    return (!planning.round || round_await(planning.round, SECONDS) != FAILED) &&
+    bool has_failed = preemption_close(SECONDS) == FAILED;
+    preemption_drop();
+    return !has_failed && (!planning.round || round_await(planning.round, SECONDS) != FAILED) &&
            meetings_settle(&departures, SECONDS) != FAILED;
 }
 
 void schedule_drain(void) {
     round_drop(&planning.round);
+    preemption_drop();
     meetings_drop_all();
     unsettled = resumes_with_request = false;
     held_until = 0;

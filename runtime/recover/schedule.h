@@ -1,5 +1,6 @@
 // Counts iterations, across all entries of all loops, and says at which a checkpoint is due. All
-// ranks get the same answer: an interval in seconds is turned into iterations ahead of time.
+// ranks get the same answer: an interval in seconds is turned into iterations ahead of time, and
+// anew when those take longer than planned or another loop begins.
 #ifndef RESIL_RECOVER_SCHEDULE_H
 #define RESIL_RECOVER_SCHEDULE_H
 
@@ -14,7 +15,7 @@ void schedule_pause(void);
 void schedule_advance(void);
 
 // Marks the first head of an entry of a loop, and tells whether no iteration has run since.
-void schedule_note_entry(void);
+void schedule_note_entry(const struct resil_site *site);
 bool schedule_at_entry(void);
 
 enum due { NOT_DUE, DUE, DUE_FAILED };

@@ -88,6 +88,7 @@ resil::restart::~restart() = default;
 extern "C" {
 
 int resil_frames_wanted = 1;
+volatile long resil_countdown_floor;
 
 int exchange(int value) {
     if (++calls == failing_call && std::getenv("DISTURB"))
