@@ -153,6 +153,7 @@ static void take_over(void) {
     if (job.options.fresh && job.options.resume_from)
         report_fatal("--fresh removes the checkpoint that --resume-from names; give one of them");
     directory.path = own_path();
+    directory.last_alive = lock_last_beat(directory.path.text);
     directory.is_writable = take_lock();
     lock_tend(&directory.lock, directory_check_hold);
     struct problem damage = {0};
@@ -196,6 +197,8 @@ bool directory_open(void) {
                          directory.first_home, strerror(errno));
         files_set_home(directory.first_home);
     }
+    if (directory.had_job)
+        files_add_former_home(directory.found.home);
     directory_tend();
     return true;
 }

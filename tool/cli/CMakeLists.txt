@@ -5,6 +5,7 @@ add_executable(resil_cli
   summary.c tags.c verdict.c watch.c witness.c
   delivery.c repeats.c
   reaper.c
+  imports.c
   ../report/event_file.c ../report/history.c ../report/html.c ../report/report.c
   ../report/timeline.c
   ../verify/judge.c ../verify/origin.c ../verify/trial.c ../verify/verify.c)
