@@ -199,7 +199,6 @@ bool directory_open(void) {
     }
     if (directory.had_job)
         files_add_former_home(directory.found.home);
-    directory_tend();
     return true;
 }
 
@@ -211,8 +210,11 @@ static void write_job_file(struct job_file *file) {
 }
 
 void directory_note_start(uint64_t number, uint64_t launch) {
+    directory_guard_write();
+    directory_tend();
     if (job.rank != 0)
         return;
+    lock_note_start(&directory.lock);
     current.resumed_number = number;
     current.resumed_launch = launch;
     if (directory.is_writable) {

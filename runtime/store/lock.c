@@ -26,8 +26,11 @@ struct holder {
     uint32_t pid;
     uint16_t has_one_life;
     uint16_t has_left;
-    char host[HOST_NAME_MAX + 8];
+    char host[HOST_NAME_MAX];
+    int64_t former_beat; // of the job before, while this one may yet be refused
 };
+
+static _Atomic int64_t former_beat;
 
 static struct path_text path_of(const char *directory, uint64_t number) {
     struct path_text path;
@@ -85,7 +88,8 @@ static int write_holder(const struct lock *lock, int creation, bool has_left) {
                             .pid_space = own_pid_space(),
                             .pid = (uint32_t)getpid(),
                             .has_one_life = lock->has_one_life,
-                            .has_left = has_left};
+                            .has_left = has_left,
+                            .former_beat = former_beat};
     gethostname(holder.host, sizeof holder.host - 1);
     int fd =
         open(path_of(lock->directory, lock->number).text, O_WRONLY | O_CLOEXEC | creation, 0600);
@@ -155,6 +159,7 @@ enum lock_outcome lock_take(struct lock *lock, struct problem *why) {
             problem_set(why, "process %" PRIu32 " on %s", holder.pid, holder.host);
             return LOCK_HELD_BY_OTHER;
         }
+        former_beat = lock_last_beat(lock->directory);
         lock->number = last + 1;
         while (is_programs(path_of(lock->directory, lock->number).text))
             lock->number++;
@@ -174,9 +179,20 @@ enum lock_outcome lock_take(struct lock *lock, struct problem *why) {
 }
 
 int64_t lock_last_beat(const char *directory) {
+    uint64_t number = highest_number(directory);
+    struct holder holder = read_holder(directory, number);
     struct stat status = {0};
-    stat(path_of(directory, highest_number(directory)).text, &status);
-    return status.st_mtim.tv_sec * INT64_C(1000000000) + status.st_mtim.tv_nsec;
+    if (number)
+        stat(path_of(directory, number).text, &status);
+    return holder.former_beat
+               ? holder.former_beat
+               : status.st_mtim.tv_sec * INT64_C(1000000000) + status.st_mtim.tv_nsec;
+}
+
+void lock_note_start(const struct lock *lock) {
+    former_beat = 0;
+    if (lock->number)
+        write_holder(lock, 0, false);
 }
 
 // Whoever takes a lock over removes its file, so the directory seldom has to be listed. If that

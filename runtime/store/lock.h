@@ -23,8 +23,10 @@ enum lock_outcome { LOCK_TAKEN, LOCK_HELD_BY_OTHER, LOCK_UNWRITABLE };
 
 // Sets the lock's number, or says who holds it or why it cannot be written.
 enum lock_outcome lock_take(struct lock *lock, struct problem *why);
-// When a holder last wrote it, in nanoseconds since 1970; 0 if there is none.
+// When a holder last wrote it, in nanoseconds since 1970; 0 if there is none. One that was refused,
+// and so never came to lock_note_start, does not count.
 int64_t lock_last_beat(const char *directory);
+void lock_note_start(const struct lock *lock);
 // The same question, which changes nothing.
 bool lock_is_held_by_other(const struct lock *lock);
 // Keeps it alive from a thread, which calls `check` before each write. Several processes may; a
