@@ -97,10 +97,18 @@ static void evacuate(struct control *control, struct order order) {
     int asked = count_unmoved(&control->roster, watched, count);
     int launches = control->header.setting.launches;
     struct answer answer = control_order(control, order);
-    while (roster_count(&control->roster, ROSTER_UNDERSTUDY))
+    // A spare shows its role a moment after the answer, and the hosts' files are read one by one.
+    enum { LAST_LOOKS = 20 };
+    int unmoved;
+    for (int looks = 0;; looks++) {
+        unmoved = count_unmoved(&control->roster, watched, count);
+        if (roster_count(&control->roster, ROSTER_UNDERSTUDY))
+            looks = 0;
+        else if (unmoved <= answer.staying || looks > LAST_LOOKS)
+            break;
         if (!control_wait(control, "the ranks to move"))
             fail("the job ended before the ranks had moved");
-    int unmoved = count_unmoved(&control->roster, watched, count);
+    }
     free(watched);
     if (control->header.setting.launches != launches)
         fail("the job was relaunched meanwhile; `resil status` shows where its ranks are");

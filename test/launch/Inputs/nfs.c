@@ -117,6 +117,8 @@ static int nfs_create(const char *path, mode_t mode, struct fuse_file_info *file
     copy->users++;
     revalidate(copy);
     file->fh = (uintptr_t)copy;
+    // An undo log is mapped, which needs the cache of the kernel that all hosts share.
+    file->direct_io = !strstr(path, ".undo-") && !strstr(path, "/rank-");
     return 0;
 }
 
@@ -165,6 +167,7 @@ static int nfs_fsync(const char *path, int only_data, struct fuse_file_info *fil
 
 static int nfs_release(const char *path, struct fuse_file_info *file) {
     struct copy *copy = copy_of(file), **link = &copies;
+    nfs_flush(path, file);
     if (--copy->users)
         return 0;
     while (*link != copy)
@@ -228,10 +231,10 @@ static int nfs_rmdir(const char *path) {
     return RESULT(rmdir(real(path)));
 }
 
-// The kernel, which all hosts share, must cache nothing.
+// The kernel, which all hosts share, must cache no names and no attributes.
 static void *nfs_init(struct fuse_conn_info *connection, struct fuse_config *config) {
     config->entry_timeout = config->attr_timeout = config->negative_timeout = 0;
-    config->direct_io = config->use_ino = config->hard_remove = true;
+    config->use_ino = config->hard_remove = true;
     return NULL;
 }
 
