@@ -57,7 +57,8 @@ add_library(resil SHARED ${core_sources}
   recover/removed_files.c recover/strangers.c
   state/atlas.c
   libc/syscall.c libc/waits.c
-  process/arguments.c process/cxx_library.cpp process/cxx_streams.c process/environment.c
+  process/arguments.c process/conversions.c process/cxx_library.cpp process/cxx_streams.c
+  process/environment.c
   process/exit_handlers.c process/getopt.c process/hidden_variables.c process/limits.c
   process/locale.c process/pointer.c process/process.c process/results.c process/signals.c
   process/thread_keys.c process/thread_state.c process/timers.c

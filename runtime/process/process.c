@@ -14,7 +14,7 @@ void process_start(void) {
         &cxx_library_provider, &locale_provider,           &limits_provider,
         &getopt_provider,      &hidden_variables_provider, &thread_keys_provider,
         &signals_provider,     &exit_handlers_provider,    &thread_state_provider,
-        &timers_provider};
+        &timers_provider,      &conversions_provider};
     for (size_t i = 0; i < sizeof providers / sizeof *providers; i++)
         providers_add(providers[i]);
 }

@@ -18,9 +18,9 @@ void process_forget_heap(void);
 void arguments_start(int argc, char **argv);
 void hidden_variables_forget_heap(void);
 
-extern const struct provider arguments_provider, cxx_library_provider, environment_provider,
-    exit_handlers_provider, getopt_provider, hidden_variables_provider, limits_provider,
-    locale_provider, results_provider, signals_provider, thread_keys_provider,
+extern const struct provider arguments_provider, conversions_provider, cxx_library_provider,
+    environment_provider, exit_handlers_provider, getopt_provider, hidden_variables_provider,
+    limits_provider, locale_provider, results_provider, signals_provider, thread_keys_provider,
     thread_state_provider, timers_provider;
 
 #endif

@@ -207,6 +207,8 @@ void resume_commit(void) {
 bool resume_load(void) {
     struct fetched record = {.parts[PART_LOG].may_spill = true};
     fetching_check(nodes_survey() ? MPI_SUCCESS : MPI_ERR_OTHER);
+    // The launch before this one may have left it, and counted its checkpoints otherwise.
+    rollback_remove_log(job.rank);
     look();
     struct choice choice = choose_or_refuse(&record);
     bool is_rebuilt = choice.number && adapt(choice.number, &record);

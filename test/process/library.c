@@ -13,6 +13,11 @@
 #include <time.h>
 #include <wchar.h>
 
+// An MPI's include directory may hold GNU libiconv's <iconv.h>, which renames these.
+typedef void *iconv_t;
+iconv_t iconv_open(const char *to, const char *from);
+size_t iconv(iconv_t conversion, char **from, size_t *left, char **to, size_t *room);
+
 static const char *or_none(const char *text) {
     return text ? text : "none";
 }
@@ -88,6 +93,15 @@ static void use_key(int step) {
         pthread_setspecific(key, &values[step]);
 }
 
+// UTF-7 keeps bits from one call to the next, and UTF-16 begins with a byte order mark.
+static void use_conversion(int step, iconv_t conversion) {
+    char euro[] = "\xe2\x82\xac", bytes[16], *from = euro, *to = bytes;
+    size_t left = strlen(euro), room = sizeof bytes;
+    iconv(conversion, &from, &left, &to, &room);
+    for (const char *byte = bytes; byte < to; byte++)
+        see(step, "%02x", *byte & 0xff);
+}
+
 static int wide_output;
 static const struct option options[] = {
     {"size", required_argument, NULL, 's'}, {"wide", no_argument, &wide_output, 1}, {0}};
@@ -95,6 +109,7 @@ static const struct option options[] = {
 int main(int argc, char **argv) {
     start();
     char *list = argv[1];
+    iconv_t shifting = iconv_open("UTF-7", "UTF-8"), marked = iconv_open("UTF-16", "UTF-8");
 #pragma resil loop
     for (int step = 0; step < STEPS; step++) {
         int error = errno;
@@ -107,6 +122,8 @@ int main(int argc, char **argv) {
         use_locale(step);
         use_table(step);
         use_key(step);
+        use_conversion(step, shifting);
+        use_conversion(step, marked);
         see(step, " %.2f", lgamma(-0.5 - step));
         MPI_Barrier(MPI_COMM_WORLD);
         errno = 1000 + step;
