@@ -16,6 +16,7 @@
 #include "state/files.h"
 #include "state/foreign.h"
 
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,6 +26,15 @@ static const char *log_path(int rank) {
     static char path[PATH_MAX + 32];
     snprintf(path, sizeof path, "%s" RECORD_UNDO_SUFFIX, record_shared_prefix(), rank);
     return path;
+}
+
+// NFS may remember from an earlier launch that the log was missing.
+static struct undo_log *load_recent(enum log_state *state) {
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", record_shared_prefix());
+    if (job.is_replacement)
+        catalog_refresh(dirname(folder));
+    return undo_load(UNDO_RECENT, log_path(job.rank), job.epoch, state);
 }
 
 static struct path_text own_folder(void) {
@@ -89,7 +99,7 @@ static struct undo_log no_log;
 
 bool rollback_files(void) {
     enum log_state state;
-    struct undo_log *log = undo_load(UNDO_RECENT, log_path(job.rank), job.epoch, &state);
+    struct undo_log *log = load_recent(&state);
     struct problem problem = {0};
     if (state == LOG_DAMAGED)
         problem_set(&problem,
@@ -115,8 +125,7 @@ bool rollback_files_of_others(void) {
 }
 
 void rollback_touch_changed_files(void) {
-    const struct undo_log *log =
-        undo_load(UNDO_RECENT, log_path(job.rank), job.epoch, &(enum log_state){0});
+    const struct undo_log *log = load_recent(&(enum log_state){0});
     BUFFER_EACH(&log->places, const off_t, place) {
         struct loaded_note loaded;
         if (!undo_log_read(log, *place, &loaded))
