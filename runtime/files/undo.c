@@ -9,7 +9,6 @@
 #include "files/ongoing.h"
 #include "files/originals.h"
 #include "files/touches.h"
-#include "recover/directory_guard.h"
 #include "state/files.h"
 #include "state/foreign.h"
 
@@ -551,12 +550,19 @@ uint64_t undo_note_bytes(const char *path, uint64_t offset, uint64_t size) {
         .free_from;
 }
 
+void (*undo_before_creation)(const char *path);
+
+static void claim_name(const char *path) {
+    if (undo_before_creation)
+        undo_before_creation(path);
+}
+
 bool undo_note_open(const char *path, int flags) {
     if ((flags & O_PATH) || (flags & O_TMPFILE) == O_TMPFILE ||
         !(flags & (O_CREAT | O_TRUNC | O_APPEND)))
         return false;
     if (flags & O_CREAT)
-        directory_give_way(path);
+        claim_name(path);
     bool is_exclusive = (flags & O_CREAT) && (flags & O_EXCL), truncates = flags & O_TRUNC;
     struct change change =
         is_exclusive ? note(note_creation, 0, path, NULL, (struct change){0})
@@ -602,7 +608,7 @@ void undo_note_attribute(const char *path, bool follows, const char *name) {
 }
 
 void undo_note_creation(const char *path) {
-    directory_give_way(path);
+    claim_name(path);
     note(note_creation, ON_NAMES, path, NULL, (struct change){0});
 }
 
@@ -611,7 +617,7 @@ void undo_note_removal(const char *path) {
 }
 
 void undo_note_rename(const char *from, const char *to) {
-    directory_give_way(to);
+    claim_name(to);
     note(note_rename, ON_NAMES | ON_CONTENTS, from, to, (struct change){0});
 }
 

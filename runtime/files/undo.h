@@ -32,6 +32,9 @@ uint64_t undo_note_bytes(const char *path, uint64_t offset, uint64_t size);
 // Its mode, owner and times.
 void undo_note_status(const char *path, bool follows);
 
+// Is called ahead of the note of a name that the program is about to make. It may be null.
+extern void (*undo_before_creation)(const char *path);
+
 void undo_note_creation(const char *path);
 void undo_note_removal(const char *path);
 void undo_note_rename(const char *from, const char *to);

@@ -3,6 +3,7 @@
 #include "base/context.h"
 #include "base/map.h"
 #include "files/originals.h"
+#include "files/undo.h"
 #include "recover/ending.h"
 #include "recover/exits.h"
 #include "recover/job.h"
@@ -181,6 +182,66 @@ static void take_over(void) {
     choose_home();
 }
 
+// Cuts the last name off a path, and returns it. What is left may be empty, for the working
+// directory.
+static const char *take_name(char *path, char name[NAME_MAX + 1]) {
+    size_t end = strlen(path);
+    while (end > 1 && path[end - 1] == '/')
+        path[--end] = '\0';
+    char *slash = strrchr(path, '/'), *start = slash ? slash + 1 : path;
+    snprintf(name, NAME_MAX + 1, "%.*s", NAME_MAX, start);
+    *start = '\0';
+    return name;
+}
+
+static bool is_the_directory(const char *path) {
+    struct stat one, other;
+    return stat(*path ? path : ".", &one) == 0 && stat(directory.path.text, &other) == 0 &&
+           one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
+static struct path_text path_in_directory(const char *name) {
+    struct path_text path;
+    snprintf(path.text, sizeof path.text, "%.*s/%.100s", PATH_MAX, directory.path.text, name);
+    return path;
+}
+
+// Other processes go by these names while the job runs.
+static bool must_keep_name(const char *name) {
+    char lock[64];
+    snprintf(lock, sizeof lock, LOCK_PREFIX "%" PRIu64, directory.lock.number);
+    return strcmp(name, lock) == 0 ||
+           strcmp(name, strrchr(directory.undo_folder.text, '/') + 1) == 0;
+}
+
+static void free_name(const char *name, bool is_folder) {
+    struct path_text path = path_in_directory(name);
+    if (must_keep_name(name))
+        report_fatal("the program writes to %s, which is Resil's own; give the job another --dir",
+                     path.text);
+    // The program has seen the folder, and has taken it for one of its own.
+    if (catalog_is_name(name) && catalog_give_way(path.text) && is_folder)
+        mkdir(path.text, 0777);
+    if ((strcmp(name, JOB_FILE_NAME) == 0 && job_file_is_at(path.text)) ||
+        (strcmp(name, RECORD_LINK) == 0 && record_is_link(path.text)))
+        catalog_take_second_name(path.text);
+}
+
+// Before the program makes a file or folder: moves Resil's own of that name out of its way.
+static void give_way(const char *path) {
+    if (!directory.is_writable || !strchr(path, '-'))
+        return;
+    IN_RUNTIME;
+    int error = errno;
+    char rest[PATH_MAX], name[NAME_MAX + 1];
+    snprintf(rest, sizeof rest, "%s", path);
+    for (int depth = 0; depth < 2 && *take_name(rest, name); depth++)
+        if ((catalog_is_name(name) || strncmp(name, "resil-", strlen("resil-")) == 0) &&
+            is_the_directory(rest))
+            free_name(name, depth > 0);
+    errno = error;
+}
+
 bool directory_open(void) {
     if (job.rank == 0)
         take_over();
@@ -191,6 +252,7 @@ bool directory_open(void) {
     first.lock.directory = directory.path.text;
     directory = first;
     catalog_refresh(directory.path.text);
+    undo_before_creation = give_way;
     if (*directory.first_home && strcmp(files_home(), directory.home) == 0) {
         if (chdir(directory.first_home) != 0)
             report_fatal("cannot go to %s, where the job was started: %s; every node must reach it",
@@ -263,65 +325,6 @@ void directory_guard_write(void) {
     enum { TRUSTED_MILLISECONDS = 1000 };
     if (directory.is_used && llabs(coarse_milliseconds() - seen_intact) >= TRUSTED_MILLISECONDS)
         directory_check_hold();
-}
-
-// Cuts the last name off a path, and returns it. What is left may be empty, for the working
-// directory.
-static const char *take_name(char *path, char name[NAME_MAX + 1]) {
-    size_t end = strlen(path);
-    while (end > 1 && path[end - 1] == '/')
-        path[--end] = '\0';
-    char *slash = strrchr(path, '/'), *start = slash ? slash + 1 : path;
-    snprintf(name, NAME_MAX + 1, "%.*s", NAME_MAX, start);
-    *start = '\0';
-    return name;
-}
-
-static bool is_the_directory(const char *path) {
-    struct stat one, other;
-    return stat(*path ? path : ".", &one) == 0 && stat(directory.path.text, &other) == 0 &&
-           one.st_dev == other.st_dev && one.st_ino == other.st_ino;
-}
-
-static struct path_text path_in_directory(const char *name) {
-    struct path_text path;
-    snprintf(path.text, sizeof path.text, "%.*s/%.100s", PATH_MAX, directory.path.text, name);
-    return path;
-}
-
-// Other processes go by these names while the job runs.
-static bool must_keep_name(const char *name) {
-    char lock[64];
-    snprintf(lock, sizeof lock, LOCK_PREFIX "%" PRIu64, directory.lock.number);
-    return strcmp(name, lock) == 0 ||
-           strcmp(name, strrchr(directory.undo_folder.text, '/') + 1) == 0;
-}
-
-static void free_name(const char *name, bool is_folder) {
-    struct path_text path = path_in_directory(name);
-    if (must_keep_name(name))
-        report_fatal("the program writes to %s, which is Resil's own; give the job another --dir",
-                     path.text);
-    // The program has seen the folder, and has taken it for one of its own.
-    if (catalog_is_name(name) && catalog_give_way(path.text) && is_folder)
-        mkdir(path.text, 0777);
-    if ((strcmp(name, JOB_FILE_NAME) == 0 && job_file_is_at(path.text)) ||
-        (strcmp(name, RECORD_LINK) == 0 && record_is_link(path.text)))
-        catalog_take_second_name(path.text);
-}
-
-void directory_give_way(const char *path) {
-    if (!directory.is_used || !directory.is_writable || !strchr(path, '-'))
-        return;
-    IN_RUNTIME;
-    int error = errno;
-    char rest[PATH_MAX], name[NAME_MAX + 1];
-    snprintf(rest, sizeof rest, "%s", path);
-    for (int depth = 0; depth < 2 && *take_name(rest, name); depth++)
-        if ((catalog_is_name(name) || strncmp(name, "resil-", strlen("resil-")) == 0) &&
-            is_the_directory(rest))
-            free_name(name, depth > 0);
-    errno = error;
 }
 
 void directory_stop_tending(void) {
