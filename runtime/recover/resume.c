@@ -14,6 +14,7 @@
 #include "recover/team.h"
 #include "recover/transfer.h"
 #include "state/description.h"
+#include "state/foreign.h"
 #include "state/glossary.h"
 
 #include <inttypes.h>
@@ -148,6 +149,17 @@ static void check_standard_input(uint64_t number, const struct fetched *record) 
     fetching_refuse(number, &difference);
 }
 
+static void check_standing(uint64_t number) {
+    BUFFER_EACH(&shared.listings, const struct listing, listing)
+        if (listing->number == number && listing->standing == ASIDE &&
+            !foreign_is_trusted("resil-undo"))
+            report_fatal("checkpoint %" PRIu64 " was set aside, and what the program had written "
+                         "on the way there has been taken back; resume from another, or run with "
+                         "--trust resil-undo to go on with the files as they are",
+                         number);
+    fetching_check(PMPI_Barrier(job.ranks));
+}
+
 // What is newer than the chosen one no longer fits the program's files once they are taken back.
 static void tidy(const struct view *view, uint64_t chosen) {
     BUFFER_EACH(&view->listings, const struct listing, listing) {
@@ -156,13 +168,8 @@ static void tidy(const struct view *view, uint64_t chosen) {
             catalog_remove(view->path.text, *listing);
         else if (is_newer && listing->standing == COMMITTED)
             catalog_move(view->path.text, *listing, ASIDE);
-        else if (listing->number == chosen && listing->standing == ASIDE) {
-            report_warning(true,
-                           "checkpoint %" PRIu64 " had been set aside, and the program's files may "
-                           "lack what it wrote on the way there",
-                           chosen);
+        else if (listing->number == chosen && listing->standing == ASIDE)
             catalog_move(view->path.text, *listing, COMMITTED);
-        }
     }
     if (view->listings.size)
         catalog_sync(view->path.text);
@@ -211,6 +218,7 @@ bool resume_load(void) {
     rollback_remove_log(job.rank);
     look();
     struct choice choice = choose_or_refuse(&record);
+    check_standing(choice.number);
     bool is_rebuilt = choice.number && adapt(choice.number, &record);
     bool is_of_format_1 = choice.number && record.header.version == 1;
     if (choice.number)

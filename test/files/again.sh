@@ -29,6 +29,7 @@ RESIL_RESUME_FROM=ck/checkpoint-000002/ die_at 5 worker
 resumed_at 4
 test -d ck/aside-000003
 test "$(wc -l <work/log-1)" = 5
+RESIL_RESUME_FROM=3 refuses 'checkpoint 3 was set aside' worker
 launch worker
 resumed_at 4
 is_plain_result
