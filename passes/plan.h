@@ -218,8 +218,8 @@ struct Plan {
     std::vector<Span> catch_alls;
     std::vector<Candidate> candidates; // the likeliest first
     std::set<unsigned> register_keywords;
-    std::set<unsigned> uninitialized_pointers; // where their declarators end
-    std::uint64_t layout = 0;                  // of all the unit's own types
+    std::set<unsigned> uninitialized_scalars; // where their declarators end
+    std::uint64_t layout = 0;                 // of all the unit's own types
     bool defines_type_info = false;
     // A template has a static variable, and a library's functions may be alone in instantiating it.
     bool needs_every_instance = false;

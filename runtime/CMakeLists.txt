@@ -54,6 +54,8 @@ add_library(resil SHARED ${core_sources}
   recover/fencing.c recover/peers.c recover/seating.c recover/snapshots.c recover/watches.c
   recover/removed_files.c
   state/atlas.c
+  reconfigure/block_names.c reconfigure/changes.c reconfigure/initial.c reconfigure/portions.c
+  reconfigure/reconfigure.c reconfigure/set_up_files.c reconfigure/values.c
   libc/syscall.c libc/waits.c
   process/arguments.c process/cxx_library.cpp process/cxx_streams.c process/environment.c
   process/exit_handlers.c process/getopt.c process/hidden_variables.c process/limits.c

@@ -233,7 +233,8 @@ bool Locals::take_place_before(const Declared &declared, const Declared &shadow,
     return true;
 }
 
-// Lets generated code take the variable's address, and keeps garbage out of a saved pointer.
+// Lets generated code take the variable's address, and keeps garbage out of a saved pointer, and
+// out of a number that a resume compares with what set-up gave.
 void Locals::prepare_declaration(const VarDecl *variable) {
     const Unit &unit = analysis_.unit;
     if (variable->getStorageClass() == SC_Register) {
@@ -243,12 +244,13 @@ void Locals::prepare_declaration(const VarDecl *variable) {
                 analysis_.plan.register_keywords.insert(specifiers.begin + offset);
         });
     }
-    if (variable->getType()->isPointerType() && !variable->hasInit() && !variable->hasAttrs() &&
-        !isa<ParmVarDecl>(variable) && !variable->isCXXForRangeDecl() &&
-        !(unit.is_cxx() && has_jumps_)) {
+    QualType type = variable->getType();
+    if ((type->isPointerType() || (type->isBuiltinType() && type->isArithmeticType())) &&
+        !variable->hasInit() && !variable->hasAttrs() && !isa<ParmVarDecl>(variable) &&
+        !variable->isCXXForRangeDecl() && !(unit.is_cxx() && has_jumps_)) {
         unsigned end = unit.source.next_token(unit.end_offset(variable->getEndLoc()));
         if (llvm::is_contained({',', ';'}, unit.source.text()[end]))
-            analysis_.plan.uninitialized_pointers.insert(end);
+            analysis_.plan.uninitialized_scalars.insert(end);
     }
 }
 

@@ -25,7 +25,7 @@ void emit_declaration_changes(const Emitter &emitter) {
     constexpr llvm::StringRef keyword = "register";
     for (unsigned offset : emitter.plan.register_keywords)
         emitter.rewriter.replace({offset, offset + static_cast<unsigned>(keyword.size())});
-    for (unsigned offset : emitter.plan.uninitialized_pointers)
+    for (unsigned offset : emitter.plan.uninitialized_scalars)
         emitter.rewriter.wrap({offset, offset + 1}, " = 0", "");
 }
 

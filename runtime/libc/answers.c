@@ -15,8 +15,7 @@ bool answer_is_logged(const void *caller) {
 
 bool answer_replay(const char *call, void *answer, size_t size) {
     struct reader logged;
-    if (journal_mode != JOURNAL_REPLAYING ||
-        !journal_read_answer(hash_mix(hash_text(call), size), &logged))
+    if (!journal_has_answers() || !journal_read_answer(hash_mix(hash_text(call), size), &logged))
         return false;
     memcpy(answer, reader_take(&logged, size), size);
     return true;

@@ -3,6 +3,7 @@
 #include "files/children.h"
 #include "libc/answers.h"
 #include "libc/callers.h"
+#include "reconfigure/set_up_files.h"
 #include "state/files.h"
 #include "store/journal.h"
 
@@ -40,9 +41,12 @@ const struct module *file_call_begin(const void *caller, enum file_effect effect
 }
 
 uint64_t file_call_key(const char *call, const char *path) {
-    return journal_mode == JOURNAL_OFF
-               ? 0
-               : hash_mix(hash_text(call), hash_text(files_stored_path(path)));
+    if (journal_mode == JOURNAL_OFF)
+        return 0;
+    uint64_t key = hash_mix(hash_text(call), hash_text(files_stored_path(path)));
+    if (journal_is_revising)
+        set_up_files_expect(call, path, key);
+    return key;
 }
 
 uint64_t file_call_key_of(const char *call, const struct opening *opening) {
@@ -52,7 +56,7 @@ uint64_t file_call_key_of(const char *call, const struct opening *opening) {
 
 bool file_call_recall(uint64_t key, long *result, struct reader *rest) {
     struct reader answer;
-    if (!key || journal_mode != JOURNAL_REPLAYING || !journal_read_answer(key, &answer))
+    if (!key || !journal_has_answers() || !journal_read_answer(key, &answer))
         return false;
     const struct outcome *outcome = READER_TAKE(&answer, struct outcome);
     *result = outcome->result;
@@ -61,6 +65,10 @@ bool file_call_recall(uint64_t key, long *result, struct reader *rest) {
     if (rest)
         *rest = answer;
     return true;
+}
+
+bool file_call_foresee_success(uint64_t key, struct reader *rest) {
+    return journal_peek_answer(key, rest) && READER_TAKE(rest, struct outcome)->result >= 0;
 }
 
 long file_call_remember(uint64_t key, long result, const void *rest, size_t size) {
@@ -98,6 +106,9 @@ bool file_call_holds_back(uint64_t key, const char *call, long *result) {
 const char *file_call_own_path(const char *path, char room[PATH_MAX]) {
     static const char prefix[] = "/proc/";
     char *rest;
+    int stand_in = journal_is_revising ? set_up_files_stand_in(path) : -1;
+    if (stand_in >= 0)
+        return strcpy(room, files_link_to(stand_in).text);
     if (strncmp(path, prefix, strlen(prefix)) != 0)
         return path;
     long pid = strtol(path + strlen(prefix), &rest, 10);

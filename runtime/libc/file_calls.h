@@ -41,6 +41,8 @@ uint64_t file_call_key_of(const char *call, const struct opening *opening);
 
 // In a replay, gives the logged result and sets errno by it. `rest` may be null.
 bool file_call_recall(uint64_t key, long *result, struct reader *rest);
+// In a reconfiguring set-up: whether the next old answer is a success, and what it holds.
+bool file_call_foresee_success(uint64_t key, struct reader *rest);
 // Returns `result`, and leaves errno alone.
 long file_call_remember(uint64_t key, long result, const void *rest, size_t size);
 // Returns whether a change must not be made, and then gives its result.

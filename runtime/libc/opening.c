@@ -5,6 +5,8 @@
 #include "files/saved_files.h"
 #include "files/touches.h"
 #include "files/undo.h"
+#include "reconfigure/set_up_files.h"
+#include "recover/directory.h"
 #include "state/files.h"
 #include "state/modules.h"
 #include "store/journal.h"
@@ -105,9 +107,26 @@ static void plan_without_answer(struct open_plan *plan) {
     if (!kept && opening_effect(plan->flags) == CHANGES && (exists || (plan->flags & O_CREAT)) &&
         !S_ISCHR(real.st_mode) && !S_ISDIR(real.st_mode))
         *(kept = map_insert(&unanswered, key, NULL)) = copy_as_stand_in(plan, &real);
+    if (kept && journal_is_revising)
+        set_up_files_note_written(plan->full.text, *kept);
     if (kept)
         use_stand_in(plan, fcntl(*kept, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
     pthread_mutex_unlock(&lock);
+}
+
+// A reconfiguring set-up writes anew what the first one began empty, and may read it back.
+static void revise_answer(struct open_plan *plan) {
+    struct reader rest;
+    if (is_nameless(plan->flags) || set_up_files_stand_in(plan->full.text) >= 0 ||
+        !file_call_foresee_success(plan->key, &rest))
+        return;
+    const struct open_answer *old = READER_TAKE(&rest, struct open_answer);
+    if (S_ISREG(old->mode) && !old->size && (plan->flags & O_ACCMODE) != O_RDONLY) {
+        journal_drop_answer(plan->key);
+        plan->flags |= O_CREAT | O_TRUNC;
+    } else if (S_ISREG(old->mode) && (plan->flags & O_ACCMODE) != O_WRONLY) {
+        set_up_files_note_replayed(plan->full.text);
+    }
 }
 
 static enum open_verdict plan_held_back(struct open_plan *plan) {
@@ -117,6 +136,8 @@ static enum open_verdict plan_held_back(struct open_plan *plan) {
         plan->directory = AT_FDCWD;
         plan->path = access(plan->full.text, W_OK) == 0 ? plan->full.text : P_tmpdir;
     }
+    if (journal_is_revising)
+        revise_answer(plan);
     bool is_answered = file_call_recall(plan->key, &result, &answer);
     if (!is_answered)
         file_call_recall_format_1("open", &result);
@@ -223,7 +244,9 @@ static void conclude_live(const struct open_plan *plan, struct opening *opening)
 static void describe(const struct open_plan *plan, struct opening *opening) {
     opening->is_entropy = S_ISCHR(opening->status.st_mode) && is_entropy(plan->given_path);
     opening->is_nameless = is_nameless(plan->flags);
-    opening->key = plan->answer.key ? plan->answer.key : hash_mix(0, opening->serial);
+    // What a reconfiguring set-up opens anew must match none of the old answers.
+    uint64_t launch = journal_is_revising ? directory.launch : 0;
+    opening->key = plan->answer.key ? plan->answer.key : hash_mix(launch, opening->serial);
     if (plan->answer.key) {
         opening->status.st_mode = plan->answer.mode;
         opening->status.st_blksize = plan->answer.block_size;
@@ -260,5 +283,6 @@ void opening_conclude(struct open_plan *plan, int fd) {
         close(plan->stand_in);
     file_call_free_path(&plan->full);
     errno = error;
-    file_call_remember(plan->key, fd < 0 ? -1 : 0, &answer, sizeof answer);
+    if (!plan->answer.key)
+        file_call_remember(plan->key, fd < 0 ? -1 : 0, &answer, sizeof answer);
 }

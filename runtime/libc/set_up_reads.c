@@ -63,7 +63,9 @@ static bool prepare_to_read(int fd, struct opening *opening, off_t position, siz
     struct stat file;
     if (reading->has_original && !reading->has_written)
         return false;
-    if (!S_ISREG(opening->status.st_mode) || fstat(fd, &file) != 0 || !file.st_size)
+    // No real file has what a reconfiguring set-up writes.
+    if (!S_ISREG(opening->status.st_mode) || opening->holds_contents || fstat(fd, &file) != 0 ||
+        !file.st_size)
         return true;
     size_t left = position < file.st_size ? (size_t)(file.st_size - position) : 0;
     size = size < left ? size : left;
@@ -120,6 +122,8 @@ ssize_t set_up_read(int fd, struct opening *opening, void *bytes, size_t size, o
     struct reader answer;
     long got;
     int original;
+    if (journal_is_revising && opening->pipe)
+        journal_forget_answers(key);
     if (file_call_recall(key, &got, &answer)) {
         memcpy(bytes, answer.at, answer.left);
     } else if ((opening->flags & O_ACCMODE) != O_WRONLY &&
@@ -164,7 +168,8 @@ int set_up_reads_map(int fd, struct opening *opening, off_t offset, size_t size)
         return -1;
     }
     struct stat file;
-    if (!journal_takes_more() || fstat(fd, &file) != 0)
+    if (!journal_takes_more() || (opening->stands_for && !opening->holds_contents) ||
+        fstat(fd, &file) != 0)
         return find_original(opening);
     off_t left = file.st_size > offset ? file.st_size - offset : 0;
     size_t used = (off_t)size < left ? size : (size_t)left;

@@ -12,6 +12,8 @@
 #include <limits.h>
 #include <string.h>
 
+bool call_is_of_file;
+
 bool call_is_from_mpi(const void *caller) {
     const struct module *module = context.runtime_depth ? module_of(caller) : NULL;
     return module && module->class == MODULE_SYSTEM;
@@ -39,9 +41,29 @@ bool call_repair_in_place(int error) {
     return true;
 }
 
+static bool is_recording(void) {
+    return journal_mode == JOURNAL_RECORDING && !(journal_is_revising && call_is_of_file);
+}
+
+static void *revise(const char *call, uint64_t kind, size_t size, bool is_text) {
+    struct reader old;
+    // The text of an edited deck has another length.
+    bool is_matched = journal_match(call, kind, size, is_text && !call_is_of_file, &old);
+    if (!is_matched && call_is_of_file)
+        report_fatal("--reconfigure cannot change set-up's MPI-IO, and rank %d now makes another "
+                     "call of %s; put the old setting back",
+                     job.rank, call);
+    void *fresh = journal_write(hash_mix(kind, size), size);
+    if (call_is_of_file && fresh)
+        memcpy(fresh, old.at, size);
+    return call_is_of_file ? (void *)old.at : fresh;
+}
+
 // Returns where to write `size` bytes when recording, and where to read them when replaying.
-static void *logged_bytes(const char *call, uint64_t detail, size_t size) {
-    uint64_t signature = hash_mix(hash_mix(hash_text(call), detail), size);
+static void *logged_bytes(const char *call, uint64_t detail, size_t size, bool is_text) {
+    uint64_t kind = hash_mix(hash_text(call), detail), signature = hash_mix(kind, size);
+    if (journal_is_revising)
+        return revise(call, kind, size, is_text);
     if (journal_mode == JOURNAL_RECORDING)
         return journal_write(signature, size);
     struct reader result;
@@ -52,8 +74,8 @@ static void *logged_bytes(const char *call, uint64_t detail, size_t size) {
 }
 
 void call_log_bytes(const char *call, uint64_t detail, void *bytes, size_t size) {
-    void *logged = call_is_logged() ? logged_bytes(call, detail, size) : NULL;
-    if (logged && size && journal_mode == JOURNAL_RECORDING)
+    void *logged = call_is_logged() ? logged_bytes(call, detail, size, false) : NULL;
+    if (logged && size && is_recording())
         memcpy(logged, bytes, size);
     else if (logged && size)
         memcpy(bytes, logged, size);
@@ -63,8 +85,9 @@ static void log_elements(const char *call, uint64_t detail, struct output rest) 
     do {
         struct output now = payload_take_packable(&rest);
         size_t size = payload_size(now);
-        void *logged = logged_bytes(call, detail, size > INT_MAX ? SIZE_MAX : size);
-        if (logged && journal_mode == JOURNAL_RECORDING)
+        void *logged = logged_bytes(call, detail, size > INT_MAX ? SIZE_MAX : size,
+                                    now.type == MPI_CHAR || now.type == MPI_BYTE);
+        if (logged && is_recording())
             payload_pack(now, logged);
         else if (logged)
             payload_unpack(now, logged);

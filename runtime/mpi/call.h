@@ -14,9 +14,29 @@
 #include "recover/ulfm.h"
 #include "store/journal.h"
 
+// A reconfiguring set-up communicates, but the old log answers its MPI-IO, which must change no
+// file.
+extern bool call_is_of_file;
+
 static inline bool call_is_live(void) {
-    return job.phase == PHASE_LIVE;
+    return job.phase == PHASE_LIVE || (journal_is_revising && !call_is_of_file);
 }
+
+static inline bool call_enter_file(void) {
+    bool outer = call_is_of_file;
+    call_is_of_file = true;
+    return outer;
+}
+
+static inline void call_leave_file(const bool *outer) {
+    call_is_of_file = *outer;
+}
+
+// As IN_RUNTIME, for the wrappers of MPI-IO.
+#define IN_FILE_CALL                                                                               \
+    IN_RUNTIME;                                                                                    \
+    const bool outer_is_of_file __attribute__((cleanup(call_leave_file), unused)) =                \
+        call_enter_file()
 
 // MPICH's MPI-IO calls a few functions by the program's names, and must get MPI's own objects.
 bool call_is_from_mpi(const void *caller);

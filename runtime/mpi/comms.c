@@ -61,7 +61,7 @@ struct comm *comms_add(const int *members, int size, int remote_size, uint64_t r
 bool comms_open(void) {
     saved.world = comms_add(NULL, job.size, 0, 0, MPI_COMM_NULL);
     saved.self = comms_add(&job.rank, 1, 0, 1, MPI_COMM_NULL);
-    return job.phase != PHASE_LIVE || comms_rebuild();
+    return !call_is_live() || comms_rebuild();
 }
 
 uint64_t comms_free_round(void) {
@@ -92,7 +92,7 @@ void comm_release(struct comm *comm) {
     if (--comm->holds)
         return;
     traffic_free(comm);
-    if (job.phase == PHASE_LIVE)
+    if (job.phase == PHASE_LIVE || journal_is_revising)
         comm_free_real(comm);
     struct comm **place = &saved.first;
     while (*place != comm)

@@ -5,6 +5,7 @@
 #include "local/local.h"
 #include "mpi/datatypes.h"
 #include "mpi/errors.h"
+#include "reconfigure/set_up_files.h"
 #include "state/files.h"
 #include "state/globals.h"
 
@@ -109,7 +110,7 @@ static void free_file(struct io_file *file) {
 }
 
 int MPI_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info hints, MPI_File *handle) {
-    IN_RUNTIME;
+    IN_FILE_CALL;
     (void)hints;
     local_forgo("rank %d called %s", job.rank, __func__);
     struct io_file *file = HEAP_NEW(struct io_file, FIRST_NUMBER(etype, displacement), 0);
@@ -121,6 +122,11 @@ int MPI_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info hints, MPI
                              .filetype = MPI_BYTE,
                              .errhandler = errors_hold(default_errhandler),
                              .mode = mode};
+    if (journal_is_revising && set_up_files_is_edited(path))
+        report_fatal(
+            "%s has changed, and --reconfigure takes no new values through MPI-IO; put the "
+            "file back",
+            path);
     free(path);
     MPI_File real;
     int error = MPI_SUCCESS;
@@ -147,14 +153,14 @@ static int delete_file(const char *path) {
 }
 
 int MPI_File_delete(const char *name, MPI_Info hints) {
-    IN_RUNTIME;
+    IN_FILE_CALL;
     (void)hints;
     local_forgo("rank %d called %s", job.rank, __func__);
     return io_conclude(__func__, NULL, call_is_live() ? delete_file(without_prefix(name)) : 0);
 }
 
 int MPI_File_close(MPI_File *handle) {
-    IN_RUNTIME;
+    IN_FILE_CALL;
     struct io_file *file = io_file_of(*handle, __func__);
     int error = agree(file, close_real(file));
     if (file->mode & MPI_MODE_DELETE_ON_CLOSE)
@@ -166,7 +172,7 @@ int MPI_File_close(MPI_File *handle) {
 }
 
 static int resize(const char *call, MPI_File handle, MPI_Offset size, bool may_shrink) {
-    IN_RUNTIME;
+    IN_FILE_CALL;
     struct io_file *file = io_file_of(handle, call);
     MPI_File real;
     int error = agree(file, MPI_SUCCESS);
@@ -187,7 +193,7 @@ int MPI_File_preallocate(MPI_File handle, MPI_Offset size) {
 
 // A call on this rank's real file. `size` bytes at `result` go through the log.
 #define ON_REAL_FILE(name, result, size, ...)                                                      \
-    IN_RUNTIME;                                                                                    \
+    IN_FILE_CALL;                                                                                  \
     struct io_file *file = io_file_of(handle, __func__);                                           \
     MPI_File real;                                                                                 \
     int error = call_is_live() ? io_realize(file, &real) : MPI_SUCCESS;                            \

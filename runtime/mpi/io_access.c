@@ -28,7 +28,7 @@ static int write_real(const struct io_file *file, MPI_File real, MPI_Offset offs
 // Moves `position` on by what it has read or written.
 static int transfer(const char *call, enum direction direction, struct io_file *file,
                     MPI_Offset *position, struct output data, MPI_Status *status) {
-    IN_RUNTIME;
+    IN_FILE_CALL;
     MPI_File real;
     *status = (MPI_Status){0};
     int error = call_is_live() ? io_realize(file, &real) : MPI_SUCCESS;
@@ -49,7 +49,7 @@ static int transfer(const char *call, enum direction direction, struct io_file *
 
 static int transfer_later(const char *call, enum direction direction, struct io_file *file,
                           MPI_Offset *position, struct output data, MPI_Request *out) {
-    IN_RUNTIME;
+    IN_FILE_CALL;
     MPI_Status status;
     int error = transfer(call, direction, file, position, data, &status);
     request_hand_out_done(call, file->comm, &status, out);
@@ -58,7 +58,7 @@ static int transfer_later(const char *call, enum direction direction, struct io_
 
 // Gives this rank its place after those before it, and moves the shared position past them all.
 static MPI_Offset take_turn(struct io_file *file, int count, MPI_Datatype type) {
-    IN_RUNTIME;
+    IN_FILE_CALL;
     MPI_Offset own = bytes_in(count, type) / bytes_in(1, file->etype), through_own = 0, total = 0;
     MPI_Scan(&own, &through_own, 1, MPI_OFFSET, MPI_SUM, comm_handle(file->comm));
     MPI_Allreduce(&own, &total, 1, MPI_OFFSET, MPI_SUM, comm_handle(file->comm));
@@ -110,7 +110,7 @@ ALL_FORMS(write, const void *)
 
 static int seek(const char *call, struct io_file *file, MPI_Offset *position, MPI_Offset offset,
                 int whence) {
-    IN_RUNTIME;
+    IN_FILE_CALL;
     MPI_File real;
     MPI_Offset from = whence == MPI_SEEK_CUR ? *position : 0;
     int error = MPI_SUCCESS;

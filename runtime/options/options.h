@@ -97,6 +97,7 @@ struct options {
     const char *local_dir;
     int flush_every;
     bool fresh;
+    bool reconfigure;
     uint64_t resume_from; // 0 when unset, as is time_limit
     double time_limit;    // seconds
     int retries;

@@ -64,6 +64,7 @@ struct record_header {
     uint64_t filed, filed_iteration; // the last that was committed
     uint64_t not_filed;              // the last that could not be written
     uint64_t output_awaited;         // the last that has had to wait for standard output
+    uint64_t has_changed_job;        // the latest launch resumed with another build or set-up
     uint64_t differing_replays;
     uint64_t orders_taken;
     uint64_t has_told_of_network;

@@ -28,7 +28,15 @@ static void on_crash(int signal, siginfo_t *details, void *unused) {
     if (job.phase == PHASE_REPLAYING)
         mute_show_last_words();
     if ((!was_sent || details->si_pid == getpid()) && ending_note_crash(signal, iteration)) {
-        char message[256];
+        char message[320];
+        if (RECORD_GET(has_changed_job)) {
+            snprintf(message, sizeof message,
+                     "rank %d crashed (%s) at iteration %llu for the second time since the job "
+                     "resumed with another build or set-up; the checkpoints stay, so try the "
+                     "build and the settings that wrote them",
+                     job.rank, sigdescr_np(signal), (unsigned long long)iteration);
+            ending_abort(128 + signal, message);
+        }
         if (may_blame_checkpoint()) {
             snprintf(message, sizeof message, "rank %d crashed (%s) at iteration %llu again",
                      job.rank, sigdescr_np(signal), (unsigned long long)iteration);

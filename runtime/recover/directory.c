@@ -41,7 +41,8 @@ static bool has_checkpoints(const char *path) {
 }
 
 static bool starts_afresh(const struct job_file *found, bool is_relaunch) {
-    return !is_relaunch && (job.options.fresh || (found->has_finished && !job.options.resume_from));
+    return !is_relaunch && (job.options.fresh || (found->has_finished && !job.options.resume_from &&
+                                                  !job.options.reconfigure));
 }
 
 bool directory_promises_resume(void) {
@@ -132,6 +133,9 @@ struct path_text directory_undo_folder(void) {
 static void take_over(void) {
     if (job.options.fresh && job.options.resume_from)
         report_fatal("--fresh removes the checkpoint that --resume-from names; give one of them");
+    if (job.options.fresh && job.options.reconfigure)
+        report_fatal(
+            "--fresh removes the checkpoint that --reconfigure goes on from; give one of them");
     directory.path = own_path();
     directory.is_writable = take_lock();
     lock_tend(&directory.lock);

@@ -14,6 +14,7 @@
 #include "mpi/session.h"
 #include "mpi/windows.h"
 #include "process/process.h"
+#include "reconfigure/initial.h"
 #include "recover/callbacks.h"
 #include "recover/ending.h"
 #include "recover/job.h"
@@ -62,6 +63,7 @@ __attribute__((constructor(101))) void entry_prepare(void) {
     char home[PATH_MAX];
     files_set_home(getcwd(home, sizeof home) ? home : "");
     job_configure();
+    initial_start();
     ending_watch_exit();
     descriptors_start();
     file_streams_start();
@@ -101,6 +103,8 @@ static void call_main(void *argument) {
         IN_RUNTIME;
         job_start(NULL, NULL, MPI_THREAD_FUNNELED);
     }
+    if (job.options.dir)
+        initial_clear_stack();
     call->status = program_main(call->argc, call->argv, call->environment);
     IN_RUNTIME;
     if (job.is_serial)

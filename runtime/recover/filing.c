@@ -266,8 +266,14 @@ static void explain(struct reader image, void *unused) {
     image_each_location(image, &glossary_collector);
 }
 
+static void explain_initial_state(struct reader initial, void *unused) {
+    (void)unused;
+    initial_each_location(initial, &glossary_collector);
+}
+
 bool filing_prepare(const struct copy *own, const struct copy *held, uint64_t iteration) {
     routes_each_image(&job.own.log, explain, NULL);
+    routes_each_initial_state(&job.own.log, explain_initial_state, NULL);
     explain(checkpoint_image_in(&own->image), NULL);
     EACH_LANE(lane) {
         if (!lane->is_chosen)

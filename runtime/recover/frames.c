@@ -1,6 +1,8 @@
 #include "recover/frames.h"
 
 #include "base/context.h"
+#include "reconfigure/initial.h"
+#include "recover/job.h"
 #include "state/description.h"
 #include "state/heap.h"
 
@@ -11,12 +13,27 @@ int resil_frames_wanted;
 static struct resil_frame *innermost;
 static unsigned long activations;
 
+static const struct resil_site *site_of(const struct resil_frame *frame) {
+    return &frame->unit->sites[frame->site];
+}
+
+// A route is made at the first call, and set-up may make millions more.
+static bool is_first_call(const struct resil_site *site) {
+    static struct map called = MAP_OF(bool);
+    IN_RUNTIME;
+    bool is_first;
+    map_insert(&called, (uintptr_t)site, &is_first);
+    return is_first;
+}
+
 void resil_frame_open(struct resil_frame *frame, struct resil_unit *unit, int site,
                       const struct resil_place *places) {
     if (!context.main_thread)
         return;
     *frame = (struct resil_frame){RESIL_FRAME_OPEN, site, unit, places, innermost, 0};
     innermost = frame;
+    if (job.options.dir && is_first_call(site_of(frame)))
+        initial_clear_stack();
 }
 
 void resil_frame_pop(struct resil_frame *frame) {
@@ -26,10 +43,6 @@ void resil_frame_pop(struct resil_frame *frame) {
 
 struct resil_frame *frames_innermost(void) {
     return innermost;
-}
-
-static const struct resil_site *site_of(const struct resil_frame *frame) {
-    return &frame->unit->sites[frame->site];
 }
 
 static void add_roots(const struct resil_unit *unit, const struct resil_site *site,

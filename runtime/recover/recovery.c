@@ -13,6 +13,7 @@
 #include "mpi/locks.h"
 #include "mpi/transit.h"
 #include "process/process.h"
+#include "reconfigure/reconfigure.h"
 #include "recover/checkpoint.h"
 #include "recover/ending.h"
 #include "recover/filing.h"
@@ -107,6 +108,7 @@ static void begin_replay(struct reader journal) {
     kills_at(POINT_REPLAY);
     mute_begin();
     journal_replay(journal);
+    reconfigure_begin_set_up();
     job.phase = PHASE_REPLAYING;
 }
 
@@ -223,6 +225,7 @@ void recovery_take_over(void) {
     must_return_to_main = !has_leg || !journal_continue_as_replay(leg.journal);
     if (!must_return_to_main)
         kills_at(POINT_REPLAY);
+    reconfigure_begin_set_up();
     job.phase = PHASE_REPLAYING;
     if (!job.is_early)
         recovery_reach_init();
@@ -249,6 +252,8 @@ void recovery_return_to_main_entry(void) {
         return;
     }
     restore(ROUTE_FROM_MAIN, reader_of(&main_entry), &no_roots, true);
+    if (reconfigure_is_under_way())
+        routes_start_over();
     begin_replay(leg.journal);
 }
 
@@ -264,8 +269,12 @@ static bool resume(struct resil_loop *loop, const struct buffer *roots) {
     struct reader image;
     check_image();
     const struct checkpoint_header *header = open_checkpoint(&image);
+    if (reconfigure_compare(loop->route, roots))
+        restore(loop->route, image, roots, true);
+    reconfigure_judge(true);
     output_free();
     restore(loop->route, image, roots, false);
+    reconfigure_apply();
     kills_at(POINT_RESUME);
     if (!comms_rebuild())
         return false;
@@ -290,15 +299,18 @@ bool recovery_at_head(struct resil_loop *loop, const struct buffer *roots) {
         changed = true;
         frames_mark_restored(loop);
         if (routes_next_leg(loop->route, &leg)) {
+            reconfigure_compare(loop->route, roots);
             restore(loop->route, leg.departure, roots, true);
-            begin_replay(leg.journal);
+            reconfigure_judge(false);
             loop->exit = leg.exit;
+            reconfigure_leave(loop, roots);
+            begin_replay(leg.journal);
             return true;
         }
         loop->exit = RESIL_EXIT_NONE;
         if (understudy_is_this())
             understudy_await_switch();
-        else if (resume(loop, roots))
+        else if (resume(loop, roots) && reconfigure_save(loop, roots))
             return true;
     }
     loop->exit = RESIL_EXIT_OUTWARD;

@@ -11,6 +11,7 @@
 #include "move/understudy.h"
 #include "mpi/comms.h"
 #include "mpi/requests.h"
+#include "reconfigure/reconfigure.h"
 #include "recover/courier.h"
 #include "recover/directory.h"
 #include "recover/ending.h"
@@ -201,6 +202,9 @@ static void leave_if_needless(void) {
 }
 
 enum verdict repair(void) {
+    if (reconfigure_is_under_way())
+        ending_give_up(1, "a process died before a checkpoint had the new values; run with "
+                          "--reconfigure again");
     if (understudy_is_this())
         job.rank = NO_RANK;
     struct buffer inventories = {0};

@@ -1,5 +1,6 @@
 #include "recover/resume.h"
 
+#include "reconfigure/reconfigure.h"
 #include "recover/checkpoint.h"
 #include "recover/directory.h"
 #include "recover/fetching.h"
@@ -88,7 +89,8 @@ static struct choice choose_or_refuse(struct fetched *record) {
         report_warning(true, "checkpoint %" PRIu64 " has failed twice, and is set aside", failing);
     if (!wanted && !choice.number)
         choice = choose(INT64_MAX, 1, record);
-    if (choice.number || !(wanted || choice.saw_shared))
+    bool must_resume = wanted || (reconfigure_is_wanted() && directory.found.has_finished);
+    if (choice.number || !(must_resume || choice.saw_shared))
         return choice;
     if (job.rank == 0 && wanted)
         report_fatal("%s has no good checkpoint %" PRIu64 "; list the directory, and give "
@@ -111,7 +113,8 @@ static void translate(struct reader image, void *argument) {
 
 static void adapt(uint64_t number, struct fetched *record) {
     struct problem difference = {0}, doubt = {0};
-    description_fits(reader_of(&record->parts[PART_DESCRIPTION]), &difference, &doubt);
+    description_fits(reader_of(&record->parts[PART_DESCRIPTION]), reconfigure_is_wanted(),
+                     &difference, &doubt);
     fetching_refuse(number, &difference);
     struct translation translation;
     struct reader image = checkpoint_image_in(&record->parts[PART_IMAGE]);
@@ -119,6 +122,8 @@ static void adapt(uint64_t number, struct fetched *record) {
     routes_each_image(&record->parts[PART_LOG], translate, &translation);
     translate(image, &translation);
     fetching_refuse(number, &translation.problem);
+    reconfigure_prepare(number, &record->parts[PART_LOG],
+                        checkpoint_header_in(&record->parts[PART_IMAGE])->leg, &translation);
     translation_close(&translation);
     if (problem_found(&doubt))
         report_warning(job.rank == 0, "%s", doubt.text);

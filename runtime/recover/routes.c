@@ -3,16 +3,17 @@
 #include "files/input.h"
 #include "move/clone.h"
 #include "mpi/locks.h"
+#include "reconfigure/reconfigure.h"
 #include "recover/filing.h"
 #include "recover/job.h"
 #include "recover/protect.h"
 #include "recover/recovery.h"
 #include "store/journal.h"
 
-enum entry_kind { ENTRY_LEG, ENTRY_INPUT, ENTRY_LAST_INPUT };
+enum entry_kind { ENTRY_LEG, ENTRY_INPUT, ENTRY_LAST_INPUT, ENTRY_INITIAL };
 
 // In the log, each is followed by two sized parts: a leg's departure and journal, or input and
-// none.
+// none. With --dir, the entry after a leg has its initial state and none.
 struct entry {
     uint16_t kind;
     uint16_t threads;
@@ -35,6 +36,9 @@ static struct buffer way; // the legs from the goal back to main, as int64_t
 static int64_t leg_in_replay;
 static size_t input_logged;
 static bool input_end_logged;
+
+static struct buffer revision = {.may_spill = true};
+static int64_t revised_legs[1 + ROUTE_LIMIT] = {LEG_OF_MAIN};
 
 struct route *route_at(int index) {
     return &routes[index];
@@ -85,6 +89,22 @@ static void await_readers_of_log(void) {
     clone_await();
 }
 
+static void write_leg(struct buffer *log, struct entry entry, int route, const struct buffer *roots,
+                      const struct initial_header *first) {
+    buffer_append(log, &entry, sizeof entry);
+    buffer_append_sized(log, departure.image.data, departure.image.size);
+    size_t start = buffer_begin_sized(log);
+    journal_save(log);
+    buffer_end_sized(log, start);
+    if (!job.options.dir)
+        return;
+    BUFFER_PUSH(log, struct entry, .kind = ENTRY_INITIAL);
+    start = buffer_begin_sized(log);
+    initial_save(log, roots, &routes[route].anchors, first);
+    buffer_end_sized(log, start);
+    buffer_append_sized(log, NULL, 0);
+}
+
 int routes_arrive(const struct path *path, const struct buffer *roots, bool *is_new) {
     journal_mode = JOURNAL_OFF;
     problem.text[0] = '\0';
@@ -98,12 +118,10 @@ int routes_arrive(const struct path *path, const struct buffer *roots, bool *is_
         return index;
     *is_new = true;
     await_readers_of_log();
-    BUFFER_PUSH(log, struct entry, ENTRY_LEG, (uint16_t)path->threads, departure.exit,
-                routes[departure.route].leg, path->signature);
-    buffer_append_sized(log, departure.image.data, departure.image.size);
-    size_t start = buffer_begin_sized(log);
-    journal_save(log);
-    buffer_end_sized(log, start);
+    write_leg(log,
+              (struct entry){ENTRY_LEG, (uint16_t)path->threads, departure.exit,
+                             routes[departure.route].leg, path->signature},
+              index, roots, NULL);
     return index;
 }
 
@@ -150,12 +168,73 @@ static const struct entry *entry_at(int64_t offset, struct leg *parts) {
     return take_entry(&log, parts);
 }
 
-void routes_each_image(const struct buffer *log, void (*visit)(struct reader image, void *argument),
-                       void *argument) {
+static void each_of_kind(const struct buffer *log, enum entry_kind kind,
+                         void (*visit)(struct reader part, void *argument), void *argument) {
     for (struct reader rest = reader_of(log); rest.left;) {
         struct leg parts;
-        if (take_entry(&rest, &parts)->kind == ENTRY_LEG && parts.departure.left)
+        if (take_entry(&rest, &parts)->kind == kind && parts.departure.left)
             visit(parts.departure, argument);
+    }
+}
+
+void routes_each_image(const struct buffer *log, void (*visit)(struct reader image, void *argument),
+                       void *argument) {
+    each_of_kind(log, ENTRY_LEG, visit, argument);
+}
+
+void routes_each_initial_state(const struct buffer *log,
+                               void (*visit)(struct reader initial, void *argument),
+                               void *argument) {
+    each_of_kind(log, ENTRY_INITIAL, visit, argument);
+}
+
+// Moves `leg` to the one before.
+static struct reader take_initial_state(const struct buffer *log, int64_t *leg) {
+    struct reader rest = reader_of(log);
+    struct leg parts;
+    reader_take(&rest, (size_t)*leg);
+    *leg = take_entry(&rest, &parts)->previous;
+    bool is_there = rest.left && take_entry(&rest, &parts)->kind == ENTRY_INITIAL;
+    return is_there ? parts.departure : (struct reader){0};
+}
+
+int64_t routes_count_initial_states(const struct buffer *log, int64_t leg) {
+    int64_t count = 0;
+    for (; leg != LEG_OF_MAIN; count++)
+        if (!take_initial_state(log, &leg).left)
+            return -1;
+    return count;
+}
+
+struct reader routes_initial_state(int route) {
+    int64_t leg = route == ROUTE_PENDING ? leg_in_replay : routes[route].leg;
+    return take_initial_state(&job.own.log, &leg);
+}
+
+void routes_revise_leg(int route, const struct buffer *roots, const struct initial_header *first) {
+    struct entry entry = *entry_at(routes[route].leg, &(struct leg){0});
+    entry.previous = revised_legs[departure.route];
+    revised_legs[route] = (int64_t)revision.size;
+    write_leg(&revision, entry, route, roots, first);
+}
+
+// The next checkpoint sends all of the new log.
+void routes_adopt_revision(void) {
+    for (int index = 1; index <= ROUTE_LIMIT; index++)
+        routes[index].leg = revised_legs[index];
+    buffer_swap(&job.own.log, &revision);
+    buffer_release(&revision);
+    shelf_find(&job.own, job.epoch)->log_size = job.held.log.size = 0;
+    input_logged = 0;
+    input_end_logged = false;
+}
+
+void routes_copy_input(struct buffer *input) {
+    for (struct reader log = reader_of(&job.own.log); log.left;) {
+        struct leg parts;
+        enum entry_kind kind = take_entry(&log, &parts)->kind;
+        if (kind == ENTRY_INPUT || kind == ENTRY_LAST_INPUT)
+            buffer_append(input, parts.departure.at, parts.departure.left);
     }
 }
 
@@ -165,10 +244,12 @@ static void review_input(void) {
         input_inherit();
     input_logged = 0;
     input_end_logged = false;
+    if (reconfigure_is_under_way())
+        return;
     for (struct reader log = reader_of(&job.own.log); log.left;) {
         struct leg parts;
         const struct entry *entry = take_entry(&log, &parts);
-        if (entry->kind == ENTRY_LEG)
+        if (entry->kind == ENTRY_LEG || entry->kind == ENTRY_INITIAL)
             continue;
         input_end_logged = entry->kind == ENTRY_LAST_INPUT;
         if (job.is_replacement)

@@ -4,6 +4,7 @@
 #ifndef RESIL_RECOVER_ROUTES_H
 #define RESIL_RECOVER_ROUTES_H
 
+#include "reconfigure/initial.h"
 #include "recover/frames.h"
 #include "state/image.h"
 
@@ -46,6 +47,12 @@ void routes_log_input(void);
 void routes_each_image(const struct buffer *log, void (*visit)(struct reader image, void *argument),
                        void *argument);
 
+void routes_each_initial_state(const struct buffer *log,
+                               void (*visit)(struct reader initial, void *argument),
+                               void *argument);
+// How many loops lie on the way that ends with `leg`; -1 if one has no initial state.
+int64_t routes_count_initial_states(const struct buffer *log, int64_t leg);
+
 // After a repair: aims at the loop that `leg` leads to, and forgets every route not on the way.
 void routes_aim(int64_t leg);
 bool routes_on_the_way(int route);
@@ -60,5 +67,15 @@ struct leg {
 bool routes_next_leg(int route, struct leg *leg);
 // The end of that leg, in a replay. Ends the job if the replay has come to another loop.
 int routes_arrive_again(const struct path *path, const struct buffer *roots);
+
+// ROUTE_PENDING stands for the end of the leg in replay. It is empty without --dir, and in the logs
+// of earlier releases.
+struct reader routes_initial_state(int route);
+
+// A reconfiguring set-up writes a new log, leg by leg, which takes the old one's place at the end.
+void routes_revise_leg(int route, const struct buffer *roots, const struct initial_header *first);
+void routes_adopt_revision(void);
+// Appends all the standard input that the log has.
+void routes_copy_input(struct buffer *input);
 
 #endif

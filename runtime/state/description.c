@@ -15,6 +15,8 @@ enum demand {
     IN_EITHER = '~', // scratch that was left out; a later build may fail to prove it
 };
 
+#define ARGUMENTS "the arguments"
+
 static struct buffer units, arguments, text;
 static size_t units_described;
 static struct map sites_described = MAP_OF(bool);
@@ -105,7 +107,7 @@ void description_freeze(const char *mpi) {
     for (size_t i = 0; i < units_described; i++)
         buffer_print(&text, "%cthe program's source file %s\tthere\n", IN_BOTH,
                      types_unit_name(unit_at(i)));
-    buffer_print(&text, "%cthe arguments\t%s\n", IN_BOTH, arguments.data ? arguments.data : "none");
+    buffer_print(&text, "%c" ARGUMENTS "\t%s\n", IN_BOTH, arguments.data ? arguments.data : "none");
     BUFFER_EACH(types_all(), const struct type *, type)
         if ((*type)->size)
             describe_type(*type);
@@ -175,6 +177,11 @@ static struct map index_facts(struct reader lines) {
 enum { SHOWN = 400 };
 #define SHOW(part) (int)((part).left < SHOWN ? (part).left : SHOWN), (part).at
 
+static bool is_of_arguments(const struct fact *fact) {
+    return fact->subject.left == strlen(ARGUMENTS) &&
+           memcmp(fact->subject.at, ARGUMENTS, strlen(ARGUMENTS)) == 0;
+}
+
 // Of two long statements, shows the place where they part.
 static void name_change(struct fact before, struct reader now, struct problem *difference) {
     size_t same = 0;
@@ -185,11 +192,13 @@ static void name_change(struct fact before, struct reader now, struct problem *d
     reader_take(&before.statement, skipped);
     reader_take(&now, skipped);
     const char *dots = skipped ? "..." : "";
-    problem_set(difference, "%.*s: %s%.*s then, and %s%.*s now", SHOW(before.subject), dots,
-                SHOW(before.statement), dots, SHOW(now));
+    problem_set(difference, "%.*s: %s%.*s then, and %s%.*s now%s", SHOW(before.subject), dots,
+                SHOW(before.statement), dots, SHOW(now),
+                is_of_arguments(&before) ? "; add --reconfigure to go on with the new ones" : "");
 }
 
-bool description_fits(struct reader saved, struct problem *difference, struct problem *doubt) {
+bool description_fits(struct reader saved, bool allows_other_arguments, struct problem *difference,
+                      struct problem *doubt) {
     struct buffer own = {0};
     buffer_append(&own, text.data, text.size);
     for (size_t i = 0; i < units_described; i++)
@@ -198,7 +207,7 @@ bool description_fits(struct reader saved, struct problem *difference, struct pr
     struct map own_facts = index_facts(reader_of(&own)), saved_facts = index_facts(saved);
     for (struct reader rest = saved; rest.left && !problem_found(difference);) {
         struct fact fact = take_fact(&rest);
-        if (fact.demand == ATLAS_MARK)
+        if (fact.demand == ATLAS_MARK || (allows_other_arguments && is_of_arguments(&fact)))
             continue;
         const struct fact *now = map_find(&own_facts, subject_key(&fact));
         if (!now && fact.demand == IN_EITHER)

@@ -18,6 +18,7 @@ void description_add_site(const struct resil_unit *unit, const struct resil_site
 struct reader description_text(void);
 // Whether this process can take on the state of the one that wrote `saved`. A `doubt` is for
 // the user to judge.
-bool description_fits(struct reader saved, struct problem *difference, struct problem *doubt);
+bool description_fits(struct reader saved, bool allows_other_arguments, struct problem *difference,
+                      struct problem *doubt);
 
 #endif

@@ -156,19 +156,28 @@ static bool may_own(const struct module *module, struct thing thing, uint32_t co
 
 static bool add_neighbours(struct glossary_entry entry, const struct module *module,
                            const char *address) {
+    uint32_t code = entry.role | LOCATION_HAS_OWNER;
     bool found = false;
     struct thing before = thing_at(module, address - 1);
-    if (before.range.start + before.range.size == address && may_own(module, before, entry.role)) {
+    if (before.range.start + before.range.size == address && may_own(module, before, code)) {
         add_thing(entry, module, address, before);
         found = true;
     }
     for (int distance = 4; distance <= ONE_ELEMENT_LIMIT; distance *= 2) {
         struct thing after = thing_at(module, address + distance);
         if (after.variable && after.range.start == address + distance &&
-            may_own(module, after, entry.role)) {
+            may_own(module, after, code)) {
             add_thing(entry, module, address, after);
             found = true;
         }
+    }
+    BUFFER_EACH(&variables, const struct declaration, variable) {
+        if (entry.role & LOCATION_HAS_OWNER)
+            break;
+        if (variable->unit && type_is_array_of_pointees(variable->global.type, code) &&
+            range_holds(module->image, variable->global.range.start))
+            add_thing(entry, module, address,
+                      (struct thing){variable->global.range, variable, NULL});
     }
     return found;
 }

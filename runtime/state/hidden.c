@@ -73,6 +73,18 @@ void hidden_save(struct buffer *image, const struct landmarks *landmarks) {
     free(directory);
 }
 
+uint64_t hidden_hash_generators(void) {
+    static const struct buffer none;
+    struct buffer image = {0};
+    hidden_save(&image, &(struct landmarks){&none, &none});
+    const struct saved_hidden *saved = BUFFER_AT(&image, struct saved_hidden, 0);
+    uint64_t hash =
+        hash_mix(hash_bytes((const char *)saved->random_words, sizeof saved->random_words),
+                 hash_bytes((const char *)saved->rand48, sizeof saved->rand48));
+    buffer_release(&image);
+    return hash;
+}
+
 // The program may stand in a directory that it has removed, and leave it by "..".
 static bool enter_directory(char *directory) {
     static const char removed[] = " (deleted)", stand_in[] = "/.XXXXXX";

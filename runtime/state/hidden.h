@@ -14,6 +14,9 @@ void hidden_restore(struct reader saved, const struct landmarks *landmarks);
 void hidden_each_location(struct reader saved, const struct location_visitor *visitor);
 void hidden_skip_to_now(struct reader saved);
 
+// Of the states of rand, random and drand48.
+uint64_t hidden_hash_generators(void);
+
 // The C library has no way to read these back.
 void hidden_note_lcong48(const unsigned short parameters[7]);
 

@@ -13,6 +13,7 @@ static struct range stack;
 static struct buffer thread_frames; // struct range
 // Each argument as the program got it, then argv itself.
 static struct buffer arguments;
+static uint32_t expected_arguments;
 
 void location_start(char *main_frame, int argc, char **argv) {
     const rlim_t largest = (rlim_t)64 << 30;
@@ -24,6 +25,14 @@ void location_start(char *main_frame, int argc, char **argv) {
     for (int i = 0; i < argc; i++)
         BUFFER_PUSH(&arguments, struct range, argv[i], strlen(argv[i]) + 1);
     BUFFER_PUSH(&arguments, struct range, (char *)argv, ((size_t)argc + 1) * sizeof *argv);
+}
+
+uint32_t location_argument_count(void) {
+    return (uint32_t)BUFFER_COUNT(&arguments, struct range);
+}
+
+void location_expect_arguments(uint32_t count) {
+    expected_arguments = count;
 }
 
 void location_add_thread(struct range frames) {
@@ -146,6 +155,17 @@ static const void *item(const struct buffer *items, size_t size, size_t index) {
     return items->data + index * size;
 }
 
+static char *argument_address(struct location location) {
+    static char dropped[1];
+    uint32_t vector = location_argument_count() - 1;
+    if (location.key + 1 == expected_arguments)
+        location.key = vector;
+    else if (expected_arguments && location.key >= vector)
+        return dropped;
+    const struct range *range = item(&arguments, sizeof *range, location.key);
+    return range->start + location.offset;
+}
+
 char *location_address(const struct landmarks *landmarks, struct location location) {
     const struct range *range;
     switch ((enum location_kind)location.kind) {
@@ -163,8 +183,7 @@ char *location_address(const struct landmarks *landmarks, struct location locati
         range = item(landmarks->kept, sizeof *range, location.key);
         break;
     case LOCATION_ARGUMENT:
-        range = item(&arguments, sizeof *range, location.key);
-        break;
+        return argument_address(location);
     default:
         return location_module_address(location);
     }

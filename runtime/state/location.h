@@ -30,6 +30,8 @@ static inline uint64_t location_hash(struct location location) {
 
 // A location's role is this, or for the value of a pointer, the code of what it points to.
 enum { LOCATION_IS_PLACE = 0 };
+// Every code has this bit. A role that lacks it is of a pointer that may belong to any array.
+enum { LOCATION_HAS_OWNER = 1 };
 
 // How far before its start a one-based array is looked for.
 enum { ONE_ELEMENT_LIMIT = 16 };
@@ -63,6 +65,10 @@ struct landmarks {
 
 // `main_frame` lies above every frame of the program.
 void location_start(char *main_frame, int argc, char **argv);
+// That of main's arguments, and one for argv itself.
+uint32_t location_argument_count(void);
+// For images of a launch with another such count. 0 ends that.
+void location_expect_arguments(uint32_t count);
 // While other threads stand at a loop's head, their frames count as part of the stack.
 void location_add_thread(struct range frames);
 void location_forget_threads(void);

@@ -31,8 +31,9 @@ static void add_fixup(struct scanner *scanner, enum fixup_kind kind, char *slot,
 static void add_relocation(struct scanner *scanner, char *slot, const void *value,
                            struct location location) {
     uint32_t code = type_pointee_code(scanner->pointee);
-    owners_note(scanner, location_of(&scanner->landmarks, slot), value, location, code);
-    add_fixup(scanner, FIXUP_RELOCATE, slot, location, code);
+    uint32_t role =
+        owners_note(scanner, location_of(&scanner->landmarks, slot), value, location, code);
+    add_fixup(scanner, FIXUP_RELOCATE, slot, location, role);
 }
 
 static void add_anchor(struct scanner *scanner, char *slot, void *value) {

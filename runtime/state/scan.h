@@ -37,6 +37,12 @@ struct findings {
     struct problem guess; // where the first pointer was guessed
 };
 
+static inline void findings_release(struct findings *findings) {
+    buffer_release(&findings->fixups);
+    buffer_release(&findings->serialized);
+    buffer_release(&findings->skipped);
+}
+
 // Fills `anchors`, on arrival.
 void scan_for_anchors(const struct buffer *roots, struct anchors *anchors);
 // Starts `findings` afresh. Returns false if the state cannot be saved.

@@ -163,3 +163,12 @@ bool type_may_hold_pointees(const struct type *type, size_t size, uint32_t code)
     // A struct may end with an array of scalars.
     return code & CODE_IS_SCALAR;
 }
+
+bool type_code_is_of_scalars(uint32_t code) {
+    return code != CODE_OF_ANY && (code & CODE_IS_SCALAR);
+}
+
+bool type_is_array_of_pointees(const struct type *type, uint32_t code) {
+    return type && type->name[strlen(type->name) - 1] == ']' &&
+           code_of_elements(type) == (code & ~(uint32_t)CODE_IS_SCALAR);
+}

@@ -77,6 +77,9 @@ const struct type *type_of_variable(const struct resil_unit *unit,
 // may be null, and is never 0.
 uint32_t type_pointee_code(const struct type *target);
 bool type_may_hold_pointees(const struct type *type, size_t size, uint32_t code);
+bool type_code_is_of_scalars(uint32_t code);
+// Whether it is declared as an array of just what the code stands for.
+bool type_is_array_of_pointees(const struct type *type, uint32_t code);
 
 // Whether its bytes can be copied with no further look.
 static inline bool type_is_plain(const struct type *type) {

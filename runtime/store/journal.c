@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum journal_mode journal_mode;
+bool journal_is_revising;
 
 enum journal_stream { JOURNAL_MPI, JOURNAL_SYSTEM, JOURNAL_STREAMS };
 
@@ -30,7 +31,12 @@ static struct map chains = MAP_OF(struct chain);
 
 // Those that come next in a replay, or have come since the last result.
 static uint64_t empty_polls;
-enum { SIGNATURE_OF_POLLS = 0 };
+// Up to the last of these, signatures stand for what depends on timing.
+enum { SIGNATURE_OF_POLLS = 0, LAST_TIMED_SIGNATURE = 1 };
+
+// In a revision, the old MPI results are among the answers, from this index on.
+static size_t first_result, results_left;
+static const char *unmatched_call;
 
 void journal_record(size_t limit) {
     pthread_mutex_lock(&lock);
@@ -111,18 +117,22 @@ void journal_save(struct buffer *out) {
     pthread_mutex_unlock(&lock);
 }
 
+static void add_answer(uint64_t signature, struct reader bytes) {
+    struct chain *chain = map_insert(&chains, signature | 1, NULL);
+    BUFFER_PUSH(&answers, struct answer, bytes, 0);
+    size_t number = BUFFER_COUNT(&answers, struct answer);
+    *(chain->last ? &BUFFER_AT(&answers, struct answer, chain->last - 1)->next : &chain->first) =
+        number;
+    chain->last = number;
+}
+
 static void index_answers(struct reader saved) {
     pthread_mutex_lock(&lock);
     answers.size = 0;
     map_release(&chains);
     while (saved.left) {
-        struct chain *chain = map_insert(&chains, *READER_TAKE(&saved, uint64_t) | 1, NULL);
-        struct reader bytes = reader_take_sized(&saved);
-        BUFFER_PUSH(&answers, struct answer, bytes, 0);
-        size_t number = BUFFER_COUNT(&answers, struct answer);
-        *(chain->last ? &BUFFER_AT(&answers, struct answer, chain->last - 1)->next
-                      : &chain->first) = number;
-        chain->last = number;
+        uint64_t signature = *READER_TAKE(&saved, uint64_t);
+        add_answer(signature, reader_take_sized(&saved));
     }
     pthread_mutex_unlock(&lock);
 }
@@ -131,6 +141,7 @@ void journal_replay(struct reader saved) {
     unread = reader_take_sized(&saved);
     index_answers(reader_take_sized(&saved));
     empty_polls = 0;
+    journal_is_revising = false;
     journal_mode = JOURNAL_REPLAYING;
 }
 
@@ -146,16 +157,23 @@ bool journal_continue_as_replay(struct reader saved) {
     return is_same;
 }
 
-bool journal_read_answer(uint64_t signature, struct reader *answer) {
+static bool find_answer(uint64_t signature, struct reader *answer, bool takes) {
     pthread_mutex_lock(&lock);
     struct chain *chain = map_find(&chains, signature | 1);
     bool is_found = chain && chain->first;
     if (is_found) {
         const struct answer *first = BUFFER_AT(&answers, struct answer, chain->first - 1);
         *answer = first->bytes;
-        chain->first = first->next;
+        chain->first = takes ? first->next : chain->first;
     }
     pthread_mutex_unlock(&lock);
+    return is_found;
+}
+
+bool journal_read_answer(uint64_t signature, struct reader *answer) {
+    bool is_found = find_answer(signature, answer, true);
+    if (is_found && journal_is_revising)
+        journal_write_answer(signature, *answer, (struct reader){0});
     return is_found;
 }
 
@@ -196,4 +214,57 @@ bool journal_read_if_next(uint64_t signature, struct reader *result) {
 bool journal_has_unread(void) {
     skip_polls();
     return unread.left > 0;
+}
+
+void journal_revise(void) {
+    first_result = BUFFER_COUNT(&answers, struct answer);
+    while (unread.left) {
+        uint64_t signature = *READER_TAKE(&unread, uint64_t);
+        struct reader result = reader_take_sized(&unread);
+        if (signature > LAST_TIMED_SIGNATURE)
+            add_answer(signature, result);
+    }
+    results_left = BUFFER_COUNT(&answers, struct answer) - first_result;
+    unmatched_call = NULL;
+    journal_is_revising = true;
+    journal_mode = JOURNAL_RECORDING;
+}
+
+void journal_end_revision(void) {
+    journal_is_revising = false;
+}
+
+bool journal_peek_answer(uint64_t signature, struct reader *answer) {
+    return find_answer(signature, answer, false);
+}
+
+void journal_drop_answer(uint64_t signature) {
+    find_answer(signature, &(struct reader){0}, true);
+}
+
+void journal_forget_answers(uint64_t signature) {
+    pthread_mutex_lock(&lock);
+    map_remove(&chains, signature | 1);
+    pthread_mutex_unlock(&lock);
+}
+
+bool journal_match(const char *call, uint64_t kind, size_t size, bool any_size,
+                   struct reader *result) {
+    bool is_found = find_answer(hash_mix(kind, size), result, true);
+    size_t count = any_size ? BUFFER_COUNT(&answers, struct answer) : 0;
+    for (size_t i = first_result; !is_found && i < count; i++)
+        is_found = find_answer(hash_mix(kind, BUFFER_AT(&answers, struct answer, i)->bytes.left),
+                               result, true);
+    results_left -= is_found;
+    if (!is_found && !unmatched_call)
+        unmatched_call = call;
+    return is_found;
+}
+
+const char *journal_unmatched_call(void) {
+    return unmatched_call;
+}
+
+size_t journal_unmatched_results(void) {
+    return results_left;
 }

@@ -39,4 +39,26 @@ bool journal_read_if_next(uint64_t signature, struct reader *result);
 bool journal_read_empty_poll(void);
 bool journal_has_unread(void);
 
+// A revision turns the replay that has just begun into a recording. It gets the system's old
+// answers as a replay does, and they go into the new segment. Its MPI calls are live, and are only
+// matched with the old ones, in any order.
+extern bool journal_is_revising;
+void journal_revise(void);
+void journal_end_revision(void);
+bool journal_peek_answer(uint64_t signature, struct reader *answer);
+void journal_drop_answer(uint64_t signature);
+void journal_forget_answers(uint64_t signature);
+// Takes the old result whose signature is `kind` mixed with its size. With `any_size`, that need
+// not be `size`.
+bool journal_match(const char *call, uint64_t kind, size_t size, bool any_size,
+                   struct reader *result);
+// The first call that had no match, or null; and how many old results are left.
+const char *journal_unmatched_call(void);
+size_t journal_unmatched_results(void);
+
+static inline bool journal_has_answers(void) {
+    return journal_mode == JOURNAL_REPLAYING ||
+           (journal_is_revising && journal_mode == JOURNAL_RECORDING);
+}
+
 #endif

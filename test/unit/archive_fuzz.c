@@ -32,7 +32,8 @@ static void read_records(const struct archive_head *head) {
             size += parts[part].size;
         if (is_sound ? size != slot->size : !problem_found(&problem))
             abort();
-        description_fits(reader_of(&parts[PART_DESCRIPTION]), &problem, &(struct problem){0});
+        description_fits(reader_of(&parts[PART_DESCRIPTION]), false, &problem,
+                         &(struct problem){0});
     }
 }
 

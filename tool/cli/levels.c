@@ -27,6 +27,8 @@ static void refuse_contradictions(const struct job *job) {
     const struct options *options = &job->options;
     if (options->fresh && options->resume_from)
         fail_usage("--fresh removes the checkpoint that --resume-from names; give only one");
+    if (options->fresh && options->reconfigure)
+        fail_usage("--fresh removes the checkpoint that --reconfigure goes on from; give only one");
     if (options->recovery != RECOVERY_GLOBAL && options->recovery != RECOVERY_LOCAL)
         return;
     const char *level = options->recovery == RECOVERY_LOCAL ? "local" : "global";
@@ -44,6 +46,7 @@ static void refuse_useless(const struct job *job, const struct words *flags) {
     const struct options *options = &job->options;
     const char *lasting = options->time_limit > 0 ? "--time-limit"
                           : options->resume_from  ? "--resume-from"
+                          : options->reconfigure  ? "--reconfigure"
                           : options->fresh        ? "--fresh"
                                                   : NULL;
     if (lasting && !options->dir)

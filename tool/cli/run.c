@@ -114,7 +114,8 @@ static bool leave_out_sick_hosts(struct run *run) {
     return has_any;
 }
 
-// A launch that lost a host says nothing against its checkpoint.
+// A launch that lost a host says nothing against its checkpoint, nor does one with another
+// build or set-up than the checkpoint's.
 static void note_failure(const struct run *run, struct history *history,
                          const struct record_header *header, bool has_lost_host) {
     bool got_further = header->furthest > history->furthest;
@@ -122,7 +123,7 @@ static void note_failure(const struct run *run, struct history *history,
         history->furthest = header->furthest;
         history->fruitless = 0;
     }
-    uint64_t checkpoint = has_lost_host ? 0 : header->resumed_from;
+    uint64_t checkpoint = has_lost_host || header->has_changed_job ? 0 : header->resumed_from;
     if (checkpoint != 0 && checkpoint == history->failed_checkpoint && !got_further)
         RECORD_SET(run->record, set_aside, checkpoint);
     history->failed_checkpoint = checkpoint;

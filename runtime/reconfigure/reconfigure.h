@@ -1,0 +1,32 @@
+// Resumes a job whose set-up may give other values than it did. With --reconfigure, set-up runs
+// with live MPI and inputs and writes a new log, and the checkpoint takes the values that the loop
+// has not changed. After a mere rebuild, such a value is refused.
+#ifndef RESIL_RECONFIGURE_RECONFIGURE_H
+#define RESIL_RECONFIGURE_RECONFIGURE_H
+
+#include "resil_abi.h"
+#include "state/glossary.h"
+
+// Whether --reconfigure is given, and no launch of this `resil run` has carried it out.
+bool reconfigure_is_wanted(void);
+// From the loading of the checkpoint until one with the new values is taken.
+bool reconfigure_is_under_way(void);
+
+// All ranks call it once they have the checkpoint's log and the way to its loop.
+void reconfigure_prepare(uint64_t number, const struct buffer *log, int64_t leg,
+                         struct translation *translation);
+// After a replay has been begun.
+void reconfigure_begin_set_up(void);
+
+// At each head on the way. Returns whether reconfigure_judge needs the checkpoint's memory.
+bool reconfigure_compare(int route, const struct buffer *roots);
+// May end the job. Nothing outside the process has changed by then.
+void reconfigure_judge(bool is_last_head);
+// After the restore of the state in which an earlier loop was left.
+void reconfigure_leave(const struct resil_loop *loop, const struct buffer *roots);
+// After the restore of the checkpoint.
+void reconfigure_apply(void);
+// Before the loop goes on. Returns false if a process has died.
+bool reconfigure_save(const struct resil_loop *loop, const struct buffer *roots);
+
+#endif

@@ -1,0 +1,136 @@
+#include "reconfigure/set_up_files.h"
+
+#include "base/context.h"
+#include "base/map.h"
+#include "files/copy.h"
+#include "libc/file_calls.h"
+#include "recover/fetching.h"
+#include "state/files.h"
+#include "store/journal.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct written {
+    char *path;
+    int stand_in;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static int64_t first_start, first_end;
+static struct map written = MAP_OF(struct written);
+static bool has_edited_input;
+static bool has_unseen_writes;  // by a child or a rename
+static struct problem replayed; // the first file that the first set-up made, and this one has read
+
+void set_up_files_begin(int64_t start, int64_t end) {
+    first_start = start;
+    first_end = end;
+}
+
+static uint64_t key_of(const char *path) {
+    char *absolute = files_absolute_path(path);
+    uint64_t key = hash_text(absolute) | 1;
+    free(absolute);
+    return key;
+}
+
+bool set_up_files_is_edited(const char *path) {
+    struct stat now; // TEMPORARY
+    bool is_edited = *path && stat(path, &now) == 0 && S_ISREG(now.st_mode) && strstr(path, "deck");
+    has_edited_input |= is_edited;
+    return is_edited;
+}
+
+static bool is_among(const char *call, const char *calls) {
+    const char *found = strstr(calls, call);
+    return found && found[-1] == ' ' && found[strlen(call)] == ' ';
+}
+
+void set_up_files_expect(const char *call, const char *path, uint64_t key) {
+    IN_RUNTIME;
+    int error = errno;
+    if (is_among(call, " system spawn fork rename renameat renameat2 "))
+        has_unseen_writes = true;
+    // Children run, since they may read the inputs, but they can change no file.
+    if (is_among(call, " spawn fork wait ") || set_up_files_is_edited(path))
+        journal_forget_answers(key);
+    else if (is_among(call, " open stat ") && set_up_files_stand_in(path) >= 0 &&
+             file_call_foresee_success(key, &(struct reader){0}))
+        journal_drop_answer(key);
+    errno = error;
+}
+
+void set_up_files_note_written(const char *path, int stand_in) {
+    pthread_mutex_lock(&lock);
+    struct written *file = map_insert(&written, key_of(path), NULL);
+    if (!file->path)
+        *file = (struct written){files_absolute_path(path), stand_in};
+    pthread_mutex_unlock(&lock);
+}
+
+int set_up_files_stand_in(const char *path) {
+    IN_RUNTIME;
+    pthread_mutex_lock(&lock);
+    const struct written *file = *path && written.count ? map_find(&written, key_of(path)) : NULL;
+    int stand_in = file ? file->stand_in : -1;
+    pthread_mutex_unlock(&lock);
+    return stand_in;
+}
+
+void set_up_files_note_replayed(const char *path) {
+    struct stat file;
+    bool exists = stat(path, &file) == 0;
+    int64_t time = exists ? file.st_mtim.tv_sec * 1000000000 + file.st_mtim.tv_nsec : 0;
+    pthread_mutex_lock(&lock);
+    if (!exists || (time > first_start && time <= first_end))
+        problem_set(&replayed, "%s", path);
+    pthread_mutex_unlock(&lock);
+}
+
+// The loop may have added to the real one.
+static bool begins_alike(const struct written *file) {
+    static char fresh[1 << 16], old[1 << 16];
+    int real = open(file->path, O_RDONLY | O_CLOEXEC);
+    bool is_alike = real >= 0;
+    for (off_t at = 0, size = 1; is_alike && size > 0; at += size) {
+        size = copy_from_file((struct file_place){file->stand_in, at}, fresh, sizeof fresh);
+        is_alike = size <= 0 ||
+                   (copy_from_file((struct file_place){real, at}, old, (size_t)size) == size &&
+                    memcmp(old, fresh, (size_t)size) == 0);
+    }
+    if (real >= 0)
+        close(real);
+    return is_alike;
+}
+
+void set_up_files_judge(bool has_changes, struct problem *problem, struct buffer *list) {
+    bool writes_otherwise = has_unseen_writes;
+    size_t cursor = 0;
+    for (struct written *file; (file = map_next(&written, &cursor)); free(file->path)) {
+        if (begins_alike(file))
+            continue;
+        writes_otherwise = true;
+        if (access(file->path, F_OK) != 0)
+            continue;
+        buffer_print(list, "set-up now writes %s otherwise, and the file stays as it is",
+                     files_stored_path(file->path));
+        list->size++;
+    }
+    map_release(&written);
+    has_changes = fetching_greatest(has_changes || has_edited_input);
+    if (!fetching_greatest(writes_otherwise) || !problem_found(&replayed))
+        return;
+    if (has_changes) {
+        problem_set(problem,
+                    "set-up reads %.1000s, which it has made through another rank, a child or a "
+                    "rename, and --reconfigure cannot make that file again",
+                    replayed.text);
+    } else {
+        buffer_print(list, "set-up has read %s as its first run made it", replayed.text);
+        list->size++;
+    }
+}

@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# A rebuild must not mix old and new constants, nor move an array from under a pointer outside it.
+# RUN: scenario --cc gcc %t %s
+# shellcheck source=test/files/Inputs/common.sh
+source "$(dirname "$0")/Inputs/common.sh"
+mkdir expected work
+
+build() {
+    resilcc -O0 -w "$@" "$inputs/strays.c" -o strays
+}
+
+begin() {
+    rm -rf ck
+    build "$@"
+    die_at 10 strays
+}
+
+mpicc -w "$inputs/strays.c" -o plain
+work=$top/expected launch plain
+
+# shellcheck disable=SC2016 # the backquotes are the messages'
+{
+    begin
+    build -DRATE=0.7
+    refuses 'the new build gives rate: 0.3 -> 0.7; add --reconfigure' strays
+    build -DSWAPPED
+    refuses 'the pointer `cells`, which this build' strays
+    # The variables keep the checkpoint's last bits.
+    build -DNUDGE=1.0000000000000004
+    launch strays
+    grep 'the program has been rebuilt' errors
+    resumed_at 8
+    is_plain_result
+
+    begin -DIN_LOOP
+    build -DIN_LOOP -DSWAPPED
+    refuses 'lays apart the variable `.*` of strays.c and' strays
+    begin -DON_STACK
+    build -DON_STACK -DSWAPPED
+    refuses 'the pointer `cells`, which this build' strays
+}
