@@ -87,6 +87,13 @@ FILE *file_streams_by_serial(uint32_t serial) {
     return stream ? stream->file : NULL;
 }
 
+off_t file_streams_read_ahead(int fd) {
+    EACH_STREAM(&streams, stream)
+        if (stream->file->_fileno == fd)
+            return stream->file->_IO_read_end - stream->file->_IO_read_ptr;
+    return 0;
+}
+
 int file_streams_flags_for(int flags) {
     int access = flags & O_ACCMODE;
     return TIED |

@@ -39,6 +39,8 @@ void file_streams_add(struct stream stream);
 struct stream file_streams_remove(FILE *file);
 uint32_t file_streams_serial_of(const void *file);
 FILE *file_streams_by_serial(uint32_t serial);
+// What a stream has read from `fd`, and not yet given to the program.
+off_t file_streams_read_ahead(int fd);
 
 // Exported by glibc.
 void file_streams_give_buffer(FILE *file, char *start, char *end,

@@ -122,7 +122,7 @@ static void revise_answer(struct open_plan *plan) {
         return;
     const struct open_answer *old = READER_TAKE(&rest, struct open_answer);
     if (S_ISREG(old->mode) && !old->size && (plan->flags & O_ACCMODE) != O_RDONLY) {
-        journal_drop_answer(plan->key);
+        journal_withhold_answer(plan->key);
         plan->flags |= O_CREAT | O_TRUNC;
     } else if (S_ISREG(old->mode) && (plan->flags & O_ACCMODE) != O_WRONLY) {
         set_up_files_note_replayed(plan->full.text);

@@ -3,14 +3,15 @@
 #include "reconfigure/block_names.h"
 #include "state/heap.h"
 #include "state/ranges.h"
+#include "state/symbols.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { LISTED_OF_AN_OBJECT = 8 };
 
 #define CURE_OF_REBUILD "add --reconfigure to go on with the new value"
+#define CURE_OF_LAYOUT " (if a text that it reads has changed its length, pad it to the old one)"
 
 struct stored {
     const struct initial_entry *entry;
@@ -189,7 +190,7 @@ static void judge_sizes(struct finder *finder, const struct block_names *names, 
             else
                 problem_set(&changes->problem,
                             "the size or the place of `%.*s`, now %zu bytes; set-up must allocate "
-                            "the same sizes in the same order",
+                            "the same sizes in the same order" CURE_OF_LAYOUT,
                             name_length(&name), name.data, portion->whole.range.size);
         }
         buffer_release(&name);
@@ -223,9 +224,10 @@ static void name_changes(struct finder *finder, const struct buffer *roots) {
     BUFFER_EACH(&changes->found, struct change, change) {
         change->is_named = block_names_print(&names, &change->portion, &change->name);
         struct range range = change->portion.range;
-        // What the checkpoint leaves out is not judged.
-        if (ranges_hold(&finder->findings.skipped, range.start) &&
-            ranges_hold(&finder->findings.skipped, range.start + range.size - 1))
+        // Neither what the checkpoint leaves out is judged, nor what waits to be written to a file.
+        if (strstr(change->name.data, IN_OUTPUT_STREAM) ||
+            (ranges_hold(&finder->findings.skipped, range.start) &&
+             ranges_hold(&finder->findings.skipped, range.start + range.size - 1)))
             change->name.size = 0;
     }
     block_names_release(&names);
@@ -271,17 +273,26 @@ static void add_patch(struct changes *changes, struct patch patch, const char *b
     buffer_append_sized(&changes->patches, bytes, patch.size);
 }
 
+static const struct symbol *symbol_at(const struct module *module, const char *address) {
+    BUFFER_EACH(symbols_of(module), const struct symbol, symbol)
+        if (range_holds(symbol->range, address))
+            return symbol;
+    return NULL;
+}
+
 static void print_value(struct buffer *text, struct value value, const char *bytes) {
     char *address = NULL;
-    Dl_info symbol;
     if (value.form == FORM_POINTER)
         memcpy((void *)&address, bytes, sizeof address);
-    bool is_text = address && values_form(values_element(value.type)) == FORM_CHARACTER &&
-                   !heap_contains(address) && module_among_known(address);
-    if (is_text)
+    const struct module *module = address ? module_among_known(address) : NULL;
+    const struct symbol *symbol = module ? symbol_at(module, address) : NULL;
+    if (module && values_form(values_element(value.type)) == FORM_CHARACTER)
         buffer_print(text, "\"%.200s\"", address);
-    else if (address && dladdr(address, &symbol) && symbol.dli_saddr == address)
-        buffer_print(text, "&%s", symbol.dli_sname);
+    else if (symbol)
+        buffer_print(text, address == symbol->range.start ? "&%.*s" : "a place in %.*s",
+                     (int)symbol->name_length, symbol->name);
+    else if (address && !heap_contains(address))
+        buffer_print(text, location_on_stack(address) ? "a place on the stack" : "another place");
     else
         value_print(text, value, bytes);
 }
@@ -309,6 +320,19 @@ static bool is_astray(const struct judge *judge, struct value value) {
     memcpy((void *)&old, judge->change->old, sizeof old);
     const struct type *target = values_element(value.type);
     return old && target && target->size > 1;
+}
+
+// Blocks of one size may have changed places, and their contents in the checkpoint have not.
+static bool leads_to_other_block(struct value value, const char *old, const char *fresh) {
+    char *from, *to;
+    struct block block;
+    if ((value.form != FORM_POINTER && value.form != FORM_BYTES) || value.range.size != sizeof from)
+        return false;
+    memcpy((void *)&from, old, sizeof from);
+    memcpy((void *)&to, fresh, sizeof to);
+    return heap_contains(from) && heap_contains(to) &&
+           !((heap_find(from, &block) || heap_find(from - 1, &block)) &&
+             (size_t)(to - block.start) <= block.size);
 }
 
 static void refuse_value(struct judge *judge, struct value value, const char *line) {
@@ -345,7 +369,8 @@ static void judge_value(struct value value, void *argument) {
     size_t offset = (size_t)(value.range.start - change->portion.range.start);
     const char *old = change->old + offset, *fresh = change->fresh + offset,
                *saved = judge->saved ? judge->saved + offset : NULL;
-    if (value_is_same(value, old, fresh) || (!change->stored && value.form != FORM_POINTER) ||
+    if (value_is_same(value, old, fresh) || strstr(value.name, IN_OUTPUT_STREAM) ||
+        (!change->stored && value.form != FORM_POINTER) ||
         (changes->is_rebuilt && value_is_close(value, old, fresh)))
         return;
     bool is_constant = module_has_read_only(value.range.start);
@@ -358,7 +383,12 @@ static void judge_value(struct value value, void *argument) {
     print_value(&line, value, old);
     buffer_print(&line, " -> ");
     print_value(&line, value, fresh);
-    if (!is_untouched && is_line_buffer(value, old, fresh, saved)) {
+    if (leads_to_other_block(value, old, fresh)) {
+        problem_set(&changes->problem,
+                    "the pointer `%s`, which set-up now aims at another heap block; it must "
+                    "allocate in the same order" CURE_OF_LAYOUT,
+                    value.name);
+    } else if (!is_untouched && is_line_buffer(value, old, fresh, saved)) {
         buffer_print(&line, " is not taken, since the loop has written other text there");
         list_line(judge, line.data);
     } else if (!is_untouched || value.form == FORM_VECTOR || is_astray(judge, value)) {

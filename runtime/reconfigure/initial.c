@@ -39,6 +39,7 @@ static int64_t now(void) {
 
 void initial_start(void) {
     start = now();
+    heap_clear_in_set_up();
 }
 
 static bool is_stored_exactly(struct writer *writer, const struct portion *portion) {

@@ -29,7 +29,7 @@ struct initial {
     struct reader entries;
 };
 
-// Notes when set-up begins.
+// Call it when set-up begins, if the job has --dir.
 void initial_start(void);
 // `first` is the header of the set-up that this one repeats, or null.
 void initial_save(struct buffer *out, const struct buffer *roots, const struct anchors *anchors,

@@ -3,7 +3,6 @@
 #include "files/input.h"
 #include "files/mute.h"
 #include "mpi/comms.h"
-#include "mpi/datatypes.h"
 #include "mpi/requests.h"
 #include "reconfigure/changes.h"
 #include "reconfigure/set_up_files.h"
@@ -12,8 +11,6 @@
 #include "recover/fetching.h"
 #include "recover/filing.h"
 #include "recover/record.h"
-#include "recover/team.h"
-#include "state/heap.h"
 #include "state/hidden.h"
 #include "store/journal.h"
 
@@ -102,13 +99,14 @@ void reconfigure_begin_set_up(void) {
 }
 
 static void check_communication(void) {
-    const char *call = journal_unmatched_call();
+    size_t results_unmatched;
+    const char *call = journal_end_revision(&results_unmatched);
     if (call)
         problem_set(&problem,
                     "set-up's communication: rank %d makes a call of %s that it did not make, or "
                     "with other counts, peers or communicators",
                     job.rank, call);
-    else if (journal_unmatched_results())
+    else if (results_unmatched)
         problem_set(&problem, "set-up's communication: rank %d makes fewer MPI calls than it did",
                     job.rank);
     if (!journal_is_complete())
@@ -127,14 +125,14 @@ bool reconfigure_compare(int route, const struct buffer *roots) {
     if (problem_found(&changes.problem))
         problem_set(&problem, "%s", changes.problem.text);
     if (initial.header->generators != hidden_hash_generators())
-        problem_set(&changes.problem, "the state of rand or drand48, which set-up now seeds or "
-                                      "uses in another way; put the old seed back");
+        problem_set(&problem, "the state of rand or drand48, which set-up now seeds or "
+                              "uses in another way; put the old seed back");
     if (mode != RECONFIGURED)
         return differs;
     check_communication();
+    set_up_files_check_open_inputs(&problem);
     input.old = initial.header->input_position;
     input.fresh = initial_input_position();
-    journal_end_revision();
     routes_revise_leg(route, roots, initial.header);
     return true;
 }
@@ -213,13 +211,10 @@ static void refuse_together(void) {
 void reconfigure_judge(bool is_last_head) {
     if (mode == PLAIN)
         return;
-    struct problem of_generators = changes.problem;
-    changes.problem.text[0] = '\0';
     if (!problem_found(&problem))
         changes_judge(&changes);
-    if (problem_found(&changes.problem) || problem_found(&of_generators))
-        problem_set(&problem, "%s",
-                    problem_found(&changes.problem) ? changes.problem.text : of_generators.text);
+    if (problem_found(&changes.problem))
+        problem_set(&problem, "%s", changes.problem.text);
     if (mode == RECONFIGURED) {
         has_changes |= changes.list.size;
         buffer_append(&list, changes.list.data, changes.list.size);

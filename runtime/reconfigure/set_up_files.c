@@ -3,6 +3,7 @@
 #include "base/context.h"
 #include "base/map.h"
 #include "files/copy.h"
+#include "files/streams.h"
 #include "libc/file_calls.h"
 #include "recover/fetching.h"
 #include "state/files.h"
@@ -60,7 +61,7 @@ void set_up_files_expect(const char *call, const char *path, uint64_t key) {
         journal_forget_answers(key);
     else if (is_among(call, " open stat ") && set_up_files_stand_in(path) >= 0 &&
              file_call_foresee_success(key, &(struct reader){0}))
-        journal_drop_answer(key);
+        journal_withhold_answer(key);
     errno = error;
 }
 
@@ -89,6 +90,28 @@ void set_up_files_note_replayed(const char *path) {
     if (!exists || (time > first_start && time <= first_end))
         problem_set(&replayed, "%s", path);
     pthread_mutex_unlock(&lock);
+}
+
+static bool is_read_to_its_end(int fd) {
+    char rest[64] = "";
+    off_t position = lseek(fd, 0, SEEK_CUR) - file_streams_read_ahead(fd);
+    ssize_t size = copy_from_file((struct file_place){fd, position}, rest, sizeof rest - 1);
+    return size < (ssize_t)sizeof rest - 1 && (ssize_t)strspn(rest, " \t\r\n") >= size;
+}
+
+void set_up_files_check_open_inputs(struct problem *problem) {
+    EACH_DESCRIPTOR(fd, opening) {
+        if (opening->kind != OPENING_FILE || !S_ISREG(opening->status.st_mode) ||
+            opening->stands_for || (opening->flags & O_ACCMODE) != O_RDONLY)
+            continue;
+        char *name = files_name_behind(files_link_to(fd).text);
+        if (name && set_up_files_is_edited(name) && !is_read_to_its_end(fd))
+            problem_set(problem,
+                        "%s has changed, and set-up leaves it open and partly read for the loop; "
+                        "put it back",
+                        name);
+        free(name);
+    }
 }
 
 // The loop may have added to the real one.

@@ -19,6 +19,9 @@ int set_up_files_stand_in(const char *path);
 // A regular file that is read as it was in the first set-up.
 void set_up_files_note_replayed(const char *path);
 
+// At a loop's head. The checkpoint has a position in the old text of such a file.
+void set_up_files_check_open_inputs(struct problem *problem);
+
 // All ranks take part. Refuses a file that was read as it was, and may now be made otherwise.
 // `list` gets a line for each file that set-up now writes otherwise.
 void set_up_files_judge(bool has_changes, struct problem *problem, struct buffer *list);

@@ -109,11 +109,21 @@ static void walk_elements(struct walk *walk, struct object array) {
     }
 }
 
+static bool is_output_stream(const struct type *type) {
+    const char *found = strstr(type->name, "basic_ofstream<");
+    return found && !memchr(type->name, '<', (size_t)(found - type->name));
+}
+
 static void walk_members(struct walk *walk, struct object record) {
+    if (is_output_stream(record.type))
+        buffer_print(&walk->name, IN_OUTPUT_STREAM);
     size_t length = walk->name.size;
     struct reader name;
     struct object member;
     for (const char *rest = NULL; values_next_member(record, &rest, &name, &member);) {
+        // The private members of libstdc++ mean nothing to the user.
+        if (name.left > 3 && memcmp(name.at, "_M_", 3) == 0)
+            name.left = 0;
         bool has_arrow = length && walk->name.data[length - 1] == '>';
         buffer_print(&walk->name, "%s%.*s", has_arrow || !name.left ? "" : ".", (int)name.left,
                      name.at);

@@ -29,6 +29,9 @@ struct object {
     bool is_array;
 };
 
+// Part of the names of all that belongs to a std::ofstream, its buffer included.
+#define IN_OUTPUT_STREAM "(stream)"
+
 struct value {
     const char *name;
     struct range range;

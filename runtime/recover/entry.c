@@ -63,7 +63,8 @@ __attribute__((constructor(101))) void entry_prepare(void) {
     char home[PATH_MAX];
     files_set_home(getcwd(home, sizeof home) ? home : "");
     job_configure();
-    initial_start();
+    if (job.options.dir)
+        initial_start();
     ending_watch_exit();
     descriptors_start();
     file_streams_start();

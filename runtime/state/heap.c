@@ -22,6 +22,8 @@ enum { CACHE_LINE = 64, COLOUR_STRIDE = 5 * CACHE_LINE };
 static pthread_mutex_t locks[HEAP_ZONES];
 static void *_Atomic frees_from_threads;
 static bool eager_settling;
+static bool clears_in_set_up;
+static _Atomic bool is_clearing;
 static atomic_uint threads_seen;
 static FAST_THREAD_LOCAL unsigned thread_zone;
 
@@ -160,14 +162,7 @@ OUT_OF_LINE void *allocate_after_asking_openmp(size_t size, size_t alignment) {
                                : allocate_outside_openmp(size, alignment);
 }
 
-void *heap_allocate(size_t size, size_t alignment) {
-    return context_has_openmp() ? allocate_after_asking_openmp(size, alignment)
-                                : allocate_outside_openmp(size, alignment);
-}
-
-void *heap_allocate_zeroed(size_t size) {
-    bool is_zero = false;
-    char *start = allocate(size, HEAP_ALIGNMENT, &is_zero);
+static void *clear(char *start, size_t size, bool is_zero) {
     if (!start || is_zero)
         return start;
     if (pages_for(size) < RELEASE_PAGES)
@@ -176,6 +171,23 @@ void *heap_allocate_zeroed(size_t size) {
     uint32_t run = zone_find_run(zone, start);
     zone_clear_pages(zone, run, zone->pages[run].count);
     return start;
+}
+
+OUT_OF_LINE void *allocate_cleared(size_t size, size_t alignment) {
+    bool is_zero = false;
+    char *start = allocate(size, alignment, &is_zero);
+    return clear(start, size, is_zero);
+}
+
+void *heap_allocate(size_t size, size_t alignment) {
+    if (__builtin_expect(atomic_load_explicit(&is_clearing, memory_order_relaxed), 0))
+        return allocate_cleared(size, alignment);
+    return context_has_openmp() ? allocate_after_asking_openmp(size, alignment)
+                                : allocate_outside_openmp(size, alignment);
+}
+
+void *heap_allocate_zeroed(size_t size) {
+    return allocate_cleared(size, HEAP_ALIGNMENT);
 }
 
 static void lock_zone(unsigned index) {
@@ -367,7 +379,12 @@ void heap_settle(void) {
     }
 }
 
+void heap_clear_in_set_up(void) {
+    clears_in_set_up = is_clearing = true;
+}
+
 void heap_settle_eagerly(bool eagerly) {
+    atomic_store_explicit(&is_clearing, clears_in_set_up && !eagerly, memory_order_relaxed);
     eager_settling = eagerly;
 }
 

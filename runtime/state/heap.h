@@ -80,6 +80,9 @@ void heap_set_type(const struct block *block, enum block_shape shape, unsigned t
 void heap_settle(void);
 // Outside loops those frees wait, so that a replayed set-up gives the same addresses.
 void heap_settle_eagerly(bool eagerly);
+// Outside loops new blocks then start as zeros, so that what set-up leaves unset does
+// not depend on what it has freed.
+void heap_clear_in_set_up(void);
 void heap_each_block(void (*visit)(const struct block *block, void *argument), void *argument);
 // Visits the ranges whose bytes make up the heap's state.
 void heap_each_extent(void (*visit)(char *start, size_t size, void *argument), void *argument);

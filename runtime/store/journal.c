@@ -17,8 +17,8 @@ static bool complete;
 
 // The system's answers to a replay. Those with one signature are chained, in their order.
 struct answer {
-    struct reader bytes;
-    size_t next; // its index plus 1, or 0
+    struct reader bytes; // null if it is withheld
+    size_t next;         // its index plus 1, or 0
 };
 
 struct chain {
@@ -37,6 +37,14 @@ enum { SIGNATURE_OF_POLLS = 0, LAST_TIMED_SIGNATURE = 1 };
 // In a revision, the old MPI results are among the answers, from this index on.
 static size_t first_result, results_left;
 static const char *unmatched_call;
+
+// It gets a result that the others have left.
+struct resized_call {
+    const char *name;
+    uint64_t kind;
+};
+
+static struct buffer resized;
 
 void journal_record(size_t limit) {
     pthread_mutex_lock(&lock);
@@ -164,6 +172,7 @@ static bool find_answer(uint64_t signature, struct reader *answer, bool takes) {
     if (is_found) {
         const struct answer *first = BUFFER_AT(&answers, struct answer, chain->first - 1);
         *answer = first->bytes;
+        is_found = answer->at;
         chain->first = takes ? first->next : chain->first;
     }
     pthread_mutex_unlock(&lock);
@@ -230,16 +239,16 @@ void journal_revise(void) {
     journal_mode = JOURNAL_RECORDING;
 }
 
-void journal_end_revision(void) {
-    journal_is_revising = false;
-}
-
 bool journal_peek_answer(uint64_t signature, struct reader *answer) {
     return find_answer(signature, answer, false);
 }
 
-void journal_drop_answer(uint64_t signature) {
-    find_answer(signature, &(struct reader){0}, true);
+void journal_withhold_answer(uint64_t signature) {
+    pthread_mutex_lock(&lock);
+    const struct chain *chain = map_find(&chains, signature | 1);
+    if (chain && chain->first)
+        BUFFER_AT(&answers, struct answer, chain->first - 1)->bytes.at = NULL;
+    pthread_mutex_unlock(&lock);
 }
 
 void journal_forget_answers(uint64_t signature) {
@@ -251,20 +260,27 @@ void journal_forget_answers(uint64_t signature) {
 bool journal_match(const char *call, uint64_t kind, size_t size, bool any_size,
                    struct reader *result) {
     bool is_found = find_answer(hash_mix(kind, size), result, true);
-    size_t count = any_size ? BUFFER_COUNT(&answers, struct answer) : 0;
-    for (size_t i = first_result; !is_found && i < count; i++)
-        is_found = find_answer(hash_mix(kind, BUFFER_AT(&answers, struct answer, i)->bytes.left),
-                               result, true);
     results_left -= is_found;
-    if (!is_found && !unmatched_call)
+    if (!is_found && any_size)
+        BUFFER_PUSH(&resized, struct resized_call, call, kind);
+    else if (!is_found && !unmatched_call)
         unmatched_call = call;
     return is_found;
 }
 
-const char *journal_unmatched_call(void) {
+const char *journal_end_revision(size_t *results_unmatched) {
+    BUFFER_EACH(&resized, const struct resized_call, call) {
+        bool is_found = false;
+        for (size_t i = first_result; !is_found && i < BUFFER_COUNT(&answers, struct answer); i++)
+            is_found =
+                find_answer(hash_mix(call->kind, BUFFER_AT(&answers, struct answer, i)->bytes.left),
+                            &(struct reader){0}, true);
+        results_left -= is_found;
+        if (!is_found && !unmatched_call)
+            unmatched_call = call->name;
+    }
+    buffer_release(&resized);
+    journal_is_revising = false;
+    *results_unmatched = results_left;
     return unmatched_call;
-}
-
-size_t journal_unmatched_results(void) {
-    return results_left;
 }

@@ -44,17 +44,16 @@ bool journal_has_unread(void);
 // matched with the old ones, in any order.
 extern bool journal_is_revising;
 void journal_revise(void);
-void journal_end_revision(void);
 bool journal_peek_answer(uint64_t signature, struct reader *answer);
-void journal_drop_answer(uint64_t signature);
+// The next call with that signature gets none, and the one after gets its own.
+void journal_withhold_answer(uint64_t signature);
 void journal_forget_answers(uint64_t signature);
-// Takes the old result whose signature is `kind` mixed with its size. With `any_size`, that need
-// not be `size`.
+// Takes the old result whose signature is `kind` mixed with its size. With `any_size`, one of
+// another size will do at the end.
 bool journal_match(const char *call, uint64_t kind, size_t size, bool any_size,
                    struct reader *result);
-// The first call that had no match, or null; and how many old results are left.
-const char *journal_unmatched_call(void);
-size_t journal_unmatched_results(void);
+// Returns the first call that had no match, or null.
+const char *journal_end_revision(size_t *results_unmatched);
 
 static inline bool journal_has_answers(void) {
     return journal_mode == JOURNAL_REPLAYING ||

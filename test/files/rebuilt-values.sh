@@ -12,7 +12,8 @@ build() {
 begin() {
     rm -rf ck
     build "$@"
-    die_at 10 strays
+    RESIL_KILL_AT=0@rename:4 launch strays && return 1
+    test -d ck/checkpoint-000003
 }
 
 mpicc -w "$inputs/strays.c" -o plain
@@ -23,7 +24,7 @@ work=$top/expected launch plain
     begin
     build -DRATE=0.7
     refuses 'the new build gives rate: 0.3 -> 0.7; add --reconfigure' strays
-    build -DSWAPPED
+    build -DSPREAD
     refuses 'the pointer `cells`, which this build' strays
     # The variables keep the checkpoint's last bits.
     build -DNUDGE=1.0000000000000004
@@ -33,9 +34,9 @@ work=$top/expected launch plain
     is_plain_result
 
     begin -DIN_LOOP
-    build -DIN_LOOP -DSWAPPED
+    build -DIN_LOOP -DSPREAD
     refuses 'lays apart the variable `.*` of strays.c and' strays
     begin -DON_STACK
-    build -DON_STACK -DSWAPPED
+    build -DON_STACK -DSPREAD
     refuses 'the pointer `cells`, which this build' strays
 }

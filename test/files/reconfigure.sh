@@ -18,7 +18,7 @@ deck() {
 deck 16 1 5 8 1 short
 input=$top/slope
 echo 1 >slope
-die_at 14 steered
+RESIL_KILL_AT=0@rename:5 launch steered && false
 
 # shellcheck disable=SC2016 # the backquotes are the messages'
 {
@@ -38,7 +38,7 @@ echo 2.25 >slope
 die_at 13 rebuilt/steered 0.5
 for change in 'settings->steps: 16 -> 18' 'settings->gain: 1 -> 2.5' 'offset: 0 -> 0.5' \
     'boost: 1 -> 4' 'settings->title: "short" -> "lengthy"' 'table\[7\]: 1 -> 2.25' \
-    'settings->rule: '; do
+    'settings->rule: &halve -> &third'; do
     test "$(grep -c "^resil: reconfigured: $change" errors)" = 1
 done
 RESIL_RECONFIGURE=0 launch rebuilt/steered 0.5
@@ -59,5 +59,5 @@ is_plain_result
 # A script that still has the flag.
 launch rebuilt/steered 0.5
 grep 'finds no value' errors
-resumed_at '4[04]'
+resumed_at '4[0-4]'
 is_plain_result

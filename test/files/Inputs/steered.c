@@ -24,7 +24,7 @@ struct settings {
     double energy;
 };
 
-static const double boost = BOOST;
+static double boost = BOOST;
 static double table[TABLE]; // late
 
 static double halve(double x) {

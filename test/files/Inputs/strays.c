@@ -1,5 +1,5 @@
 // Indexes an array from 24 through a pointer that lies inside a neighbour. The arrays are global,
-// or with ON_STACK local, and with SWAPPED they lie in the opposite order. With IN_LOOP the pointer
+// or with ON_STACK local, and with SPREAD they lie further apart. With IN_LOOP the pointer
 // is made by the loop. RATE is a constant of set-up, and NUDGE changes its last bits.
 #include "../../support/coupling.h"
 
@@ -12,11 +12,13 @@
 
 enum { CELLS = 64, FIRST = 24, WEIGHTS = 3000 };
 
-#ifdef SWAPPED
-#define ARRAYS double above[CELLS] = {1}, middle[CELLS] = {2}, below[CELLS] = {3}
+#ifdef SPREAD
+#define ALIGNED __attribute__((aligned(2048)))
 #else
-#define ARRAYS double below[CELLS] = {3}, middle[CELLS] = {2}, above[CELLS] = {1}
+#define ALIGNED
 #endif
+#define ARRAYS                                                                                     \
+    double below[CELLS] ALIGNED = {3}, middle[CELLS] ALIGNED = {2}, above[CELLS] ALIGNED = {1}
 
 #ifndef ON_STACK
 static ARRAYS;
