@@ -17,18 +17,7 @@ struct outcome {
     int64_t error;
 };
 
-static FAST_THREAD_LOCAL const void *staged_caller;
-
-// libresil-stage comes ahead of this library, and says here whose call it is about to pass on.
-RESIL_EXPORT void resil_note_staged_caller(const void *caller);
-void resil_note_staged_caller(const void *caller) {
-    staged_caller = caller;
-}
-
 const struct module *file_call_begin(const void *caller, enum file_effect effect) {
-    if (staged_caller)
-        caller = staged_caller;
-    staged_caller = NULL;
     if (context.runtime_depth || !job_is_protected() || job.is_starting_mpi)
         return NULL;
     const struct module *module = caller_module(caller);
@@ -43,9 +32,12 @@ const struct module *file_call_begin(const void *caller, enum file_effect effect
 uint64_t file_call_key(const char *call, const char *path) {
     if (journal_mode == JOURNAL_OFF)
         return 0;
-    uint64_t key = hash_mix(hash_text(call), hash_text(files_stored_path(path)));
+    const char *former = files_former_home_of(path);
+    const char *stored = former ? path + strlen(former) + strspn(path + strlen(former), "/")
+                                : files_stored_path(path);
+    uint64_t key = hash_mix(hash_text(call), hash_text(stored));
     if (journal_is_revising)
-        set_up_files_expect(call, path, key);
+        set_up_files_expect(call, files_follow_home(path, (char[PATH_MAX]){0}), key);
     return key;
 }
 
@@ -109,8 +101,10 @@ const char *file_call_own_path(const char *path, char room[PATH_MAX]) {
     int stand_in = journal_is_revising ? set_up_files_stand_in(path) : -1;
     if (stand_in >= 0)
         return strcpy(room, files_link_to(stand_in).text);
-    if (strncmp(path, prefix, strlen(prefix)) != 0)
+    if (*path != '/')
         return path;
+    if (strncmp(path, prefix, strlen(prefix)) != 0)
+        return files_follow_home(path, room);
     long pid = strtol(path + strlen(prefix), &rest, 10);
     if (!pid || pid != children_own_shown_pid || (*rest && *rest != '/'))
         return path;

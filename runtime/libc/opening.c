@@ -21,6 +21,7 @@
 // A path that is opened to append in every iteration is looked up once.
 struct appended_file {
     ino_t inode;
+    struct claims claims;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -141,6 +142,11 @@ static enum open_verdict plan_held_back(struct open_plan *plan) {
     bool is_answered = file_call_recall(plan->key, &result, &answer);
     if (!is_answered)
         file_call_recall_format_1("open", &result);
+    if (result < 0 && journal_is_revising && (plan->flags & O_ACCMODE) == O_RDONLY) {
+        int error = errno;
+        set_up_files_note_missing(plan->full.text);
+        errno = error;
+    }
     if (result < 0)
         return OPEN_FAILS;
     if (is_answered)
@@ -173,6 +179,7 @@ static void plan_live(struct open_plan *plan) {
         plan->is_remembered =
             known && appended_generation == plan->generation && only_appends(plan);
         plan->last_inode = known ? known->inode : 0;
+        plan->claims = plan->is_remembered ? known->claims : (struct claims){0};
         pthread_mutex_unlock(&lock);
     }
     if (plan->is_remembered)
@@ -201,7 +208,10 @@ enum open_verdict opening_prepare(struct open_plan *plan, const struct module *c
         plan->same_as->references++;
         return OPEN_FOR_PROGRAM;
     }
-    plan->full = file_call_full_path(*path ? directory : AT_FDCWD, *path ? path : ".");
+    plan->full = file_call_full_path(*path ? directory : AT_FDCWD, *path ? plan->path : ".");
+    // The room may be needed for a stand-in.
+    if (plan->full.text == plan->room)
+        plan->full.text = plan->full.owned = strdup(plan->room);
     plan->key = file_call_key("open", path);
     if (!file_calls_are_held_back()) {
         plan_live(plan);
@@ -223,6 +233,8 @@ static void conclude_live(const struct open_plan *plan, struct opening *opening)
                      file->st_ctim.tv_nsec == file->st_mtim.tv_nsec && (plan->flags & O_CREAT);
     if (plan->creates || (is_other && seems_new))
         undo_note_new_file(plan->full.text, file, plan->creates);
+    opening->claims = plan->is_remembered && !is_other ? plan->claims : undo_conclude_open();
+    claims_describe_opening(opening->claims, plan->given_flags);
     if (is_other)
         undo_generation++;
     if (is_other || !only_appends(plan))
@@ -236,8 +248,8 @@ static void conclude_live(const struct open_plan *plan, struct opening *opening)
     if (appended_generation != plan->generation)
         map_release(&appended);
     appended_generation = plan->generation;
-    ((struct appended_file *)map_insert(&appended, hash_text(plan->full.text) | 1, NULL))->inode =
-        file->st_ino;
+    *(struct appended_file *)map_insert(&appended, hash_text(plan->full.text) | 1, NULL) =
+        (struct appended_file){file->st_ino, opening->claims};
     pthread_mutex_unlock(&lock);
 }
 
@@ -279,6 +291,7 @@ void opening_conclude(struct open_plan *plan, int fd) {
         if (plan->generation)
             conclude_live(plan, opening);
     }
+    undo_conclude();
     if (plan->stand_in)
         close(plan->stand_in);
     file_call_free_path(&plan->full);

@@ -5,6 +5,7 @@
 #include "state/ranges.h"
 #include "state/symbols.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,7 +17,7 @@ enum { LISTED_OF_AN_OBJECT = 8 };
 struct stored {
     const struct initial_entry *entry;
     struct reader bytes;
-    struct digest fresh, saved; // in the new set-up, and in the checkpoint
+    struct portion_digest fresh, saved; // in the new set-up, and in the checkpoint
     bool is_seen, differs;
 };
 
@@ -45,6 +46,7 @@ struct finder {
     struct findings findings;
     struct buffer moved;   // struct moved_pointer
     struct buffer resized; // struct change
+    struct map old_sizes;  // each plus 1
 };
 
 static char *copy_of(const char *bytes, size_t used, size_t size) {
@@ -52,8 +54,8 @@ static char *copy_of(const char *bytes, size_t used, size_t size) {
     return used ? memcpy(copy, bytes, used) : copy;
 }
 
-static const struct digest *digest_of(const struct stored *stored) {
-    return (const struct digest *)(const void *)stored->bytes.at;
+static const struct portion_digest *digest_of(const struct stored *stored) {
+    return (const struct portion_digest *)(const void *)stored->bytes.at;
 }
 
 static struct stored *stored_for(const struct changes *changes, const struct portion *portion) {
@@ -104,7 +106,7 @@ static void compare_portion(const struct portion *portion, void *argument) {
     if (is_resized && !(stored && is_other_text(portion, stored)))
         BUFFER_PUSH(&finder->resized, struct change, *portion, .old_size = old_size);
     else if (stored && stored->entry->is_digest)
-        digest_add(&stored->fresh, portion);
+        portion_digest_add(&stored->fresh, portion);
     else if (stored && (is_resized || !equals_stored(portion, stored->bytes)))
         add_change(finder->changes, portion, stored);
 }
@@ -137,7 +139,8 @@ static bool is_comparable(struct location location) {
 static void note_pointer(struct finder *finder, char *slot, char *old) {
     struct block block;
     char *fresh;
-    if (heap_contains(slot) && (!heap_find(slot, &block) || block.shape == BLOCK_RUNTIME))
+    if (heap_contains(slot) && (finder->changes->has_moved_blocks || !heap_find(slot, &block) ||
+                                block.shape == BLOCK_RUNTIME))
         return;
     memcpy((void *)&fresh, slot, sizeof fresh);
     if (fresh != old)
@@ -173,14 +176,23 @@ static int name_length(const struct buffer *name) {
     return (int)name->size - (has_arrow ? 2 : 0);
 }
 
-// A compiler may leave out a block that nothing uses.
+// A compiler may leave out a block that nothing uses, and so move others.
+static bool may_only_have_moved(const struct finder *finder, const struct portion *portion) {
+    const struct type *type = portion->whole.type;
+    size_t size = portion->whole.range.size;
+    bool is_text = (!type || type->size == 1) && values_are_text(portion->whole.range.start, size);
+    return heap_is_of_threads(portion->range.start) || map_find(&finder->old_sizes, size + 1) ||
+           (portion->pool && map_find(&finder->old_sizes, 1)) ||
+           (is_text && finder->changes->is_renamed);
+}
+
 static void judge_sizes(struct finder *finder, const struct block_names *names, bool is_named) {
     struct changes *changes = finder->changes;
     BUFFER_EACH(&finder->resized, struct change, change) {
         struct portion *portion = &change->portion;
         struct buffer name = {0};
-        bool is_sure = !heap_is_of_threads(portion->range.start) || changes->are_wanted;
-        if (block_names_print(names, portion, &name) == is_named && is_sure &&
+        if (block_names_print(names, portion, &name) == is_named &&
+            (changes->are_wanted || !may_only_have_moved(finder, portion)) &&
             !heap_is_of_runtime(portion->range.start)) {
             if (change->old_size)
                 problem_set(&changes->problem,
@@ -208,7 +220,7 @@ static bool compare_digests(struct changes *changes, bool *lacks_some) {
         stored->differs =
             stored->is_seen && stored->entry->is_digest &&
             stored->fresh.hash != digest_of(stored)->hash &&
-            !(changes->is_rebuilt && digests_are_close(digest_of(stored), &stored->fresh));
+            !(changes->is_rebuilt && portion_digests_are_close(digest_of(stored), &stored->fresh));
         differs |= stored->differs;
     }
     return differs;
@@ -235,18 +247,23 @@ static void name_changes(struct finder *finder, const struct buffer *roots) {
 
 bool changes_find(struct changes *changes, struct initial initial, const struct buffer *roots,
                   const struct anchors *anchors) {
-    struct finder finder = {.changes = changes};
+    struct finder finder = {.changes = changes, .old_sizes = MAP_OF(bool)};
+    changes->is_renamed =
+        !changes->are_wanted && initial.header->program != hash_text(program_invocation_name);
     changes->stored = (struct map)MAP_OF(struct stored);
     for (struct reader rest = initial.entries; rest.left;) {
         const struct initial_entry *entry = READER_TAKE(&rest, struct initial_entry);
         *(struct stored *)map_insert(&changes->stored, entry->key, NULL) =
             (struct stored){entry, .bytes = reader_take_sized(&rest)};
+        map_insert(&finder.old_sizes, entry->size + 1, NULL);
     }
     scan_for_fixups(roots, anchors, &finder.findings);
     portions_each(roots, compare_portion, &finder);
     bool lacks_some = false, differs = compare_digests(changes, &lacks_some);
-    if (!finder.resized.size)
-        compare_pointers(&finder, initial, &(struct landmarks){roots, &anchors->kept});
+    BUFFER_EACH(&finder.resized, const struct change, change)
+        changes->has_moved_blocks |= !heap_is_of_threads(change->portion.range.start) &&
+                                     !heap_is_of_runtime(change->portion.range.start);
+    compare_pointers(&finder, initial, &(struct landmarks){roots, &anchors->kept});
     if (differs || finder.moved.size)
         portions_each(roots, collect_portion, &finder);
     if (changes->found.size || finder.resized.size)
@@ -257,6 +274,7 @@ bool changes_find(struct changes *changes, struct initial initial, const struct 
     findings_release(&finder.findings);
     buffer_release(&finder.moved);
     buffer_release(&finder.resized);
+    map_release(&finder.old_sizes);
     return changes->found.size && !problem_found(&changes->problem);
 }
 
@@ -362,6 +380,13 @@ static bool is_line_buffer(struct value value, const char *old, const char *fres
     return is_text;
 }
 
+static bool is_heap_address(struct value value, const char *bytes) {
+    char *address = NULL;
+    if (value.range.size >= sizeof address)
+        memcpy((void *)&address, bytes, sizeof address);
+    return heap_contains(address);
+}
+
 static void judge_value(struct value value, void *argument) {
     struct judge *judge = argument;
     struct changes *changes = judge->changes;
@@ -372,6 +397,9 @@ static void judge_value(struct value value, void *argument) {
     if (value_is_same(value, old, fresh) || strstr(value.name, IN_OUTPUT_STREAM) ||
         (!change->stored && value.form != FORM_POINTER) ||
         (changes->is_rebuilt && value_is_close(value, old, fresh)))
+        return;
+    if ((changes->is_renamed && (value.form == FORM_TEXT || value.form == FORM_STRING)) ||
+        (changes->has_moved_blocks && is_heap_address(value, fresh)))
         return;
     bool is_constant = module_has_read_only(value.range.start);
     bool is_untouched = is_constant || (saved && value_is_same(value, old, saved));
@@ -467,6 +495,8 @@ static void judge_change(struct judge *judge, struct change *change) {
                                            "files than it did; they must stay");
         return;
     }
+    if (changes->has_moved_blocks && !portion->variable)
+        return;
     if (!change->old && module_has_read_only(portion->range.start)) {
         if (!changes->are_wanted)
             problem_set(&changes->problem,
@@ -488,7 +518,8 @@ static void judge_change(struct judge *judge, struct change *change) {
         change->old = copy_of(portion_bytes(portion), portion->range.size, portion->range.size);
     if (change->old_size != portion->range.size ||
         (is_text_block(change) && memcmp(change->old, change->fresh, change->old_size) != 0)) {
-        judge_text_block(judge, is_there);
+        if (!changes->is_renamed)
+            judge_text_block(judge, is_there);
         return;
     }
     judge->saved = !is_there        ? NULL
@@ -502,7 +533,7 @@ void changes_judge(struct changes *changes) {
     struct judge judge = {.changes = changes};
     BUFFER_EACH(&changes->found, struct change, change)
         if (!change->old && is_still_there(change))
-            digest_add(&change->stored->saved, &change->portion);
+            portion_digest_add(&change->stored->saved, &change->portion);
     // Without a wish for new values, a block that no variable leads to may be a library's own.
     BUFFER_EACH(&changes->found, struct change, change)
         if (change->name.size && !problem_found(&changes->problem) &&

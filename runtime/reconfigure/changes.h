@@ -11,6 +11,10 @@ struct changes {
     struct problem problem;
     struct buffer list; // lines for the user, each ended by a null
 
+    // These two serve a mere rebuild, for which they are no change.
+    bool is_renamed; // so texts may differ by the program's name
+    bool has_moved_blocks;
+
     struct map stored;
     struct buffer found, patches;
 };

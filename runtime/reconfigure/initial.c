@@ -5,6 +5,7 @@
 #include "state/heap.h"
 #include "state/hidden.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
@@ -27,7 +28,7 @@ struct writer {
 
 struct pool {
     uint64_t key;
-    struct digest digest;
+    struct portion_digest digest;
 };
 
 // Files get their times from this clock.
@@ -61,7 +62,7 @@ static void save_portion(const struct portion *portion, void *argument) {
     if (!is_exact && portion->pool) {
         struct pool *pool = map_insert(&writer->pools, portion->pool, NULL);
         pool->key = portion->pool;
-        digest_add(&pool->digest, portion);
+        portion_digest_add(&pool->digest, portion);
         return;
     }
     BUFFER_PUSH(writer->out, struct initial_entry, portion->key, portion->whole.range.size,
@@ -73,8 +74,8 @@ static void save_portion(const struct portion *portion, void *argument) {
             size--;
         buffer_append_sized(writer->out, bytes, size);
     } else {
-        struct digest digest = {0};
-        digest_add(&digest, portion);
+        struct portion_digest digest = {0};
+        portion_digest_add(&digest, portion);
         buffer_append_sized(writer->out, &digest, sizeof digest);
     }
 }
@@ -101,6 +102,7 @@ void initial_save(struct buffer *out, const struct buffer *roots, const struct a
                                     .end = first ? first->end : now(),
                                     .input_position = initial_input_position(),
                                     .generators = hidden_hash_generators(),
+                                    .program = hash_text(program_invocation_name),
                                     .arguments = location_argument_count()};
     size_t header_at = out->size;
     buffer_extend(out, sizeof header);

@@ -11,6 +11,7 @@ struct initial_header {
     int64_t start, end;
     int64_t input_position;
     uint64_t generators; // a hash of the C library's random generators
+    uint64_t program;    // one of argv[0]
     uint32_t arguments;
     uint16_t has_all_pointers;
     uint16_t is_translated; // from another build

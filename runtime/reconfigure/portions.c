@@ -158,8 +158,8 @@ const char *portion_bytes(const struct portion *portion) {
 }
 
 // Integers and addresses read as reals of absurd magnitudes.
-static inline void add_reals(struct digest *digest, uint64_t key, const char *bytes, size_t count,
-                             size_t size) {
+static inline void add_reals(struct portion_digest *digest, uint64_t key, const char *bytes,
+                             size_t count, size_t size) {
     const double least = size == sizeof(float) ? 1e-36 : 1e-150;
     double sum = 0, magnitude = 0;
     uint64_t rest = 0;
@@ -185,7 +185,7 @@ static inline void add_reals(struct digest *digest, uint64_t key, const char *by
     digest->tolerance += magnitude * values_tolerance(size) / sqrt((double)count + 1);
 }
 
-void digest_add(struct digest *digest, const struct portion *portion) {
+void portion_digest_add(struct portion_digest *digest, const struct portion *portion) {
     const char *bytes = portion_bytes(portion);
     size_t size = portion->range.size, tail = size % sizeof(double);
     const struct type *type = portion->element ? portion->element : portion->whole.type;
@@ -202,7 +202,8 @@ void digest_add(struct digest *digest, const struct portion *portion) {
     }
 }
 
-bool digests_are_close(const struct digest *left, const struct digest *right) {
+bool portion_digests_are_close(const struct portion_digest *left,
+                               const struct portion_digest *right) {
     return left->hash_of_rest == right->hash_of_rest &&
            fabs(left->weighted_sum - right->weighted_sum) <= left->tolerance;
 }

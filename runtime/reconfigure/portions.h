@@ -24,7 +24,7 @@ void portions_each(const struct buffer *roots,
 const char *portion_bytes(const struct portion *portion);
 
 // Sums, so that several portions can share one.
-struct digest {
+struct portion_digest {
     uint64_t hash;
     // For a comparison that allows for rounding: of what does not look like reals, and of what
     // does.
@@ -32,7 +32,8 @@ struct digest {
     double weighted_sum, tolerance;
 };
 
-void digest_add(struct digest *digest, const struct portion *portion);
-bool digests_are_close(const struct digest *left, const struct digest *right);
+void portion_digest_add(struct portion_digest *digest, const struct portion *portion);
+bool portion_digests_are_close(const struct portion_digest *left,
+                               const struct portion_digest *right);
 
 #endif

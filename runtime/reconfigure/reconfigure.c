@@ -144,7 +144,7 @@ static void judge_input(void) {
     input.next = input.fresh + saved - input.old;
     if (saved <= input.old)
         return;
-    routes_copy_input(&old);
+    routes_collect_input(&job.own.log, &old);
     size_t size = (size_t)(saved - input.old), done = 0;
     buffer_extend(&fresh, size);
     input_set_position(input.fresh);

@@ -3,6 +3,7 @@
 #include "base/context.h"
 #include "base/map.h"
 #include "files/copy.h"
+#include "files/inputs.h"
 #include "files/streams.h"
 #include "libc/file_calls.h"
 #include "recover/fetching.h"
@@ -23,6 +24,7 @@ struct written {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int64_t first_start, first_end;
 static struct map written = MAP_OF(struct written);
+static struct buffer missing; // paths that the first set-up could not read, and that are there now
 static bool has_edited_input;
 static bool has_unseen_writes;  // by a child or a rename
 static struct problem replayed; // the first file that the first set-up made, and this one has read
@@ -40,8 +42,7 @@ static uint64_t key_of(const char *path) {
 }
 
 bool set_up_files_is_edited(const char *path) {
-    struct stat now; // TEMPORARY
-    bool is_edited = *path && stat(path, &now) == 0 && S_ISREG(now.st_mode) && strstr(path, "deck");
+    bool is_edited = *path && inputs_is_edited(path);
     has_edited_input |= is_edited;
     return is_edited;
 }
@@ -90,6 +91,29 @@ void set_up_files_note_replayed(const char *path) {
     if (!exists || (time > first_start && time <= first_end))
         problem_set(&replayed, "%s", path);
     pthread_mutex_unlock(&lock);
+}
+
+void set_up_files_note_missing(const char *path) {
+    if (access(path, R_OK) != 0)
+        return;
+    char *absolute = files_target_path(path);
+    pthread_mutex_lock(&lock);
+    buffer_append_sized(&missing, absolute, strlen(absolute) + 1);
+    pthread_mutex_unlock(&lock);
+    free(absolute);
+}
+
+// Another rank may have made such a file, so it cannot be taken for a new input.
+static void list_missing(struct buffer *list) {
+    for (struct reader rest = reader_of(&missing); rest.left;) {
+        const char *path = reader_take_sized(&rest).at;
+        if (inputs_is_changed_by_job((struct reader){0}, path))
+            continue;
+        buffer_print(list, "set-up has not read %s, which was missing when the job began",
+                     files_stored_path(path));
+        list->size++;
+    }
+    buffer_release(&missing);
 }
 
 static bool is_read_to_its_end(int fd) {
@@ -144,6 +168,7 @@ void set_up_files_judge(bool has_changes, struct problem *problem, struct buffer
         list->size++;
     }
     map_release(&written);
+    list_missing(list);
     has_changes = fetching_greatest(has_changes || has_edited_input);
     if (!fetching_greatest(writes_otherwise) || !problem_found(&replayed))
         return;

@@ -18,6 +18,8 @@ void set_up_files_note_written(const char *path, int stand_in);
 int set_up_files_stand_in(const char *path);
 // A regular file that is read as it was in the first set-up.
 void set_up_files_note_replayed(const char *path);
+// One that the first set-up could not open for reading.
+void set_up_files_note_missing(const char *path);
 
 // At a loop's head. The checkpoint has a position in the old text of such a file.
 void set_up_files_check_open_inputs(struct problem *problem);

@@ -229,10 +229,10 @@ void routes_adopt_revision(void) {
     input_end_logged = false;
 }
 
-void routes_copy_input(struct buffer *input) {
-    for (struct reader log = reader_of(&job.own.log); log.left;) {
+void routes_collect_input(const struct buffer *log, struct buffer *input) {
+    for (struct reader rest = reader_of(log); rest.left;) {
         struct leg parts;
-        enum entry_kind kind = take_entry(&log, &parts)->kind;
+        enum entry_kind kind = take_entry(&rest, &parts)->kind;
         if (kind == ENTRY_INPUT || kind == ENTRY_LAST_INPUT)
             buffer_append(input, parts.departure.at, parts.departure.left);
     }

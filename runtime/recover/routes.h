@@ -43,6 +43,7 @@ void routes_start_over(void);
 
 // Adds to the log what the program has read from standard input.
 void routes_log_input(void);
+void routes_collect_input(const struct buffer *log, struct buffer *input);
 
 void routes_each_image(const struct buffer *log, void (*visit)(struct reader image, void *argument),
                        void *argument);
@@ -75,7 +76,5 @@ struct reader routes_initial_state(int route);
 // A reconfiguring set-up writes a new log, leg by leg, which takes the old one's place at the end.
 void routes_revise_leg(int route, const struct buffer *roots, const struct initial_header *first);
 void routes_adopt_revision(void);
-// Appends all the standard input that the log has.
-void routes_copy_input(struct buffer *input);
 
 #endif

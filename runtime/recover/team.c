@@ -7,6 +7,8 @@
 #include "recover/seating.h"
 #include "recover/ulfm.h"
 
+#include <stdlib.h>
+
 bool team_has_news;
 
 static double patience = 20;
@@ -77,6 +79,10 @@ bool team_needs_repair(void) {
     PMPI_Group_free(&failed_ranks);
     PMPI_Group_free(&failed);
     return dead > 0;
+}
+
+bool team_may_have_lost_one(void) {
+    return team_tolerates_faults() && team_needs_repair();
 }
 
 bool team_blames_failure(int error) {
@@ -167,6 +173,25 @@ bool team_exchange(struct reader out, int to, struct buffer *in, int from) {
         got += in_size;
     }
     return true;
+}
+
+bool team_gather(struct reader own, struct buffer *all, int *starts) {
+    int size = (int)own.left, *sizes = checked_calloc(2 * (size_t)job.size, sizeof size);
+    starts = starts ? starts : sizes + job.size;
+    bool is_whole =
+        PMPI_Allgather(&size, 1, MPI_INT, sizes, 1, MPI_INT, job.ranks) == MPI_SUCCESS &&
+        !team_may_have_lost_one();
+    all->size = 0;
+    for (int rank = 0; is_whole && rank < job.size; rank++) {
+        starts[rank] = (int)all->size;
+        buffer_extend(all, (size_t)sizes[rank]);
+    }
+    is_whole =
+        is_whole && (!all->size || (PMPI_Allgatherv(own.at, size, MPI_BYTE, all->data, sizes,
+                                                    starts, MPI_BYTE, job.ranks) == MPI_SUCCESS &&
+                                    !team_may_have_lost_one()));
+    free(sizes);
+    return is_whole;
 }
 
 bool team_broadcast(struct buffer *bytes, int root) {
