@@ -354,3 +354,8 @@ bool inputs_is_edited(const char *path) {
     free(target);
     return is_edited;
 }
+
+bool inputs_have_edits(void) {
+    HOLDING(&lock);
+    return edited.count;
+}

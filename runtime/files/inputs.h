@@ -37,5 +37,6 @@ bool inputs_is_changed_by_job(struct reader sections, const char *path);
 // next restore then keeps this process's fingerprints.
 void inputs_accept_edit(const char *path);
 bool inputs_is_edited(const char *path);
+bool inputs_have_edits(void);
 
 #endif

@@ -203,6 +203,10 @@ bool comms_rebuild_from(const struct comm *first) {
     return build_all(first);
 }
 
+void comms_abandon_real(void) {
+    map_release(&reals);
+}
+
 bool comms_rebuild(void) {
     return comms_rebuild_from(saved.first);
 }

@@ -66,5 +66,7 @@ void comms_revoke(void);
 bool comms_rebuild(void);
 // The same on a rank that keeps its state, from a copy of the checkpoint's list.
 bool comms_rebuild_from(const struct comm *first);
+// Ahead of that, if they may hold messages that no later communicator must get.
+void comms_abandon_real(void);
 
 #endif

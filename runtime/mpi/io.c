@@ -1,11 +1,11 @@
 // Opening, closing and describing files; io_access.c reads and writes them.
 #include "mpi/io.h"
 
+#include "files/inputs.h"
 #include "files/undo.h"
 #include "local/local.h"
 #include "mpi/datatypes.h"
 #include "mpi/errors.h"
-#include "reconfigure/set_up_files.h"
 #include "state/files.h"
 #include "state/globals.h"
 
@@ -122,7 +122,7 @@ int MPI_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info hints, MPI
                              .filetype = MPI_BYTE,
                              .errhandler = errors_hold(default_errhandler),
                              .mode = mode};
-    if (journal_is_revising && set_up_files_is_edited(path))
+    if (journal_is_revising && inputs_is_edited(path))
         report_fatal(
             "%s has changed, and --reconfigure takes no new values through MPI-IO; put the "
             "file back",

@@ -164,6 +164,17 @@ void requests_drain(void) {
     orphans.size = 0;
 }
 
+void requests_withdraw_real(void) {
+    for (struct request *request = saved.first; request; request = request->next) {
+        if (request->state != REQUEST_ACTIVE || request->real == MPI_REQUEST_NULL ||
+            request->kind == REQUEST_SEND)
+            continue;
+        if (request->kind == REQUEST_RECEIVE)
+            PMPI_Cancel(&request->real);
+        PMPI_Wait(&request->real, MPI_STATUS_IGNORE);
+    }
+}
+
 void requests_forget_real(void) {
     for (struct request *request = saved.first; request; request = request->next) {
         request->real = MPI_REQUEST_NULL;

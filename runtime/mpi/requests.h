@@ -77,6 +77,9 @@ void requests_abandon(MPI_Request real, void *memory);
 // local recovery, the receives that have their message are then done, and the rest stay active.
 void requests_drain(void);
 
+// The same with no failure, ahead of a restore.
+void requests_withdraw_real(void);
+
 // After a restore, which has brought back another process's real requests.
 void requests_forget_real(void);
 

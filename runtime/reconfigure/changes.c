@@ -1,5 +1,8 @@
 #include "reconfigure/changes.h"
 
+#include "mpi/payload.h"
+#include "mpi/requests.h"
+#include "mpi/windows.h"
 #include "reconfigure/block_names.h"
 #include "state/heap.h"
 #include "state/ranges.h"
@@ -245,6 +248,19 @@ static void name_changes(struct finder *finder, const struct buffer *roots) {
     block_names_release(&names);
 }
 
+static void find_unsteady_memory(struct changes *changes) {
+    for (const struct request *request = requests_first(); request; request = request->next)
+        for (int i = 0; request->kind != REQUEST_SEND && i < payload_blocks(request->data); i++) {
+            struct output block = payload_block(request->data, i);
+            if (block.buffer && block.count > 0)
+                BUFFER_PUSH(&changes->awaited, struct range, block.buffer, payload_size(block));
+        }
+    for (const struct window *window = windows_first(); window; window = window->next)
+        BUFFER_PUSH(&changes->exposed, struct range, window->base, (size_t)window->size);
+    ranges_normalize(&changes->awaited);
+    ranges_normalize(&changes->exposed);
+}
+
 bool changes_find(struct changes *changes, struct initial initial, const struct buffer *roots,
                   const struct anchors *anchors) {
     struct finder finder = {.changes = changes, .old_sizes = MAP_OF(bool)};
@@ -257,6 +273,7 @@ bool changes_find(struct changes *changes, struct initial initial, const struct 
             (struct stored){entry, .bytes = reader_take_sized(&rest)};
         map_insert(&finder.old_sizes, entry->size + 1, NULL);
     }
+    find_unsteady_memory(changes);
     scan_for_fixups(roots, anchors, &finder.findings);
     portions_each(roots, compare_portion, &finder);
     bool lacks_some = false, differs = compare_digests(changes, &lacks_some);
@@ -398,7 +415,8 @@ static void judge_value(struct value value, void *argument) {
         (!change->stored && value.form != FORM_POINTER) ||
         (changes->is_rebuilt && value_is_close(value, old, fresh)))
         return;
-    if ((changes->is_renamed && (value.form == FORM_TEXT || value.form == FORM_STRING)) ||
+    if (ranges_hold(&changes->awaited, value.range.start) ||
+        (changes->is_renamed && (value.form == FORM_TEXT || value.form == FORM_STRING)) ||
         (changes->has_moved_blocks && is_heap_address(value, fresh)))
         return;
     bool is_constant = module_has_read_only(value.range.start);
@@ -416,6 +434,11 @@ static void judge_value(struct value value, void *argument) {
                     "the pointer `%s`, which set-up now aims at another heap block; it must "
                     "allocate in the same order" CURE_OF_LAYOUT,
                     value.name);
+    } else if (ranges_hold(&changes->exposed, value.range.start)) {
+        problem_set(
+            &changes->problem,
+            "set-up now gives %s, in a window that other ranks may write; put the old setting back",
+            line.data);
     } else if (!is_untouched && is_line_buffer(value, old, fresh, saved)) {
         buffer_print(&line, " is not taken, since the loop has written other text there");
         list_line(judge, line.data);
@@ -495,7 +518,12 @@ static void judge_change(struct judge *judge, struct change *change) {
                                            "files than it did; they must stay");
         return;
     }
-    if (changes->has_moved_blocks && !portion->variable)
+    // Where threads' small blocks lie may depend on timing.
+    bool may_be_other_block =
+        changes->has_moved_blocks ||
+        (!changes->are_wanted && portion->pool && heap_is_of_threads(portion->range.start));
+    if ((may_be_other_block && !portion->variable) ||
+        (!change->old && ranges_hold(&changes->awaited, portion->range.start)))
         return;
     if (!change->old && module_has_read_only(portion->range.start)) {
         if (!changes->are_wanted)
@@ -559,6 +587,8 @@ void changes_release(struct changes *changes) {
     map_release(&changes->stored);
     buffer_release(&changes->found);
     buffer_release(&changes->patches);
+    buffer_release(&changes->awaited);
+    buffer_release(&changes->exposed);
     buffer_release(&changes->list);
     *changes = (struct changes){0};
 }

@@ -17,6 +17,8 @@ struct changes {
 
     struct map stored;
     struct buffer found, patches;
+    // Ranges that other ranks write when they like: those of pending requests, and windows.
+    struct buffer awaited, exposed;
 };
 
 // While the state is as set-up has made it. Returns whether there is anything to judge.

@@ -1,8 +1,10 @@
 #include "reconfigure/reconfigure.h"
 
 #include "files/input.h"
+#include "files/inputs.h"
 #include "files/mute.h"
 #include "mpi/comms.h"
+#include "mpi/locks.h"
 #include "mpi/requests.h"
 #include "reconfigure/changes.h"
 #include "reconfigure/set_up_files.h"
@@ -11,6 +13,7 @@
 #include "recover/fetching.h"
 #include "recover/filing.h"
 #include "recover/record.h"
+#include "state/description.h"
 #include "state/hidden.h"
 #include "store/journal.h"
 
@@ -27,6 +30,8 @@ static struct changes changes;
 static struct problem problem;
 static struct buffer list; // of all heads
 static bool has_changes;
+static bool has_cause; // the arguments or the build are others
+static int64_t goal;   // the checkpoint's leg
 
 // Positions in standard input: at the end of the old and the new set-up, and the one to go on from.
 static struct {
@@ -72,14 +77,20 @@ static void check_way(const struct buffer *log, int64_t leg) {
     fetching_refuse(checkpoint, &obstacle);
 }
 
-void reconfigure_prepare(uint64_t number, const struct buffer *log, int64_t leg,
+void reconfigure_prepare(uint64_t number, const struct fetched *record,
                          struct translation *translation) {
+    const struct buffer *log = &record->parts[PART_LOG];
     checkpoint = number;
+    goal = checkpoint_header_in(&record->parts[PART_IMAGE])->leg;
     routes_each_initial_state(log, translate, translation);
     bool is_rebuilt = fetching_greatest(translation->is_rebuilt);
     mode = reconfigure_is_wanted() ? RECONFIGURED : is_rebuilt ? REBUILT : PLAIN;
-    if (mode == RECONFIGURED)
-        check_way(log, leg);
+    if (mode == RECONFIGURED) {
+        check_way(log, goal);
+        has_cause =
+            is_rebuilt || !description_fits(reader_of(&record->parts[PART_DESCRIPTION]), false,
+                                            &(struct problem){0}, &(struct problem){0});
+    }
     if (job.rank != 0)
         return;
     RECORD_SET(has_changed_job, mode != PLAIN);
@@ -118,6 +129,11 @@ bool reconfigure_compare(int route, const struct buffer *roots) {
     struct reader saved = mode == PLAIN ? (struct reader){0} : routes_initial_state(route);
     if (!saved.left)
         return false;
+    // Ranks that are still in set-up may need this one's windows.
+    if (mode == RECONFIGURED) {
+        fetching_check(PMPI_Barrier(job.ranks));
+        locks_serve(false);
+    }
     struct initial initial = initial_open(saved);
     changes.are_wanted = mode == RECONFIGURED;
     changes.is_rebuilt = initial.header->is_translated;
@@ -134,6 +150,9 @@ bool reconfigure_compare(int route, const struct buffer *roots) {
     input.old = initial.header->input_position;
     input.fresh = initial_input_position();
     routes_revise_leg(route, roots, initial.header);
+    // The checkpoint has long had the messages that set-up leaves in flight.
+    requests_withdraw_real();
+    comms_abandon_real();
     return true;
 }
 
@@ -201,9 +220,32 @@ static void say_changes(void) {
     buffer_release(&list);
 }
 
+static bool has_user_changed_something(void) {
+    struct buffer old = {0};
+    routes_collect_input(&job.own.log, &old);
+    bool has_changed = has_cause || inputs_have_edits() || !input_is_same(reader_of(&old));
+    buffer_release(&old);
+    return fetching_greatest(has_changed);
+}
+
+// A script may keep the flag, although its program's set-up depends on timing.
+static void resume_plainly(void) {
+    if (fetching_elect(&problem) && problem_found(&problem))
+        report_say("the arguments, the inputs and the program are as they were, so the job resumes "
+                   "unchanged, although this differs: %s",
+                   problem.text);
+    mode = PLAIN;
+    changes_release(&changes);
+    routes_aim(goal);
+}
+
 static void refuse_together(void) {
     if (!fetching_greatest(problem_found(&problem)))
         return;
+    if (mode == RECONFIGURED && !has_user_changed_something()) {
+        resume_plainly();
+        return;
+    }
     mute_end();
     fetching_refuse(checkpoint, &problem);
 }
@@ -259,6 +301,7 @@ void reconfigure_leave(const struct resil_loop *loop, const struct buffer *roots
     if (mode != RECONFIGURED)
         return;
     fetching_check(comms_rebuild() ? MPI_SUCCESS : MPI_ERR_OTHER);
+    locks_serve(true);
     roots = without_skips(roots);
     const struct findings *findings = checkpoint_examine(loop, roots);
     if (problem_found(&findings->problem))

@@ -4,6 +4,7 @@
 #ifndef RESIL_RECONFIGURE_RECONFIGURE_H
 #define RESIL_RECONFIGURE_RECONFIGURE_H
 
+#include "recover/fetching.h"
 #include "resil_abi.h"
 #include "state/glossary.h"
 
@@ -12,8 +13,8 @@ bool reconfigure_is_wanted(void);
 // From the loading of the checkpoint until one with the new values is taken.
 bool reconfigure_is_under_way(void);
 
-// All ranks call it once they have the checkpoint's log and the way to its loop.
-void reconfigure_prepare(uint64_t number, const struct buffer *log, int64_t leg,
+// All ranks call it, once the checkpoint's images have been translated.
+void reconfigure_prepare(uint64_t number, const struct fetched *record,
                          struct translation *translation);
 // After a replay has been begun.
 void reconfigure_begin_set_up(void);

@@ -24,9 +24,8 @@ struct written {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int64_t first_start, first_end;
 static struct map written = MAP_OF(struct written);
-static struct buffer missing; // paths that the first set-up could not read, and that are there now
-static bool has_edited_input;
-static bool has_unseen_writes;  // by a child or a rename
+static struct buffer missing;  // paths that the first set-up could not read, and that are there now
+static bool has_unseen_writes; // by a child or a rename
 static struct problem replayed; // the first file that the first set-up made, and this one has read
 
 void set_up_files_begin(int64_t start, int64_t end) {
@@ -41,12 +40,6 @@ static uint64_t key_of(const char *path) {
     return key;
 }
 
-bool set_up_files_is_edited(const char *path) {
-    bool is_edited = *path && inputs_is_edited(path);
-    has_edited_input |= is_edited;
-    return is_edited;
-}
-
 static bool is_among(const char *call, const char *calls) {
     const char *found = strstr(calls, call);
     return found && found[-1] == ' ' && found[strlen(call)] == ' ';
@@ -58,7 +51,7 @@ void set_up_files_expect(const char *call, const char *path, uint64_t key) {
     if (is_among(call, " system spawn fork rename renameat renameat2 "))
         has_unseen_writes = true;
     // Children run, since they may read the inputs, but they can change no file.
-    if (is_among(call, " spawn fork wait ") || set_up_files_is_edited(path))
+    if (is_among(call, " spawn fork wait ") || (*path && inputs_is_edited(path)))
         journal_forget_answers(key);
     else if (is_among(call, " open stat ") && set_up_files_stand_in(path) >= 0 &&
              file_call_foresee_success(key, &(struct reader){0}))
@@ -129,7 +122,7 @@ void set_up_files_check_open_inputs(struct problem *problem) {
             opening->stands_for || (opening->flags & O_ACCMODE) != O_RDONLY)
             continue;
         char *name = files_name_behind(files_link_to(fd).text);
-        if (name && set_up_files_is_edited(name) && !is_read_to_its_end(fd))
+        if (name && inputs_is_edited(name) && !is_read_to_its_end(fd))
             problem_set(problem,
                         "%s has changed, and set-up leaves it open and partly read for the loop; "
                         "put it back",
@@ -169,7 +162,7 @@ void set_up_files_judge(bool has_changes, struct problem *problem, struct buffer
     }
     map_release(&written);
     list_missing(list);
-    has_changes = fetching_greatest(has_changes || has_edited_input);
+    has_changes = fetching_greatest(has_changes || inputs_have_edits());
     if (!fetching_greatest(writes_otherwise) || !problem_found(&replayed))
         return;
     if (has_changes) {

@@ -11,7 +11,6 @@ void set_up_files_begin(int64_t start, int64_t end);
 
 // Takes the old answers that no longer hold out of the log, ahead of a call.
 void set_up_files_expect(const char *call, const char *path, uint64_t key);
-bool set_up_files_is_edited(const char *path);
 
 void set_up_files_note_written(const char *path, int stand_in);
 // A descriptor of the stand-in that set-up has written for `path`, or -1.

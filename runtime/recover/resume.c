@@ -132,8 +132,7 @@ static bool adapt(uint64_t number, struct fetched *record) {
     routes_each_image(&record->parts[PART_LOG], translate, &translation);
     translate(image, &translation);
     fetching_refuse(number, &translation.problem);
-    reconfigure_prepare(number, &record->parts[PART_LOG],
-                        checkpoint_header_in(&record->parts[PART_IMAGE])->leg, &translation);
+    reconfigure_prepare(number, record, &translation);
     translation_close(&translation);
     if (problem_found(&doubt))
         report_warning(job.rank == 0, "%s", doubt.text);

@@ -40,3 +40,14 @@ work=$top/expected launch plain
     build -DON_STACK -DSPREAD
     refuses 'the pointer `cells`, which this build' strays
 }
+
+# A build that crashes says nothing against the checkpoint.
+begin
+build -DCRASH
+(cd work && not timeout 60 resil run -n 2 ../strays 2>../errors)
+grep 'for the second time since the job resumed with another build' errors
+test -z "$(find ck -name 'aside-*')"
+build
+launch strays
+resumed_at 8
+is_plain_result

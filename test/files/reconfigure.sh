@@ -32,6 +32,16 @@ RESIL_KILL_AT=0@rename:5 launch steered && false
     refuses "set-up's communication: .* MPI_Barrier" steered
 }
 
+# A set-up that goes another way with nothing edited is no reason to refuse.
+deck 16 1 5 8 1 short
+cp -a ck saved-ck && cp -a work saved-work
+EXTRA_BARRIER=1 launch steered
+grep 'resumes unchanged' errors
+resumed_at 12
+work=$top/expected launch plain
+is_plain_result
+rm -r ck work && mv saved-ck ck && mv saved-work work
+
 # Stopped, and all four ways at once. A checkpoint of them is there before the loop goes on.
 deck 18 2.5 5 8 1 lengthy
 echo 2.25 >slope

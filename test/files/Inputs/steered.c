@@ -98,7 +98,7 @@ int main(int argc, char **argv) {
     if (own_rank() == 0 && scanf("%lf", &slope) != 1)
         slope = 1;
     MPI_Bcast(&slope, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
-    for (int i = 0; i < settings->barriers; i++)
+    for (int i = 0; i < settings->barriers + (getenv("EXTRA_BARRIER") != NULL); i++)
         MPI_Barrier(MPI_COMM_WORLD);
     for (int i = 0; i < TABLE; i++)
         table[i] = slope * i / 7;

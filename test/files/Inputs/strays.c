@@ -3,6 +3,8 @@
 // is made by the loop. RATE is a constant of set-up, and NUDGE changes its last bits.
 #include "../../support/coupling.h"
 
+#include <signal.h>
+
 #ifndef RATE
 #define RATE 0.3
 #endif
@@ -46,6 +48,10 @@ int main(int argc, char **argv) {
         if (!cells)
             cells = from_first(middle);
         cells[FIRST + step] += couple(rate + weights[step]);
+#ifdef CRASH
+        if (step == 9 && own_rank() == 0)
+            raise(SIGSEGV);
+#endif
         below[step] += 1;
         above[step] += 2;
     }
