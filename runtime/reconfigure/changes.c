@@ -419,6 +419,10 @@ static void judge_value(struct value value, void *argument) {
         (changes->is_renamed && (value.form == FORM_TEXT || value.form == FORM_STRING)) ||
         (changes->has_moved_blocks && is_heap_address(value, fresh)))
         return;
+    // Compilers and threads may allocate in another order.
+    bool is_other_block = leads_to_other_block(value, old, fresh);
+    if (is_other_block && !changes->are_wanted)
+        return;
     bool is_constant = module_has_read_only(value.range.start);
     bool is_untouched = is_constant || (saved && value_is_same(value, old, saved));
     // Such as the date of the build.
@@ -429,7 +433,7 @@ static void judge_value(struct value value, void *argument) {
     print_value(&line, value, old);
     buffer_print(&line, " -> ");
     print_value(&line, value, fresh);
-    if (leads_to_other_block(value, old, fresh)) {
+    if (is_other_block) {
         problem_set(&changes->problem,
                     "the pointer `%s`, which set-up now aims at another heap block; it must "
                     "allocate in the same order" CURE_OF_LAYOUT,
