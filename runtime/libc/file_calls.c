@@ -3,6 +3,7 @@
 #include "files/children.h"
 #include "libc/answers.h"
 #include "libc/callers.h"
+#include "reconfigure/set_up_files.h"
 #include "state/files.h"
 #include "store/journal.h"
 
@@ -32,9 +33,12 @@ uint64_t file_call_key(const char *call, const char *path) {
     if (journal_mode == JOURNAL_OFF)
         return 0;
     const char *former = files_former_home_of(path);
-    path = former ? path + strlen(former) + strspn(path + strlen(former), "/")
-                  : files_stored_path(path);
-    return hash_mix(hash_text(call), hash_text(path));
+    const char *stored = former ? path + strlen(former) + strspn(path + strlen(former), "/")
+                                : files_stored_path(path);
+    uint64_t key = hash_mix(hash_text(call), hash_text(stored));
+    if (journal_is_revising)
+        set_up_files_expect(call, files_follow_home(path, (char[PATH_MAX]){0}), key);
+    return key;
 }
 
 uint64_t file_call_key_of(const char *call, const struct opening *opening) {
@@ -44,7 +48,7 @@ uint64_t file_call_key_of(const char *call, const struct opening *opening) {
 
 bool file_call_recall(uint64_t key, long *result, struct reader *rest) {
     struct reader answer;
-    if (!key || journal_mode != JOURNAL_REPLAYING || !journal_read_answer(key, &answer))
+    if (!key || !journal_has_answers() || !journal_read_answer(key, &answer))
         return false;
     const struct outcome *outcome = READER_TAKE(&answer, struct outcome);
     *result = outcome->result;
@@ -53,6 +57,10 @@ bool file_call_recall(uint64_t key, long *result, struct reader *rest) {
     if (rest)
         *rest = answer;
     return true;
+}
+
+bool file_call_foresee_success(uint64_t key, struct reader *rest) {
+    return journal_peek_answer(key, rest) && READER_TAKE(rest, struct outcome)->result >= 0;
 }
 
 long file_call_remember(uint64_t key, long result, const void *rest, size_t size) {
@@ -90,6 +98,9 @@ bool file_call_holds_back(uint64_t key, const char *call, long *result) {
 const char *file_call_own_path(const char *path, char room[PATH_MAX]) {
     static const char prefix[] = "/proc/";
     char *rest;
+    int stand_in = journal_is_revising ? set_up_files_stand_in(path) : -1;
+    if (stand_in >= 0)
+        return strcpy(room, files_link_to(stand_in).text);
     if (*path != '/')
         return path;
     if (strncmp(path, prefix, strlen(prefix)) != 0)

@@ -75,6 +75,7 @@ struct record_header {
     uint64_t furthest;               // the highest iteration of any checkpoint in --dir
     uint64_t filed, filed_iteration; // the last that was committed
     uint64_t not_filed;              // the last that could not be written
+    uint64_t has_changed_job;        // the latest launch resumed with another build or set-up
     uint64_t orders_taken;
     uint64_t spares_wanted; // for the next launch, or 0
     struct progress progress;

@@ -48,7 +48,8 @@ static bool has_checkpoints(const char *path) {
 }
 
 static bool starts_afresh(const struct job_file *found, bool is_relaunch) {
-    return !is_relaunch && (job.options.fresh || (found->has_finished && !job.options.resume_from));
+    return !is_relaunch && (job.options.fresh || (found->has_finished && !job.options.resume_from &&
+                                                  !job.options.reconfigure));
 }
 
 bool directory_promises_resume(void) {
@@ -153,6 +154,9 @@ static bool has_served_a_job(const char *undo_folder) {
 static void take_over(void) {
     if (job.options.fresh && job.options.resume_from)
         report_fatal("--fresh removes the checkpoint that --resume-from names; give one of them");
+    if (job.options.fresh && job.options.reconfigure)
+        report_fatal(
+            "--fresh removes the checkpoint that --reconfigure goes on from; give one of them");
     directory.path = own_path();
     directory.last_alive = lock_last_beat(directory.path.text);
     directory.is_writable = take_lock();

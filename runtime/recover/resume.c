@@ -2,6 +2,7 @@
 
 #include "files/input.h"
 #include "files/inputs.h"
+#include "reconfigure/reconfigure.h"
 #include "recover/checkpoint.h"
 #include "recover/directory.h"
 #include "recover/fetching.h"
@@ -98,7 +99,8 @@ static struct choice choose_or_refuse(struct fetched *record) {
         report_warning(true, "checkpoint %" PRIu64 " has failed twice, and is set aside", failing);
     if (!wanted && !choice.number)
         choice = choose(INT64_MAX, 1, record);
-    if (choice.number || !(wanted || choice.saw_shared))
+    bool must_resume = wanted || (reconfigure_is_wanted() && directory.found.has_finished);
+    if (choice.number || !(must_resume || choice.saw_shared))
         return choice;
     if (job.rank == 0 && wanted)
         report_fatal("%s has no good checkpoint %" PRIu64 "; list the directory, and give "
@@ -122,7 +124,8 @@ static void translate(struct reader image, void *argument) {
 // Returns whether the program has been rebuilt.
 static bool adapt(uint64_t number, struct fetched *record) {
     struct problem difference = {0}, doubt = {0};
-    description_fits(reader_of(&record->parts[PART_DESCRIPTION]), &difference, &doubt);
+    description_fits(reader_of(&record->parts[PART_DESCRIPTION]), reconfigure_is_wanted(),
+                     &difference, &doubt);
     fetching_refuse(number, &difference);
     struct translation translation;
     struct reader image = checkpoint_image_in(&record->parts[PART_IMAGE]);
@@ -130,6 +133,7 @@ static bool adapt(uint64_t number, struct fetched *record) {
     routes_each_image(&record->parts[PART_LOG], translate, &translation);
     translate(image, &translation);
     fetching_refuse(number, &translation.problem);
+    reconfigure_prepare(number, record, &translation);
     translation_close(&translation);
     if (problem_found(&doubt))
         report_warning(job.rank == 0, "%s", doubt.text);
@@ -221,7 +225,7 @@ bool resume_load(void) {
     check_standing(choice.number);
     bool is_rebuilt = choice.number && adapt(choice.number, &record);
     bool is_of_format_1 = choice.number && record.header.version == 1;
-    if (choice.number)
+    if (choice.number && !reconfigure_is_under_way())
         check_standard_input(choice.number, &record);
     struct reader image =
         choice.number ? checkpoint_image_in(&record.parts[PART_IMAGE]) : (struct reader){0};
@@ -235,8 +239,8 @@ bool resume_load(void) {
     chosen_one.number = choice.number;
     chosen_one.launch = choice.number ? record.header.launch : 0;
     // The replay may yet lead to a refusal. One of format 1 reads the files themselves.
-    chosen_one.waits_for_replay =
-        fetching_greatest((is_rebuilt || inputs_unchecked()) && !is_of_format_1);
+    chosen_one.waits_for_replay = fetching_greatest(
+        (is_rebuilt || reconfigure_is_under_way() || inputs_unchecked()) && !is_of_format_1);
     if (!chosen_one.waits_for_replay)
         resume_commit();
     // A node has gone, and with it the second copy of some ranks.

@@ -2,6 +2,7 @@
 
 #include "files/inputs.h"
 #include "files/ownership.h"
+#include "reconfigure/reconfigure.h"
 #include "recover/ending.h"
 #include "recover/job.h"
 #include "recover/team.h"
@@ -13,7 +14,7 @@
 static bool check_inputs(struct reader sections, bool before_replay, struct reader evidence,
                          struct problem *problem) {
     struct buffer own = {0}, all = {0}, is_jobs = {0};
-    inputs_list_changed(sections, before_replay, &own);
+    inputs_list_changed(sections, before_replay && !reconfigure_is_under_way(), &own);
     bool is_whole = team_gather(reader_of(&own), &all, NULL);
     for (struct reader rest = reader_of(&all); is_whole && rest.left;) {
         const char *path = reader_take_sized(&rest).at;
@@ -27,7 +28,9 @@ static bool check_inputs(struct reader sections, bool before_replay, struct read
     struct reader rest = reader_of(&all);
     for (size_t i = 0; is_whole && i < is_jobs.size; i++) {
         const char *path = reader_take_sized(&rest).at;
-        if (!is_jobs.data[i])
+        if (!is_jobs.data[i] && reconfigure_is_under_way())
+            inputs_accept_edit(path);
+        else if (!is_jobs.data[i])
             problem_set(problem,
                         "the input %s has changed since the job read it, and going on would mix "
                         "the old with the new. "

@@ -18,6 +18,8 @@ resumes() {
         cp "$input" expected
     fi
     work=$top/expected launch "$2.plain"
+    RESIL_DIR=ck RESIL_RECONFIGURE=1 launch "$2" && return 1
+    grep 'an earlier Resil began the job' errors
     RESIL_DIR=ck launch "$2"
     resumed_at 12
     diff -r -x ck expected work
