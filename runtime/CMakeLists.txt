@@ -8,7 +8,7 @@ set(core_sources
   base/buffer.c base/context.c base/draft.c base/map.c base/report.c base/spill.c base/thread.c
   cxx/streams.cpp
   files/children.c files/cookies.c files/copy.c files/descriptors.c files/format_1.c files/input.c
-  files/kernel_audit.c files/mappings.c files/mute.c files/originals.c files/pipes.c
+  files/kernel_audit.c files/mapped_changes.c files/mappings.c files/mute.c files/originals.c files/pipes.c
   files/provider.c files/recipes.c files/remote.c files/saved_descriptors.c files/saved_files.c
   files/streams.c files/supervisor.c files/touches.c files/undo.c files/undo_apply.c
   files/undo_log.c files/claims.c files/digest.c files/inputs.c files/ownership.c

@@ -102,8 +102,11 @@ static void *start_confined(void *argument) {
     int listener = supervisor_confine();
     start->refusal = listener < 0 ? errno : 0;
     supervisor_give(start->child, listener);
-    if (listener >= 0)
-        start->error = start->start(start->argument);
+    if (listener < 0)
+        return NULL;
+    // If this rank died, a child that held its own listener would wait for ever in execve.
+    NEXT(close_range)((unsigned)listener, (unsigned)listener, CLOSE_RANGE_UNSHARE);
+    start->error = start->start(start->argument);
     return NULL;
 }
 

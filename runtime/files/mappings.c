@@ -202,6 +202,21 @@ void mappings_each_file(void (*visit)(int fd, bool is_written, void *argument), 
         visit(mapping->handle, is_written(mapping), argument);
 }
 
+void mappings_each_shared(void (*visit)(const struct shared_view *view, void *argument),
+                          void *argument) {
+    if (!mappings.size)
+        return;
+    pthread_mutex_lock(&lock);
+    BUFFER_EACH(&mappings, const struct mapping, mapping)
+        if (mapping->shape.is_shared && (mapping->shape.protection & PROT_READ) &&
+            !mapping->is_uneven)
+            visit(&(struct shared_view){range_of(mapping), mapping->shape.offset,
+                                        mapping->shape.serial, mapping->handle,
+                                        mapping->stands_for},
+                  argument);
+    pthread_mutex_unlock(&lock);
+}
+
 void mappings_audit(struct problem *problem) {
     BUFFER_EACH(&mappings, const struct mapping, mapping) {
         if (!mapping->is_uneven &&

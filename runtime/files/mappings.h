@@ -23,6 +23,18 @@ void mappings_note_use(void);
 // Visits a descriptor of each mapped file, and whether the program can change it that way.
 void mappings_each_file(void (*visit)(int fd, bool is_written, void *argument), void *argument);
 
+struct shared_view {
+    struct range range;
+    off_t offset;
+    uint32_t serial;
+    int handle; // O_PATH
+    bool is_stand_in;
+};
+
+// Visits the shared mappings that can be read, one thread at a time.
+void mappings_each_shared(void (*visit)(const struct shared_view *view, void *argument),
+                          void *argument);
+
 void mappings_audit(struct problem *problem);
 void mappings_save(struct buffer *image);
 void mappings_restore(struct reader saved, bool replaying);

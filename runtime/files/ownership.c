@@ -61,14 +61,31 @@ static void put_item(struct buffer *evidence, struct item item, const char *path
     buffer_append_sized(evidence, other, strlen(other) + 1);
 }
 
-static void describe_move(const struct loaded_note *loaded, struct buffer *evidence) {
+// A rename may have failed. The claim on the new name, just ahead of the note, has its outcome.
+static bool has_moved(const struct undo_log *log, off_t place, const struct loaded_note *move,
+                      const char *other) {
+    struct claim claim;
+    bool is_found = false;
+    for (size_t i = BUFFER_COUNT(&log->claims, off_t); !is_found && i-- > 0;) {
+        struct loaded_note loaded = {0};
+        off_t earlier = *BUFFER_AT(&log->claims, off_t, i);
+        is_found = earlier < place && undo_log_read(log, earlier, &loaded) &&
+                   strcmp(loaded.path, other) == 0 && undo_log_read_claim(&loaded, &claim);
+        free(loaded.path);
+    }
+    if (is_found && !claim.changes_under_way)
+        return claim.inode == move->status.inode;
+    struct stat status;
+    return lstat(move->path, &status) != 0 || status.st_ino != move->status.inode;
+}
+
+static void describe_move(const struct undo_log *log, off_t place, const struct loaded_note *loaded,
+                          struct buffer *evidence) {
     char stored[PATH_MAX + 1] = "";
     copy_from_file((struct file_place){loaded->fd, loaded->data_at}, stored,
                    loaded->note.data_size < PATH_MAX ? loaded->note.data_size : PATH_MAX);
     char *other = files_real_path(stored);
-    // The rename may have failed.
-    struct stat status;
-    if (lstat(loaded->path, &status) != 0 || status.st_ino != loaded->status.inode)
+    if (has_moved(log, place, loaded, other))
         put_item(evidence,
                  (struct item){MOVE, loaded->note.kind == WAS_EXCHANGED,
                                .claim.after = loaded->note.time},
@@ -91,7 +108,7 @@ void ownership_describe(const struct undo_log *log, struct buffer *evidence) {
         if (undo_log_read(log, *place, &loaded) &&
             (loaded.note.kind == WAS_EXCHANGED ||
              (loaded.note.kind == WAS_RENAMED && S_ISDIR(loaded.note.mode))))
-            describe_move(&loaded, evidence);
+            describe_move(log, *place, &loaded, evidence);
         free(loaded.path);
     }
 }

@@ -72,8 +72,9 @@ static void save_locks(struct buffer *image, int fd) {
 
 static void save_opening(struct buffer *image, int fd, struct opening *opening) {
     bool is_file = opening->kind == OPENING_FILE;
+    int linking = opening->is_nameless ? opening->flags & (O_TMPFILE | O_EXCL) : 0;
     BUFFER_PUSH(image, struct saved_opening, opening->serial, opening->kind,
-                opening->kind == OPENING_STANDARD ? opening->flags : fcntl(fd, F_GETFL),
+                opening->kind == OPENING_STANDARD ? opening->flags : fcntl(fd, F_GETFL) | linking,
                 opening->pipe ? opening->pipe->serial : (uint32_t)opening->origin,
                 is_file ? NEXT(lseek)(fd, 0, SEEK_CUR) : -1, opening->key, opening->is_entropy,
                 opening->has_stream);

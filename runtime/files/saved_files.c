@@ -99,20 +99,22 @@ static int make_nameless_directory(void) {
     return fd;
 }
 
-// On the disk where it was, if this node has that.
-static int make_nameless_file(char *last_name) {
+// On the disk where it was, if this node has that. Only one from O_TMPFILE can be given a name.
+static int make_nameless_file(char *last_name, int flags) {
     *strrchr(last_name, '/') = '\0';
-    int fd = *last_name ? open(last_name, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600) : -1;
+    int exclusive = (flags & O_TMPFILE) == O_TMPFILE ? flags & O_EXCL : O_EXCL;
+    int fd = *last_name ? open(last_name, O_TMPFILE | O_RDWR | O_CLOEXEC | exclusive, 0600) : -1;
     return fd >= 0 ? fd : memfd_create("resil-nameless", MFD_CLOEXEC);
 }
 
-static int restore_contents(const struct saved_file *entry, char *path, struct reader contents) {
+static int restore_contents(const struct saved_file *entry, char *path, struct reader contents,
+                            int flags) {
     bool is_first;
     int *fd = map_insert(&with_contents, entry->identity, &is_first);
     if (!is_first)
         return *fd;
     *fd = entry->is_nameless
-              ? make_nameless_file(path)
+              ? make_nameless_file(path, flags)
               : open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (*fd < 0 || !copy_to_file((struct file_place){*fd, 0}, contents.at, contents.left))
         report_fatal(
@@ -159,7 +161,7 @@ struct reopened saved_file_open(struct reader *saved, int flags, bool replaying)
                             .is_nameless = entry->is_nameless,
                             .is_temporary = entry->has_contents};
     if (entry->has_contents && (entry->is_nameless || !replaying)) {
-        file.fd = saved_files_open_again(restore_contents(entry, path, contents), flags);
+        file.fd = saved_files_open_again(restore_contents(entry, path, contents, flags), flags);
         fchmod(file.fd, entry->mode | S_IRUSR | S_IWUSR);
     } else if (entry->is_nameless) {
         file.fd = make_nameless_directory();

@@ -400,7 +400,7 @@ static bool look_up(struct entry *entry, const char *path, enum effect effect) {
                      "links that lead "
                      "there, or run with --trust '%s'",
                      former, entry->path, name);
-    if (entry->exists && (effect & (ON_CONTENTS | ON_SIZE)))
+    if ((effect & TO_APPEND) || (entry->exists && (effect & (ON_CONTENTS | ON_SIZE))))
         inputs_note_change(entry->path, &entry->status);
     if ((effect & TO_APPEND) ||
         (entry->exists && S_ISREG(entry->status.st_mode) && (effect & ON_CONTENTS)))
@@ -457,6 +457,8 @@ static void conclude_entry(const struct entry *before, const struct change *chan
             (change->size && change->offset + change->size >= UINT64_MAX / 2)) {
             claim_describe(claim, before->path, now.exists ? &now.status : NULL, now.time);
             claim->has_replaced = true;
+            // A descriptor's position may no longer be the end of the file.
+            undo_generation += before->exists;
         } else if (change->size) {
             claim->has_overwritten = true;
         }

@@ -1,6 +1,7 @@
 #include "libc/file_calls.h"
 
 #include "files/children.h"
+#include "files/mapped_changes.h"
 #include "libc/answers.h"
 #include "libc/callers.h"
 #include "reconfigure/set_up_files.h"
@@ -51,6 +52,7 @@ bool file_call_recall(uint64_t key, long *result, struct reader *rest) {
     if (!key || !journal_has_answers() || !journal_read_answer(key, &answer))
         return false;
     const struct outcome *outcome = READER_TAKE(&answer, struct outcome);
+    mapped_changes_pass(key);
     *result = outcome->result;
     if (outcome->result < 0)
         errno = (int)outcome->error;
@@ -70,6 +72,7 @@ long file_call_remember(uint64_t key, long result, const void *rest, size_t size
     struct outcome outcome = {result, result < 0 ? error : 0};
     journal_write_answer(key, (struct reader){(const char *)&outcome, sizeof outcome},
                          (struct reader){rest, result < 0 ? 0 : size});
+    mapped_changes_pass(key);
     errno = error;
     return result;
 }

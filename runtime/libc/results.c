@@ -29,7 +29,6 @@
 // clang-format off
 ALLOCATES(wchar_t *, wcsdup, (const wchar_t *text), text)
 ALLOCATES(void *, reallocarray, (void *block, size_t count, size_t size), block, count, size)
-ALLOCATES(char *, getcwd, (char *path, size_t size), path, size)
 ALLOCATES(char *, get_current_dir_name, (void), )
 ALLOCATES(char **, backtrace_symbols, (void *const *frames, int count), frames, count)
 ALLOCATES(int, hcreate_r, (size_t count, struct hsearch_data *table), count, table)
@@ -99,9 +98,6 @@ static ssize_t read_line(char **line, size_t *capacity, int delimiter, FILE *str
 // NOLINTBEGIN(bugprone-reserved-identifier): the C library's names
 int __vasprintf_chk(char **text, int level, const char *format, va_list arguments);
 int __asprintf_chk(char **text, int level, const char *format, ...);
-char *__getcwd_chk(char *path, size_t size, size_t room);
-
-ALLOCATES(char *, __getcwd_chk, (char *path, size_t size, size_t room), path, size, room)
 
 RESIL_EXPORT int vasprintf(char **text, const char *format, va_list arguments) {
     return hand_over_text(text, NEXT(vasprintf)(text, format, arguments), CALLER);

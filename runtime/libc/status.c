@@ -3,9 +3,11 @@
 
 #include "files/touches.h"
 #include "files/undo.h"
+#include "libc/allocation.h"
 #include "libc/callers.h"
 #include "libc/file_calls.h"
 #include "state/files.h"
+#include "store/journal.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -243,30 +245,55 @@ RESIL_EXPORT char *__realpath_chk(const char *path, char *resolved, size_t room)
     return resolve_for(CALLER, path, resolved);
 }
 
-// In a replay the directory may be gone; the log then answers for what is in it.
-static int change_directory(uint64_t key, int live_result) {
-    long result;
+// In a replay the directory may be gone; the log then answers for what is in it. Or it may be there
+// only now.
+static int change_directory(uint64_t key, const char *path, int fd) {
+    long result = 0;
     undo_generation++;
-    return (int)(file_call_recall(key, &result, NULL)
-                     ? result
-                     : file_call_remember(key, live_result, NULL, 0));
+    bool is_recalled = file_call_recall(key, &result, NULL);
+    int live = result < 0 ? -1 : path ? NEXT(chdir)(path) : NEXT(fchdir)(fd);
+    return (int)(is_recalled ? result : file_call_remember(key, live, NULL, 0));
 }
 
 int program_chdir(const char *path) {
     char room[PATH_MAX];
     path = file_call_own_path(path, room);
     touch(AT_FDCWD, path);
-    return change_directory(file_call_key("chdir", path), NEXT(chdir)(path));
+    return change_directory(file_call_key("chdir", path), path, -1);
 }
 
 RESIL_EXPORT int chdir(const char *path) {
-    return file_call_begin(CALLER, LOOKS) ? program_chdir(path)
-                                          : change_directory(0, NEXT(chdir)(path));
+    return file_call_begin(CALLER, LOOKS) ? program_chdir(path) : change_directory(0, path, -1);
 }
 
 RESIL_EXPORT int fchdir(int fd) {
     const struct opening *opening = descriptors_find(fd);
     return change_directory(opening ? file_call_key_of("chdir", opening) : 0,
-                            opening && opening->stands_for ? NEXT(chdir)(opening->stands_for)
-                                                           : NEXT(fchdir)(fd));
+                            opening ? opening->stands_for : NULL, fd);
+}
+
+// For the same reason, set-up's questions about the working directory are logged.
+static char *name_directory(const void *caller, char *path, size_t size) {
+    char real[PATH_MAX];
+    bool is_logged = journal_mode != JOURNAL_OFF && (size || !path) &&
+                     file_call_begin(caller, LOOKS) && program_realpath(".", real);
+    ALLOCATING_FOR(caller);
+    if (!is_logged || (size && strlen(real) >= size))
+        return NEXT(getcwd)(path, size);
+    if (path)
+        return strcpy(path, real);
+    size = size ? size : strlen(real) + 1;
+    char *copy = calloc(size, 1);
+    return copy ? allocation_hand_over(strcpy(copy, real), size, caller) : NULL;
+}
+
+RESIL_EXPORT char *getcwd(char *path, size_t size) {
+    return name_directory(CALLER, path, size);
+}
+
+RESIL_EXPORT char *__getcwd_chk(char *path, size_t size, size_t room);
+char *__getcwd_chk(char *path, size_t size, size_t room) {
+    if (size > room)
+        __chk_fail();
+    return name_directory(CALLER, path, size);
 }

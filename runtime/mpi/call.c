@@ -1,5 +1,6 @@
 #include "mpi/call.h"
 
+#include "files/mapped_changes.h"
 #include "local/local.h"
 #include "mpi/errors.h"
 #include "mpi/locks.h"
@@ -64,6 +65,7 @@ static void *logged_bytes(const char *call, uint64_t detail, size_t size, bool i
     uint64_t kind = hash_mix(hash_text(call), detail), signature = hash_mix(kind, size);
     if (journal_is_revising)
         return revise(call, kind, size, is_text);
+    mapped_changes_pass(signature);
     if (journal_mode == JOURNAL_RECORDING)
         return journal_write(signature, size);
     struct reader result;

@@ -15,6 +15,10 @@ recovers() {
     grep -q '"kill"' events || fail 'no rank was killed'
     grep -q "\"$1\".*\"rank\":1,.*\"iteration\":[123]0" events ||
         fail "rank 1 did not go on from a checkpoint"
+    # resil run, the first process, may look at the program's imports.
+    local first
+    read -r first _ <trace
+    sed -i "0,/^$first .*openat(.*summer\"/{//d}" trace
     for file in summer input; do
         (($(grep -Ec "(openat\(AT_FDCWD, |execve\()\"$shared/$file\"" trace) == 1)) ||
             fail "$file was not read just once"
