@@ -21,6 +21,7 @@ install(FILES completion.zsh DESTINATION share/zsh/site-functions RENAME _resil)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples
   DESTINATION share/doc/resil)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/ARCHITECTURE.md
+  ${PROJECT_SOURCE_DIR}/CHANGELOG.md
   ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/resil)
 
 set(manual_dir ${PROJECT_BINARY_DIR}/share/man/man1)
