@@ -56,7 +56,8 @@ struct opening {
     uint64_t generation;
     uint64_t free_from;
     struct claims claims;
-    bool is_past_notes; // its position is there
+    bool is_past_notes;   // its position is there
+    off_t write_position; // while that holds
 };
 
 struct descriptor {

@@ -278,6 +278,21 @@ static bool is_void(const struct account *account, const struct claim *claim) {
            claim->last < account->first->before;
 }
 
+// Writers with positions of their own may have written the same range.
+static bool may_collide(const struct inquiry *inquiry, const struct account *account,
+                        const struct claim *claim) {
+    if (!claim->has_own_position || !claim->appended)
+        return false;
+    BUFFER_EACH(&inquiry->claims, const struct claim *, each) {
+        const struct claim *other = *each;
+        if (other != claim && other->appended && !is_void(account, other) &&
+            other->base < claim->base + claim->appended &&
+            claim->base < other->base + other->appended)
+            return true;
+    }
+    return false;
+}
+
 static struct account make_account(const struct inquiry *inquiry) {
     struct account account = {.is_exact = inquiry->claims.size > 0};
     BUFFER_EACH(&inquiry->claims, const struct claim *, each) {
@@ -295,8 +310,9 @@ static struct account make_account(const struct inquiry *inquiry) {
             !claim->changes_under_way && (!claim->under_way || !is_void(&account, claim));
         if (is_void(&account, claim))
             continue;
-        account.is_exact &=
-            !overlaps && !claim->has_overwritten && claim->after > inquiry->record->undone_at;
+        account.is_exact &= !overlaps && !claim->has_overwritten &&
+                            claim->after > inquiry->record->undone_at &&
+                            !may_collide(inquiry, &account, claim);
         account.size += claim->appended;
         account.under_way += claim->under_way;
         account.is_read_too |= claim->is_read_too;

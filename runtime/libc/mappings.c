@@ -7,6 +7,7 @@
 #include "libc/set_up_reads.h"
 #include "state/foreign.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -45,6 +46,10 @@ static void *map_memory(void *start, size_t size, int protection, int flags, int
     if (opening && opening->kind == OPENING_FILE && S_ISREG(opening->status.st_mode) &&
         !context.runtime_depth)
         return map_file(start, size, protection, flags, fd, offset);
+    if (opening && opening->stands_for && S_ISDIR(opening->status.st_mode)) {
+        errno = ENODEV;
+        return MAP_FAILED;
+    }
     void *mapped = NEXT(mmap)(start, size, protection, flags, fd, offset);
     if (mapped != MAP_FAILED && (flags & MAP_FIXED) && !context.runtime_depth)
         mappings_remove((struct range){mapped, size});

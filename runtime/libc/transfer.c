@@ -21,8 +21,6 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-_Static_assert((int)AT_POSITION == (int)AT_END,
-               "a write at the position goes on where the last has ended");
 _Static_assert(sizeof(off_t) == sizeof(off64_t), "the functions with 64 must be the same");
 
 static bool is_input(const struct opening *opening) {
@@ -140,14 +138,17 @@ static bool before_write(int fd, struct opening *opening, size_t size, off_t off
         skip_write(fd, opening, size, offset);
         return false;
     }
+    off_t at = offset == AT_POSITION ? opening->write_position : offset;
     bool is_free = opening->generation == undo_generation &&
                    (offset == AT_POSITION || (opening->flags & O_APPEND)
                         ? opening->is_past_notes
                         : (uint64_t)offset >= opening->free_from);
     if (!is_free && opening->kind == OPENING_FILE && S_ISREG(opening->status.st_mode) &&
         !opening->stands_for && (opening->flags & O_ACCMODE) != O_RDONLY)
-        offset = note_write(fd, opening, size, offset);
-    claims_begin_write(opening->claims, opening->flags & O_APPEND ? AT_END : offset, size);
+        at = note_write(fd, opening, size, offset);
+    if (offset == AT_POSITION)
+        opening->write_position = at + (off_t)size;
+    claims_begin_write(opening->claims, opening->flags & O_APPEND ? AT_END : at, size);
     return true;
 }
 
