@@ -404,13 +404,11 @@ void children_audit(struct problem *problem) {
                                    ? NULL
                                    : recipe_find_obstacle(child);
         if (obstacle)
-            problem_set(
-                problem,
-                "at the head of the loop the child process `%s` %s, and no other process could "
-                "take "
-                "it over; wait for it in the iteration that starts it, or run with --trust '%s' if "
-                "no result depends on it",
-                child->name, obstacle, child->name);
+            problem_set(problem,
+                        "at the head of the loop the child process `%s` %s, and no other process "
+                        "could take it over; wait for it in the iteration that starts it, or run "
+                        "with --trust '%s' if no result depends on it",
+                        child->name, obstacle, child->name);
     }
     sweep();
 }

@@ -60,8 +60,7 @@ static void add_file(struct converted *converted, const struct listed_file *file
     buffer_append_sized(&converted->openings, NULL, 0);
     buffer_append_sized(&converted->openings, NULL, 0);
     if (file->has_stream || is_standard)
-        add_stream(converted, is_standard ? STANDARD_SERIAL(file->fd) : file->serial,
-                   file->fd,
+        add_stream(converted, is_standard ? STANDARD_SERIAL(file->fd) : file->serial, file->fd,
                    file_streams_flags_for(file->flags) | (file->at_end ? _IO_EOF_SEEN : 0));
 }
 

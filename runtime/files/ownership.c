@@ -428,10 +428,8 @@ static bool is_trusted(const char *path) {
 static void refuse(struct problem *problem, const char *path, const char *what) {
     problem_set(problem,
                 "someone else has %s %s since the checkpoint, and going back would destroy or mix "
-                "their data. "
-                "No file has been changed: put it as it was, run with --trust '%s' to go on with "
-                "it as it is, or "
-                "start over with --fresh",
+                "their data. No file has been changed: put it as it was, run with --trust '%s' to "
+                "go on with it as it is, or start over with --fresh",
                 what, path, strrchr(path, '/') + 1);
 }
 
@@ -564,13 +562,11 @@ static void keep(const char *path, uint64_t first, const char *folder) {
                            INT64_MAX, &(uint64_t){0}) < 0 ||
         fdatasync(to) != 0)
         report_fatal("cannot tell whether only the job has changed %s, nor keep a copy of it in "
-                     "%s: %s; make room "
-                     "there",
+                     "%s: %s; make room there",
                      path, folder, strerror(errno));
     report_warning(true,
                    "cannot tell whether only the job has changed %s since the checkpoint; what is "
-                   "taken back is "
-                   "kept in %s",
+                   "taken back is kept in %s",
                    path, copy.text);
     close(from);
     close(to);

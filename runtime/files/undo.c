@@ -397,8 +397,7 @@ static bool look_up(struct entry *entry, const char *path, enum effect effect) {
         return false;
     if (former)
         report_fatal("the job was copied from %s, and is about to change %s there; replace the "
-                     "links that lead "
-                     "there, or run with --trust '%s'",
+                     "links that lead there, or run with --trust '%s'",
                      former, entry->path, name);
     if ((effect & TO_APPEND) || (entry->exists && (effect & (ON_CONTENTS | ON_SIZE))))
         inputs_note_change(entry->path, &entry->status);

@@ -34,12 +34,11 @@ bool removed_files_compare(struct problem *problem, bool *are_shared) {
         if (rank != job.rank &&
             is_shared_with((struct reader){all.data + starts[rank],
                                            (size_t)(starts[rank + 1] - starts[rank])}))
-            problem_set(
-                problem,
-                "ranks %d and %d write to each other through a file or shared memory whose name "
-                "has been "
-                "removed, so a replacement could not find it; remove the name after the loop",
-                job.rank, rank);
+            problem_set(problem,
+                        "ranks %d and %d write to each other through a file or shared memory whose "
+                        "name has been removed, so a replacement could not find it; remove the "
+                        "name after the loop",
+                        job.rank, rank);
     *are_shared = problem_found(problem);
     buffer_release(&all);
     free(starts);

@@ -151,10 +151,8 @@ bool rollback_check_lasting_files(uint64_t number, bool needs_log, struct reader
     if (state != LOG_SOUND && (needs_log || !is_empty) && !foreign_is_trusted("resil-undo"))
         problem_set(&problem,
                     "the undo log %s %s, so the program's files cannot be taken back to checkpoint "
-                    "%llu. No file has "
-                    "been changed: put the log back, start over with --fresh, or run with --trust "
-                    "resil-undo to go on "
-                    "with the files as they are",
+                    "%llu. No file has been changed: put the log back, start over with --fresh, or "
+                    "run with --trust resil-undo to go on with the files as they are",
                     lasting->path, faults[state], (unsigned long long)number);
     return strangers_check(
         (struct way_back){lasting, image, directory.last_alive, is_before_replay}, &problem);

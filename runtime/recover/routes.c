@@ -78,8 +78,7 @@ static bool leg_is_known(const struct resil_site *site) {
         return problem_set(&problem,
                            "%s:%d: the MPI results before this loop do not fit the set-up log; "
                            "raise --spill-limit, name a larger disk with --spill-dir, or add "
-                           "`#pragma resil loop` to the earlier loop "
-                           "that communicates",
+                           "`#pragma resil loop` to the earlier loop that communicates",
                            site->file, site->line);
     return true;
 }

@@ -33,10 +33,9 @@ static bool check_inputs(struct reader sections, bool before_replay, struct read
         else if (!is_jobs.data[i])
             problem_set(problem,
                         "the input %s has changed since the job read it, and going on would mix "
-                        "the old with the new. "
-                        "No file has been changed: put it as it was, take the new one on with "
-                        "--reconfigure, run with "
-                        "--trust '%s' if the change does not matter, or start over with --fresh",
+                        "the old with the new. No file has been changed: put it as it was, take "
+                        "the new one on with --reconfigure, run with --trust '%s' if the change "
+                        "does not matter, or start over with --fresh",
                         path, strrchr(path, '/') + 1);
     }
     buffer_release(&own);
