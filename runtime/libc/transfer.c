@@ -146,6 +146,8 @@ static bool before_write(int fd, struct opening *opening, size_t size, off_t off
     if (!is_free && opening->kind == OPENING_FILE && S_ISREG(opening->status.st_mode) &&
         !opening->stands_for && (opening->flags & O_ACCMODE) != O_RDONLY)
         at = note_write(fd, opening, size, offset);
+    else if (!is_free)
+        opening->claims = (struct claims){0};
     if (offset == AT_POSITION)
         opening->write_position = at + (off_t)size;
     claims_begin_write(opening->claims, opening->flags & O_APPEND ? AT_END : at, size);
