@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 // Below the usual limit of 1024, and above what MPI needs for hundreds of peers.
@@ -74,11 +75,25 @@ void descriptors_disown(void) {
     highest = -1;
 }
 
+// Once a file's times have been asked for, Linux stamps its next write finely, which is slow.
+static struct stat status_without_times(int fd) {
+    struct statx file;
+    struct stat status = {0};
+    if (NEXT(statx)(fd, "", AT_EMPTY_PATH, STATX_TYPE | STATX_MODE | STATX_INO | STATX_SIZE,
+                    &file) == 0)
+        status = (struct stat){.st_dev = makedev(file.stx_dev_major, file.stx_dev_minor),
+                               .st_ino = file.stx_ino,
+                               .st_mode = file.stx_mode,
+                               .st_size = (off_t)file.stx_size,
+                               .st_blksize = file.stx_blksize};
+    return status;
+}
+
 struct opening *descriptors_adopt(int fd, int flags) {
     struct opening *opening = checked_calloc(1, sizeof *opening);
     opening->serial = ++descriptors_serial;
     opening->flags = flags;
-    NEXT(fstat)(fd, &opening->status);
+    opening->status = status_without_times(fd);
     mode_t mode = opening->status.st_mode;
     bool has_path =
         S_ISREG(mode) || S_ISDIR(mode) || S_ISCHR(mode) || S_ISBLK(mode) || S_ISLNK(mode);
@@ -135,13 +150,15 @@ static int duplicate_high(int fd, int command) {
     return moved;
 }
 
-int descriptors_show(int fd) {
+static int show(int fd, bool is_just_opened) {
     struct descriptor entry = descriptors_get(fd);
     if (!entry.opening || entry.is_shown)
         return fd;
     int error = errno, moved = -1;
+    bool closes_on_exec =
+        is_just_opened ? entry.opening->flags & O_CLOEXEC : NEXT(fcntl)(fd, F_GETFD);
     if (fd > STDERR_FILENO && fd < FIRST_SHOWN)
-        moved = duplicate_high(fd, NEXT(fcntl)(fd, F_GETFD) ? F_DUPFD_CLOEXEC : F_DUPFD);
+        moved = duplicate_high(fd, closes_on_exec ? F_DUPFD_CLOEXEC : F_DUPFD);
     descriptors_attach(moved < 0 ? fd : moved, entry.opening, true);
     if (moved >= 0) {
         descriptors_forget(fd);
@@ -149,6 +166,14 @@ int descriptors_show(int fd) {
     }
     errno = error;
     return moved < 0 ? fd : moved;
+}
+
+int descriptors_show(int fd) {
+    return show(fd, false);
+}
+
+int descriptors_show_opened(int fd) {
+    return show(fd, true);
 }
 
 int descriptors_note_system(int fd) {

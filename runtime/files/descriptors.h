@@ -35,8 +35,9 @@ struct opening {
     atomic_int references;
     uint32_t serial;
     int flags;
-    struct stat status; // when it was opened; of a stand-in, its file's type and block size
-    int origin;         // 0, 1 or 2, for OPENING_STANDARD
+    struct stat
+        status; // when it was opened, without times; of a stand-in, its file's type and block size
+    int origin; // 0, 1 or 2, for OPENING_STANDARD
     struct pipe *pipe;
     char *stands_for;    // the path of the file, if this is only a stand-in for it
     const char *hazard;  // why it must not be open at a checkpoint, or null
@@ -97,6 +98,8 @@ void descriptors_release(struct opening *opening);
 void descriptors_forget(int fd);
 // Moves it to a number that is free in every process, clear of those that MPI takes.
 int descriptors_show(int fd);
+// The same, with one system call fewer, for a descriptor that still has the flags of its opening.
+int descriptors_show_opened(int fd);
 // For one of MPI or Resil; it may be negative. It moves off the standard numbers, which a program
 // that has closed one counts on getting back.
 int descriptors_note_system(int fd);

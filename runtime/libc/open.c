@@ -22,7 +22,7 @@ static int open_for(const struct module *caller, int directory, const char *path
                    : descriptors_note_system(NEXT(openat)(directory, path, flags, mode));
     int fd = NEXT(openat)(plan.directory, plan.path, plan.flags, mode);
     opening_conclude(&plan, fd);
-    return descriptors_show(fd);
+    return plan.same_as ? descriptors_show(fd) : descriptors_show_opened(fd);
 }
 
 int program_open(int directory, const char *path, int flags, mode_t mode) {

@@ -223,15 +223,19 @@ enum open_verdict opening_prepare(struct open_plan *plan, const struct module *c
     return verdict;
 }
 
-static void conclude_live(const struct open_plan *plan, struct opening *opening) {
+static bool seems_new(int fd) {
+    struct stat file;
+    return fstat(fd, &file) == 0 && !file.st_size &&
+           claims_time_of(file.st_ctim) == claims_time_of(file.st_mtim);
+}
+
+static void conclude_live(const struct open_plan *plan, int fd, struct opening *opening) {
     const struct stat *file = &opening->status;
     if (!S_ISREG(file->st_mode))
         return;
     // Another rank has taken the file away meanwhile, and this call may have made a new one.
     bool is_other = plan->is_remembered && plan->last_inode != file->st_ino;
-    bool seems_new = !file->st_size && file->st_ctim.tv_sec == file->st_mtim.tv_sec &&
-                     file->st_ctim.tv_nsec == file->st_mtim.tv_nsec && (plan->flags & O_CREAT);
-    if (plan->creates || (is_other && seems_new))
+    if (plan->creates || (is_other && (plan->flags & O_CREAT) && seems_new(fd)))
         undo_note_new_file(plan->full.text, file, plan->creates);
     opening->claims = plan->is_remembered && !is_other ? plan->claims : undo_conclude_open();
     claims_describe_opening(opening->claims, plan->given_flags);
@@ -289,7 +293,7 @@ void opening_conclude(struct open_plan *plan, int fd) {
         answer = (struct open_answer){opening->key, file->st_size, file->st_mode,
                                       (uint32_t)file->st_blksize};
         if (plan->generation)
-            conclude_live(plan, opening);
+            conclude_live(plan, fd, opening);
     }
     undo_conclude();
     if (plan->stand_in)

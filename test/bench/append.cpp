@@ -43,9 +43,10 @@ int main(int argc, char **argv) {
         // The checkpoint and the audit of the first iterations are left out.
         if (step == steps / 10)
             start = MPI_Wtime();
-        double sum = step;
+        double part = step;
         for (double &cell : cells)
-            sum += cell = 0.5 * cell + 1;
+            part += cell = 0.5 * cell + 1;
+        double sum = part;
         MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
         append(way, path.c_str(), held, step, sum);
         if (step == steps - 1)

@@ -297,6 +297,7 @@ def set_up(options: argparse.Namespace, name: str) -> Path:
 def parse_options() -> argparse.Namespace:
     parser = common_parser(__doc__, runs=2000)
     parser.add_argument("--shrink", action="store_true", help="make each failing program small")
+    parser.add_argument("--also", type=int, nargs="+", default=[], metavar="SEED")
     parser.add_argument("--plain", action="store_true", help="compare two plain runs instead")
     parser.add_argument(
         "--without",
@@ -313,7 +314,7 @@ def main() -> None:
     options = parse_options()
     work = set_up(options, "libc-chaos")
 
-    seeds = range(options.seed, options.seed + options.runs)
+    seeds = [*range(options.seed, options.seed + options.runs), *options.also]
     drawn = [libc_programs.draw(seed, options.without) for seed in seeds]
     batches = collections.defaultdict(list)
     for program in drawn:
