@@ -59,7 +59,7 @@ static void touch(int directory, const char *path) {
     if (recall(key, &result, out, room))                                                           \
         return result;                                                                             \
     char own_path[PATH_MAX];                                                                       \
-    path = file_call_own_path(path, own_path);                                                     \
+    (path) = file_call_own_path(path, own_path);                                                   \
     touch(directory, path);                                                                        \
     result = real_call;                                                                            \
     return file_call_remember(key, result, out, size)
