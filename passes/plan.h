@@ -6,6 +6,7 @@
 #include "span.h"
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -218,8 +219,8 @@ struct Plan {
     std::vector<Span> catch_alls;
     std::vector<Candidate> candidates; // the likeliest first
     std::set<unsigned> register_keywords;
-    std::set<unsigned> uninitialized_scalars; // where their declarators end
-    std::uint64_t layout = 0;                 // of all the unit's own types
+    std::map<unsigned, std::string> zero_initializers; // by where their declarators end
+    std::uint64_t layout = 0;                          // of all the unit's own types
     bool defines_type_info = false;
     // A template has a static variable, and a library's functions may be alone in instantiating it.
     bool needs_every_instance = false;

@@ -233,8 +233,40 @@ bool Locals::take_place_before(const Declared &declared, const Declared &shadow,
     return true;
 }
 
+// There, one declaration stands for variables of several types.
+static bool is_in_template(const VarDecl *variable) {
+    for (const DeclContext *scope = variable->getDeclContext(); scope; scope = scope->getParent())
+        if (const auto *function = dyn_cast<FunctionDecl>(scope))
+            if (function->isDependentContext() || function->getTemplateInstantiationPattern())
+                return true;
+    return false;
+}
+
+// The initializer for a variable that would otherwise begin with garbage, or null.
+static const char *zero_for(const VarDecl *variable, bool is_cxx) {
+    QualType type = variable->getType();
+    if (type->isPointerType())
+        return variable->hasInit() ? nullptr : " = 0";
+    if (!variable->hasLocalStorage() || is_in_template(variable) || type->isVariablyModifiedType())
+        return nullptr;
+    if (type->isBuiltinType() && type->isArithmeticType())
+        return variable->hasInit() ? nullptr : " = 0";
+    if (!is_cxx) {
+        bool takes_braces = type->isAggregateType() || type->isUnionType() ||
+                            type->isEnumeralType() || type->isAnyComplexType();
+        return takes_braces && !variable->hasInit() ? " = {0}" : nullptr;
+    }
+    // Clang gives a plain struct the call of its trivial constructor.
+    const auto *call = dyn_cast_or_null<CXXConstructExpr>(variable->getInit());
+    bool is_bare = !variable->hasInit() ||
+                   (call && !call->getNumArgs() && call->getParenOrBraceRange().isInvalid());
+    return is_bare && type->isAggregateType() && type.isCXX98PODType(variable->getASTContext())
+               ? " = {}"
+               : nullptr;
+}
+
 // Lets generated code take the variable's address, and keeps garbage out of a saved pointer, and
-// out of a number that a resume compares with what set-up gave.
+// out of what a resume compares with the first set-up.
 void Locals::prepare_declaration(const VarDecl *variable) {
     const Unit &unit = analysis_.unit;
     if (variable->getStorageClass() == SC_Register) {
@@ -244,13 +276,12 @@ void Locals::prepare_declaration(const VarDecl *variable) {
                 analysis_.plan.register_keywords.insert(specifiers.begin + offset);
         });
     }
-    QualType type = variable->getType();
-    if ((type->isPointerType() || (type->isBuiltinType() && type->isArithmeticType())) &&
-        !variable->hasInit() && !variable->hasAttrs() && !isa<ParmVarDecl>(variable) &&
+    const char *zero = zero_for(variable, unit.is_cxx());
+    if (zero && !variable->hasAttrs() && !isa<ParmVarDecl>(variable) &&
         !variable->isCXXForRangeDecl() && !(unit.is_cxx() && has_jumps_)) {
         unsigned end = unit.source.next_token(unit.end_offset(variable->getEndLoc()));
         if (llvm::is_contained({',', ';'}, unit.source.text()[end]))
-            analysis_.plan.uninitialized_scalars.insert(end);
+            analysis_.plan.zero_initializers[end] = zero;
     }
 }
 

@@ -25,8 +25,8 @@ void emit_declaration_changes(const Emitter &emitter) {
     constexpr llvm::StringRef keyword = "register";
     for (unsigned offset : emitter.plan.register_keywords)
         emitter.rewriter.replace({offset, offset + static_cast<unsigned>(keyword.size())});
-    for (unsigned offset : emitter.plan.uninitialized_scalars)
-        emitter.rewriter.wrap({offset, offset + 1}, " = 0", "");
+    for (const auto &[offset, zero] : emitter.plan.zero_initializers)
+        emitter.rewriter.wrap({offset, offset + 1}, zero, "");
 }
 
 // A function static of C is a row in a section, so it is known before its function has run.
