@@ -2,7 +2,9 @@
 
 #include "base/buffer.h"
 #include "base/context.h"
+#include "files/inputs.h"
 #include "files/pipes.h"
+#include "state/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -189,4 +191,18 @@ int descriptors_note_system(int fd) {
     if (entry)
         entry->is_of_system = true;
     return fd;
+}
+
+struct input *descriptors_input(int fd, struct opening *opening) {
+    if (!opening || opening->kind != OPENING_FILE || opening->reading.has_written)
+        return NULL;
+    if (!opening->has_looked_for_input && S_ISREG(opening->status.st_mode) &&
+        !opening->is_nameless) {
+        int error = errno;
+        opening->input =
+            inputs_open(opening->stands_for ? opening->stands_for : files_link_to(fd).text);
+        errno = error;
+    }
+    opening->has_looked_for_input = true;
+    return opening->input;
 }

@@ -96,6 +96,8 @@ void descriptors_attach(int fd, struct opening *opening, bool is_shown);
 void descriptors_release(struct opening *opening);
 // Before it is closed.
 void descriptors_forget(int fd);
+// Null if what is read there is no input of the job. `opening` may be null.
+struct input *descriptors_input(int fd, struct opening *opening);
 // Moves it to a number that is free in every process, clear of those that MPI takes.
 int descriptors_show(int fd);
 // The same, with one system call fewer, for a descriptor that still has the flags of its opening.

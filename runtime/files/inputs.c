@@ -180,6 +180,12 @@ void inputs_note_read(struct input *input, uint64_t offset, const void *bytes, u
     pthread_mutex_unlock(&lock);
 }
 
+void inputs_note_need(struct input *input) {
+    HOLDING(&lock);
+    if (input)
+        input->print.interval = interval;
+}
+
 static void add_changed(uint64_t key) {
     *(uint64_t *)map_insert(&changed, key, NULL) = key;
 }

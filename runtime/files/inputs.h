@@ -19,6 +19,9 @@ struct input *inputs_open(const char *link);
 void inputs_note_read(struct input *input, uint64_t offset, const void *bytes, uint64_t size,
                       uint64_t limit);
 
+// It is open at a checkpoint, so a recovery needs it. `input` may be null.
+void inputs_note_need(struct input *input);
+
 enum { INPUT_REREAD_LIMIT = 16 << 20, INPUT_MAPPED_LIMIT = 1 << 30 };
 
 // The job is about to change this file or directory, so it is no input.

@@ -1,6 +1,7 @@
 #include "files/provider.h"
 
 #include "files/children.h"
+#include "files/inputs.h"
 #include "files/kernel_audit.h"
 #include "files/mappings.h"
 #include "files/ongoing.h"
@@ -17,6 +18,9 @@
 #include <string.h>
 
 static void audit(struct problem *problem) {
+    EACH_DESCRIPTOR(fd, opening)
+        if ((opening->flags & O_ACCMODE) == O_RDONLY)
+            inputs_note_need(descriptors_input(fd, opening));
     children_audit(problem);
     descriptors_audit(problem);
     file_streams_audit(problem);

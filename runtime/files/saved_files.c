@@ -144,7 +144,7 @@ static int open_stand_in(const struct saved_file *entry, int flags) {
 
 static void check_size(const struct saved_file *entry, const char *path, int fd) {
     struct stat status;
-    if (entry->must_have_size && S_ISREG(entry->mode) && fstat(fd, &status) == 0 &&
+    if (fd >= 0 && entry->must_have_size && S_ISREG(entry->mode) && fstat(fd, &status) == 0 &&
         (uint64_t)status.st_size < entry->size)
         report_fatal(
             "%s has %lld bytes, and had %llu at the checkpoint; put the file back, or start "

@@ -33,23 +33,8 @@ static bool is_read_by_resil(const struct opening *opening) {
                        set_up_reads_concern(opening));
 }
 
-// Null if what is read there is no input of the job.
-static struct input *input_of(int fd, struct opening *opening) {
-    if (!opening || opening->kind != OPENING_FILE || opening->reading.has_written)
-        return NULL;
-    if (!opening->has_looked_for_input && S_ISREG(opening->status.st_mode) &&
-        !opening->is_nameless) {
-        int error = errno;
-        opening->input =
-            inputs_open(opening->stands_for ? opening->stands_for : files_link_to(fd).text);
-        errno = error;
-    }
-    opening->has_looked_for_input = true;
-    return opening->input;
-}
-
 void program_note_unseen_read(int fd, off_t offset, size_t size, size_t limit) {
-    struct input *input = input_of(fd, descriptors_find(fd));
+    struct input *input = descriptors_input(fd, descriptors_find(fd));
     if (input && size)
         inputs_note_read(input,
                          (uint64_t)(offset == AT_POSITION ? NEXT(lseek)(fd, 0, SEEK_CUR) : offset),
@@ -64,7 +49,7 @@ ssize_t program_read(int fd, void *bytes, size_t size, off_t offset) {
                       ? set_up_read(fd, opening, bytes, size, offset)
                   : offset == AT_POSITION ? NEXT(read)(fd, bytes, size)
                                           : NEXT(pread)(fd, bytes, size, offset);
-    struct input *input = got >= 0 && size ? input_of(fd, opening) : NULL;
+    struct input *input = got >= 0 && size ? descriptors_input(fd, opening) : NULL;
     if (input)
         inputs_note_read(
             input, (uint64_t)(offset == AT_POSITION ? NEXT(lseek)(fd, 0, SEEK_CUR) - got : offset),
@@ -235,7 +220,7 @@ static size_t size_of_parts(const struct iovec *parts, int count) {
 }
 
 static bool reads_in_sight(int fd) {
-    return is_read_by_resil(descriptors_find(fd)) || input_of(fd, descriptors_find(fd));
+    return is_read_by_resil(descriptors_find(fd)) || descriptors_input(fd, descriptors_find(fd));
 }
 
 static ssize_t read_parts(int fd, const struct iovec *parts, int count, off_t offset) {

@@ -58,6 +58,9 @@ static bool refuse_together(const struct problem *problem) {
 }
 
 bool strangers_check(struct way_back way, struct problem *problem) {
+    // Without one rank's log, its writes would look like a stranger's to the others.
+    if (!refuse_together(problem))
+        return false;
     struct reader sections[SECTIONS] = {0};
     if (way.image.left)
         image_take_apart(way.image, sections);
