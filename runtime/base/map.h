@@ -24,6 +24,7 @@ bool map_remove(struct map *map, uint64_t key);
 void *map_next(const struct map *map, size_t *cursor);
 void map_release(struct map *map);
 
+// `hash` must be 0 or a hash: two plain numbers would collide whenever their XOR is the same.
 static inline uint64_t hash_mix(uint64_t hash, uint64_t value) {
     hash = (hash ^ value) * 0x9e3779b97f4a7c15U + 0x632be59bd9b4e019U;
     return hash ^ (hash >> 29);

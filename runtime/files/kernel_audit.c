@@ -30,7 +30,7 @@ static struct map allowed = MAP_OF(bool), found_before = MAP_OF(bool);
 static bool is_enabled;
 
 static uint64_t key_of(enum part part, uint64_t number) {
-    return hash_mix(part, number) | 1;
+    return hash_mix(hash_mix(0, part), number) | 1;
 }
 
 static bool is_allowed(enum part part, uint64_t number) {

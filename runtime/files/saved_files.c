@@ -84,7 +84,7 @@ void saved_file_put(struct buffer *image, int fd, const char *stands_for, bool i
                                .must_have_size =
                                    undo_is_active() && name && !files_is_of_kernel(name),
                                .size = (uint64_t)status.st_size,
-                               .identity = hash_mix(status.st_dev, status.st_ino) | 1};
+                               .identity = hash_mix(hash_mix(0, status.st_dev), status.st_ino) | 1};
     buffer_append(image, &entry, sizeof entry);
     put_name(image, name ? name : last_name ? last_name : "/");
     put_contents(image, fd, &entry);

@@ -150,7 +150,7 @@ static int walk_entries(struct walk *walk, DIR *stream, int level) {
 static int walk_directory(struct walk *walk, const struct stat *status, struct FTW place) {
     bool is_new = true;
     if (!(walk->flags & FTW_PHYS))
-        map_insert(&walk->seen, hash_mix(status->st_dev, status->st_ino) | 1, &is_new);
+        map_insert(&walk->seen, hash_mix(hash_mix(0, status->st_dev), status->st_ino) | 1, &is_new);
     DIR *stream = is_new ? program_opendir(walk->start, walk->path) : NULL;
     if (!stream)
         return !is_new ? 0 : errno == EACCES ? report(walk, status, FTW_DNR, place) : -1;

@@ -49,7 +49,7 @@ static bool is_stored_exactly(struct writer *writer, const struct portion *porti
     if (size > SMALL_PORTION ||
         *used + cost > (portion->variable ? EXACT_OF_VARIABLES : EXACT_OF_HEAP))
         return false;
-    uint64_t kind = hash_mix((uintptr_t)portion->whole.type, size) | 1;
+    uint64_t kind = hash_mix(hash_mix(0, (uintptr_t)portion->whole.type), size) | 1;
     if (portion->pool && ++*(size_t *)map_insert(&writer->alike, kind, NULL) > EXACT_BLOCKS_ALIKE)
         return false;
     *used += cost;

@@ -99,7 +99,7 @@ static void cut_block(const struct block *block, void *argument) {
     bool is_typed = block->shape == BLOCK_ELEMENTS || block->shape == BLOCK_HEADER;
     const struct type *type = is_typed ? type_by_number(block->type) : NULL;
     bool is_single = type && type->size == block->size && values_form(type) == FORM_RECORD;
-    cutter->key = address;
+    cutter->key = hash_mix(0, address);
     cutter->portion = (struct portion){
         .pool = block->size <= SMALL_PORTION ? hash_mix(0, address / LARGE_PORTION) | 1 : 0,
         .whole = {{block->start, block->size}, type, !is_single}};

@@ -91,6 +91,15 @@ static void solve(struct settings *settings, double *field, double offset, FILE 
     }
 }
 
+// Some small block lies a power of two from a large one, whose parts must not be taken for it.
+static void allocate_neighbours(void) {
+    static char *volatile small[32], *volatile large[32];
+    for (int i = 0; i < 32; i++) {
+        small[i] = calloc(1, 100 * i + 100);
+        large[i] = aligned_alloc(4096, (size_t)(i + 33) << 12);
+    }
+}
+
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     double began = MPI_Wtime(), offset = argc > 1 ? atof(argv[1]) : 0, slope = 0; // late
@@ -103,6 +112,7 @@ int main(int argc, char **argv) {
     for (int i = 0; i < TABLE; i++)
         table[i] = slope * i / 7;
     double *field = calloc((size_t)settings->cells, sizeof *field);
+    allocate_neighbours();
     char name[32];
     snprintf(name, sizeof name, "log-%d", own_rank());
     FILE *log = fopen(name, "w");
