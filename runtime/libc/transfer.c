@@ -11,6 +11,7 @@
 #include "libc/answers.h"
 #include "libc/set_up_reads.h"
 #include "state/files.h"
+#include "store/journal.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -337,7 +338,7 @@ static off_t offset_of(struct side side) {
 static bool prepare_copy(struct side from, struct side to, size_t size) {
     struct opening *target = descriptors_find(to.fd);
     if (is_read_by_resil(descriptors_find(from.fd)) ||
-        (target && (target->pipe || file_calls_are_held_back())))
+        (target && (target->pipe || journal_mode != JOURNAL_OFF || file_calls_are_held_back())))
         return false;
     program_note_unseen_read(from.fd, offset_of(from), size, INPUT_REREAD_LIMIT);
     return before_write(to.fd, target, size, offset_of(to));
@@ -362,6 +363,8 @@ static ssize_t copy_by_hand(struct side from, struct side to, size_t size) {
         }
     }
     free(bytes);
+    // As the kernel has it for a directory that a copy of no bytes has let pass.
+    errno = got < 0 && errno == EISDIR ? EINVAL : errno;
     return !done && (got < 0 || put < 0) ? -1 : (ssize_t)done;
 }
 
