@@ -1,6 +1,7 @@
 #include "files/claims.h"
 
 #include "base/context.h"
+#include "base/numbers.h"
 
 #include <fcntl.h>
 #include <time.h>
@@ -10,7 +11,7 @@ enum { LOGS = sizeof(struct claims) / sizeof(struct claim *) };
 int64_t claims_time(void) {
     struct timespec now;
     NEXT(clock_gettime)(CLOCK_REALTIME, &now);
-    return claims_time_of(now);
+    return nanoseconds_of(now);
 }
 
 void claim_describe(struct claim *claim, const char *path, const struct stat *status,

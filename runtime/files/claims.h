@@ -38,10 +38,6 @@ struct claims {
 
 int64_t claims_time(void);
 
-static inline int64_t claims_time_of(struct timespec time) {
-    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
-}
-
 // `status` is null if nothing has the name, and was taken after the time `before`.
 void claim_describe(struct claim *claim, const char *path, const struct stat *status,
                     int64_t before);

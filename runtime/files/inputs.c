@@ -1,5 +1,6 @@
 #include "files/inputs.h"
 
+#include "base/numbers.h"
 #include "base/thread.h"
 #include "files/claims.h"
 #include "files/digest.h"
@@ -67,7 +68,7 @@ static bool is_of_system(const char *path) {
 
 static struct fingerprint stamp_of(const struct stat *file) {
     return (struct fingerprint){(uint64_t)file->st_size, file->st_ino,
-                                claims_time_of(file->st_mtim), claims_time_of(file->st_ctim),
+                                nanoseconds_of(file->st_mtim), nanoseconds_of(file->st_ctim),
                                 .interval = interval};
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "base/map.h"
+#include "base/numbers.h"
 #include "files/claims.h"
 #include "files/copy.h"
 #include "state/files.h"
@@ -363,7 +364,7 @@ static bool may_be_unclaimed(const struct inquiry *inquiry) {
     if (is_certain && !inquiry->is_open_ended)
         return false;
     return inquiry->record->has_lost_times ||
-           claims_time_of(inquiry->status.st_mtim) - (is_certain ? BEAT_SLACK : NETWORK_SLACK) <=
+           nanoseconds_of(inquiry->status.st_mtim) - (is_certain ? BEAT_SLACK : NETWORK_SLACK) <=
                inquiry->record->last_alive;
 }
 
@@ -383,7 +384,7 @@ static enum verdict judge_contents(const struct inquiry *inquiry, const char **w
                    inquiry->newest->after < record->undone_at;
     bool is_shorter = is_regular && account.is_exact && size < account.size;
     if (is_same && !is_longer && !is_shorter &&
-        claims_time_of(inquiry->status.st_mtim) <= inquiry->last)
+        nanoseconds_of(inquiry->status.st_mtim) <= inquiry->last)
         return OWN;
     if (is_regular && is_proved_own(inquiry, &account))
         return OWN;
@@ -474,7 +475,7 @@ static void doubt_later_changes(const struct undo_log *log, int64_t last_alive) 
         struct stat file;
         bool is_first = false;
         if (undo_log_read(log, *place, &loaded) && lstat(loaded.path, &file) == 0 &&
-            S_ISREG(file.st_mode) && claims_time_of(file.st_mtim) > last_alive)
+            S_ISREG(file.st_mode) && nanoseconds_of(file.st_mtim) > last_alive)
             map_insert(&seen, hash_text(loaded.path) | 1, &is_first);
         if (is_first)
             BUFFER_PUSH(&doubtful, char *, loaded.path);
@@ -500,7 +501,7 @@ void ownership_check(const struct undo_log *log, struct reader evidence, int64_t
                             .last_alive = last_alive};
     record.is_copy = own.st_ino != log->heading.inode;
     record.has_lost_times =
-        record.is_copy && claims_time_of(own.st_mtim) == claims_time_of(own.st_ctim);
+        record.is_copy && nanoseconds_of(own.st_mtim) == nanoseconds_of(own.st_ctim);
     read_record(&record, evidence);
     struct map paths = MAP_OF(bool), seen = MAP_OF(bool);
     BUFFER_EACH(&log->claims, const off_t, place) {

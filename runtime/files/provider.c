@@ -1,5 +1,6 @@
 #include "files/provider.h"
 
+#include "base/numbers.h"
 #include "files/children.h"
 #include "files/inputs.h"
 #include "files/kernel_audit.h"
@@ -152,7 +153,7 @@ static void list_removed(int fd, bool is_written, void *removed) {
     if (last_name && fstat(fd, &status) == 0)
         BUFFER_PUSH(removed, struct removed_file,
                     hash_mix(hash_text(last_name), status.st_ino) ^
-                        hash_mix(0, (uint64_t)claims_time_of(status.st_mtim)),
+                        hash_mix(0, (uint64_t)nanoseconds_of(status.st_mtim)),
                     is_written);
     free(last_name);
     free(name);

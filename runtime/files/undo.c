@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "base/map.h"
+#include "base/numbers.h"
 #include "base/report.h"
 #include "base/thread.h"
 #include "files/copy.h"
@@ -463,7 +464,7 @@ static void conclude_entry(const struct entry *before, const struct change *chan
         }
         if (is_other)
             claim->was_created = !change->other.path || is_new_file(&keepers[level], &now);
-        int64_t time = claims_time(), stamp = now.exists ? claims_time_of(now.status.st_mtim) : 0;
+        int64_t time = claims_time(), stamp = now.exists ? nanoseconds_of(now.status.st_mtim) : 0;
         claim->last = stamp > time ? stamp : time;
         claim->changes_under_way--;
     }

@@ -1,6 +1,7 @@
 #include "libc/opening.h"
 
 #include "base/map.h"
+#include "base/numbers.h"
 #include "files/copy.h"
 #include "files/saved_files.h"
 #include "files/touches.h"
@@ -226,7 +227,7 @@ enum open_verdict opening_prepare(struct open_plan *plan, const struct module *c
 static bool seems_new(int fd) {
     struct stat file;
     return fstat(fd, &file) == 0 && !file.st_size &&
-           claims_time_of(file.st_ctim) == claims_time_of(file.st_mtim);
+           nanoseconds_of(file.st_ctim) == nanoseconds_of(file.st_mtim);
 }
 
 static void conclude_live(const struct open_plan *plan, int fd, struct opening *opening) {

@@ -62,7 +62,7 @@ ssize_t program_read(int fd, void *bytes, size_t size, off_t offset) {
     return got;
 }
 
-// Returns the offset of the write.
+// Returns the offset of the write, unless it appends.
 static off_t note_write(int fd, struct opening *opening, size_t size, off_t offset) {
     IN_RUNTIME;
     bool appends = opening->flags & O_APPEND;
@@ -86,7 +86,7 @@ static off_t note_write(int fd, struct opening *opening, size_t size, off_t offs
     }
     if (appends || offset == AT_POSITION)
         opening->is_past_notes = appends || (uint64_t)at >= opening->free_from;
-    return appends ? AT_END : at;
+    return at;
 }
 
 // Moves on as the write would have.

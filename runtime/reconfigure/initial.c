@@ -1,6 +1,7 @@
 #include "reconfigure/initial.h"
 
 #include "base/context.h"
+#include "base/numbers.h"
 #include "files/input.h"
 #include "state/heap.h"
 #include "state/hidden.h"
@@ -35,7 +36,7 @@ struct pool {
 static int64_t now(void) {
     struct timespec time;
     NEXT(clock_gettime)(CLOCK_REALTIME_COARSE, &time);
-    return time.tv_sec * 1000000000 + time.tv_nsec;
+    return nanoseconds_of(time);
 }
 
 void initial_start(void) {

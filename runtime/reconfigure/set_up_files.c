@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "base/map.h"
+#include "base/numbers.h"
 #include "files/copy.h"
 #include "files/inputs.h"
 #include "files/streams.h"
@@ -79,7 +80,7 @@ int set_up_files_stand_in(const char *path) {
 void set_up_files_note_replayed(const char *path) {
     struct stat file;
     bool exists = stat(path, &file) == 0;
-    int64_t time = exists ? file.st_mtim.tv_sec * 1000000000 + file.st_mtim.tv_nsec : 0;
+    int64_t time = exists ? nanoseconds_of(file.st_mtim) : 0;
     pthread_mutex_lock(&lock);
     if (!exists || (time > first_start && time <= first_end))
         problem_set(&replayed, "%s", path);

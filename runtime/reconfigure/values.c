@@ -1,5 +1,7 @@
 #include "reconfigure/values.h"
 
+#include "base/numbers.h"
+
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
@@ -159,16 +161,6 @@ void values_each(struct object object, const char *name, struct range window,
     buffer_print(&walk.name, "%s", name);
     walk_object(&walk, object);
     buffer_release(&walk.name);
-}
-
-static long double real_in(const char *bytes, size_t size) {
-    union {
-        float single;
-        double twice;
-        long double longest;
-    } real = {0};
-    memcpy(&real, bytes, size < sizeof real ? size : sizeof real);
-    return size == sizeof(float) ? real.single : size == sizeof(double) ? real.twice : real.longest;
 }
 
 static struct string string_in(const char *bytes) {

@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "base/map.h"
+#include "base/numbers.h"
 #include "base/thread.h"
 #include "store/catalog.h"
 
@@ -184,9 +185,7 @@ int64_t lock_last_beat(const char *directory) {
     struct stat status = {0};
     if (number)
         stat(path_of(directory, number).text, &status);
-    return holder.former_beat
-               ? holder.former_beat
-               : status.st_mtim.tv_sec * INT64_C(1000000000) + status.st_mtim.tv_nsec;
+    return holder.former_beat ? holder.former_beat : nanoseconds_of(status.st_mtim);
 }
 
 void lock_note_start(const struct lock *lock) {

@@ -1,5 +1,6 @@
 #include "values/compare.h"
 
+#include "base/numbers.h"
 #include "common/text.h"
 #include "values/scalars.h"
 #include "values/trail.h"
@@ -106,8 +107,8 @@ static long double allowance(const struct walker *walker, const struct shape *sh
     uint64_t part = shape->form == FORM_COMPLEX ? shape->size / 2 : shape->size;
     long double largest = 0;
     for (uint64_t at = 0; at < count * shape->size; at += part)
-        if (isfinite(scalar_real(bytes + at, part)))
-            largest = fmaxl(largest, fabsl(scalar_real(bytes + at, part)));
+        if (isfinite(real_in(bytes + at, part)))
+            largest = fmaxl(largest, fabsl(real_in(bytes + at, part)));
     return walker->comparison->tolerance * largest;
 }
 
@@ -115,7 +116,7 @@ static bool is_within(long double allowed, const struct shape *shape, const char
                       const char *right) {
     uint64_t part = shape->form == FORM_COMPLEX ? shape->size / 2 : shape->size;
     for (uint64_t at = 0; at < shape->size; at += part)
-        if (!(fabsl(scalar_real(left + at, part) - scalar_real(right + at, part)) <= allowed))
+        if (!(fabsl(real_in(left + at, part) - real_in(right + at, part)) <= allowed))
             return false;
     return true;
 }

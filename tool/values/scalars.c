@@ -1,5 +1,7 @@
 #include "values/scalars.h"
 
+#include "base/numbers.h"
+
 #include <float.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -7,18 +9,6 @@
 #include <string.h>
 
 enum { LONG_DOUBLE_BYTES = LDBL_MANT_DIG == 64 ? 10 : sizeof(long double) };
-
-long double scalar_real(const char *bytes, uint64_t size) {
-    union {
-        float single;
-        double twice;
-        long double longest;
-    } value = {0};
-    memcpy(&value, bytes, size < sizeof value ? size : sizeof value);
-    return size == sizeof(float)    ? value.single
-           : size == sizeof(double) ? value.twice
-                                    : value.longest;
-}
 
 bool scalar_is_same(const struct shape *shape, const char *left, const char *right) {
     uint64_t part = shape->form == FORM_COMPLEX ? shape->size / 2 : shape->size;
@@ -29,7 +19,7 @@ bool scalar_is_same(const struct shape *shape, const char *left, const char *rig
 }
 
 static int write_real(const char *bytes, uint64_t size, char *text, size_t room) {
-    long double value = scalar_real(bytes, size);
+    long double value = real_in(bytes, size);
     for (int digits = size == sizeof(float) ? FLT_DIG : DBL_DIG;; digits++) {
         int length = snprintf(text, room, "%.*Lg", digits, value);
         long double back = size == sizeof(float)    ? strtof(text, NULL)

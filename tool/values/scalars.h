@@ -6,8 +6,6 @@
 
 enum { SCALAR_TEXT_SIZE = 96 };
 
-// For FORM_REAL, or one half of FORM_COMPLEX.
-long double scalar_real(const char *bytes, uint64_t size);
 // Leaves out the padding of a `long double`.
 bool scalar_is_same(const struct shape *shape, const char *left, const char *right);
 // With enough digits to tell any two values apart.
