@@ -15,6 +15,10 @@ for flag in --stage-pull={0,1}; do
     has_no_cache || fail 'a cache is left'
     ((calls == alone)) || fail "with $flag, 20 processes made $calls calls, and two made $alone"
 done
+# A host's second process comes while the first is still starting the server.
+gcc -shared -fPIC "$inputs/slow_listen.c" -o slow_listen.so
+calls=$(count_calls resil stage "${staging[@]}" -- "$inputs/spread" 1 "LD_PRELOAD=$work/slow_listen.so" -- "$loader" 20)
+((calls == alone)) || fail "with a slow server, two processes made $calls calls, not $alone"
 plain=$(count_calls mpirun -n 1 "$loader" 20)
 ((alone > 40 && alone < 2 * plain)) || fail "two made $alone calls, and one unstaged $plain"
 

@@ -12,6 +12,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -19,7 +20,7 @@
 
 // The audit library adds what a program needs beyond this, where the loader lets it see that.
 enum { TLS_ROOM = __GLIBC_PREREQ(2, 36) ? 8 << 10 : 64 << 10 };
-enum { EXIT_CANNOT_RUN = 127 };
+enum { EXIT_CANNOT_RUN = 127, LISTEN_SECONDS = 10 };
 
 // Twice, so that the program finds no child that it did not start.
 static void start_server_unless_running(void) {
@@ -73,7 +74,12 @@ static bool find_cache(void) {
     start_server_unless_running();
     struct sockaddr_un server = ticket_server_name();
     char answer[CACHE_PATH_SIZE + 1] = "";
-    client_ask(&server, ASK_FOR_CACHE, "", answer, sizeof answer - 1);
+    // The process that has taken the server's name may not have begun to listen yet.
+    for (double deadline = stage_now() + LISTEN_SECONDS;
+         client_ask(&server, ASK_FOR_CACHE, "", answer, sizeof answer - 1) < 0 &&
+         errno == ECONNREFUSED && stage_now() < deadline;
+         start_server_unless_running())
+        poll(NULL, 0, 1);
     if (*answer && *answer != '/')
         say("staging: %s, so it reads all files directly; open the firewall for TCP", answer);
     return *answer == '/' && setenv(CACHE_VARIABLE, answer, 1) == 0;
