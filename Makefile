@@ -40,6 +40,7 @@ chaos: all
 	test/chaos/campaign.py --build $(BUILD) $(CHAOS)
 	test/chaos/campaign.py --build $(BUILD) --recovery local $(CHAOS)
 	test/chaos/libc_campaign.py --build $(BUILD)
+	test/chaos/library_campaign.py --build $(BUILD)
 	test/chaos/stranger_campaign.py --build $(BUILD)
 	BUILD_DIR=$(abspath $(BUILD)) test/support/with-mpi openmpi5 \
 	    test/chaos/write_kills.py --work $(BUILD)/write-kills

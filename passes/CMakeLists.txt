@@ -8,6 +8,7 @@ add_custom_command(
 add_library(resil_passes STATIC
   abi_text.h
   analysis/accesses.cpp
+  analysis/addresses.cpp
   analysis/allocations.cpp
   analysis/body.cpp
   analysis/call_graph.cpp

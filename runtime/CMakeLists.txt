@@ -21,6 +21,8 @@ set(core_sources
   state/ranges.c state/scan.c state/serializers.c state/types.c state/zone.c
   state/description.c state/glossary.c state/owners.c state/symbols.c
   state/translation.c state/views.c
+  state/anonymous.c state/layout.c state/module_classes.c state/scan_untyped.c state/slots.c
+  state/thread_locals.c state/untyped.c
   state/providers.c state/reach.c state/rows.c
   store/archive_read.c store/archive_write.c store/catalog.c store/job_file.c store/journal.c
   store/writeback.c
@@ -59,7 +61,9 @@ add_library(resil SHARED ${core_sources}
   state/atlas.c
   reconfigure/block_names.c reconfigure/changes.c reconfigure/initial.c reconfigure/portions.c
   reconfigure/reconfigure.c reconfigure/set_up_files.c reconfigure/values.c
-  libc/syscall.c libc/waits.c
+  libc/syscall.c libc/threads.c libc/waits.c
+  process/libraries.c process/load_area.c process/saved_workers.c process/team_data.c
+  process/thread_data.c process/workers.c recover/fixed_addresses.c recover/unwind_tables.c
   process/arguments.c process/conversions.c process/cxx_library.cpp process/cxx_streams.c
   process/environment.c
   process/exit_handlers.c process/getopt.c process/hidden_variables.c process/limits.c
@@ -83,6 +87,12 @@ target_link_libraries(resil PRIVATE
   resil_options resil-group MPI::MPI_C Threads::Threads xxHash::xxhash zstd::zstd ISAL::isal
   ${CMAKE_DL_LIBS} m)
 target_link_options(resil PRIVATE LINKER:--as-needed LINKER:--no-undefined LINKER:-z,now)
+# recover/entry.c must act before any library's constructor.
+target_link_options(resil PRIVATE LINKER:-z,initfirst)
+# The libraries that are loaded after these must stay in place when a release changes their size.
+foreach(library resil resil-group)
+  target_link_options(${library} PRIVATE LINKER:-T,${CMAKE_CURRENT_SOURCE_DIR}/constant_size.ld)
+endforeach()
 # libc/imports.c takes the number of libresil's symbols from the older kind of hash table.
 target_link_options(resil PRIVATE LINKER:--hash-style=both)
 

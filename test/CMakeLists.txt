@@ -19,6 +19,6 @@ endfunction()
 set(lonely "endurance|many-entries")
 add_lit_test(endurance recover --filter ${lonely} --workers 1)
 foreach(suite wrapper cli launch builds examples passes recover local files cxx threads health group
-    libc process stage tools install mpis model chaos)
+    libc libraries process stage tools install mpis model chaos)
   add_lit_test(${suite} ${suite} --filter-out ${lonely})
 endforeach()

@@ -31,12 +31,12 @@ for mpi in ("openmpi4", "mpich"):
     if os.path.exists(os.path.join(config.resil_build_dir, "mpi", mpi, "bin", "resil")):
         config.available_features.add(mpi)
 
-# Parallel HDF5 and PnetCDF, which scripts/install-dependencies gets from conda-forge.
-io_prefix = os.environ.get("RESIL_IO_PREFIX", os.path.join(config.resil_source_dir, ".deps", "io"))
-if os.path.isdir(io_prefix):
-    config.available_features.add("parallel-io")
-    io_flags = f"-isystem {io_prefix}/include -L{io_prefix}/lib -Wl,-rpath,{io_prefix}/lib"
-    config.substitutions.append(("%parallel_io", io_flags))
+# PETSc, parallel HDF5 and others, which scripts/install-dependencies gets from conda-forge.
+prefix = os.environ.get("RESIL_LIBRARIES_PREFIX", f"{config.resil_source_dir}/.deps/libraries")
+if os.path.isdir(prefix):
+    config.available_features.add("libraries")
+    flags = f"-isystem {prefix}/include -L{prefix}/lib -Wl,-rpath,{prefix}/lib"
+    config.substitutions += [("%libraries_prefix", prefix), ("%libraries", flags)]
 
 as_nobody = ["setpriv", "--reuid", "nobody", "--regid", "nogroup", "--clear-groups"]
 for feature, check in {

@@ -82,15 +82,15 @@ std::vector<const VarDecl *> instances_of(const Analysis &analysis, const Body &
     return found.empty() ? std::vector{variable} : found;
 }
 
-// Whether the variable needs saving and can be saved. Records an obstacle if it cannot.
+// Whether the variable needs a row in the tables and can have one.
 bool admit(const Analysis &analysis, const VarDecl *variable) {
     if (variable->getTLSKind() != VarDecl::TLS_None) {
         if (is_writable(variable) && is_state(variable))
-            refuse_variable(analysis, variable, "a thread_local variable");
+            note_untyped_variable(analysis, variable, "a thread_local variable");
         return false;
     }
     if (points_to_nameless_object(variable))
-        refuse_variable(analysis, variable, "a pointer to a static compound literal");
+        note_untyped_variable(analysis, variable, "a pointer to a static compound literal");
     return is_state(variable) && !is_thread_private(analysis.unit, variable);
 }
 
@@ -168,7 +168,8 @@ void add_function_static(const Analysis &analysis, const Body &body, const DeclS
                          const VarDecl *declaration) {
     const Unit &unit = analysis.unit;
     if (!body.is_in_block(list) || !declaration->getIdentifier())
-        return refuse_variable(analysis, declaration, "a static without a declaration of its own");
+        return note_untyped_variable(analysis, declaration,
+                                     "a static without a declaration of its own");
     unsigned end = unit.span(list).end;
     FunctionStatic entry{{end - 1, end}, static_variable(analysis, declaration)};
     if (unit.is_cxx()) {
@@ -183,8 +184,8 @@ void add_function_static(const Analysis &analysis, const Body &body, const DeclS
         // The runtime takes the guard that was released last, so the next must not come between.
         if (site.flags && declaration != *std::prev(list->decl_end())) {
             if (!has_plain_declarator(unit, list, declaration))
-                return refuse_variable(analysis, declaration,
-                                       "a static without a declaration of its own");
+                return note_untyped_variable(analysis, declaration,
+                                             "a static without a declaration of its own");
             unsigned comma = unit.source.next_token(unit.end_offset(declaration->getEndLoc()));
             entry.after = {comma, comma + 1};
         }
@@ -214,7 +215,8 @@ void find_globals(const Analysis &analysis) {
         Variable &variable = global.variable;
         variable.object = global_name(analysis.unit, declaration);
         if (variable.object.empty() || is_hidden_by_outer_name(declaration)) {
-            refuse_variable(analysis, declaration, "a variable that has no name outside its scope");
+            note_untyped_variable(analysis, declaration,
+                                  "a variable that has no name outside its scope");
             continue;
         }
         variable.name = StringRef(variable.object).ltrim(':').str();

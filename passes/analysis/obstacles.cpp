@@ -77,8 +77,8 @@ void find_pragmas(const Analysis &analysis) {
 
 } // namespace
 
-void refuse_variable(const Analysis &analysis, const VarDecl *variable,
-                     const std::string &description) {
+void note_untyped_variable(const Analysis &analysis, const VarDecl *variable,
+                           const std::string &description) {
     Site site = obstacle(analysis.unit.offset(variable->getLocation()), variable->getNameAsString(),
                          description);
     site.flags = RESIL_ALWAYS;

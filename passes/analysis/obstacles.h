@@ -5,9 +5,9 @@
 
 namespace resil {
 
-// Records a variable that keeps any loop of the program from being checkpointed.
-void refuse_variable(const Analysis &analysis, const clang::VarDecl *variable,
-                     const std::string &description);
+// Records a variable that gets no row in the tables, and so is saved only without its type.
+void note_untyped_variable(const Analysis &analysis, const clang::VarDecl *variable,
+                           const std::string &description);
 
 } // namespace resil
 

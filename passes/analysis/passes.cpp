@@ -32,6 +32,7 @@ Plan analyze(const Unit &unit) {
     find_globals(analysis);
     find_serializers(analysis);
     find_obstacles(analysis);
+    find_addresses_in_integers(analysis);
     find_allocations(analysis);
     find_redirections(analysis);
     if (unit.compilation.explains && plan.loops.empty())

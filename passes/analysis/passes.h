@@ -35,6 +35,7 @@ void find_globals(const Analysis &analysis);
 void find_function_statics(const Analysis &analysis, const Body &body);
 void find_serializers(const Analysis &analysis);
 void find_obstacles(const Analysis &analysis);
+void find_addresses_in_integers(const Analysis &analysis);
 void find_allocations(const Analysis &analysis);
 void find_candidates(const Analysis &analysis, const Reachability &mpi);
 void find_redirections(const Analysis &analysis);

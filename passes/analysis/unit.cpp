@@ -87,6 +87,10 @@ void Unit::error(SourceLocation location, const llvm::Twine &message) const {
     report(*this, DiagnosticsEngine::Error, location, message);
 }
 
+void Unit::warning(SourceLocation location, const llvm::Twine &message) const {
+    report(*this, DiagnosticsEngine::Warning, location, message);
+}
+
 void Unit::note(SourceLocation location, const llvm::Twine &message) const {
     report(*this, DiagnosticsEngine::Note, location, message);
 }

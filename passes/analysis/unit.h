@@ -38,6 +38,7 @@ struct Unit {
     const Directive *directive_of(const clang::Stmt *node) const;
 
     void error(clang::SourceLocation location, const llvm::Twine &message) const;
+    void warning(clang::SourceLocation location, const llvm::Twine &message) const;
     void note(clang::SourceLocation location, const llvm::Twine &message) const;
 
     // How to write the type in the scopes that can see it; empty if it has no name.

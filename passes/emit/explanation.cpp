@@ -140,6 +140,10 @@ private:
         } else if (site.kind == RESIL_CALL && calls_a_loop(site)) {
             add("caller", site.offset, "on the way to a loop," + place,
                 describe(site, "the caller may use it afterwards"));
+        } else if (site.kind == RESIL_OBSTACLE && (site.flags & RESIL_ALWAYS)) {
+            add("attention", site.offset,
+                "`" + site.name + "` is " + site.detail +
+                    ", which is saved only where addresses can be fixed; see docs/libraries.md");
         } else if (site.kind == RESIL_OBSTACLE) {
             add("attention", site.offset,
                 "`" + site.name + "` is " + site.detail +

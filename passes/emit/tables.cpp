@@ -16,8 +16,8 @@ constexpr const char *kind_names[] = {"RESIL_NUMBER", "RESIL_POINTER",  "RESIL_K
                                       "RESIL_OPAQUE", "RESIL_RESOURCE", "RESIL_DEVICE"};
 constexpr const char *storage_names[] = {"RESIL_IN_PLACE", "RESIL_COPIED", "RESIL_REFERENT",
                                          "RESIL_SKIPPED",  "RESIL_KEPT",   "RESIL_PROVEN_SCRATCH"};
-constexpr const char *site_kind_names[] = {"RESIL_LOOP", "RESIL_REGION", "RESIL_CALL",
-                                           "RESIL_STATIC", "RESIL_OBSTACLE"};
+constexpr const char *site_kind_names[] = {"RESIL_LOOP",   "RESIL_REGION",   "RESIL_CALL",
+                                           "RESIL_STATIC", "RESIL_OBSTACLE", "RESIL_ADDRESS"};
 constexpr std::pair<int, const char *> flag_names[] = {
     {RESIL_TEMPORARIES, "RESIL_TEMPORARIES"}, {RESIL_HIDDEN_STACK, "RESIL_HIDDEN_STACK"},
     {RESIL_REFUSED, "RESIL_REFUSED"},         {RESIL_GUARDED, "RESIL_GUARDED"},

@@ -13,6 +13,7 @@
 struct context {
     int runtime_depth; // above 0 inside the runtime or MPI
     bool main_thread;
+    bool is_worker; // a thread that the program or a library of its own has started
 };
 
 extern FAST_THREAD_LOCAL struct context context;
@@ -58,6 +59,11 @@ static inline bool context_has_openmp(void) {
 
 // Whether this thread is inside an OpenMP parallel region.
 bool context_in_openmp(void);
+
+// False in the threads of MPI and of the runtime.
+static inline bool context_is_programs_thread(void) {
+    return context.main_thread || context.is_worker || context_in_openmp();
+}
 
 // Seconds on a clock that the set-up log never touches.
 double context_now(void);

@@ -30,6 +30,14 @@ bool problem_set(struct problem *problem, const char *format, ...) {
     return false;
 }
 
+void problem_add(struct problem *problem, const struct problem *other) {
+    const char *separator = problem_found(problem) ? "\nresil: " : "";
+    size_t used = strlen(problem->text);
+    if (problem_found(other) && !strstr(problem->text, other->text) &&
+        used + strlen(separator) + strlen(other->text) < sizeof problem->text)
+        stpcpy(stpcpy(problem->text + used, separator), other->text);
+}
+
 void report_set_ending(void (*end_job)(const char *message)) {
     end_job_hook = end_job;
 }

@@ -19,6 +19,9 @@ struct problem {
 // Always returns false, so that a check can end with `return problem_set(...)`.
 bool problem_set(struct problem *problem, const char *format, ...) PRINTF_LIKE(2);
 
+// Appends another cause on a line of its own, if there is room.
+void problem_add(struct problem *problem, const struct problem *other);
+
 static inline bool problem_found(const struct problem *problem) {
     return problem->text[0] != '\0';
 }

@@ -1,7 +1,7 @@
 #include "files/cookies.h"
 
 #include "base/context.h"
-#include "state/heap.h"
+#include "state/slots.h"
 
 #include <errno.h>
 #include <string.h>
@@ -124,8 +124,9 @@ static int close_cookie(void *argument) {
     return result;
 }
 
-FILE *cookie_open(struct cookie *cookie, const char *mode) {
+FILE *cookie_open(struct cookie *cookie, const char *mode, uint32_t slot) {
     IN_RUNTIME;
+    PLACING(SLOT_OF_STREAM, slot);
     return NEXT(fopencookie)(cookie, mode,
                              (cookie_io_functions_t){read_bytes, write_bytes, seek, close_cookie});
 }

@@ -4,6 +4,7 @@
 #define RESIL_FILES_COOKIES_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 
 enum cookie_kind {
@@ -29,7 +30,7 @@ struct cookie {
 
 // Copies it to the saved heap. Closing its stream frees it.
 struct cookie *cookie_create(struct cookie cookie);
-FILE *cookie_open(struct cookie *cookie, const char *mode);
+FILE *cookie_open(struct cookie *cookie, const char *mode, uint32_t slot);
 // Closes the stream, and leaves its cookie alone.
 void cookie_discard(FILE *file);
 

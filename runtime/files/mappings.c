@@ -5,6 +5,8 @@
 #include "files/saved_files.h"
 #include "files/touches.h"
 #include "files/undo.h"
+#include "state/anonymous.h"
+#include "state/areas.h"
 #include "state/files.h"
 
 #include <errno.h>
@@ -24,6 +26,7 @@ struct saved_mapping {
     uint32_t is_private_copy; // its pages may have been written
     uint64_t size;
     int64_t offset;
+    char *fixed_start; // if anonymous.h keeps its addresses free; else null
 };
 
 struct mapping {
@@ -89,7 +92,8 @@ void mappings_add(struct range range, int protection, int flags, int fd, off_t o
     bool is_shared = (flags & MAP_TYPE) != MAP_PRIVATE;
     pthread_mutex_lock(&lock);
     add((struct mapping){{++descriptors_serial, protection, is_shared,
-                          !is_shared && (protection & PROT_WRITE), in_pages(range.size), offset},
+                          !is_shared && (protection & PROT_WRITE), in_pages(range.size), offset,
+                          NULL},
                          range.start,
                          .is_temporary = opening->is_temporary},
         fd, opening->stands_for);
@@ -252,7 +256,9 @@ static void save_changed_pages(struct buffer *image, const struct mapping *mappi
 
 void mappings_save(struct buffer *image) {
     BUFFER_EACH(&mappings, const struct mapping, mapping) {
-        buffer_append(image, &mapping->shape, sizeof mapping->shape);
+        struct saved_mapping shape = mapping->shape;
+        shape.fixed_start = anonymous_contains(mapping->start) ? mapping->start : NULL;
+        buffer_append(image, &shape, sizeof shape);
         saved_file_put(image, mapping->handle, mapping->stands_for, mapping->is_temporary);
         size_t start = buffer_begin_sized(image);
         if (mapping->shape.is_private_copy)
@@ -293,6 +299,7 @@ static void restore_one(struct reader *saved, bool replaying) {
         forget(old);
     else if (old)
         old->shape.serial = 0;
+    start = shape->fixed_start ? shape->fixed_start : start;
     start = NEXT(mmap)(start, shape->size,
                        shape->protection | (shape->is_private_copy ? PROT_WRITE : 0),
                        (shape->is_shared ? MAP_SHARED : MAP_PRIVATE) | (start ? MAP_FIXED : 0),
@@ -313,8 +320,13 @@ static void restore_one(struct reader *saved, bool replaying) {
 }
 
 void mappings_restore(struct reader saved, bool replaying) {
-    BUFFER_EACH(&mappings, struct mapping, mapping)
+    for (size_t i = BUFFER_COUNT(&mappings, struct mapping); i-- > 0;) {
+        struct mapping *mapping = BUFFER_AT(&mappings, struct mapping, i);
         mapping->is_kept = false;
+        // Its addresses have been given back already.
+        if (area_is_of_mappings(mapping->start) || anonymous_contains(mapping->start))
+            forget(mapping);
+    }
     while (saved.left)
         restore_one(&saved, replaying);
     for (size_t i = BUFFER_COUNT(&mappings, struct mapping); i-- > 0;) {

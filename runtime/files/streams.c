@@ -5,6 +5,7 @@
 #include "files/cookies.h"
 #include "files/descriptors.h"
 #include "files/saved_descriptors.h"
+#include "state/slots.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -152,6 +153,7 @@ void file_streams_save(struct buffer *image) {
                                      .flags = file->_flags & SAVED_FLAGS,
                                      .orientation = file->_mode,
                                      .child = stream->child,
+                                     .slot = slots_number_of(file),
                                      .cookie = (uintptr_t)stream->cookie,
                                      .offset = file->_offset};
         save_buffer(image, &entry, file);
@@ -168,7 +170,8 @@ void file_streams_detach(void) {
 }
 
 // A library that is not saved may know the address of `old`, so the new stream takes its place.
-static FILE *make_blank(FILE *old) {
+static FILE *make_blank(FILE *old, uint32_t slot) {
+    PLACING(old ? SLOT_NONE : SLOT_OF_STREAM, slot);
     if (old)
         old->_fileno = open("/dev/null", O_RDWR | O_CLOEXEC);
     FILE *file = old ? NEXT(freopen)("/dev/null", "r+", old) : NEXT(fopen)("/dev/null", "r+");
@@ -202,17 +205,40 @@ static void restore_buffer(FILE *file, const struct saved_stream *entry, struct 
         ungetc((unsigned char)pushed_back.at[--pushed_back.left], file);
 }
 
+static bool may_serve(const struct stream *old, const struct saved_stream *entry) {
+    return old && !old->cookie && !old->is_unsaved && !entry->cookie &&
+           (!entry->slot || entry->slot == slots_number_of(old->file));
+}
+
+// Comes first, since a stream that is opened anew may need the slot of one of these.
+static void close_needless(struct reader saved, struct map *before) {
+    struct map needed = MAP_OF(bool);
+    for (; saved.left; reader_take_sized(&saved), reader_take_sized(&saved)) {
+        const struct saved_stream *entry = READER_TAKE(&saved, struct saved_stream);
+        if (may_serve(find_in(before, entry->serial), entry))
+            map_insert(&needed, entry->serial, NULL);
+    }
+    EACH_STREAM(before, stream) {
+        if (map_find(&needed, stream->serial))
+            continue;
+        stream->serial = 0;
+        if (stream->cookie)
+            cookie_discard(stream->file);
+        else
+            NEXT(fclose)(stream->file);
+    }
+    map_release(&needed);
+}
+
 static FILE *restore_file(const struct saved_stream *entry, struct map *before) {
     struct stream *old = find_in(before, entry->serial);
-    FILE *file = old && !old->cookie && !old->is_unsaved && !entry->cookie ? old->file : NULL;
-    if (file)
-        old->serial = 0;
+    FILE *file = old ? old->file : NULL;
     if (entry->cookie)
-        return cookie_open((struct cookie *)entry->cookie, "r+");
+        return cookie_open((struct cookie *)entry->cookie, "r+", entry->slot);
     // Its descriptor is one that the user has vouched for.
     if (file && file->_fileno >= 0)
         return file;
-    file = make_blank(file);
+    file = make_blank(file, entry->slot);
     file->_fileno = descriptors_restored_number(entry->fd);
     return file;
 }
@@ -220,6 +246,7 @@ static FILE *restore_file(const struct saved_stream *entry, struct map *before) 
 void file_streams_restore(struct reader saved) {
     struct map before = streams;
     streams = (struct map)MAP_OF(struct stream);
+    close_needless(saved, &before);
     while (saved.left) {
         const struct saved_stream *entry = READER_TAKE(&saved, struct saved_stream);
         struct reader bytes = reader_take_sized(&saved), pushed_back = reader_take_sized(&saved);
@@ -227,12 +254,6 @@ void file_streams_restore(struct reader saved) {
         restore_buffer(file, entry, bytes, pushed_back);
         insert((struct stream){file, entry->serial, entry->child, (struct cookie *)entry->cookie,
                                false});
-    }
-    EACH_STREAM(&before, stream) {
-        if (stream->serial && stream->cookie)
-            cookie_discard(stream->file);
-        else if (stream->serial)
-            NEXT(fclose)(stream->file);
     }
     map_release(&before);
 }

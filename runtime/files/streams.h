@@ -24,7 +24,7 @@ struct saved_stream {
     int32_t flags;
     int32_t orientation;
     int32_t child;
-    uint32_t unused;
+    uint32_t slot; // of the FILE, or 0
     uint64_t cookie;
     int64_t offset;
     uint64_t buffer_size;

@@ -67,9 +67,10 @@ struct resil_place {
 enum resil_site_kind {
     RESIL_LOOP,
     RESIL_REGION,
-    RESIL_CALL,    // may lead to a loop
-    RESIL_STATIC,  // a C++ function static
-    RESIL_OBSTACLE // state that Resil cannot save
+    RESIL_CALL,     // may lead to a loop
+    RESIL_STATIC,   // a C++ function static
+    RESIL_OBSTACLE, // state that Resil cannot save
+    RESIL_ADDRESS   // the address of a variable is kept in an integer
 };
 
 enum resil_site_flag {
@@ -77,7 +78,7 @@ enum resil_site_flag {
     RESIL_HIDDEN_STACK = 2, // the frame holds objects that are not among its variables
     RESIL_REFUSED = 4,      // no loop can be checkpointed below this site
     RESIL_GUARDED = 8,      // a static with an initialization guard
-    RESIL_ALWAYS = 16,      // an obstacle that need not be executed to count
+    RESIL_ALWAYS = 16,      // a variable with no row: an obstacle unless all memory is saved
     RESIL_CALLBACKS = 32,   // a loop with `on_survivor` or `on_replacement`
     RESIL_PARALLEL = 64     // a loop in an `omp parallel`, or the frame around that region
 };
@@ -121,6 +122,8 @@ void resil_add_unit_v1(struct resil_unit *unit);
 void resil_add_globals(struct resil_unit *unit, const struct resil_global *begin,
                        const struct resil_global *end);
 void resil_add_static(struct resil_unit *unit, int site, const struct resil_place *place);
+// Sets a variable of the generated code, which is no part of the program's state.
+void resil_set_flag(char *flag);
 void resil_add_serializer(struct resil_unit *unit, int type,
                           unsigned long (*save)(const void *, void *, unsigned long),
                           void (*load)(void *, const void *, unsigned long));

@@ -1,9 +1,9 @@
 #include "libc/allocation.h"
 
 #include "libc/callers.h"
-#include "recover/entry.h"
 #include "state/foreign.h"
-#include "state/heap.h"
+#include "state/newest.h"
+#include "state/slots.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -23,14 +23,25 @@ FAST_THREAD_LOCAL const void *allocation_client;
 const struct module *allocation_owner(const void *caller) {
     if (context.runtime_depth)
         return NULL;
-    if (!job.has_units)
-        entry_survey();
-    return job.has_units ? module_of(allocation_client ? allocation_client : caller) : NULL;
+    const struct module *owner =
+        job.has_units ? module_of(allocation_client ? allocation_client : caller) : NULL;
+    return owner && owner->is_shared_with_mpi && !context_is_programs_thread() ? NULL : owner;
 }
 
 // Whether the block goes into the program's heap.
 static bool is_for_heap(const struct module *owner) {
-    return allocation_client ? module_is_saved(owner) : owner && owner->class == MODULE_ADOPTED;
+    return allocation_client || modules_save_all ? module_is_saved(owner)
+                                                 : owner && owner->class == MODULE_ADOPTED;
+}
+
+static void *of_library(void *start, const struct module *owner) {
+    if (!start || !modules_save_all || (allocation_client && owner->class == MODULE_PROGRAM))
+        return start;
+    if (!owner->has_allocated)
+        module_at(module_index(owner))->has_allocated = true;
+    if (!owner->is_relocatable && !newest_set_type(start, BLOCK_UNTYPED, BLOCK_OF_LIBRARY))
+        heap_set_type(&(struct block){.start = start}, BLOCK_UNTYPED, BLOCK_OF_LIBRARY);
+    return start;
 }
 
 // Instrumented code calls resil_malloc, so a plain malloc in the program's own module comes from a
@@ -60,19 +71,26 @@ void *allocation_hand_over(void *block, size_t size, const void *caller) {
 }
 
 RESIL_EXPORT void *malloc(size_t size) {
+    void *placed = slots_request.kind == SLOT_OF_STREAM ? slots_take(size) : NULL;
+    if (placed)
+        return placed;
     const struct module *owner = allocation_owner(CALLER);
-    return is_for_heap(owner) ? resil_malloc(size) : noted(libc_malloc(size), size, owner);
+    return is_for_heap(owner) ? of_library(resil_malloc(size), owner)
+                              : noted(libc_malloc(size), size, owner);
 }
 
 RESIL_EXPORT void *calloc(size_t count, size_t size) {
+    void *placed = slots_request.kind == SLOT_OF_HANDLE ? slots_take(count * size) : NULL;
+    if (placed)
+        return placed;
     const struct module *owner = allocation_owner(CALLER);
-    return is_for_heap(owner) ? resil_calloc(count, size)
+    return is_for_heap(owner) ? of_library(resil_calloc(count, size), owner)
                               : noted(libc_calloc(count, size), count * size, owner);
 }
 
 static void *allocate_aligned(size_t alignment, size_t size, const void *caller) {
     const struct module *owner = allocation_owner(caller);
-    return is_for_heap(owner) ? resil_aligned_alloc(alignment, size)
+    return is_for_heap(owner) ? of_library(resil_aligned_alloc(alignment, size), owner)
                               : noted(libc_memalign(alignment, size), size, owner);
 }
 
@@ -105,8 +123,10 @@ RESIL_EXPORT int posix_memalign(void **block, size_t alignment, size_t size) {
 
 RESIL_EXPORT void *realloc(void *block, size_t size) {
     const struct module *owner = allocation_owner(CALLER);
-    if (heap_contains(block) || (!block && is_for_heap(owner)))
+    if (heap_contains(block))
         return resil_realloc(block, size);
+    if (!block && is_for_heap(owner))
+        return of_library(resil_malloc(size), owner);
     if (block && job.has_units)
         foreign_remove(block);
     return noted(libc_realloc(block, size), size, owner);
@@ -133,6 +153,8 @@ DUPLICATE(__strndup, (const char *text, size_t limit), text, limit)
 RESIL_EXPORT void free(void *block) {
     if (heap_contains(block)) {
         heap_free(block);
+    } else if (slots_contain(block)) {
+        slots_free(block);
     } else if (block) {
         if (job.has_units)
             foreign_remove(block);
@@ -147,6 +169,8 @@ RESIL_EXPORT size_t malloc_usable_size(void *start) {
 
 void *allocation_for_new(size_t size, size_t alignment, const void *caller) {
     const struct module *owner = allocation_owner(caller);
+    if (owner && owner->class == MODULE_ADOPTED)
+        return of_library(heap_allocate(size, alignment), owner);
     if (owner && (module_is_saved(owner) || owner->class == MODULE_CXX))
         return heap_allocate(size, alignment);
     return noted(libc_memalign(alignment, size), size, owner);

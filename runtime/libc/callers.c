@@ -16,7 +16,10 @@ static bool is_indirect_call(const struct module *module, const unsigned char *c
 }
 
 const struct module *caller_module(const void *caller) {
+    static const struct module of_mpi = {.name = "MPI", .class = MODULE_SYSTEM};
     const struct module *module = module_of(caller);
+    if (module && module->is_shared_with_mpi && !context_is_programs_thread())
+        return &of_mpi;
     bool is_tail_call = module && module->calls_back && is_indirect_call(module, caller);
     return is_tail_call ? &modules_the_program : module;
 }

@@ -20,20 +20,21 @@ static const void *step(const void *entry, size_t offset) {
     return offset ? (const char *)entry + offset : NULL;
 }
 
-// Fills in the version and the library, and returns whether they are glibc's.
-static bool find_version(struct import *import, unsigned index, const char *strings) {
+// Fills in the version and the library, if they are glibc's.
+static void find_version(struct import *import, unsigned index, const char *strings) {
     for (const ElfW(Verneed) *need = table_of(import->module, DT_VERNEED); need;
          need = step(need, need->vn_next))
         for (const ElfW(Vernaux) *version = step(need, need->vn_aux); version;
              version = step(version, version->vna_next))
             if (version->vna_other == index) {
-                import->version = strings + version->vna_name;
-                import->library = strings + need->vn_file;
+                const char *name = strings + version->vna_name, *file = strings + need->vn_file;
                 // Other libraries, such as libcrypt, keep glibc's versions for what was once its.
-                return strncmp(import->version, "GLIBC_", strlen("GLIBC_")) == 0 &&
-                       !strstr(import->library, "libcrypt.") && !strstr(import->library, "libgcc");
+                if (strncmp(name, "GLIBC_", strlen("GLIBC_")) != 0 || strstr(file, "libcrypt.") ||
+                    strstr(file, "libgcc"))
+                    return;
+                import->version = name;
+                import->library = file;
             }
-    return false;
 }
 
 static void visit_relocations(const struct module *module, long table, long size,
@@ -43,7 +44,7 @@ static void visit_relocations(const struct module *module, long table, long size
     const ElfW(Sym) *symbols = table_of(module, DT_SYMTAB);
     const ElfW(Versym) *versions = table_of(module, DT_VERSYM);
     const char *strings = table_of(module, DT_STRTAB);
-    size_t count = versions ? module_dynamic_value(module, size) / sizeof *relocations : 0;
+    size_t count = module_dynamic_value(module, size) / sizeof *relocations;
     for (size_t i = 0; i < count; i++) {
         size_t type = ELF64_R_TYPE(relocations[i].r_info);
         size_t index = ELF64_R_SYM(relocations[i].r_info);
@@ -53,8 +54,10 @@ static void visit_relocations(const struct module *module, long table, long size
         struct import import = {.module = module,
                                 .name = strings + symbols[index].st_name,
                                 .slot = (void **)(module->bias + relocations[i].r_offset)};
+        if (versions)
+            find_version(&import, versions[index] & VERSION_INDEX_MASK, strings);
         // A weak import that is missing must stay null.
-        if (*import.slot && find_version(&import, versions[index] & VERSION_INDEX_MASK, strings))
+        if (*import.slot)
             visit(&import);
     }
 }
@@ -88,6 +91,8 @@ bool import_redirect(const struct import *import, const void *target) {
 }
 
 void *import_resolve(const struct import *import) {
+    if (!import->version)
+        return dlsym(RTLD_DEFAULT, import->name);
     void *function = dlvsym(RTLD_DEFAULT, import->name, import->version);
     void *library = function ? NULL : dlopen(import->library, RTLD_LAZY | RTLD_NOLOAD);
     return library ? dlvsym(library, import->name, import->version) : function;

@@ -1,4 +1,4 @@
-// The functions that a module takes from glibc, and the slots through which it calls them.
+// The functions that a module takes from others, and the slots through which it calls them.
 #ifndef RESIL_LIBC_IMPORTS_H
 #define RESIL_LIBC_IMPORTS_H
 
@@ -7,7 +7,7 @@
 struct import {
     const struct module *module;
     const char *name;
-    const char *version;
+    const char *version; // null, as is the library, unless it is glibc's
     const char *library;
     void **slot; // in the global offset table
 };

@@ -5,6 +5,8 @@
 #include "libc/allocation.h"
 #include "libc/callers.h"
 #include "libc/set_up_reads.h"
+#include "state/anonymous.h"
+#include "state/areas.h"
 #include "state/foreign.h"
 
 #include <errno.h>
@@ -12,11 +14,19 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/types.h>
+#include <unistd.h>
 
 // Open MPI and UCX look these functions up and overwrite their code, to learn of unmapped memory.
 // They must find the C library's. A symbol with a version that is not the default one takes the
 // calls of linked code, yet dlsym passes it over.
 #define UNSEEN_BY_DLSYM(name) __asm__(".symver own_" #name ", " #name "@" LIBC_VERSION ", remove")
+
+// Their code ends in a call of `syscall`, which must not pass for the program's.
+#define REAL(name, ...)                                                                            \
+    __extension__({                                                                                \
+        IN_RUNTIME;                                                                                \
+        NEXT(name)(__VA_ARGS__);                                                                   \
+    })
 
 static void *map_file(void *start, size_t size, int protection, int flags, int fd, off_t offset) {
     struct opening *opening = descriptors_find(fd);
@@ -27,10 +37,16 @@ static void *map_file(void *start, size_t size, int protection, int flags, int f
     bool is_private = original >= 0 ||
                       (file_calls_are_held_back() && !opening->stands_for && !opening->is_nameless);
     // The first mapping shows whether the call is valid.
-    void *mapped = NEXT(mmap)(start, size, protection, flags, fd, offset);
+    void *mapped = REAL(mmap, start, size, protection, flags, fd, offset);
+    bool is_anywhere = !(flags & (MAP_FIXED | MAP_FIXED_NOREPLACE));
+    void *place = mapped != MAP_FAILED && modules_save_all
+                      ? anonymous_reserve_for_file(is_anywhere ? NULL : mapped, size)
+                      : NULL;
+    if (place && is_anywhere)
+        mapped = REAL(mremap, mapped, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, place);
     if (mapped != MAP_FAILED && is_private)
-        mapped = NEXT(mmap)(mapped, size, protection, MAP_PRIVATE | MAP_FIXED,
-                            original >= 0 ? original : fd, offset);
+        mapped = REAL(mmap, mapped, size, protection, MAP_PRIVATE | MAP_FIXED,
+                      original >= 0 ? original : fd, offset);
     opening->reading.has_written |= changes;
     program_note_unseen_read(fd, offset, size, INPUT_MAPPED_LIMIT);
     if (mapped != MAP_FAILED) {
@@ -38,6 +54,13 @@ static void *map_file(void *start, size_t size, int protection, int flags, int f
         mappings_add((struct range){mapped, size}, protection, flags, fd, offset);
     }
     return mapped;
+}
+
+static bool is_anonymous(int flags, int fd) {
+    struct stat file, zero;
+    return (flags & MAP_ANONYMOUS) ||
+           (fstat(fd, &file) == 0 && S_ISCHR(file.st_mode) && stat("/dev/zero", &zero) == 0 &&
+            file.st_rdev == zero.st_rdev);
 }
 
 static void *map_memory(void *start, size_t size, int protection, int flags, int fd, off_t offset,
@@ -50,10 +73,18 @@ static void *map_memory(void *start, size_t size, int protection, int flags, int
         errno = ENODEV;
         return MAP_FAILED;
     }
-    void *mapped = NEXT(mmap)(start, size, protection, flags, fd, offset);
+    const struct module *owner = allocation_owner(caller);
+    if (owner && caller_module(caller) == &modules_the_program)
+        owner = module_at(0);
+    bool is_saved = modules_save_all && module_is_saved(owner) && is_anonymous(flags, fd);
+    void *mapped = is_saved
+                       ? anonymous_map(start, size, protection, flags,
+                                       owner->class == MODULE_ADOPTED && !owner->is_relocatable)
+                       : REAL(mmap, start, size, protection, flags, fd, offset);
     if (mapped != MAP_FAILED && (flags & MAP_FIXED) && !context.runtime_depth)
         mappings_remove((struct range){mapped, size});
-    const struct module *owner = allocation_owner(caller);
+    if (is_saved)
+        return mapped;
     // Reading past the end of a mapped file is a fault.
     struct stat file;
     bool is_of_file = !(flags & MAP_ANONYMOUS) && fstat(fd, &file) == 0;
@@ -81,21 +112,25 @@ RESIL_EXPORT void *own_mmap64(void *start, size_t size, int protection, int flag
 
 UNSEEN_BY_DLSYM(munmap);
 RESIL_EXPORT int own_munmap(void *start, size_t size) {
-    if (!context.runtime_depth)
-        mappings_remove((struct range){start, size});
-    if (!context.runtime_depth && job.has_units) {
-        foreign_protect((struct range){start, size});
-        foreign_remove(start);
-    }
-    return NEXT(munmap)(start, size);
+    struct range range = {start, size};
+    if (context.runtime_depth || (uintptr_t)start % (uintptr_t)getpagesize())
+        return REAL(munmap, start, size);
+    mappings_remove(range);
+    if (job.has_units && !area_is_of_mappings(start))
+        foreign_change_access(range, FOREIGN_UNMAPPED);
+    return anonymous_unmap(range);
 }
 
 RESIL_EXPORT int mprotect(void *start, size_t size, int protection) {
-    if (!context.runtime_depth && job.has_units && !(protection & PROT_READ))
-        foreign_protect((struct range){start, size});
-    int result = NEXT(mprotect)(start, size, protection);
-    if (result == 0 && !context.runtime_depth)
-        mappings_protect((struct range){start, size}, protection);
+    struct range range = {start, size};
+    int result = REAL(mprotect, start, size, protection);
+    if (result != 0 || context.runtime_depth)
+        return result;
+    mappings_protect(range, protection);
+    anonymous_note_protection(range, protection);
+    if (job.has_units && (protection & (PROT_READ | PROT_WRITE)) != PROT_READ)
+        foreign_change_access(range,
+                              protection & PROT_WRITE ? FOREIGN_WRITABLE : FOREIGN_UNREADABLE);
     return result;
 }
 
@@ -105,9 +140,12 @@ RESIL_EXPORT void *own_mremap(void *start, size_t old_size, size_t size, int fla
     va_start(arguments, flags);
     void *wanted = flags & MREMAP_FIXED ? va_arg(arguments, void *) : NULL;
     va_end(arguments);
-    void *mapped = NEXT(mremap)(start, old_size, size, flags, wanted);
+    struct range old = {start, old_size};
+    bool is_saved = !context.runtime_depth && anonymous_contains(start);
+    void *mapped = is_saved ? anonymous_remap(old, size, flags, wanted)
+                            : REAL(mremap, start, old_size, size, flags, wanted);
     if (mapped != MAP_FAILED && !context.runtime_depth &&
-        mappings_move((struct range){start, old_size}, (struct range){mapped, size}))
+        (mappings_move(old, (struct range){mapped, size}) || is_saved))
         return mapped;
     const struct module *owner = allocation_owner(CALLER);
     if (mapped != MAP_FAILED && owner && allocation_is_audited(owner)) {

@@ -273,7 +273,7 @@ static void describe(const struct open_plan *plan, struct opening *opening) {
         opening->stands_for = files_absolute_path(plan->full.text);
         opening->holds_contents = !plan->answer.key;
     }
-    if (plan->caller->is_shared_with_mpi)
+    if (plan->caller->is_shared_with_mpi && plan->caller->class == MODULE_SYSTEM)
         opening->hazard = "the library that has opened it keeps its state out of Resil's sight";
 }
 

@@ -5,6 +5,7 @@
 #include "libc/functions.h"
 #include "libc/imports.h"
 #include "libc/stubs.h"
+#include "process/libraries.h"
 #include "recover/ending.h"
 #include "recover/job.h"
 #include "state/foreign.h"
@@ -33,6 +34,8 @@ static const struct libc_group unhandled_alias = {
     .reason = "is a form of a function that Resil follows only under other names",
     .cure = "call the plain form"};
 
+static const struct libc_group fortran = {.class = LIBC_REFUSED};
+
 // Only the inspector of modules adds rows, under the loader's lock.
 static struct guard guards[STUB_COUNT];
 static size_t guard_count;
@@ -48,6 +51,8 @@ static const struct libc_group *group_to_guard(const char *symbol) {
     const struct libc_group *group = function.group ? function.group : &unknown;
     if (group->class != LIBC_INTERPOSED && group->class != LIBC_REFUSED)
         return group->class == LIBC_LOOKUP ? group : NULL;
+    if (!job.options.spares && !job.options.dir)
+        return NULL;
     char base[64];
     snprintf(base, sizeof base, "%.*s",
              function.group ? (int)function.base_length : (int)sizeof base,
@@ -59,10 +64,7 @@ static const struct libc_group *group_to_guard(const char *symbol) {
     return group;
 }
 
-static void guard_import(const struct import *import) {
-    const struct libc_group *group = group_to_guard(import->name);
-    if (!group)
-        return;
+static void guard_with(const struct import *import, const struct libc_group *group) {
     // A library that is loaded again gets its old stubs.
     size_t number = 0;
     while (number < guard_count && guards[number].import.slot != import->slot)
@@ -82,18 +84,35 @@ static void guard_import(const struct import *import) {
                      import->name, import->module->name, strerror(errno), import->name);
 }
 
+static void guard_import(const struct import *import) {
+    const struct libc_group *group = import->version ? group_to_guard(import->name) : NULL;
+    if (group)
+        guard_with(import, group);
+}
+
+static void guard_fortran_call(const struct import *import) {
+    if (strncmp(import->name + (*import->name == 'P'), "MPI_", strlen("MPI_")) == 0)
+        guard_with(import, &fortran);
+}
+
+// These make the calls of Fortran programs, by the names that Resil does not stand in for.
+static bool is_fortran_binding(const struct module *module) {
+    return module->class == MODULE_SYSTEM && module_names(module, "pmpi_init_") &&
+           !foreign_is_trusted(module->name);
+}
+
 static void inspect(const struct module *module) {
     IN_RUNTIME;
-    if (!is_exempt(module))
+    if (is_fortran_binding(module))
+        imports_each(module, guard_fortran_call);
+    else if (!is_exempt(module))
         imports_each(module, guard_import);
 }
 
 void refusals_start(void) {
     own_pid = getpid();
-    if (!job.options.spares && !job.options.dir)
-        return;
     modules_set_inspector(inspect);
-    modules_refresh(false);
+    modules_refresh();
 }
 
 // Empty after a tail call from another module, or in a stripped one.
@@ -127,6 +146,21 @@ __attribute__((noreturn)) static void refuse(const struct guard *guard, const vo
     ending_fail(message);
 }
 
+static _Unwind_Reason_Code find_user(struct _Unwind_Context *frame, void *found) {
+    const struct module *module = module_of((void *)_Unwind_GetIP(frame));
+    *(const struct module **)found = module;
+    return module && module->class == MODULE_SYSTEM ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+__attribute__((noreturn)) static void refuse_fortran(const struct guard *guard) {
+    const struct module *user = NULL;
+    _Unwind_Backtrace(find_user, (void *)&user);
+    report_fatal("%s calls MPI from Fortran (%s), which would bypass Resil; use a part or a build "
+                 "of it that calls MPI from C",
+                 user ? user->name : "a library",
+                 guard->import.name + (*guard->import.name == 'P'));
+}
+
 // sbrk(0) only asks where the C library's heap ends. Before MPI has started, a program may start
 // anew.
 static bool is_harmless(const struct guard *guard, uintptr_t first_argument) {
@@ -138,20 +172,30 @@ static bool is_harmless(const struct guard *guard, uintptr_t first_argument) {
 __attribute__((used)) void *stub_target(uintptr_t first_argument, size_t number,
                                         const void *caller) {
     struct guard *guard = &guards[number];
-    bool is_programs = !context.runtime_depth && !is_exempt(guard->import.module);
+    bool is_programs = !context.runtime_depth && !is_exempt(guard->import.module) &&
+                       (!guard->import.module->is_shared_with_mpi || context_is_programs_thread());
+    if (guard->group == &fortran && !context.runtime_depth && job_is_protected())
+        refuse_fortran(guard);
     int error = errno;
     IN_RUNTIME;
     if (is_programs && getpid() == own_pid) {
         if (guard->group->class == LIBC_LOOKUP)
-            modules_refresh(false);
+            modules_refresh();
         else if (job_can_act() && !job.finished && !is_harmless(guard, first_argument))
             refuse(guard, caller);
+    }
+    void *stand_in = is_programs && modules_save_all && module_is_saved(guard->import.module)
+                         ? libraries_stand_in(guard->import.name)
+                         : NULL;
+    if (stand_in) {
+        errno = error;
+        return stand_in;
     }
     if (!guard->function)
         guard->function = import_resolve(&guard->import);
     if (!guard->function)
         report_fatal("%s calls %s, which %s lacks", guard->import.module->name, guard->import.name,
-                     guard->import.library);
+                     guard->import.library ? guard->import.library : "MPI");
     errno = error;
     return guard->function;
 }

@@ -4,7 +4,7 @@
 #include "libc/callers.h"
 #include "libc/opening.h"
 #include "state/files.h"
-#include "state/heap.h"
+#include "state/slots.h"
 
 #include <errno.h>
 #include <stdio_ext.h>
@@ -49,8 +49,10 @@ static FILE *note_system_stream(FILE *stream) {
 static FILE *open_planned(struct open_plan *plan, const char *mode, FILE *old) {
     IN_RUNTIME;
     struct mode own = mode_for(plan, mode);
+    PLACING(old ? SLOT_NONE : SLOT_OF_STREAM, 0);
     FILE *stream =
         old ? NEXT(freopen)(plan->path, own.text, old) : NEXT(fopen)(plan->path, own.text);
+    slots_request.kind = SLOT_NONE;
     opening_conclude(plan, stream ? stream->_fileno : -1);
     return stream;
 }
@@ -118,6 +120,7 @@ ALSO_NAMED(freopen64, freopen);
 FILE *program_fdopen(int fd, const char *mode, pid_t child) {
     IN_RUNTIME;
     struct open_plan none = {.flags = 0};
+    PLACING(SLOT_OF_STREAM, 0);
     FILE *stream = NEXT(fdopen)(fd, mode_for(&none, mode).text);
     struct opening *opening = descriptors_find(fd);
     if (stream && *mode == 'a')
@@ -157,6 +160,7 @@ RESIL_EXPORT FILE *tmpfile(void) {
     if (!file_call_begin(CALLER, LOOKS))
         return note_system_stream(NEXT(tmpfile)());
     IN_RUNTIME;
+    PLACING(SLOT_OF_STREAM, 0);
     FILE *stream = NEXT(tmpfile)();
     if (stream) {
         descriptors_adopt(stream->_fileno, O_RDWR)->is_nameless = true;
@@ -168,7 +172,7 @@ ALSO_NAMED(tmpfile64, tmpfile);
 
 static FILE *open_cookie(struct cookie given, const char *mode) {
     struct cookie *cookie = cookie_create(given);
-    FILE *stream = cookie ? cookie_open(cookie, mode) : NULL;
+    FILE *stream = cookie ? cookie_open(cookie, mode, 0) : NULL;
     if (stream)
         file_streams_add((struct stream){.file = stream, .cookie = cookie});
     else if (cookie)

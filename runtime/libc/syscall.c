@@ -4,6 +4,7 @@
 #include "libc/callers.h"
 #include "libc/file_calls.h"
 #include "libc/time.h"
+#include "process/workers.h"
 
 #include <linux/futex.h>
 #include <stdarg.h>
@@ -70,14 +71,14 @@ static const struct route {
     PASSES(capget),
     PASSES(rt_sigprocmask),
     PASSES(tgkill),
-    PASSES(tgkill),
     PASSES(fsync),
     PASSES(fdatasync),
     PASSES(exit),
     PASSES(exit_group),
-    PASSES(mmap),
-    PASSES(munmap),
-    PASSES(mprotect),
+    AS_LONG(mmap, mmap),
+    AS_LONG(mremap, mremap),
+    AS_INT(munmap, munmap),
+    AS_INT(mprotect, mprotect),
     AS_INT(openat, openat),
     AS_INT(close, close),
     AS_INT(close_range, close_range),
@@ -143,6 +144,27 @@ static const struct route *find_route(long number, const void *caller) {
     return NULL;
 }
 
+struct futex_call {
+    const long *arguments;
+    const void *caller;
+};
+
+static long await_futex(const struct wait *wait) {
+    const struct futex_call *call = wait->details;
+    const long *arguments = call->arguments;
+    const struct timespec *deadline = (const struct timespec *)arguments[FUTEX_DEADLINE];
+    struct timespec until;
+    int operation = (int)arguments[FUTEX_OPERATION];
+    if (deadline && (operation & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET) {
+        until = deadline_on_system_clock(operation & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME
+                                                                          : CLOCK_MONOTONIC,
+                                         deadline, call->caller);
+        deadline = &until;
+    }
+    return NEXT(syscall)(SYS_futex, arguments[0], operation, arguments[2], deadline, arguments[4],
+                         arguments[5]);
+}
+
 RESIL_EXPORT long syscall(long number, ...) {
     long arguments[ARGUMENTS];
     va_list list;
@@ -150,15 +172,12 @@ RESIL_EXPORT long syscall(long number, ...) {
     for (size_t i = 0; i < ARGUMENTS; i++)
         arguments[i] = va_arg(list, long);
     va_end(list);
-    struct timespec until;
-    int operation = (int)arguments[FUTEX_OPERATION];
-    if (number == SYS_futex && (operation & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET &&
-        arguments[FUTEX_DEADLINE]) {
-        until = deadline_on_system_clock(
-            operation & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC,
-            (const struct timespec *)arguments[FUTEX_DEADLINE], CALLER);
-        arguments[FUTEX_DEADLINE] = (long)&until;
-    }
+    int command = (int)arguments[FUTEX_OPERATION] & FUTEX_CMD_MASK;
+    if (number == SYS_futex && (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET))
+        return workers_wait(&(struct wait){.kind = WAIT_FUTEX,
+                                           .call = await_futex,
+                                           .details = &(struct futex_call){arguments, CALLER},
+                                           .is_timed = arguments[FUTEX_DEADLINE]});
     if (number == SYS_tgkill && arguments[0] == children_own_shown_pid && !context.runtime_depth)
         arguments[0] = NEXT(getpid)();
     const struct route *route =

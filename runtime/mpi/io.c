@@ -109,6 +109,16 @@ static void free_file(struct io_file *file) {
     heap_free(file);
 }
 
+// Another rank may be late in deleting the file. The set-up log of format 1 has no such call.
+static void await_all(const struct io_file *file) {
+    enum journal_mode mode = journal_mode;
+    if (!call_is_live())
+        return;
+    journal_mode = JOURNAL_OFF;
+    MPI_Barrier(comm_handle(file->comm));
+    journal_mode = mode;
+}
+
 int MPI_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info hints, MPI_File *handle) {
     IN_FILE_CALL;
     (void)hints;
@@ -128,6 +138,7 @@ int MPI_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info hints, MPI
             "file back",
             path);
     free(path);
+    await_all(file);
     MPI_File real;
     int error = MPI_SUCCESS;
     if (acts_for_all(file) && !(mode & MPI_MODE_RDONLY))

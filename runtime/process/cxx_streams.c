@@ -79,5 +79,8 @@ static void each_location(struct reader saved, const struct location_visitor *vi
     }
 }
 
-const struct provider cxx_library_provider = {"iostream", NULL,    save,
-                                              prepare,    restore, each_location};
+const struct provider cxx_library_provider = {.tag = "iostream",
+                                              .save = save,
+                                              .prepare = prepare,
+                                              .restore = restore,
+                                              .each_location = each_location};

@@ -112,7 +112,10 @@ static char *value_for(const void *caller, const char *name, char *value) {
     size_t lead = strlen(name) + 1;
     if (pointer_is_into_program(value))
         return value;
-    return results_lasting_text(in_terms_of_ranks(name, value - lead, caller)) + lead;
+    char *entry = in_terms_of_ranks(name, value - lead, caller);
+    // No type would show a library's pointer into this launch's environment.
+    bool is_for_library = modules_save_all && caller_module(caller)->class == MODULE_ADOPTED;
+    return (is_for_library ? results_saved_text(entry) : results_lasting_text(entry)) + lead;
 }
 
 RESIL_EXPORT char *getenv(const char *name) {
@@ -202,5 +205,9 @@ static void each_location(struct reader saved, const struct location_visitor *vi
         pointer_visit(visitor, READER_TAKE(&saved, struct location));
 }
 
-const struct provider environment_provider = {"environ", audit,   save,
-                                              prepare,   restore, each_location};
+const struct provider environment_provider = {.tag = "environ",
+                                              .audit = audit,
+                                              .save = save,
+                                              .prepare = prepare,
+                                              .restore = restore,
+                                              .each_location = each_location};

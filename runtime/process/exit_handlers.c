@@ -236,5 +236,8 @@ static void each_location(struct reader saved, const struct location_visitor *vi
     }
 }
 
-const struct provider exit_handlers_provider = {"atexit", audit,   save,
-                                                NULL,     restore, each_location};
+const struct provider exit_handlers_provider = {.tag = "atexit",
+                                                .audit = audit,
+                                                .save = save,
+                                                .restore = restore,
+                                                .each_location = each_location};

@@ -21,6 +21,6 @@ void hidden_variables_forget_heap(void);
 extern const struct provider arguments_provider, conversions_provider, cxx_library_provider,
     environment_provider, exit_handlers_provider, getopt_provider, hidden_variables_provider,
     limits_provider, locale_provider, results_provider, signals_provider, thread_keys_provider,
-    thread_state_provider, timers_provider;
+    thread_state_provider, timers_provider, team_data_provider, workers_provider;
 
 #endif

@@ -40,10 +40,14 @@ static void *result_for(uint64_t key, size_t size, const void *first_bytes) {
     return bytes;
 }
 
+char *results_saved_text(const char *text) {
+    return result_for(hash_bytes(text, strlen(text)), strlen(text) + 1, text);
+}
+
 char *results_lasting_text(const char *text) {
     if (!text || !job.has_units || !process_is_past_set_up || heap_contains(text))
         return (char *)text;
-    return result_for(hash_bytes(text, strlen(text)), strlen(text) + 1, text);
+    return results_saved_text(text);
 }
 
 void results_forget(void) {

@@ -8,5 +8,7 @@
 char *results_lasting_text(const char *text);
 
 void results_forget(void);
+// The same in set-up too.
+char *results_saved_text(const char *text);
 
 #endif

@@ -281,4 +281,8 @@ static void each_location(struct reader saved, const struct location_visitor *vi
         pointer_visit(visitor, &READER_TAKE(&saved, struct saved_pending)->value);
 }
 
-const struct provider signals_provider = {"signals", NULL, save, prepare, restore, each_location};
+const struct provider signals_provider = {.tag = "signals",
+                                          .save = save,
+                                          .prepare = prepare,
+                                          .restore = restore,
+                                          .each_location = each_location};

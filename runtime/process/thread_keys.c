@@ -1,5 +1,7 @@
 // The program's keys for thread-specific data, and the main thread's values. The program's memory
 // holds the keys' numbers, so a restore must get the same ones from the C library.
+#include "process/thread_keys.h"
+
 #include "libc/callers.h"
 #include "process/pointer.h"
 #include "process/process.h"
@@ -26,6 +28,7 @@ struct saved_key {
 };
 
 static struct key keys[PTHREAD_KEYS_MAX];
+static _Atomic bool has_had_keys;
 
 static int create_from(pthread_key_t lowest, pthread_key_t *key, destructor *destroy) {
     pthread_key_t passed[PTHREAD_KEYS_MAX];
@@ -37,10 +40,14 @@ static int create_from(pthread_key_t lowest, pthread_key_t *key, destructor *des
         NEXT(pthread_key_delete)(passed[--count]);
     if (!error)
         keys[*key] = (struct key){true, destroy, process_is_past_set_up, NULL};
+    has_had_keys = true;
     return error;
 }
 
 static int create(const void *caller, pthread_key_t *key, destructor *destroy) {
+    // A library's constructor runs before the program is known to have a loop.
+    if (modules_save_all && !context.runtime_depth && module_is_saved(caller_module(caller)))
+        return create_from(FIRST_KEY_AFTER_SET_UP, key, destroy);
     if (!called_by_program(caller) || module_of(caller)->class == MODULE_CXX ||
         module_of(caller)->class == MODULE_ADOPTED || !job.has_units)
         return NEXT(pthread_key_create)(key, destroy);
@@ -63,6 +70,25 @@ RESIL_EXPORT int pthread_key_delete(pthread_key_t key) {
 
 RESIL_EXPORT void tss_delete(tss_t key) {
     pthread_key_delete(key);
+}
+
+bool thread_keys_exist(void) {
+    return has_had_keys;
+}
+
+void thread_keys_get(struct buffer *values) {
+    values->size = 0;
+    for (pthread_key_t key = FIRST_KEY_AFTER_SET_UP; has_had_keys && key < PTHREAD_KEYS_MAX; key++)
+        if (keys[key].exists && pthread_getspecific(key))
+            BUFFER_PUSH(values, struct key_value, key, pthread_getspecific(key));
+}
+
+void thread_keys_set(const struct buffer *values) {
+    for (pthread_key_t key = 0; key < PTHREAD_KEYS_MAX; key++)
+        if (keys[key].exists)
+            pthread_setspecific(key, NULL);
+    BUFFER_EACH(values, const struct key_value, pair)
+        pthread_setspecific(pair->key, pair->value);
 }
 
 static void audit(struct problem *problem) {
@@ -117,4 +143,8 @@ static void each_location(struct reader saved, const struct location_visitor *vi
     }
 }
 
-const struct provider thread_keys_provider = {"keys", audit, save, NULL, restore, each_location};
+const struct provider thread_keys_provider = {.tag = "keys",
+                                              .audit = audit,
+                                              .save = save,
+                                              .restore = restore,
+                                              .each_location = each_location};

@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "process/process.h"
+#include "process/team_data.h"
 #include "recover/gathering.h"
 
 #include <errno.h>
@@ -16,14 +17,12 @@ extern int omp_get_num_threads(void) __attribute__((weak));
 extern void GOMP_parallel(void (*body)(void *), void *argument, unsigned threads, unsigned flags)
     __attribute__((weak));
 
-enum { THREAD_LIMIT = 4096 };
-
 struct thread_state {
     fenv_t environment;
     int64_t error;
 };
 
-static struct thread_state states[THREAD_LIMIT];
+static struct thread_state states[TEAM_LIMIT];
 static bool is_at_head;
 
 // Asking OpenMP's idle threads wakes them, so that waits for a sign that they may have changed.
@@ -74,7 +73,7 @@ static void set_state(const struct thread_state *state) {
 }
 
 int thread_state_put_aside(int number) {
-    if (number >= THREAD_LIMIT)
+    if (number >= TEAM_LIMIT)
         return number;
     states[number].error = errno;
     note_modes();
@@ -87,7 +86,7 @@ int thread_state_put_aside(int number) {
 void thread_state_take_back(const int *number) {
     if (!*number)
         is_at_head = false;
-    if (*number < THREAD_LIMIT)
+    if (*number < TEAM_LIMIT)
         set_state(&states[*number]);
 }
 
@@ -98,11 +97,10 @@ static bool has_idle_workers(void) {
 
 // A worker that starts only now inherits the main thread's environment.
 static void run_team(void (*body)(void *), int *count) {
-    IN_PROGRAM;
     fenv_t own;
     fegetenv(&own);
     set_state(&states[0]);
-    GOMP_parallel(body, count, 0, 0);
+    team_data_visit(body, count, omp_get_max_threads());
     NEXT(fesetenv)(&own);
 }
 
@@ -110,7 +108,7 @@ static void get_in_team(void *count) {
     int number = omp_get_thread_num();
     if (!number)
         *(int *)count = omp_get_num_threads();
-    else if (number < THREAD_LIMIT)
+    else if (number < TEAM_LIMIT)
         get_state(&states[number]);
 }
 
@@ -137,14 +135,14 @@ static void save(struct buffer *image, const struct landmarks *landmarks) {
     } else if (modes_have_changed && has_idle_workers()) {
         run_team(get_in_team, &count);
     }
-    buffer_append(image, states, (count < THREAD_LIMIT ? count : THREAD_LIMIT) * sizeof *states);
+    buffer_append(image, states, (count < TEAM_LIMIT ? count : TEAM_LIMIT) * sizeof *states);
 }
 
 static void restore(struct reader saved, const struct landmarks *landmarks, bool replaying) {
     (void)landmarks;
     note_modes();
     int count = 0;
-    while (saved.left && count < THREAD_LIMIT)
+    while (saved.left && count < TEAM_LIMIT)
         states[count++] = *READER_TAKE(&saved, struct thread_state);
     set_state(&states[0]);
     // Serializers follow, and round as the program does.

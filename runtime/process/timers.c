@@ -248,4 +248,9 @@ static void each_location(struct reader saved, const struct location_visitor *vi
     }
 }
 
-const struct provider timers_provider = {"timers", audit, save, prepare, restore, each_location};
+const struct provider timers_provider = {.tag = "timers",
+                                         .audit = audit,
+                                         .save = save,
+                                         .prepare = prepare,
+                                         .restore = restore,
+                                         .each_location = each_location};

@@ -1,9 +1,12 @@
 #include "reconfigure/portions.h"
 
 #include "files/copy.h"
+#include "state/anonymous.h"
 #include "state/globals.h"
 #include "state/heap.h"
 #include "state/ranges.h"
+#include "state/thread_locals.h"
+#include "state/untyped.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -106,6 +109,36 @@ static void cut_block(const struct block *block, void *argument) {
     cut(cutter, cutter->portion.whole);
 }
 
+// Another build lays these out anew, and then its own set-up's values stay.
+static void cut_untyped(struct cutter *cutter, const struct module *module) {
+    static struct buffer ranges;
+    enum { GREATEST_IN_SMALL_PORTIONS = 1 << 20 };
+    uint64_t build = module_build(module);
+    untyped_list(module, &ranges);
+    BUFFER_EACH(&ranges, const struct range, range) {
+        size_t step = range->size > GREATEST_IN_SMALL_PORTIONS ? range->size : SMALL_PORTION;
+        for (size_t at = 0; at < range->size; at += step) {
+            struct range part = {range->start + at,
+                                 range->size - at < step ? range->size - at : step};
+            cut_variable(cutter, (struct global){module->name, part, NULL},
+                         hash_mix(build, (uint64_t)(part.start - module->image.start)));
+        }
+    }
+}
+
+static void cut_memory_without_types(struct cutter *cutter) {
+    for (size_t i = 0; modules_save_all && i < module_count(); i++)
+        if (module_at(i)->loaded && module_is_saved(module_at(i)))
+            cut_untyped(cutter, module_at(i));
+    BUFFER_EACH(thread_locals_all(), const struct thread_block, block)
+        cut_variable(cutter, (struct global){"the thread-local variables", block->range, NULL},
+                     hash_mix(hash_mix(block->module->identity, block->thread),
+                              thread_locals_layout(block->module)));
+    BUFFER_EACH(anonymous_ranges(), const struct anonymous_range, mapped)
+        cut_variable(cutter, (struct global){"memory from mmap", mapped->range, NULL},
+                     hash_mix(0, (uintptr_t)mapped->range.start));
+}
+
 void portions_each(const struct buffer *roots,
                    void (*visit)(const struct portion *portion, void *argument), void *argument) {
     struct cutter cutter = {visit, argument, .names = MAP_OF(uint64_t),
@@ -130,6 +163,7 @@ void portions_each(const struct buffer *roots,
                 &cutter, (struct global){root->name, root->range, root->type},
                 hash_mix(hash_text(root->name), root->site ? hash_text(root->site->function) : 0));
     heap_each_block(cut_block, &cutter);
+    cut_memory_without_types(&cutter);
     map_release(&cutter.names);
     map_release(&cutter.addresses);
 }

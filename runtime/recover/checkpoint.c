@@ -21,11 +21,13 @@
 #include "recover/rollback.h"
 #include "recover/saving.h"
 #include "recover/schedule.h"
+#include "recover/seating.h"
 #include "recover/stopping.h"
 #include "recover/team.h"
 #include "recover/transfer.h"
 #include "state/atlas.h"
 #include "state/image_layout.h"
+#include "state/layout.h"
 #include "state/obstacles.h"
 #include "state/providers.h"
 
@@ -36,6 +38,17 @@ _Static_assert(sizeof(struct checkpoint_header) == CHECKPOINT_HEADER_SIZE, "the 
 static bool warned, told_of_guess;
 static enum transfer mode;
 static bool is_torn; // some rank's image is not what it has sent
+
+static void check_spares(struct problem *problem) {
+    struct problem own = {0};
+    if (layout_first_pinned() && !seating_spares_lie_alike())
+        problem_set(&own,
+                    "memory that has no type belongs to %s or points into it, and a spare has its "
+                    "libraries or its stack at other addresses than rank %d; give all processes "
+                    "the same libraries, LD_PRELOAD and `ulimit -s`, where `setarch -R` is allowed",
+                    layout_first_pinned(), job.rank);
+    problem_add(problem, &own);
+}
 
 const struct findings *checkpoint_examine(const struct resil_loop *loop,
                                           const struct buffer *roots) {
@@ -48,7 +61,10 @@ const struct findings *checkpoint_examine(const struct resil_loop *loop,
     const struct anchors *anchors = &route_at(loop->route)->anchors;
     const struct resil_site *site = frames_site_of(loop);
     scan_for_fixups(roots, anchors, &findings);
-    frames_check(loop, problem);
+    struct problem of_frames = {0};
+    frames_check(loop, &of_frames);
+    problem_add(problem, &of_frames);
+    check_spares(problem);
     obstacles_check(problem);
     providers_audit(problem);
     // With no instrumenter, the program itself answers for all that it does not protect.

@@ -9,6 +9,7 @@
 #include "recover/job.h"
 #include "recover/record.h"
 #include "state/files.h"
+#include "state/modules.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -55,7 +56,7 @@ static bool starts_afresh(const struct job_file *found, bool is_relaunch) {
 bool directory_promises_resume(void) {
     if (!job.options.dir)
         return false;
-    if (job.options.local_dir)
+    if (job.options.local_dir && !local_root)
         local_root = files_real_path(job.options.local_dir);
     struct path_text path = own_path();
     job_file_read(path.text, &current, &(struct problem){0});
@@ -63,6 +64,10 @@ bool directory_promises_resume(void) {
     return is_relaunch ||
            (!starts_afresh(&current, false) &&
             (has_checkpoints(path.text) || has_checkpoints(directory_local(current.job).text)));
+}
+
+const struct job_file *directory_job_to_resume(void) {
+    return directory_promises_resume() && current.job ? &current : NULL;
 }
 
 static uint64_t random_id(void) {
@@ -182,7 +187,8 @@ static void take_over(void) {
         directory.former_job = directory.found.job;
         directory.found = (struct job_file){.job = random_id()};
     }
-    current = (struct job_file){.job = directory.found.job, .launch = directory.launch};
+    current = (struct job_file){
+        .saves_all = modules_save_all, .job = directory.found.job, .launch = directory.launch};
     choose_home();
 }
 

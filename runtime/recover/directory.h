@@ -31,6 +31,8 @@ extern struct directory directory;
 
 // Before main: whether this process should expect to resume, and so must leave all files alone.
 bool directory_promises_resume(void);
+// Before main: the job that it expects to go on with, or null.
+const struct job_file *directory_job_to_resume(void);
 // Before main: whether another job holds the lock. It may take seconds to find out.
 bool directory_is_in_use(void);
 

@@ -130,7 +130,6 @@ static void on_program_exit(int status, void *unused) {
 }
 
 void ending_watch_exit(void) {
-    record_locate();
     on_exit(on_program_exit, NULL);
 }
 

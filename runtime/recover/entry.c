@@ -14,20 +14,30 @@
 #include "mpi/requests.h"
 #include "mpi/session.h"
 #include "mpi/windows.h"
+#include "process/libraries.h"
 #include "process/process.h"
+#include "process/workers.h"
 #include "reconfigure/initial.h"
 #include "recover/callbacks.h"
+#include "recover/directory.h"
 #include "recover/ending.h"
+#include "recover/fixed_addresses.h"
 #include "recover/job.h"
 #include "recover/output.h"
 #include "recover/record.h"
 #include "recover/recovery.h"
 #include "recover/snapshots.h"
+#include "state/anonymous.h"
 #include "state/description.h"
 #include "state/files.h"
+#include "state/layout.h"
+#include "state/module_classes.h"
 #include "state/obstacles.h"
+#include "state/untyped.h"
 
+#include <alloca.h>
 #include <dlfcn.h>
+#include <errno.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -44,26 +54,42 @@ struct main_call {
 static main_function *program_main;
 static void (*finish_libraries)(void);
 
-void entry_survey(void) {
-    static bool done;
-    if (done)
-        return;
-    done = true;
-    IN_RUNTIME;
-    context.main_thread = true;
-    job.has_units = modules_start();
+// A job keeps to the way of saving that it began with.
+static bool chooses_to_save_all(void) {
+    bool is_fixed = fixed_addresses_start();
+    const struct job_file *resumed = directory_job_to_resume();
+    return resumed ? resumed->saves_all : is_fixed;
 }
 
-__attribute__((constructor(101))) void entry_prepare(void) {
+// The library is linked so that this runs before all other constructors, even the C library's.
+__attribute__((constructor(101))) static void begin(int argc, char **argv, char **environment) {
+    IN_RUNTIME;
+    bool is_first = !environ;
+    if (is_first) {
+        environ = environment;
+        program_invocation_short_name = argc ? basename(argv[0]) : "";
+    }
+    context.main_thread = true;
+    char home[PATH_MAX];
+    files_set_home(getcwd(home, sizeof home) ? home : "");
+    record_locate();
+    modules_refresh();
+    job_configure();
+    bool has_units = modules_find_user_of("resil_add_unit_v1");
+    modules_save_all = has_units && is_first && chooses_to_save_all();
+    module_classes_start(has_units, dlsym(RTLD_NEXT, "PMPI_Init"));
+    untyped_start();
+    job.has_units = has_units;
+    refusals_start();
+    libraries_start();
+}
+
+void entry_prepare(void) {
     static bool done;
     if (done)
         return;
     done = true;
     IN_RUNTIME;
-    entry_survey();
-    char home[PATH_MAX];
-    files_set_home(getcwd(home, sizeof home) ? home : "");
-    job_configure();
     if (job.options.dir)
         initial_start();
     ending_watch_exit();
@@ -80,10 +106,13 @@ __attribute__((constructor(101))) void entry_prepare(void) {
     session_start();
     windows_start();
     snapshots_start();
+    providers_add(&libraries_provider);
+    providers_add(&layout_provider);
     process_start();
+    // Threads end before their memory goes, and mapped files come back into its area.
+    providers_add(&anonymous_provider);
     providers_add(&files_provider);
     providers_add(&inputs_provider);
-    refusals_start();
 }
 
 // A sanitizer or a preloaded allocator would take blocks out of the program's heap.
@@ -110,18 +139,19 @@ static void call_main(void *argument) {
         initial_clear_stack();
     call->status = program_main(call->argc, call->argv, call->environment);
     IN_RUNTIME;
+    if (job.started && job.phase == PHASE_REPLAYING)
+        recovery_diverge("the end of main");
     if (job.is_serial)
         job_end_serial();
     if (job.finalized)
         job_finish(true);
 }
 
-static int run_main(int argc, char **argv, char **environment) {
-    ending_watch_status();
-    if (!job_is_protected())
-        return program_main(argc, argv, environment);
+__attribute__((noinline)) static int run_protected(int argc, char **argv, char **environment) {
     {
         IN_RUNTIME;
+        if (modules_save_all)
+            argv = fixed_addresses_copy_arguments(argc, argv);
         arguments_start(argc, argv);
         location_start(__builtin_frame_address(0), argc, argv);
         description_set_arguments(argc, argv);
@@ -130,14 +160,27 @@ static int run_main(int argc, char **argv, char **environment) {
         check_interposition();
         recovery_note_main_entry();
         output_mark_main_entry();
+        workers_go_on();
     }
     resil_frames_wanted = job.is_in_main = true;
     struct main_call call = {argc, argv, environment, 0};
     while (resil_guard(call_main, &call)) {
         IN_RUNTIME;
         recovery_return_to_main_entry();
+        workers_go_on();
     }
     return call.status;
+}
+
+static int run_main(int argc, char **argv, char **environment) {
+    ending_watch_status();
+    if (!job_is_protected())
+        return program_main(argc, argv, environment);
+    size_t padding =
+        modules_save_all ? fixed_addresses_stack_padding(__builtin_frame_address(0)) : 0;
+    volatile char *room = alloca(padding + 1);
+    *room = 0;
+    return run_protected(argc, argv, environment) + *room;
 }
 
 static void finish_process(void) {
@@ -149,6 +192,7 @@ static void finish_process(void) {
 // NOLINTBEGIN(bugprone-reserved-identifier): the C library's name
 RESIL_EXPORT int __libc_start_main(main_function *main, int argc, char **argv, void (*init)(void),
                                    void (*fini)(void), void (*loader_fini)(void), void *stack_end) {
+    entry_prepare();
     program_main = main;
     finish_libraries = loader_fini;
     return NEXT(__libc_start_main)(run_main, argc, argv, init, fini, finish_process, stack_end);

@@ -4,6 +4,7 @@
 #include "recover/gathering.h"
 
 #include "base/context.h"
+#include "process/team_data.h"
 #include "recover/frames.h"
 #include "recover/wakeup.h"
 
@@ -179,10 +180,12 @@ int gathering_delegate(const struct resil_place *places, gathering_work *work,
     own.places = places;
     if (own.number)
         own.frames = (struct range){lowest, (size_t)(own.stack_top - lowest)};
+    team_data_hand_in(own.number);
     GOMP_barrier();
     if (context.main_thread)
         work_for_all((struct errand){work, argument});
     GOMP_barrier();
+    team_data_take_back();
     return own.result;
 }
 

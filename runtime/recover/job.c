@@ -31,12 +31,14 @@
 #include "recover/stopping.h"
 #include "recover/team.h"
 #include "recover/transfer.h"
+#include "recover/unwind_tables.h"
 #include "recover/watchdog.h"
 #include "recover/watches.h"
 #include "state/description.h"
 #include "state/foreign.h"
 #include "state/globals.h"
 #include "state/glossary.h"
+#include "state/module_classes.h"
 #include "state/owners.h"
 #include "store/journal.h"
 
@@ -62,6 +64,19 @@ void job_configure(void) {
     if (job.options.spares && job.options.recovery != RECOVERY_GLOBAL)
         touches_enable();
     GLOBALS_ADD_OWN("MPI_Finalized", job.finalized);
+}
+
+// Survivors of a local recovery stay inside their MPI calls.
+static void avoid_rollbacks(void) {
+    const char *library = job.spares ? unwind_tables_missing_in_library() : NULL;
+    if (!library || job.options.recovery == RECOVERY_LOCAL)
+        return;
+    job.options.recovery = RECOVERY_LOCAL;
+    touches_enable();
+    if (job.rank == 0)
+        report_say("%s has no unwind tables, so a rollback cannot leave its MPI calls; the job "
+                   "recovers locally",
+                   library);
 }
 
 // Spares need Open MPI, which numbers them last.
@@ -93,14 +108,6 @@ void job_expect_files(void) {
         job.phase = PHASE_REPLAYING;
         job.is_resuming = true;
     }
-}
-
-static void check_fortran(void) {
-    const struct module *user = modules_find_user_of("libmpi_mpifh.");
-    if (user && !foreign_is_trusted("libmpi_mpifh.so"))
-        report_fatal("MPI calls from Fortran in %s would bypass Resil; if it makes none, run with "
-                     "--trust mpi_mpifh",
-                     user->name);
 }
 
 static void check_parity(void) {
@@ -136,7 +143,6 @@ static void check_settings(int processes) {
                                                : "RESIL_TIME_LIMIT");
     if (job.options.parity)
         check_parity();
-    check_fortran();
 }
 
 static void warn_if_unprotected(void) {
@@ -197,17 +203,13 @@ static bool open_files(bool is_whole) {
 void job_start(int *argc, char ***argv, int thread_level) {
     job_configure();
     cures_apply();
-    modules_refresh(false);
     int processes, process;
     report_set_ending(ending_fail);
     launcher_bind_life();
-    size_t known = module_count();
+    module_classes_begin_mpi();
     job.is_starting_mpi = true;
     start_mpi(argc, argv, thread_level);
-    modules_refresh(true);
-    // One of MPI's threads may have met them first.
-    while (known < module_count())
-        module_at(known++)->class = MODULE_SYSTEM;
+    module_classes_end_mpi();
     job.is_starting_mpi = false;
     PMPI_Comm_size(MPI_COMM_WORLD, &processes);
     PMPI_Comm_rank(MPI_COMM_WORLD, &process);
@@ -223,6 +225,7 @@ void job_start(int *argc, char ***argv, int thread_level) {
     ending_start();
     check_settings(processes);
     warn_if_unprotected();
+    avoid_rollbacks();
     crashes_watch();
     watches_start();
     if (team_tolerates_faults())

@@ -4,6 +4,7 @@
 #include "files/children.h"
 #include "process/process.h"
 #include "process/thread_state.h"
+#include "process/workers.h"
 #include "recover/callbacks.h"
 #include "recover/checkpoint.h"
 #include "recover/courier.h"
@@ -194,6 +195,7 @@ static int pass_head(struct resil_loop *loop, const void *places) {
     IN_RUNTIME;
     int has_changed = work_at_head(loop, places);
     children_go_on();
+    workers_go_on();
     return has_changed;
 }
 

@@ -12,7 +12,9 @@
 #include "mpi/io.h"
 #include "mpi/locks.h"
 #include "mpi/transit.h"
+#include "process/libraries.h"
 #include "process/process.h"
+#include "process/workers.h"
 #include "reconfigure/reconfigure.h"
 #include "recover/checkpoint.h"
 #include "recover/ending.h"
@@ -25,6 +27,7 @@
 #include "recover/resume.h"
 #include "recover/rollback.h"
 #include "recover/schedule.h"
+#include "recover/unwind_tables.h"
 #include "store/blocks.h"
 #include "store/journal.h"
 
@@ -92,6 +95,15 @@ void recovery_unwind(void) {
                  context_in_openmp() ? "an OpenMP region" : "a thread");
         ending_give_up(1, message);
     }
+    const char *obstacle = unwind_tables_missing_on_stack();
+    if (obstacle) {
+        char message[384];
+        snprintf(message, sizeof message,
+                 "a failure met an MPI call under a function of %s that has no unwind tables; run "
+                 "with --dir to resume from files, or build it with -funwind-tables",
+                 obstacle);
+        ending_give_up(1, message);
+    }
     recovery_begin();
     resil_unwind();
 }
@@ -136,6 +148,9 @@ static void check_libraries(const struct route *route) {
 static void restore(int index, struct reader image, const struct buffer *roots, bool replaying) {
     const struct route *route = route_at(index);
     check_libraries(route);
+    // A library that is unloaded may wait for its threads.
+    workers_go_on();
+    libraries_restore(image_sections(image));
     if (replaying)
         mute_begin();
     else

@@ -17,6 +17,7 @@
 #include "state/description.h"
 #include "state/foreign.h"
 #include "state/glossary.h"
+#include "state/layout.h"
 
 #include <inttypes.h>
 
@@ -115,7 +116,8 @@ static struct choice choose_or_refuse(struct fetched *record) {
 }
 
 static void translate(struct reader image, void *argument) {
-    const struct translation *translation = argument;
+    struct translation *translation = argument;
+    layout_check(image_sections(image), &translation->problem);
     image_each_location(image, &translation->visitor);
     if (translation->is_rebuilt)
         image_mark_as_translated(image);

@@ -3,9 +3,11 @@
 #include "base/map.h"
 #include "control/roster.h"
 #include "move/understudy.h"
+#include "state/layout.h"
 
 struct whereabouts {
     uint64_t host;
+    uint64_t layout;
     int32_t rank;
     uint32_t launch_number : 31;
     uint32_t is_taken : 1;
@@ -59,8 +61,8 @@ static void choose_neighbours(void) {
 bool seating_survey(void) {
     int processes;
     PMPI_Comm_size(job.everyone, &processes);
-    struct whereabouts own = {hash_text(roster_host()), job.rank, (uint32_t)roster_process(),
-                              understudy_is_this() || job.is_retired};
+    struct whereabouts own = {hash_text(roster_host()), layout_digest(), job.rank,
+                              (uint32_t)roster_process(), understudy_is_this() || job.is_retired};
     struct buffer all = {0};
     bool found = PMPI_Allgather(&own, sizeof own, MPI_BYTE,
                                 buffer_extend(&all, (size_t)processes * sizeof own), sizeof own,
@@ -109,6 +111,14 @@ int seating_process_of(int rank) {
 
 MPI_Group seating_working(void) {
     return working;
+}
+
+bool seating_spares_lie_alike(void) {
+    uint64_t layout = layout_digest();
+    BUFFER_EACH(&everyone, const struct whereabouts, process)
+        if (process->rank == NO_RANK && process->layout != layout)
+            return false;
+    return true;
 }
 
 bool seating_is_taken(int process) {

@@ -18,6 +18,9 @@ int seating_process_of(int rank);
 // The ranks as processes, which a spare has no communicator for.
 MPI_Group seating_working(void);
 
+// Whether every spare has its modules and its stack where this process has them.
+bool seating_spares_lie_alike(void);
+
 // A spare that has been given to a rank that is moving. Between surveys only rank 0 knows.
 bool seating_is_taken(int process);
 void seating_take(int process);

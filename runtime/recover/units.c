@@ -5,20 +5,30 @@
 #include "resil.h"
 #include "state/description.h"
 #include "state/globals.h"
+#include "state/layout.h"
 #include "state/obstacles.h"
+#include "state/untyped.h"
 
 void resil_add_unit_v1(struct resil_unit *unit) {
     IN_RUNTIME;
     entry_prepare();
     job.has_units = true;
-    module_of(unit)->class = MODULE_PROGRAM;
+    struct module *module = module_of(unit);
+    module->class = MODULE_PROGRAM;
+    untyped_exclude((struct range){(char *)unit, sizeof *unit});
     types_add_unit(unit);
     description_add_unit(unit);
     for (int i = 0; i < unit->site_count; i++) {
         const struct resil_site *site = &unit->sites[i];
         job.has_loops |= site->kind == RESIL_LOOP;
         job.loop_sites += site->kind == RESIL_LOOP || site->kind == RESIL_REGION;
-        if (site->kind == RESIL_OBSTACLE && (site->flags & RESIL_ALWAYS))
+        if (site->kind == RESIL_ADDRESS)
+            layout_pin_program();
+        if (site->kind != RESIL_OBSTACLE || !(site->flags & RESIL_ALWAYS))
+            continue;
+        module->has_untyped_variables = true;
+        // Clang can be told to keep threadprivate variables in its OpenMP library's memory.
+        if (!modules_save_all || module_names(module, "__kmpc_threadprivate_cached"))
             obstacles_add(site);
     }
     if (job_is_protected())
@@ -46,6 +56,11 @@ void resil_add_static(struct resil_unit *unit, int index, const struct resil_pla
                                        {(char *)place->address, place->size},
                                        type_of_variable(unit, variable, place)},
                        site->flags & RESIL_GUARDED);
+}
+
+void resil_set_flag(char *flag) {
+    untyped_exclude((struct range){flag, sizeof *flag});
+    *flag = 1;
 }
 
 void resil_add_serializer(struct resil_unit *unit, int type,

@@ -15,6 +15,7 @@ struct anchors {
     // The same two for pointers to the stack and to globals, which a later build may need.
     struct map inner_values, inner_slots;
     uint64_t heap_layout;
+    struct buffer untyped; // for each module, a digest of its untyped variables
     struct audit audit;
 };
 
@@ -24,6 +25,7 @@ static inline void anchors_release(struct anchors *anchors) {
     map_release(&anchors->inner_values);
     map_release(&anchors->inner_slots);
     buffer_release(&anchors->kept);
+    buffer_release(&anchors->untyped);
     buffer_release(&anchors->audit.digests);
     buffer_release(&anchors->audit.held);
 }

@@ -66,7 +66,7 @@ static void describe_site(struct buffer *out, const struct resil_unit *unit,
                                         [RESIL_REGION] = "the variables at the region",
                                         [RESIL_CALL] = "the variables at the call of",
                                         [RESIL_STATIC] = "the static"};
-    if (site->kind == RESIL_OBSTACLE)
+    if (site->kind == RESIL_OBSTACLE || site->kind == RESIL_ADDRESS)
         return;
     if (site->kind == RESIL_CALL && (site->flags & RESIL_PARALLEL))
         buffer_print(out, "%cthe variables at a parallel region", IN_LATER);

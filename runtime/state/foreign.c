@@ -3,9 +3,11 @@
 #include "base/context.h"
 #include "base/map.h"
 
+#include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -63,12 +65,34 @@ void foreign_remove(void *start) {
     release();
 }
 
-void foreign_protect(struct range range) {
+static void add_part(struct foreign_block block, char *start, const char *end) {
+    block.range = (struct range){start, (size_t)(end - start)};
+    if (start < end)
+        *(struct foreign_block *)map_insert(&blocks, (uintptr_t)start, NULL) = block;
+}
+
+void foreign_change_access(struct range range, enum foreign_access access) {
+    struct buffer overlapping = {0};
+    size_t cursor = 0, page = (size_t)getpagesize();
+    range.size = (range.size + page - 1) / page * page;
     acquire();
-    size_t cursor = 0;
     for (struct foreign_block *block; (block = map_next(&blocks, &cursor));)
         if (range_holds(block->range, range.start) || range_holds(range, block->range.start))
-            block->audited = false;
+            buffer_append(&overlapping, block, sizeof *block);
+    BUFFER_EACH(&overlapping, struct foreign_block, block) {
+        char *start = block->range.start, *end = start + block->range.size;
+        char *from = range.start > start ? range.start : start;
+        char *to = range.start + range.size < end ? range.start + range.size : end;
+        map_remove(&blocks, (uintptr_t)start);
+        if (block->is_mapping) {
+            add_part(*block, start, from);
+            add_part(*block, to, end);
+        }
+        block->audited = access == FOREIGN_WRITABLE && (block->is_mapping || block->audited);
+        if (access != FOREIGN_UNMAPPED)
+            add_part(*block, block->is_mapping ? from : start, block->is_mapping ? to : end);
+    }
+    buffer_release(&overlapping);
     release();
 }
 
@@ -108,6 +132,11 @@ struct foreign_block *foreign_find(const void *address) {
             low = middle + 1;
     }
     return NULL;
+}
+
+void foreign_list_starts(struct buffer *ranges) {
+    BUFFER_EACH(&stock, const struct foreign_block, block)
+        BUFFER_PUSH(ranges, struct range, block->range.start, 1);
 }
 
 void foreign_exempt(const void *address, bool deeply) {
@@ -157,6 +186,31 @@ static bool check_held(const struct held_block *held, struct problem *problem) {
                        held->place, is_freed ? "is freed" : "changes");
 }
 
+// MPI may change the variables of a library that it uses too.
+static bool has_audited_variables(const struct module *module) {
+    return module && module->loaded && module->class == MODULE_WATCHED &&
+           !module->is_shared_with_mpi;
+}
+
+// Only what differs from the initial values counts, since a block may not exist before its first
+// use. The program's own variables are refused by name, and the C++ library's are left out.
+static int add_thread_locals(struct dl_phdr_info *info, size_t size, void *audit) {
+    (void)size;
+    const struct module *module = module_among_known(info->dlpi_phdr);
+    struct buffer *digests = &((struct audit *)audit)->digests;
+    bool is_of_program = module && module->class == MODULE_PROGRAM && !modules_save_all &&
+                         !module->has_untyped_variables && !module_names(module, "__cxa_guard");
+    if (!info->dlpi_tls_data || !(has_audited_variables(module) || is_of_program) ||
+        module_index(module) >= BUFFER_COUNT(digests, struct digest))
+        return 0;
+    const char *bytes = info->dlpi_tls_data;
+    for (size_t at = 0; at < module->tls_size; at++)
+        if (bytes[at] != (at < module->tls_image.size ? module->tls_image.start[at] : 0))
+            BUFFER_AT(digests, struct digest, module_index(module))->data +=
+                hash_mix(hash_mix(0, at), (uint8_t)bytes[at]);
+    return 0;
+}
+
 void foreign_record_audit(struct audit *audit) {
     size_t count = module_count();
     audit->digests.size = 0;
@@ -164,9 +218,10 @@ void foreign_record_audit(struct audit *audit) {
     for (size_t i = 0; i < count; i++) {
         const struct module *module = module_at(i);
         digests[i] = (struct digest){0};
-        if (module->loaded && module->class == MODULE_WATCHED)
+        if (has_audited_variables(module))
             digests[i].data = XXH3_64bits(module->data.start, module->data.size);
     }
+    dl_iterate_phdr(add_thread_locals, audit);
     acquire();
     size_t cursor = 0;
     for (const struct foreign_block *block; (block = map_next(&blocks, &cursor));) {
@@ -186,35 +241,48 @@ static bool check_module(const struct module *module, const struct digest *befor
                            "memory that %s got from mmap changes in the loop; name it in a "
                            "keep(p[0:n]) clause, or in skip(p[0:n]) if it is scratch",
                            module->name);
+    if (module->class == MODULE_PROGRAM && now->data != before->data)
+        return problem_set(problem,
+                           "a thread-local variable of code built without Resil in %s changes in "
+                           "the loop; use an ordinary variable, or" CURE_OF_FIXED_ADDRESSES,
+                           module->name);
     if (now->data == before->data && now->heap == before->heap && now->mappings == before->mappings)
         return true;
+    const char *cure = !modules_save_all ? ", build it with resilcc, or" CURE_OF_FIXED_ADDRESSES
+                       : module->is_listed || module->is_shared_with_mpi
+                           ? ", or use it only before the loop"
+                           : ", or link the program to it instead of preloading it";
     return problem_set(problem,
-                       "%s%s changes its %s in the loop, out of Resil's sight; build it with "
-                       "resilcc, name its memory in keep(p[0:n]), give its type a `#pragma resil "
-                       "serialize`, or run with --trust %s if no result depends on that state",
+                       "%s%s changes its %s in the loop, out of Resil's sight; name its memory in "
+                       "keep(p[0:n]), give its type a `#pragma resil serialize`%s",
                        module->class == MODULE_PROGRAM ? "code built without Resil in " : "",
-                       module->name, now->heap != before->heap ? "heap" : "variables",
-                       module->name);
+                       module->name, now->heap != before->heap ? "heap" : "variables", cure);
 }
 
 bool foreign_check_audit(const struct audit *audit, struct problem *problem) {
+    struct problem own = {0};
     BUFFER_EACH(&audit->held, const struct held_block, held)
-        if (!check_held(held, problem))
-            return false;
+        check_held(held, &own);
     struct audit now = {0};
     foreign_record_audit(&now);
-    bool unchanged = true;
-    // Libraries first: a block that one allocates in a tail call seems to be its caller's.
-    for (size_t i = BUFFER_COUNT(&now.digests, struct digest); unchanged && i-- > 0;) {
+    bool has_named_library = false;
+    for (size_t i = BUFFER_COUNT(&now.digests, struct digest); i-- > 0;) {
+        const struct module *module = module_at(i);
         const struct digest *digest = BUFFER_AT(&now.digests, struct digest, i);
         struct digest before = {.data = digest->data}; // for a library loaded since
         if (i < BUFFER_COUNT(&audit->digests, struct digest))
             before = *BUFFER_AT(&audit->digests, struct digest, i);
-        if (module_at(i)->loaded && !foreign_is_trusted(module_at(i)->name))
-            unchanged = check_module(module_at(i), &before, digest, problem);
+        // A block that a library allocates in a tail call seems to be its caller's.
+        if (module->class == MODULE_PROGRAM && has_named_library)
+            before.heap = digest->heap;
+        struct problem change = {0};
+        if (module->loaded && !foreign_is_trusted(module->name))
+            has_named_library |= !check_module(module, &before, digest, &change);
+        problem_add(&own, &change);
     }
     buffer_release(&now.digests);
-    return unchanged;
+    problem_add(problem, &own);
+    return !problem_found(&own);
 }
 
 bool foreign_check_after_unwinding(const struct audit *audit, struct problem *problem) {

@@ -7,6 +7,10 @@
 #include "base/report.h"
 #include "state/modules.h"
 
+// Ends the cure of state that would be saved with modules_save_all.
+#define CURE_OF_FIXED_ADDRESSES                                                                    \
+    " start the job afresh where addresses can be fixed, as by `setarch -R`"
+
 struct foreign_block {
     struct range range;
     const struct module *owner;
@@ -19,12 +23,15 @@ struct foreign_block {
 // Safe in any thread and inside malloc.
 void foreign_add(struct range range, const struct module *owner, bool audited, bool is_mapping);
 void foreign_remove(void *start);
-// Stops auditing the mappings that overlap `range`, which may no longer be read.
-void foreign_protect(struct range range);
+// For the part of any mapping that lies in `range`.
+enum foreign_access { FOREIGN_UNMAPPED, FOREIGN_UNREADABLE, FOREIGN_WRITABLE };
+void foreign_change_access(struct range range, enum foreign_access access);
 
 // Takes stock of the blocks; what follows, up to foreign_end_survey, refers to that stock.
 void foreign_begin_survey(void);
 struct foreign_block *foreign_find(const void *address);
+// Appends a range for the first byte of each.
+void foreign_list_starts(struct buffer *ranges);
 // Exempts the block at `address` from the audit, and if `deeply` all that it seems to point to.
 void foreign_exempt(const void *address, bool deeply);
 
@@ -40,7 +47,7 @@ void foreign_hold(struct audit *audit, const void *address, bool is_plain_data, 
 
 // Records the audited blocks and the data of watched libraries.
 void foreign_record_audit(struct audit *audit);
-// Names a library that has changed since then, unless it is trusted.
+// Names the libraries that have changed since then, but not the trusted ones.
 bool foreign_check_audit(const struct audit *audit, struct problem *problem);
 void foreign_end_survey(void);
 

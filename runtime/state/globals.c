@@ -124,6 +124,22 @@ void globals_each(void (*visit)(const struct global *global, void *argument), vo
             visit(&entry->global, argument);
 }
 
+static void add_range(const struct global *global, void *ranges) {
+    buffer_append(ranges, &global->range, sizeof global->range);
+}
+
+void globals_list(struct buffer *ranges) {
+    enum { GUARD_SIZE = 8 };
+    globals_each(add_range, ranges);
+    BUFFER_EACH(&statics, const struct function_static, entry)
+        if (entry->guard)
+            BUFFER_PUSH(ranges, struct range, entry->guard, GUARD_SIZE);
+}
+
+size_t globals_version(void) {
+    return globals.size + statics.size;
+}
+
 void globals_save_statics(struct buffer *image) {
     BUFFER_EACH(&statics, const struct function_static, entry) {
         const struct global *global = &entry->global;
@@ -146,20 +162,28 @@ void globals_each_location(struct reader saved, const struct location_visitor *v
     }
 }
 
-static void reset_statics(void) {
+// One that the image has may hold locks that threads wait on, so it is not cleared.
+static void reset_statics(struct reader saved) {
+    struct map in_image = MAP_OF(bool);
+    while (saved.left) {
+        char *place = location_module_address(READER_TAKE(&saved, struct saved_static)->place);
+        if (place)
+            map_insert(&in_image, (uintptr_t)place, NULL);
+    }
     BUFFER_EACH(&statics, const struct function_static, entry) {
         struct range range = entry->global.range;
-        if (!module_among_known(range.start))
+        if (!module_among_known(range.start) || map_find(&in_image, (uintptr_t)range.start))
             continue;
         if (entry->pristine)
             memcpy(range.start, entry->pristine, range.size);
         else
             memset(range.start, 0, range.size);
     }
+    map_release(&in_image);
 }
 
 void globals_restore_statics(struct reader saved) {
-    reset_statics();
+    reset_statics(saved);
     while (saved.left) {
         const struct saved_static *entry = READER_TAKE(&saved, struct saved_static);
         char *place = location_module_address(entry->place);

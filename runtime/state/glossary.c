@@ -24,7 +24,8 @@ static void list_module(const struct module *module) {
     if (is_listed[module_index(module)])
         return;
     is_listed[module_index(module)] = true;
-    int flags = (!module->moves || module->class == MODULE_ADOPTED ? MODULE_MUST_STAY : 0) |
+    bool is_saved_whole = module->class == MODULE_ADOPTED && !modules_save_all;
+    int flags = (!module->moves || is_saved_whole ? MODULE_MUST_STAY : 0) |
                 (module_index(module) < modules_at_start ? MODULE_LOADED_AT_START : 0);
     add_entry((struct glossary_entry){.location = {LOCATION_MODULE, module->identity, 0},
                                       .kind = GLOSSARY_MODULE,
@@ -36,7 +37,8 @@ static void list_module(const struct module *module) {
 void glossary_start(void) {
     modules_at_start = module_count();
     for (size_t i = 0; i < modules_at_start; i++)
-        if (module_at(i)->loaded && module_is_saved(module_at(i)))
+        if (module_at(i)->loaded && module_is_saved(module_at(i)) &&
+            (module_at(i)->class == MODULE_PROGRAM || !modules_save_all))
             list_module(module_at(i));
 }
 

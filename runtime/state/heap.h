@@ -32,6 +32,9 @@ enum block_shape {
     BLOCK_RUNTIME,   // `type` counts the pointers that it begins with; numbers follow
 };
 
+// The `type` of an untyped block that code built without the wrapper has allocated.
+enum { BLOCK_OF_LIBRARY = 1 };
+
 struct block {
     char *start;
     size_t size;

@@ -2,13 +2,15 @@
 
 #include "base/context.h"
 #include "files/format_1.h"
+#include "state/anonymous.h"
+#include "state/areas.h"
 #include "state/globals.h"
-#include "state/heap.h"
 #include "state/hidden.h"
 #include "state/image_layout.h"
-#include "state/providers.h"
+#include "state/layout.h"
 #include "state/ranges.h"
 #include "state/serializers.h"
+#include "state/thread_locals.h"
 
 #include <string.h>
 
@@ -73,10 +75,15 @@ static void save_pieces(struct writer *writer) {
     BUFFER_EACH(writer->landmarks.kept, const struct range, kept)
         save_range(writer, *kept);
     globals_each(save_global, writer);
-    for (size_t i = 0; i < module_count(); i++)
+    for (size_t i = 0; !modules_save_all && i < module_count(); i++)
         if (module_at(i)->loaded && module_at(i)->class == MODULE_ADOPTED)
             save_range(writer, module_at(i)->data);
     heap_each_extent(save_extent, writer);
+    BUFFER_EACH(anonymous_ranges(), const struct anonymous_range, mapped)
+        save_range(writer, mapped->range);
+    BUFFER_EACH(thread_locals_all(), const struct thread_block, block)
+        if (thread_locals_have_changed(block))
+            save_range(writer, block->range);
 }
 
 static void save_sections(struct draft *image, const struct buffer *roots,
@@ -136,9 +143,14 @@ struct restorer {
     struct buffer uncopied;  // those, and the pointers that a thread may be reading
 };
 
+static bool has_moved(const struct restorer *restorer, struct location slot) {
+    return slot.kind == LOCATION_HEAP && heap_contains((void *)slot.offset) &&
+           !restorer->same_heap_layout;
+}
+
 // The pointer that this process had in `slot` on arrival, if it had one.
 static void *const *anchor_at(const struct restorer *restorer, struct location slot) {
-    if (slot.kind == LOCATION_HEAP && !restorer->same_heap_layout)
+    if (has_moved(restorer, slot))
         return NULL;
     return map_find(&restorer->anchors->values, location_hash(slot));
 }
@@ -150,11 +162,20 @@ static bool is_own_object(const struct restorer *restorer, struct location slot)
            (slot.kind != LOCATION_HEAP || heap_find((void *)slot.offset, &block));
 }
 
+// A thread whose stack has a fixed place has the same handle in every process.
+static bool is_fixed_thread_handle(const struct restorer *restorer, const struct fixup *fixup) {
+    void *handle = NULL;
+    const char *slot = location_address(&restorer->landmarks, fixup->slot);
+    if (slot && fixup->size == sizeof handle)
+        memcpy((void *)&handle, slot, sizeof handle);
+    return area_is_of_stacks(handle);
+}
+
 static void find_untouched(struct restorer *restorer, struct reader fixups) {
     while (fixups.left) {
         const struct fixup *fixup = READER_TAKE(&fixups, struct fixup);
         if ((fixup->kind == FIXUP_RESOURCE || fixup->kind == FIXUP_OWN) &&
-            is_own_object(restorer, fixup->slot))
+            is_own_object(restorer, fixup->slot) && !is_fixed_thread_handle(restorer, fixup))
             BUFFER_PUSH(&restorer->untouched, struct range,
                         location_address(&restorer->landmarks, fixup->slot),
                         fixup->kind == FIXUP_OWN ? sizeof(void *) : fixup->size);
@@ -220,7 +241,8 @@ static void apply_fixup(const struct restorer *restorer, const struct fixup *fix
         value = location_address(&restorer->landmarks, fixup->value);
     } else if (fixup->kind != FIXUP_OWN) {
         void *const *anchor = anchor_at(restorer, fixup->value);
-        if (!anchor && fixup->kind == FIXUP_LEFTOVER)
+        // Set-up does the same each time, so what it has not set here it did not set there either.
+        if (!anchor && (fixup->kind == FIXUP_LEFTOVER || !has_moved(restorer, fixup->value)))
             return;
         if (!anchor)
             report_fatal("a pointer to a library's memory cannot be restored, since set-up "
@@ -232,7 +254,7 @@ static void apply_fixup(const struct restorer *restorer, const struct fixup *fix
 
 static void apply_as_set_up(const struct restorer *restorer, const struct fixup *fixup) {
     void *const *own =
-        fixup->value.kind == LOCATION_HEAP && !restorer->same_heap_layout
+        has_moved(restorer, fixup->value)
             ? NULL
             : map_find(&restorer->anchors->inner_values, location_hash(fixup->value));
     if (!own)
@@ -266,7 +288,7 @@ void image_restore(struct reader image, const struct buffer *roots, const struct
                                 .anchors = anchors,
                                 .is_translated = header->is_translated,
                                 .same_heap_layout = header->heap_layout == anchors->heap_layout};
-    modules_refresh(false);
+    modules_refresh();
     find_untouched(&restorer, sections[FIXUPS]);
     find_uncopied(&restorer, sections[FIXUPS]);
     if (sections[FILES].left)
@@ -276,14 +298,22 @@ void image_restore(struct reader image, const struct buffer *roots, const struct
     globals_restore_statics(sections[STATICS]);
     if (!heap_prepare_restore(&header->outline))
         report_fatal("no memory to restore the heap; run fewer ranks and spares on each node");
+    thread_locals_reset();
     restore_pieces(&restorer, sections[PIECES]);
     heap_finish_restore();
+    layout_restore_variables(sections[PROVIDED]);
     apply_fixups(&restorer, sections[FIXUPS]);
     hidden_restore(sections[HIDDEN], &restorer.landmarks);
     providers_restore(sections[PROVIDED], &restorer.landmarks, replaying);
     serializers_load(sections[SERIALIZED], &restorer.landmarks);
     buffer_release(&restorer.untouched);
     buffer_release(&restorer.uncopied);
+}
+
+struct reader image_sections(struct reader image) {
+    struct reader sections[SECTIONS];
+    image_take_apart(image, sections);
+    return sections[PROVIDED];
 }
 
 void image_each_location(struct reader image, const struct location_visitor *visitor) {

@@ -18,6 +18,9 @@ void image_draft(struct draft *image, const struct buffer *roots, const struct a
 void image_restore(struct reader image, const struct buffer *roots, const struct anchors *anchors,
                    bool replaying);
 
+// Those of the providers.
+struct reader image_sections(struct reader image);
+
 // The rest is for an image that goes to a file, or comes from one.
 
 void image_each_location(struct reader image, const struct location_visitor *visitor);

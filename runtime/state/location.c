@@ -3,10 +3,14 @@
 #include "base/report.h"
 #include "files/mappings.h"
 #include "files/streams.h"
-#include "state/heap.h"
+#include "state/anonymous.h"
+#include "state/areas.h"
+#include "state/ranges.h"
+#include "state/thread_locals.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/resource.h>
 
 static struct range stack;
@@ -27,6 +31,15 @@ void location_start(char *main_frame, int argc, char **argv) {
     BUFFER_PUSH(&arguments, struct range, (char *)argv, ((size_t)argc + 1) * sizeof *argv);
 }
 
+char *location_main_frame(void) {
+    return stack.start + stack.size;
+}
+
+struct range location_environment(void) {
+    char *start = location_main_frame(), *last = (char *)getauxval(AT_EXECFN);
+    return (struct range){start, start && last > start ? (size_t)(last - start) : 0};
+}
+
 uint32_t location_argument_count(void) {
     return (uint32_t)BUFFER_COUNT(&arguments, struct range);
 }
@@ -37,17 +50,19 @@ void location_expect_arguments(uint32_t count) {
 
 void location_add_thread(struct range frames) {
     buffer_append(&thread_frames, &frames, sizeof frames);
+    ranges_normalize(&thread_frames);
 }
 
 void location_forget_threads(void) {
     thread_frames.size = 0;
 }
 
+const struct buffer *location_thread_frames(void) {
+    return &thread_frames;
+}
+
 static bool in_thread_frames(const volatile void *address) {
-    BUFFER_EACH(&thread_frames, const struct range, frames)
-        if (range_holds(*frames, address))
-            return true;
-    return false;
+    return ranges_hold(&thread_frames, (const void *)address);
 }
 
 bool location_on_stack(const volatile void *address) {
@@ -61,7 +76,7 @@ bool location_in_live_frame(const void *address) {
 }
 
 bool location_is_repeatable(struct location slot) {
-    return slot.kind != LOCATION_HEAP ||
+    return slot.kind != LOCATION_HEAP || !heap_contains((void *)slot.offset) ||
            (uintptr_t)slot.offset < HEAP_BASE + HEAP_TRAFFIC_ZONE * HEAP_ZONE_SPAN;
 }
 
@@ -133,9 +148,12 @@ struct location location_near_root(const struct landmarks *landmarks, const void
 }
 
 struct location location_of(const struct landmarks *landmarks, const void *address) {
-    if (heap_contains(address))
+    if (heap_contains(address) || area_is_of_mappings(address))
         return from(LOCATION_HEAP, 0, NULL, address);
     struct location location = location_in_module(address);
+    // A thread's variables lie at the top of its stack.
+    if (!location.kind)
+        location = thread_locals_location_of(address);
     if (!location.kind && location_on_stack(address))
         location = nearest_root(landmarks->roots, address, 1);
     if (!location.kind)
@@ -144,6 +162,8 @@ struct location location_of(const struct landmarks *landmarks, const void *addre
         location = in_ranges(LOCATION_ARGUMENT, &arguments, address);
     if (!location.kind)
         location = mappings_location_of(address);
+    if (!location.kind && anonymous_contains(address))
+        location = from(LOCATION_HEAP, 0, NULL, address);
     uint32_t serial = location.kind ? 0 : file_streams_serial_of(address);
     return serial ? (struct location){LOCATION_FILE, serial, 0} : location;
 }
@@ -175,6 +195,8 @@ char *location_address(const struct landmarks *landmarks, struct location locati
         return (char *)file_streams_by_serial(location.key);
     case LOCATION_MAPPING:
         return mappings_address(location);
+    case LOCATION_THREAD_LOCAL:
+        return thread_locals_address(location);
     case LOCATION_ROOT:
         range = &((const struct root *)item(landmarks->roots, sizeof(struct root), location.key))
                      ->range;

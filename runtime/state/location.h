@@ -9,13 +9,14 @@
 
 enum location_kind {
     LOCATION_NOWHERE,
-    LOCATION_HEAP,     // `offset` is the address
-    LOCATION_MODULE,   // `key` is the module's identity
-    LOCATION_ROOT,     // `key` is the index of a variable on the stack
-    LOCATION_KEPT,     // `key` is the index of a kept range
-    LOCATION_FILE,     // `key` is the serial number of an open file
-    LOCATION_ARGUMENT, // `key` is an index in argv, or argc for argv itself
-    LOCATION_MAPPING,  // `key` is the serial number of a mapped file
+    LOCATION_HEAP,         // `offset` is the address
+    LOCATION_MODULE,       // `key` is the module's identity
+    LOCATION_ROOT,         // `key` is the index of a variable on the stack
+    LOCATION_KEPT,         // `key` is the index of a kept range
+    LOCATION_FILE,         // `key` is the serial number of an open file
+    LOCATION_ARGUMENT,     // `key` is an index in argv, or argc for argv itself
+    LOCATION_MAPPING,      // `key` is the serial number of a mapped file
+    LOCATION_THREAD_LOCAL, // `key` is the module's identity, and `offset` includes the thread
 };
 
 struct location {
@@ -65,6 +66,9 @@ struct landmarks {
 
 // `main_frame` lies above every frame of the program.
 void location_start(char *main_frame, int argc, char **argv);
+char *location_main_frame(void);
+// The launch's own strings, which lie above that frame.
+struct range location_environment(void);
 // That of main's arguments, and one for argv itself.
 uint32_t location_argument_count(void);
 // For images of a launch with another such count. 0 ends that.
@@ -72,6 +76,7 @@ void location_expect_arguments(uint32_t count);
 // While other threads stand at a loop's head, their frames count as part of the stack.
 void location_add_thread(struct range frames);
 void location_forget_threads(void);
+const struct buffer *location_thread_frames(void);
 // Whether `address` is in those, or in the main thread's stack below main's caller.
 bool location_on_stack(const volatile void *address);
 // The same, and in a function that has not returned.

@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "base/map.h"
+#include "state/module_classes.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -16,30 +17,8 @@ static atomic_size_t count;
 static struct map expected_builds = MAP_OF(uint64_t);
 static void (*inspector)(const struct module *module);
 
+bool modules_save_all;
 const struct module modules_the_program = {.name = "the program", .class = MODULE_PROGRAM};
-
-static bool calls_back(const char *name) {
-    static const char *const prefixes[] = {"libc.",    "ld-",    "libresil.",
-                                           "libgomp.", "libomp", "libiomp"};
-    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
-        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return false;
-}
-
-static enum module_class class_by_name(const char *name) {
-    static const struct {
-        const char *prefix;
-        enum module_class class;
-    } rows[] = {
-#define LIBRARY(prefix, class) {prefix, class},
-#include "state/libraries.def"
-    };
-    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
-        if (strncmp(name, rows[i].prefix, strlen(rows[i].prefix)) == 0)
-            return rows[i].class;
-    return MODULE_WATCHED;
-}
 
 uintptr_t module_dynamic_value(const struct module *module, long tag) {
     for (const ElfW(Dyn) *entry = module->dynamic; entry && entry->d_tag != DT_NULL; entry++)
@@ -67,6 +46,10 @@ static void measure(struct module *module, const struct dl_phdr_info *info) {
             module->dynamic = (const void *)from;
         if (segment->p_type == PT_GNU_RELRO)
             read_only_end = to;
+        if (segment->p_type == PT_TLS) {
+            module->tls_image = (struct range){(char *)from, segment->p_filesz};
+            module->tls_size = segment->p_memsz;
+        }
         if (segment->p_type != PT_LOAD)
             continue;
         start = from < start ? from : start;
@@ -87,7 +70,6 @@ static void measure(struct module *module, const struct dl_phdr_info *info) {
 }
 
 struct refresh {
-    bool loaded_by_mpi;
     bool seen[MODULE_LIMIT];
 };
 
@@ -127,15 +109,14 @@ static int visit(struct dl_phdr_info *info, size_t size, void *argument) {
     if (index == MODULE_LIMIT)
         return 0;
     struct module *module = &modules[index];
-    refresh->seen[index] = module->loaded = true;
-    if (index < count) {
+    refresh->seen[index] = true;
+    if (index < count && module->loaded) {
         inspect(module, info);
         return 0;
     }
+    *module = (struct module){.identity = identity, .tls_id = info->dlpi_tls_modid};
     strncpy(module->name, *name ? name : program_invocation_short_name, sizeof module->name - 1);
-    module->identity = identity;
-    module->calls_back = calls_back(name);
-    module->class = refresh->loaded_by_mpi ? MODULE_SYSTEM : class_by_name(name);
+    module_classes_assign(module, name);
     module->bias = info->dlpi_addr;
     module->segments = info->dlpi_phdr;
     module->segment_count = info->dlpi_phnum;
@@ -144,13 +125,14 @@ static int visit(struct dl_phdr_info *info, size_t size, void *argument) {
     measure(module, info);
     const uint64_t *build = map_find(&expected_builds, (uint64_t)identity + 1);
     module->is_other_build = build && *build != module_build(module);
-    count++;
+    module->loaded = true;
+    count += index == count;
     inspect(module, info);
     return 0;
 }
 
-void modules_refresh(bool loaded_by_mpi) {
-    struct refresh refresh = {.loaded_by_mpi = loaded_by_mpi};
+void modules_refresh(void) {
+    struct refresh refresh = {0};
     size_t known = count;
     dl_iterate_phdr(visit, &refresh);
     for (size_t i = 0; i < known; i++)
@@ -158,9 +140,12 @@ void modules_refresh(bool loaded_by_mpi) {
 }
 
 struct module *module_among_known(const volatile void *address) {
+    static FAST_THREAD_LOCAL struct module *last;
+    if (last && range_holds(last->image, address) && last->loaded)
+        return last;
     for (size_t i = 0, known = count; i < known; i++)
         if (range_holds(modules[i].image, address) && modules[i].loaded)
-            return &modules[i];
+            return last = &modules[i];
     return NULL;
 }
 
@@ -168,7 +153,7 @@ struct module *module_of(const volatile void *address) {
     struct module *module = module_among_known(address);
     if (module)
         return module;
-    modules_refresh(false);
+    modules_refresh();
     return module_among_known(address);
 }
 
@@ -208,7 +193,7 @@ static uint64_t find_build_id(const char *notes, const ElfW(Phdr) * segment) {
     return 0;
 }
 
-uint64_t module_build(const struct module *module) {
+static uint64_t find_build(const struct module *module) {
     const ElfW(Phdr) *segments = module->segments, *end = segments + module->segment_count;
     uint64_t build = 0;
     for (const ElfW(Phdr) *segment = segments; segment < end && !build; segment++)
@@ -221,6 +206,12 @@ uint64_t module_build(const struct module *module) {
             build = XXH3_64bits_withSeed((const char *)(module->bias + segment->p_vaddr),
                                          segment->p_filesz, build);
     return build;
+}
+
+uint64_t module_build(const struct module *module) {
+    if (!module->build)
+        modules[module_index(module)].build = find_build(module);
+    return module->build;
 }
 
 void modules_expect(uint32_t identity, uint64_t build) {
@@ -239,51 +230,15 @@ size_t module_index(const struct module *module) {
     return (size_t)(module - modules);
 }
 
-static bool names(const struct module *module, const char *text);
-
-static bool is_needed_by_program(const struct module *module) {
-    return module != module_among_known(modules) && names(&modules[0], module->name);
-}
-
-static void mark_as_system(struct module *module, bool *visited) {
-    if (!module || visited[module_index(module)])
-        return;
-    visited[module_index(module)] = true;
-    if (module->class == MODULE_WATCHED) {
-        module->class = MODULE_SYSTEM;
-        module->is_shared_with_mpi = is_needed_by_program(module);
-    }
-    const char *strings = (const char *)module_dynamic_address(module, DT_STRTAB);
-    for (const ElfW(Dyn) *entry = module->dynamic; entry && entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_NEEDED) {
-            uint32_t identity = (uint32_t)hash_mix(0, hash_text(strings + entry->d_un.d_val));
-            mark_as_system(module_by_identity(identity), visited);
-        }
-}
-
-// Whether a symbol or a library that the module names holds `text`.
-static bool names(const struct module *module, const char *text) {
+bool module_names(const struct module *module, const char *text) {
     const char *strings = (const char *)module_dynamic_address(module, DT_STRTAB);
     return strings && memmem(strings, module_dynamic_value(module, DT_STRSZ), text, strlen(text));
 }
 
-const struct module *modules_find_user_of(const char *name) {
+const struct module *modules_find_user_of(const char *text) {
     for (size_t i = 0; i < count; i++)
-        if ((modules[i].class == MODULE_PROGRAM || modules[i].class == MODULE_WATCHED) &&
-            modules[i].loaded && names(&modules[i], name))
+        if (modules[i].class != MODULE_SYSTEM && modules[i].class != MODULE_CXX &&
+            modules[i].loaded && module_names(&modules[i], text))
             return &modules[i];
     return NULL;
-}
-
-bool modules_start(void) {
-    bool visited[MODULE_LIMIT] = {false};
-    modules_refresh(false);
-    mark_as_system(module_of(modules), visited);
-    if (modules_find_user_of("resil_add_unit_v1"))
-        return true;
-    // With no instrumenter, the program's own objects that point into such a library are not saved.
-    for (size_t i = 0; i < count; i++)
-        if (modules[i].class == MODULE_ADOPTED)
-            modules[i].class = MODULE_WATCHED;
-    return false;
 }

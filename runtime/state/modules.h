@@ -7,9 +7,9 @@
 #include <stdint.h>
 
 enum module_class {
-    MODULE_WATCHED, // prebuilt: its state cannot be saved, so it must not change in a loop
+    MODULE_WATCHED, // prebuilt and not saved, so its state must not change in a loop
     MODULE_PROGRAM, // holds instrumented units
-    MODULE_ADOPTED, // prebuilt, but its heap and data are saved with the program's
+    MODULE_ADOPTED, // prebuilt, and saved with the program
     MODULE_CXX,     // the C++ library, which allocates for the program
     MODULE_SYSTEM   // holds nothing that a result depends on
 };
@@ -31,18 +31,32 @@ struct module {
     enum module_class class;
     bool moves; // address randomisation applies to it
     bool loaded;
-    bool calls_back;         // a system library that calls functions of the program
-    bool is_shared_with_mpi; // the system's only because MPI or Resil needs it
-    bool is_other_build;     // than the one that modules_expect has named
+    bool is_initial; // loaded with the executable
+    bool is_listed;  // libraries.def gives its class
+    bool calls_back; // a system library that calls functions of the program
+    bool is_openmp;
+    bool is_shared_with_mpi;    // both the program and MPI or Resil need it
+    bool is_changed_by_mpi;     // MPI_Init has written its variables
+    bool is_relocatable;        // what looks like a pointer in its memory may be moved
+    bool has_untyped_variables; // its units name some, such as thread-local ones
+    bool has_allocated;         // in the saved heap
+    bool is_other_build;        // than the one that modules_expect has named
+    uint64_t build;             // 0 until module_build is asked
     const char *path;
     struct range image;
     struct range data; // its variables, without what the loader writes
+    size_t tls_id, tls_size;
+    struct range tls_image; // a thread's variables start as this and zeros
     const void *dynamic;
     const void *segments;
     int segment_count;
     uintptr_t bias;
     uint64_t inspected_at; // 1 + the number of modules unloaded by then; 0 for never
 };
+
+// Whether the job saves all memory that is not the system's, which takes fixed addresses. If not,
+// it saves what has a type, and audits the rest.
+extern bool modules_save_all;
 
 // Stands for code of the program whose module is not known.
 extern const struct module modules_the_program;
@@ -64,17 +78,15 @@ size_t module_count(void);
 struct module *module_at(size_t index);
 size_t module_index(const struct module *module);
 
-// Looks for loaded and unloaded modules. New ones are the system's if `loaded_by_mpi`.
-void modules_refresh(bool loaded_by_mpi);
+// Looks for loaded and unloaded modules.
+void modules_refresh(void);
 // Each refresh calls `inspect` for the modules that may be new to it, under the loader's lock and
 // perhaps inside malloc.
 void modules_set_inspector(void (*inspect)(const struct module *module));
-// The program or a watched library that needs a symbol or a library with that name, or null.
-const struct module *modules_find_user_of(const char *name);
-
-// Classes libresil and all that it needs, such as MPI, as the system's. Returns whether some
-// module holds instrumented units, whether or not they have registered.
-bool modules_start(void);
+// Whether a symbol or a library that the module names holds `text`.
+bool module_names(const struct module *module, const char *text);
+// The program or a library of its own that does so, or null.
+const struct module *modules_find_user_of(const char *text);
 
 // Whether the module's state is saved; true of all the program's code.
 static inline bool module_is_saved(const struct module *module) {

@@ -1,4 +1,4 @@
-// State that Resil knows of and cannot save, such as a thread_local variable or device memory.
+// State that Resil knows of and cannot save, such as device memory.
 #ifndef RESIL_STATE_OBSTACLES_H
 #define RESIL_STATE_OBSTACLES_H
 
@@ -7,7 +7,7 @@
 
 // Safe in any thread.
 void obstacles_add(const struct resil_site *site);
-// Names the first that the user has not declared safe to lose.
-bool obstacles_check(struct problem *problem);
+// Names those that the user has not declared safe to lose.
+void obstacles_check(struct problem *problem);
 
 #endif

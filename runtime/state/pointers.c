@@ -1,11 +1,17 @@
 #include "state/heap.h"
+#include "state/layout.h"
 #include "state/owners.h"
 #include "state/ranges.h"
 #include "state/scanner.h"
+#include "state/thread_locals.h"
+#include "state/untyped.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
+
+// What a word of untyped memory must lie in to matter.
+static struct buffer targets;
 
 const char *pointers_describe_place(const struct scanner *scanner, char *text, size_t size) {
     int used = scanner->field ? snprintf(text, size, "the member `%.60s` of ", scanner->field) : 0;
@@ -28,8 +34,20 @@ static void add_fixup(struct scanner *scanner, enum fixup_kind kind, char *slot,
         BUFFER_PUSH(&scanner->findings->fixups, struct fixup, place, value, kind, (uint32_t)size);
 }
 
+static void check_late_library(struct scanner *scanner, const struct module *module) {
+    if (module && !module->is_initial && !modules_save_all && !scanner->new_anchors &&
+        module_index(module) >= BUFFER_COUNT(&scanner->anchors->untyped, uint64_t))
+        problem_set(&scanner->findings->problem,
+                    "%s points into %s, which was loaded in the loop; load it before the loop, "
+                    "or" CURE_OF_FIXED_ADDRESSES,
+                    PLACE(scanner), module->name);
+}
+
 static void add_relocation(struct scanner *scanner, char *slot, const void *value,
                            struct location location) {
+    if (location.kind == LOCATION_HEAP)
+        return;
+    check_late_library(scanner, module_among_known(value));
     uint32_t code = type_pointee_code(scanner->pointee);
     uint32_t role =
         owners_note(scanner, location_of(&scanner->landmarks, slot), value, location, code);
@@ -48,9 +66,12 @@ static void add_anchor(struct scanner *scanner, char *slot, void *value) {
 }
 
 void pointers_note_resource(struct scanner *scanner, char *slot, size_t size) {
+    void *handle = NULL;
+    if (size == sizeof handle)
+        memcpy((void *)&handle, slot, sizeof handle);
     if (scanner->new_anchors)
         add_anchor(scanner, slot, NULL);
-    else
+    else if (!area_is_of_stacks(handle))
         add_fixup(scanner, FIXUP_RESOURCE, slot, (struct location){0}, size);
 }
 
@@ -121,8 +142,105 @@ static void guess(struct scanner *scanner, char *slot, void *value, bool quietly
         problem_set(&scanner->findings->guess, "%s", PLACE(scanner));
 }
 
+// A virtual table is pointed to past its start.
+static bool is_named_by_symbol(void *value) {
+    static struct map known = MAP_OF(bool);
+    bool is_new, *is_named = map_insert(&known, (uintptr_t)value, &is_new);
+    Dl_info symbol;
+    if (is_new)
+        *is_named = dladdr(value, &symbol) && symbol.dli_sname &&
+                    (symbol.dli_saddr == value || strncmp(symbol.dli_sname, "_ZTV", 4) == 0);
+    return *is_named;
+}
+
+// Where the executable is not position-independent, the C library's blocks lie among the integers.
+static void judge_unplaced_word(struct scanner *scanner, char *slot, void *value) {
+    const struct foreign_block *block = foreign_find(value);
+    bool may_be_integer = (uintptr_t)value <= UINT32_MAX && !scanner->new_anchors &&
+                          location_hash(find_anchor(scanner, slot, value)) !=
+                              location_hash(location_of(&scanner->landmarks, slot));
+    if ((block && block->range.start == value && !may_be_integer) ||
+        range_holds(location_environment(), value))
+        judge_foreign(scanner, slot, value);
+}
+
+// With fixed addresses, a fixup changes a word only after a rebuild or an update of the system, or
+// if it points to the variables of a thread other than the main one.
+static void judge_word(struct scanner *scanner, char *slot, void *value, enum pointer_use use) {
+    struct location location = location_of(&scanner->landmarks, value);
+    const struct module *module = module_among_known(value);
+    bool is_library = use == POINTER_IN_LIBRARY;
+    if (!location.kind) {
+        judge_unplaced_word(scanner, slot, value);
+    } else if (location.kind == LOCATION_THREAD_LOCAL ||
+               ranges_hold(location_thread_frames(), value)) {
+        add_relocation(scanner, slot, value, location);
+    } else if (use == POINTER_IN_SET_UP ||
+               (module && !module->is_initial && !module_is_saved(module))) {
+        return;
+    } else if (module && (!module_is_saved(module) || untyped_is_system_copy(value))) {
+        if (module->moves && (is_named_by_symbol(value) ||
+                              (use == POINTER_IN_CLOSURE && module->class == MODULE_CXX)))
+            add_relocation(scanner, slot, value, location);
+        else if (is_library || module->class == MODULE_CXX)
+            layout_pin(module);
+    } else if (module && (is_library || module->class == MODULE_ADOPTED)) {
+        layout_pin(module);
+    } else if (is_library && location.kind == LOCATION_ROOT) {
+        layout_pin_stack();
+    } else if (!is_library && is_likely_pointer(value, location)) {
+        add_relocation(scanner, slot, value, location);
+    }
+}
+
+void pointers_begin(const struct scanner *scanner) {
+    targets.size = 0;
+    for (size_t i = 0; i < module_count(); i++)
+        BUFFER_PUSH(&targets, struct range, module_at(i)->image.start,
+                    module_at(i)->image.size + 1);
+    BUFFER_EACH(scanner->landmarks.roots, const struct root, root)
+        BUFFER_PUSH(&targets, struct range, root->range.start, root->range.size + 1);
+    BUFFER_EACH(thread_locals_all(), const struct thread_block, block)
+        BUFFER_PUSH(&targets, struct range, block->range.start, block->range.size + 1);
+    BUFFER_PUSH(&targets, struct range, (char *)AREA_OF_ARGUMENTS, HEAP_ZONE_SPAN);
+    *(struct range *)buffer_extend(&targets, sizeof(struct range)) = location_environment();
+    foreign_list_starts(&targets);
+    ranges_normalize(&targets);
+}
+
+void pointers_guess(struct scanner *scanner, struct range range, enum pointer_use use) {
+    void *value;
+    for (size_t at = -(uintptr_t)range.start % sizeof value; at + sizeof value <= range.size;
+         at += sizeof value) {
+        memcpy(&value, range.start + at, sizeof value);
+        if (!pointers_is_candidate(value) || (modules_save_all && !ranges_hold(&targets, value)) ||
+            ranges_hold(&scanner->findings->skipped, range.start + at))
+            continue;
+        if (modules_save_all)
+            judge_word(scanner, range.start + at, value, use);
+        else
+            guess(scanner, range.start + at, value, use != POINTER_GUESSED);
+    }
+}
+
 static bool moves(struct location location) {
     return location.kind != LOCATION_MODULE || module_by_identity(location.key)->moves;
+}
+
+static void judge_key(struct scanner *scanner, const void *value, struct location location) {
+    const struct module *module = module_among_known(value);
+    bool is_on_main_stack =
+        location.kind == LOCATION_ROOT && !ranges_hold(location_thread_frames(), value);
+    if (modules_save_all && module)
+        layout_pin(module);
+    else if (modules_save_all && is_on_main_stack)
+        layout_pin_stack();
+    else if (location.kind != LOCATION_HEAP && moves(location))
+        problem_set(&scanner->findings->problem,
+                    "%s is the key of a container that is ordered or hashed by address, and "
+                    "points outside the heap, where addresses differ between processes; use an "
+                    "index as the key, or put the object on the heap",
+                    PLACE(scanner));
 }
 
 // A frame that holds objects with no name may hold the one that `address` points to.
@@ -136,14 +254,14 @@ static const struct resil_site *site_with_hidden_objects(const struct scanner *s
 void pointers_judge(struct scanner *scanner, char *slot, void *value, enum pointer_use use) {
     if (ranges_hold(&scanner->findings->skipped, slot))
         return;
-    if (use == POINTER_GUESSED || use == POINTER_GUESSED_QUIETLY) {
-        guess(scanner, slot, value, use == POINTER_GUESSED_QUIETLY);
-        return;
-    }
     // In checkpoints of format 1, stdin is a library's memory.
     if (scanner->new_anchors && value == stdin)
         add_anchor(scanner, slot, value);
     struct location location = location_of(&scanner->landmarks, value);
+    // A pointer that was never set may lead into a plug-in that only this process's MPI has loaded.
+    const struct module *module = module_among_known(value);
+    if (module && module->class == MODULE_SYSTEM && !module->is_initial)
+        location = (struct location){0};
     if (!location.kind && location_in_live_frame(value)) {
         const struct resil_site *site = site_with_hidden_objects(scanner);
         if (site)
@@ -154,12 +272,8 @@ void pointers_judge(struct scanner *scanner, char *slot, void *value, enum point
                         PLACE(scanner), site->function, site->file, site->line);
         location = location_near_root(&scanner->landmarks, value);
     }
-    if (use == POINTER_KEY && moves(location))
-        problem_set(&scanner->findings->problem,
-                    "%s is the key of a container that is ordered or hashed by address, and "
-                    "points outside the heap, where addresses differ between processes; use an "
-                    "index as the key, or put the object on the heap",
-                    PLACE(scanner));
+    if (use == POINTER_KEY)
+        judge_key(scanner, value, location);
     if (location.kind)
         add_relocation(scanner, slot, value, location);
     else

@@ -27,10 +27,19 @@ void providers_add(const struct provider *provider) {
     BUFFER_PUSH(&providers, const struct provider *, provider);
 }
 
+void providers_survey(void) {
+    EACH_PROVIDER(provider)
+        if ((*provider)->survey)
+            (*provider)->survey();
+}
+
 void providers_audit(struct problem *problem) {
     EACH_PROVIDER(provider)
-        if ((*provider)->audit)
-            (*provider)->audit(problem);
+        if ((*provider)->audit) {
+            struct problem own = {0};
+            (*provider)->audit(&own);
+            problem_add(problem, &own);
+        }
 }
 
 void providers_save(struct buffer *image, const struct landmarks *landmarks) {

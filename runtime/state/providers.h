@@ -18,11 +18,14 @@ struct provider {
     void (*restore)(struct reader saved, const struct landmarks *landmarks, bool replaying);
     // Visits the locations in the section, so that another build can translate them.
     void (*each_location)(struct reader saved, const struct location_visitor *visitor);
+    // Comes before each scan of the memory, to bring the state to rest and list what it holds.
+    void (*survey)(void);
 };
 
 // Sections are saved and restored in the order of these calls. `provider` must stay in place.
 void providers_add(const struct provider *provider);
 
+void providers_survey(void);
 void providers_audit(struct problem *problem);
 void providers_save(struct buffer *image, const struct landmarks *landmarks);
 // `sections` is all that providers_save has appended.

@@ -1,41 +1,28 @@
+#include "state/anonymous.h"
 #include "state/globals.h"
 #include "state/heap.h"
+#include "state/layout.h"
 #include "state/ranges.h"
 #include "state/reach.h"
 #include "state/scanner.h"
 
 #include <string.h>
 
-// No system maps anything below or above these.
-#define LOWEST_ADDRESS ((uintptr_t)1 << 16)
-#define HIGHEST_ADDRESS ((uintptr_t)1 << 48)
-
 // Keeps its memory from one scan to the next.
 static struct reach reach;
 
 static void scan_object(struct scanner *scanner, char *start, size_t size, const struct type *type);
 
-static bool is_candidate(const void *value) {
-    return (uintptr_t)value - LOWEST_ADDRESS < HIGHEST_ADDRESS - LOWEST_ADDRESS &&
-           !heap_contains(value);
-}
-
 static void guess_pointers(struct scanner *scanner, char *start, size_t size,
                            enum pointer_use use) {
-    void *value;
-    for (size_t at = -(uintptr_t)start % sizeof value; at + sizeof value <= size;
-         at += sizeof value) {
-        memcpy(&value, start + at, sizeof value);
-        if (is_candidate(value))
-            pointers_judge(scanner, start + at, value, use);
-    }
+    pointers_guess(scanner, (struct range){start, size}, use);
 }
 
 // Returns false if the pointer leads out of the heap, and so needs to be judged.
 ALWAYS_INLINE bool follow_pointer(const char *slot, const struct type *type) {
     char *value;
     memcpy(&value, slot, sizeof value);
-    return reach_follow(&reach, value, type->target) || !is_candidate(value);
+    return reach_follow(&reach, value, type->target) || !pointers_is_candidate(value);
 }
 
 static bool is_mere_pointer(const struct type *type) {
@@ -147,7 +134,7 @@ static void scan_contents(struct scanner *scanner, char *start, size_t size,
         guess_pointers(scanner, start, size, POINTER_GUESSED);
         break;
     case RESIL_OPAQUE:
-        guess_pointers(scanner, start, size, POINTER_GUESSED_QUIETLY);
+        guess_pointers(scanner, start, size, POINTER_IN_CLOSURE);
         break;
     case RESIL_RESOURCE:
         pointers_note_resource(scanner, start, size);
@@ -196,7 +183,7 @@ static void scan_runtime_block(struct scanner *scanner, struct block block) {
     scanner->variable = "an MPI request or attribute";
     scanner->pointee = type_bytes;
     for (unsigned i = 0; i < block.type; i++)
-        if (is_candidate(slots[i]))
+        if (pointers_is_candidate(slots[i]))
             pointers_judge(scanner, (char *)&slots[i], slots[i], POINTER_TYPED);
     scanner->variable = NULL;
     scanner->pointee = NULL;
@@ -279,9 +266,11 @@ static void guess_in_rest(struct scanner *scanner, const struct viewed_row *view
         if (block.shape != BLOCK_UNTYPED)
             continue;
         struct view view = views_get(viewed, slot);
-        if (view.is_unclear)
+        if (block.type == BLOCK_OF_LIBRARY && (view.is_unclear || !view.type))
+            guess_pointers(scanner, block.start, block.size, POINTER_IN_LIBRARY);
+        else if (view.is_unclear)
             guess_pointers(scanner, block.start, block.size, POINTER_GUESSED);
-        // What no typed pointer reaches is a library's storage, or has leaked.
+        // What no typed pointer reaches is the C++ library's storage, or has leaked.
         else if (!view.type)
             guess_pointers(scanner, block.start, block.size, POINTER_GUESSED_QUIETLY);
         else if (type_is_plain(view.type))
@@ -327,23 +316,17 @@ static void scan_root(struct scanner *scanner, const struct root *root) {
     scanner->answered_for = false;
 }
 
-static void scan_adopted_libraries(struct scanner *scanner) {
-    for (size_t i = 0; i < module_count(); i++) {
-        const struct module *module = module_at(i);
-        scanner->variable = module->name;
-        if (module->loaded && module->class == MODULE_ADOPTED)
-            guess_pointers(scanner, module->data.start, module->data.size, POINTER_GUESSED_QUIETLY);
-    }
-}
-
 static void scan_all(struct scanner *scanner) {
     struct findings *findings = scanner->findings;
     findings->fixups.size = findings->serialized.size = findings->skipped.size = 0;
     findings->problem.text[0] = findings->guess.text[0] = '\0';
-    modules_refresh(false);
+    modules_refresh();
+    layout_forget_pins();
+    providers_survey();
     heap_settle();
     reach_begin(&reach);
     foreign_begin_survey();
+    pointers_begin(scanner);
     BUFFER_EACH(scanner->landmarks.roots, const struct root, root)
         if (scan_skips(root))
             buffer_append(&findings->skipped, &root->range, sizeof root->range);
@@ -351,13 +334,15 @@ static void scan_all(struct scanner *scanner) {
     BUFFER_EACH(scanner->landmarks.roots, const struct root, root)
         scan_root(scanner, root);
     globals_each(scan_global, scanner);
-    scan_adopted_libraries(scanner);
+    scan_untyped_begin(scanner);
     scan_heap(scanner);
+    scan_untyped_variables(scanner);
     foreign_end_survey();
 }
 
 static bool needs_keeping(const struct root *root) {
-    return root->storage == RESIL_KEPT && root->range.size && !heap_contains(root->range.start);
+    return root->storage == RESIL_KEPT && root->range.size && !heap_contains(root->range.start) &&
+           !anonymous_contains(root->range.start);
 }
 
 void scan_for_anchors(const struct buffer *roots, struct anchors *anchors) {

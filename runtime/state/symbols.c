@@ -16,6 +16,7 @@ struct table {
     struct buffer symbols;
     struct map by_name; // to a chain of indices, each plus 1
     struct buffer next_of_name;
+    uint64_t thread_locals; // a digest of their names and places
 };
 
 static struct table tables[MODULE_LIMIT];
@@ -70,7 +71,7 @@ static size_t lasting_length(const char *name, bool is_function) {
                                                                                 : length;
 }
 
-static void read_section(struct buffer *symbols, const struct module *module, struct reader entries,
+static void read_section(struct table *table, const struct module *module, struct reader entries,
                          struct reader names) {
     const char *file = "";
     while (entries.left >= sizeof(ElfW(Sym))) {
@@ -79,6 +80,10 @@ static void read_section(struct buffer *symbols, const struct module *module, st
         int type = ELF64_ST_TYPE(entry->st_info);
         if (type == STT_FILE)
             file = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
+        if (type == STT_TLS && entry->st_shndx != SHN_UNDEF)
+            table->thread_locals +=
+                hash_mix(hash_mix(hash_bytes(name, lasting_length(name, false)), entry->st_value),
+                         entry->st_size);
         if (!*name || entry->st_shndx == SHN_UNDEF || entry->st_shndx >= SHN_LORESERVE ||
             (type != STT_FUNC && type != STT_OBJECT && type != STT_GNU_IFUNC))
             continue;
@@ -87,13 +92,13 @@ static void read_section(struct buffer *symbols, const struct module *module, st
                                             : (char *)(module->bias + entry->st_value);
         bool is_function = type != STT_OBJECT;
         if (range_holds(module->image, start))
-            BUFFER_PUSH(symbols, struct symbol, {start, is_function ? 1 : entry->st_size}, name,
-                        lasting_length(name, is_function),
+            BUFFER_PUSH(&table->symbols, struct symbol, {start, is_function ? 1 : entry->st_size},
+                        name, lasting_length(name, is_function),
                         ELF64_ST_BIND(entry->st_info) == STB_LOCAL ? file : "", is_function);
     }
 }
 
-static void read_file(struct buffer *symbols, const struct module *module) {
+static void read_file(struct table *table, const struct module *module) {
     struct reader file = map_file(module->path);
     if (!is_loaded_file(file, module))
         return;
@@ -109,7 +114,7 @@ static void read_file(struct buffer *symbols, const struct module *module) {
         struct reader names = {within(file, strings->sh_offset, strings->sh_size),
                                strings->sh_size};
         if (entries.at && names.at && names.left && !names.at[names.left - 1])
-            read_section(symbols, module, entries, names);
+            read_section(table, module, entries, names);
     }
 }
 
@@ -134,7 +139,7 @@ static const struct table *table_of(const struct module *module) {
     if (table->is_read)
         return table;
     *table = (struct table){.is_read = true, .by_name = MAP_OF(size_t)};
-    read_file(&table->symbols, module);
+    read_file(table, module);
     buffer_sort(&table->symbols, sizeof(struct symbol), by_address);
     BUFFER_EACH(&table->symbols, const struct symbol, symbol) {
         size_t *first = map_insert(
@@ -147,6 +152,10 @@ static const struct table *table_of(const struct module *module) {
 
 const struct buffer *symbols_of(const struct module *module) {
     return &table_of(module)->symbols;
+}
+
+uint64_t symbols_digest_thread_locals(const struct module *module) {
+    return table_of(module)->thread_locals;
 }
 
 const struct symbol *symbols_find(const struct module *module, struct reader name,

@@ -16,6 +16,9 @@ struct symbol {
 // By rising address. Empty if the file has changed since it was loaded.
 const struct buffer *symbols_of(const struct module *module);
 
+// Of the names and places of its thread-local variables; 0 if the file shows none.
+uint64_t symbols_digest_thread_locals(const struct module *module);
+
 // Null unless exactly one fits. `file` may be null for any.
 const struct symbol *symbols_find(const struct module *module, struct reader name,
                                   const char *file);

@@ -13,9 +13,10 @@ enum { JOB_FILE_PATH_SIZE = 4096 };
 struct job_file {
     char magic[8];
     uint32_t version;
-    uint32_t has_finished;
-    uint64_t job;    // random, as is each launch
-    uint64_t launch; // the latest
+    uint16_t has_finished;
+    uint16_t saves_all; // as modules_save_all
+    uint64_t job;       // random, as is each launch
+    uint64_t launch;    // the latest
     // The checkpoint that it went on from, and the launch that wrote that.
     uint64_t resumed_number;
     uint64_t resumed_launch;

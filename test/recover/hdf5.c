@@ -1,7 +1,7 @@
 // Parallel HDF5, prebuilt: a file that stays open and grows, and one that each iteration opens
 // again.
-// REQUIRES: parallel-io
-// RUN: survive --cc gcc --opt -O2 --flags '%parallel_io -lhdf5' --kill 1@10 --kill 0@15 %t %s
+// REQUIRES: libraries
+// RUN: survive --cc gcc --opt -O2 --flags '%libraries -lhdf5' --kill 1@10 --kill 0@15 %t %s
 #include "../support/coupling.h"
 
 #if __has_include(<hdf5.h>)

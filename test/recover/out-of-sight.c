@@ -3,11 +3,7 @@
 // DEFINE:   FileCheck %s --implicit-check-not=resil: --implicit-check-not=iteration
 //
 // RUN: for cc in gcc clang; do export RESIL_CC=$cc; \
-// RUN:   resilcc -DTHREAD_LOCAL %s %{refused} --check-prefix=THREAD-LOCAL && \
-// RUN:   resilcc -DTHREADPRIVATE -fopenmp %s %{refused} --check-prefix=THREADPRIVATE && \
 // RUN:   resilcc -DTARGET -fopenmp %s %{refused} --check-prefix=TARGET || exit 1; done
-// THREAD-LOCAL: resil: {{.*}}out-of-sight.c:{{[0-9]+}}: `counter` is {{.*}}thread{{.*}}
-// THREADPRIVATE: resil: {{.*}}out-of-sight.c:{{[0-9]+}}: `counter` is {{.*}}threadprivate{{.*}}
 // TARGET: resil: {{.*}}out-of-sight.c:{{[0-9]+}}: {{.*}}target data{{.*}}
 //
 // RUN: export RESIL_CC=gcc
@@ -15,34 +11,26 @@
 // OPENACC: resil: {{.*}}out-of-sight.c:{{[0-9]+}}: {{.*}}acc data{{.*}}
 // RUN: resilcc -DDEVICE -fopenmp %s %{refused} --check-prefix=DEVICE
 // DEVICE: resil: {{.*}}out-of-sight.c:{{[0-9]+}}: `omp_target_alloc` is {{.*}}
-// RUN: resilcc -DMAPPING %s %{refused} --check-prefix=MAPPING
-// MAPPING: resil: memory that {{.*}} got from mmap changes in the loop; name it in a keep(p[0:n])
 // RUN: resilcc -DALLOCA %s %{refused} --check-prefix=ALLOCA
 // ALLOCA: resil: `cell` points to an object on the stack that has no name
 //
-// The user may vouch for a variable that carries nothing from one iteration to the next.
-// RUN: RESIL_TRUST=counter survive --opt -O2 --flags -DTHREAD_LOCAL %t.trusted %s
+// Without fixed addresses, the user may vouch for a variable that each iteration sets anew.
+// RUN: RESIL_TRUST=counter random-addresses survive --opt -O2 --flags -DTHREAD_LOCAL %t.trusted %s
 #include "../support/coupling.h"
 
 #include <alloca.h>
 #include <omp.h>
-#include <sys/mman.h>
 
 #ifdef THREAD_LOCAL
 _Thread_local
 #endif
     int counter;
-#ifdef THREADPRIVATE
-#pragma omp threadprivate(counter)
-#endif
 
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     double value = 0;
 #if defined(DEVICE)
     double *cell = omp_target_alloc(sizeof *cell, omp_get_initial_device());
-#elif defined(MAPPING)
-    double *cell = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 #elif defined(ALLOCA)
     double *cell = alloca(sizeof *cell);
 #else

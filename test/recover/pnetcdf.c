@@ -1,6 +1,6 @@
 // PnetCDF, prebuilt: a record is added in each iteration, and an earlier one is read back.
-// REQUIRES: parallel-io
-// RUN: survive --cc gcc --opt -O2 --flags '%parallel_io -lpnetcdf' --kill 1@10 --kill 0@15 %t %s
+// REQUIRES: libraries
+// RUN: survive --cc gcc --opt -O2 --flags '%libraries -lpnetcdf' --kill 1@10 --kill 0@15 %t %s
 #include "../support/coupling.h"
 
 #if __has_include(<pnetcdf.h>)

@@ -3,17 +3,19 @@
 // RUN: rm -rf %t && mkdir %t && mpicc -O2 -shared -fPIC %S/Inputs/vector.c -o %t/libvector.so
 // DEFINE: %{link} = -L%t -Wl,-rpath,%t -lvector
 //
-// A vector that only set-up changes needs nothing.
-// RUN: survive --opt -O2 --flags '%{link}' %t/constant %s
+// Where addresses cannot be fixed, a vector that only set-up changes needs nothing.
+// RUN: random-addresses survive --opt -O2 --flags '%{link}' %t/constant %s
 //
 // One that changes in the loop is refused by name, long before a checkpoint is due...
 // RUN: resilcc -DCHANGES %s %{link} -o %t/refused
-// RUN: cd %t && not resil run -n 2 --every 1000 %t/refused 2>&1 | FileCheck %s
+// RUN: cd %t && not random-addresses resil run -n 2 --every 1000 %t/refused 2>&1 | FileCheck %s
 // CHECK: resil: libvector.so changes its heap in the loop
 // CHECK-NOT: {{resil:|^result}}
 //
 // ...until it has a serializer.
-// RUN: survive --opt -O2 --flags '-DCHANGES -DSERIALIZE %{link}' %t/serialized %s
+// RUN: random-addresses survive --cc gcc --opt -O2 --flags '-DCHANGES -DSERIALIZE %{link}' \
+// RUN:   %t/serialized %s
+// RUN: survive --cc clang --opt -O2 --flags '-DCHANGES -DSERIALIZE %{link}' %t/serialized %s
 #include "../support/coupling.h"
 #include "Inputs/vector.h"
 

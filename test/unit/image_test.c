@@ -106,7 +106,9 @@ __attribute__((noinline)) static void test_restore_elsewhere(void) {
 
 int main(int argc, char **argv) {
     context.main_thread = true;
-    modules_start();
+    modules_refresh();
+    for (size_t i = 0; i < module_count(); i++)
+        module_at(i)->class = MODULE_SYSTEM;
     location_start(__builtin_frame_address(0), argc, argv);
     types_add_unit(&unit);
     globals_add(

@@ -149,7 +149,9 @@ static void test_stray_pointers(void) {
 
 int main(int argc, char **argv) {
     context.main_thread = true;
-    modules_start();
+    modules_refresh();
+    for (size_t i = 0; i < module_count(); i++)
+        module_at(i)->class = MODULE_SYSTEM;
     location_start(__builtin_frame_address(0), argc, argv);
     module_of(&unit)->class = MODULE_PROGRAM;
     types_add_unit(&unit);

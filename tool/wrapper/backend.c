@@ -125,6 +125,8 @@ void backend_add_runtime_flags(struct words *command) {
     // -Xlinker, since -Wl would split a path at its commas.
     WORDS_ADD(command, "-Wl,--push-state,--no-as-needed", "-Xlinker", runtime, "-Wl,--pop-state",
               "-Xlinker", "-rpath", "-Xlinker", directory);
+    // The runtime must find OpenMP's locks even in a stripped program, so as not to save them.
+    words_add(command, "-Wl,--export-dynamic-symbol=.gomp_critical_user_*");
     free(runtime);
     free(directory);
 }

@@ -4,6 +4,7 @@
 #include "common/fail.h"
 #include "common/paths.h"
 #include "common/text.h"
+#include "wrapper/refusals.h"
 #include "wrapper/unit.h"
 
 #include <stdlib.h>
@@ -95,6 +96,8 @@ int link_program(const struct invocation *invocation) {
         add_arguments(&command, &arguments);
         status = invocation_run(invocation, &command, NULL, NULL);
     }
+    if (status == 0 && takes_runtime && !line->given[MEANS_NO_WARNINGS])
+        refusals_report(line->given[MEANS_OUTPUT] ? line->given[MEANS_OUTPUT] : "a.out");
     words_free(&arguments);
     return status;
 }
