@@ -51,11 +51,11 @@ void emit_cxx_statics(const Emitter &emitter) {
             edit.source(entry.after);
         else
             edit.text(";");
-        edit.line("static char " + added + ";").open("if (__builtin_expect(!" + added + ", 0)) {");
+        edit.line("static int " + added + ";").open("if (__builtin_expect(!" + added + ", 0)) {");
         edit.line("struct resil_place resil_static = " + emitter.place_of(entry.variable, 0) + ";");
         edit.line("resil_add_static(resil_own_unit(), " + to_string(entry.site) +
                   ", &resil_static);");
-        edit.line("resil_set_flag(&" + added + ");").close();
+        edit.line("resil_set_own(&" + added + ", 1);").close();
         if (!is_last)
             edit.line_at(entry.after.begin, "static __typeof__(" + entry.variable.object + ")");
     }

@@ -52,7 +52,7 @@ template <class T> static inline T *resil_typed_by_name(T *block, enum resil_sha
     int type = __atomic_load_n(&cache, relaxed);
     if (type == unknown) {
         type = resil_find_type(&resil_this_unit, resil_typeid(block));
-        __atomic_store_n(&cache, type, relaxed);
+        resil_set_own(&cache, type);
     }
     return type < 0 ? block : resil_typed_as(block, type, shape);
 }

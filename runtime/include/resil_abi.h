@@ -123,7 +123,7 @@ void resil_add_globals(struct resil_unit *unit, const struct resil_global *begin
                        const struct resil_global *end);
 void resil_add_static(struct resil_unit *unit, int site, const struct resil_place *place);
 // Sets a variable of the generated code, which is no part of the program's state.
-void resil_set_flag(char *flag);
+void resil_set_own(int *variable, int value) __attribute__((__nothrow__));
 void resil_add_serializer(struct resil_unit *unit, int type,
                           unsigned long (*save)(const void *, void *, unsigned long),
                           void (*load)(void *, const void *, unsigned long));

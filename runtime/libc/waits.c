@@ -1,5 +1,6 @@
 // Waits: those that end at a given time, and those in which a thread may be idle at a head.
 #include "base/context.h"
+#include "libc/file_calls.h"
 #include "libc/time.h"
 #include "process/workers.h"
 
@@ -150,6 +151,7 @@ RESIL_EXPORT int nanosleep(const struct timespec *length, struct timespec *left)
         errno = error;
     return error ? -1 : 0;
 }
+ALSO_NAMED(__nanosleep, nanosleep);
 
 RESIL_EXPORT int usleep(useconds_t length) {
     return nanosleep(&(struct timespec){length / 1000000, length % 1000000 * 1000L}, NULL);
@@ -167,6 +169,7 @@ RESIL_EXPORT int thrd_sleep(const struct timespec *length, struct timespec *left
 RESIL_EXPORT int sched_yield(void) {
     return pause_for(NULL);
 }
+ALSO_NAMED(__sched_yield, sched_yield);
 
 RESIL_EXPORT void thrd_yield(void) {
     pause_for(NULL);

@@ -88,16 +88,17 @@ static struct range frames_of(const struct worker_facts *facts) {
     return (struct range){facts->frames_start, (size_t)(facts->frames_end - facts->frames_start)};
 }
 
-// A thread of the program's set-up whose frames have not changed is as good as the one that another
-// build starts.
+// A thread of the program's set-up that keeps nothing from job to job is as good as the one that
+// another build starts. Its first job leaves traces in its frames in any case.
 static bool must_pin(struct worker *worker) {
     struct range frames = frames_of(&worker->facts);
     uint64_t digest = XXH3_64bits(frames.start, frames.size) | 1;
-    if (!worker->first_digest)
-        worker->first_digest = digest;
     bool keeps_time = worker->facts.wait->kind == WAIT_PAUSE || worker->facts.wait->is_timed;
-    return worker->facts.is_of_loop || worker->facts.is_of_library ||
-           (digest != worker->first_digest && !keeps_time);
+    if (!worker->first_digest && worker->wakes)
+        worker->first_digest = digest;
+    worker->facts.keeps_state |=
+        worker->first_digest && digest != worker->first_digest && !keeps_time;
+    return worker->facts.is_of_loop || worker->facts.is_of_library || worker->facts.keeps_state;
 }
 
 static void pin_targets(struct range frames) {
@@ -225,7 +226,6 @@ static void replace(struct entry entry) {
         thread_sleep(nap_seconds);
     if (frames.size)
         thread_locals_add(&worker->data->blocks, TEAM_LIMIT + entry.saved->index);
-    worker->first_digest = entry.saved->is_pinned;
     buffer_release(&frames);
 }
 

@@ -21,7 +21,7 @@ struct worker_facts {
     char *frames_start, *frames_end;
     fenv_t environment;
     sigset_t mask;
-    bool is_detached, is_of_library, is_of_loop;
+    bool is_detached, is_of_library, is_of_loop, keeps_state;
 };
 
 struct worker {

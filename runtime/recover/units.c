@@ -58,9 +58,9 @@ void resil_add_static(struct resil_unit *unit, int index, const struct resil_pla
                        site->flags & RESIL_GUARDED);
 }
 
-void resil_set_flag(char *flag) {
-    untyped_exclude((struct range){flag, sizeof *flag});
-    *flag = 1;
+void resil_set_own(int *variable, int value) {
+    untyped_exclude((struct range){(char *)variable, sizeof *variable});
+    __atomic_store_n(variable, value, __ATOMIC_RELAXED);
 }
 
 void resil_add_serializer(struct resil_unit *unit, int type,

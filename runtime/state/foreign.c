@@ -193,13 +193,13 @@ static bool has_audited_variables(const struct module *module) {
 }
 
 // Only what differs from the initial values counts, since a block may not exist before its first
-// use. The program's own variables are refused by name, and the C++ library's are left out.
+// use. The program's own variables are refused by name.
 static int add_thread_locals(struct dl_phdr_info *info, size_t size, void *audit) {
     (void)size;
     const struct module *module = module_among_known(info->dlpi_phdr);
     struct buffer *digests = &((struct audit *)audit)->digests;
     bool is_of_program = module && module->class == MODULE_PROGRAM && !modules_save_all &&
-                         !module->has_untyped_variables && !module_names(module, "__cxa_guard");
+                         !module->has_untyped_variables;
     if (!info->dlpi_tls_data || !(has_audited_variables(module) || is_of_program) ||
         module_index(module) >= BUFFER_COUNT(digests, struct digest))
         return 0;
@@ -251,7 +251,8 @@ static bool check_module(const struct module *module, const struct digest *befor
     const char *cure = !modules_save_all ? ", build it with resilcc, or" CURE_OF_FIXED_ADDRESSES
                        : module->is_listed || module->is_shared_with_mpi
                            ? ", or use it only before the loop"
-                           : ", or link the program to it instead of preloading it";
+                           : ", link the program to it instead of preloading it, or name it in "
+                             "--trust if it is a tool that only observes";
     return problem_set(problem,
                        "%s%s changes its %s in the loop, out of Resil's sight; name its memory in "
                        "keep(p[0:n]), give its type a `#pragma resil serialize`%s",

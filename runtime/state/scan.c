@@ -25,9 +25,14 @@ ALWAYS_INLINE bool follow_pointer(const char *slot, const struct type *type) {
     return reach_follow(&reach, value, type->target) || !pointers_is_candidate(value);
 }
 
+// No scan of the heap finds an object of an incomplete type.
+static bool is_serialized_handle(const struct type *type) {
+    return type->target && type->target->serializer.save && !type->target->size;
+}
+
 static bool is_mere_pointer(const struct type *type) {
     return type && (type->kind == RESIL_POINTER || type->kind == RESIL_KEY) &&
-           !type->serializer.save;
+           !type->serializer.save && !is_serialized_handle(type);
 }
 
 static bool is_pointer_within(const struct field *field, size_t size) {
@@ -35,10 +40,12 @@ static bool is_pointer_within(const struct field *field, size_t size) {
 }
 
 static void scan_pointer(struct scanner *scanner, char *slot, const struct type *type) {
-    if (follow_pointer(slot, type))
-        return;
     void *value;
     memcpy(&value, slot, sizeof value);
+    if (modules_save_all && is_serialized_handle(type) && heap_find(value, &(struct block){0}))
+        BUFFER_PUSH(&scanner->findings->serialized, struct serialized, slot, type->target, true);
+    if (follow_pointer(slot, type))
+        return;
     bool answered_for = scanner->answered_for;
     if (type->target && type->target->serializer.save && foreign_find(value)) {
         BUFFER_PUSH(&scanner->findings->serialized, struct serialized, slot, type->target, true);

@@ -113,16 +113,14 @@ static void add_openmp_holes(const struct module *module, struct buffer *holes) 
             buffer_append(holes, &symbol->range, sizeof symbol->range);
 }
 
-// For the audit alone. The statics of system headers, and of a C++ library that is linked in, are
-// set at their first use, which may be in the loop.
+// For the audit alone. The statics of system headers are set at their first use, which may be in
+// the loop.
 static void add_cxx_holes(const struct module *module, struct buffer *holes) {
-    if (!module_names(module, "__cxa_guard"))
+    if (!module_names(module, "__gxx_personality"))
         return;
     BUFFER_EACH(symbols_of(module), const struct symbol, symbol)
         if (has_prefix(symbol, "_ZZ") || has_prefix(symbol, "_ZGV"))
             buffer_append(holes, &symbol->range, sizeof symbol->range);
-        else if (has_prefix(symbol, "__cxa_allocate_exception"))
-            buffer_append(holes, &module->image, sizeof module->image);
 }
 
 static void find_holes(const struct module *module, struct buffer *holes) {

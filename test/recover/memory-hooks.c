@@ -1,7 +1,7 @@
 // Open MPI and UCX patch the functions that dlsym gives them for mmap and its kin. Those must be
 // the C library's, or memory that it unmaps would stay registered with the network.
 // RUN: resilcc -D_GNU_SOURCE %s -o %t && unset UCX_MEM_EVENTS
-// RUN: not resil run -n 2 %t 2>&1 | FileCheck %s
+// RUN: not random-addresses resil run -n 2 %t 2>&1 | FileCheck %s
 // CHECK-DAG: mmap: {{.*}}/libc.so
 // CHECK-DAG: munmap: {{.*}}/libc.so
 // CHECK-DAG: mremap: {{.*}}/libc.so

@@ -16,6 +16,7 @@
 // RUN: random-addresses survive --cc gcc --opt -O2 --flags '-DCHANGES -DSERIALIZE %{link}' \
 // RUN:   %t/serialized %s
 // RUN: survive --cc clang --opt -O2 --flags '-DCHANGES -DSERIALIZE %{link}' %t/serialized %s
+// RUN: grep loaded %t/serialized/clang-O2.err
 #include "../support/coupling.h"
 #include "Inputs/vector.h"
 
@@ -30,6 +31,7 @@ size_t save_vector(const struct vector *vector, void *bytes, size_t capacity) {
 }
 
 void load_vector(struct vector *vector, const void *bytes, size_t size) {
+    fputs("loaded\n", stderr);
     vector_resize(vector, size / sizeof(double));
     memcpy(vector_data(vector), bytes, size);
 }

@@ -51,9 +51,10 @@ static const char label[] = "a label that only images hold";
 static char copied_label[sizeof label];
 static volatile uint64_t ticks[1024];
 
+// It sleeps in a call in which Resil does not hold it.
 static void *tick(void *unused) {
     for (;; ticks[0]++)
-        usleep(100);
+        select(0, NULL, NULL, NULL, &(struct timeval){.tv_usec = 100});
     return unused;
 }
 

@@ -33,7 +33,7 @@ has_events() {
 
 # Whether the last launch took up a checkpoint, as opposed to starting over.
 has_resumed() {
-    tac events | sed '/"event":"relaunch"/q' | grep '"event":"resume"'
+    tac events | sed '/"event":"relaunch"/,$d' | grep '"event":"resume"'
 }
 
 # await COMMAND...

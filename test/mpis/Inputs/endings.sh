@@ -25,4 +25,5 @@ diff /dev/null errors
 
 # The memory hooks of MPI and UCX leave Resil's audit of mapped memory alone.
 resilcc -D_GNU_SOURCE "$SOURCE_DIR/test/recover/memory-hooks.c" -o hooks
-ends 1 'memory that hooks got from mmap changes' env -u UCX_MEM_EVENTS mpirun -n 2 ./hooks
+ends 1 'memory that hooks got from mmap changes' random-addresses env -u UCX_MEM_EVENTS mpirun -n 2 ./hooks
+env -u UCX_MEM_EVENTS timeout 20 mpirun -n 2 ./hooks | grep -c '^result' | grep -x 2

@@ -3,10 +3,13 @@
 #include <dlfcn.h>
 #include <sched.h>
 
+static unsigned (*progress)(void *);
+
+__attribute__((constructor)) static void find_progress(void) {
+    progress = dlsym(RTLD_NEXT, "ucp_worker_progress");
+}
+
 unsigned ucp_worker_progress(void *worker) {
-    static unsigned (*progress)(void *);
-    if (!progress)
-        progress = dlsym(RTLD_NEXT, "ucp_worker_progress");
     unsigned events = progress(worker);
     if (!events)
         sched_yield();

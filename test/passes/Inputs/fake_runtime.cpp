@@ -123,6 +123,10 @@ void resil_add_globals(resil_unit *unit, const resil_global *begin, const resil_
     }
 }
 
+void resil_set_own(int *variable, int value) {
+    *variable = value;
+}
+
 void resil_add_static(resil_unit *unit, int site, const resil_place *place) {
     describe_site(unit, site, place);
     globals().push_back(*place);
