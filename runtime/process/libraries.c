@@ -2,9 +2,11 @@
 
 #include "base/context.h"
 #include "process/load_area.h"
+#include "recover/job.h"
 #include "state/files.h"
 #include "state/module_classes.h"
 #include "state/slots.h"
+#include "state/untyped.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -26,17 +28,31 @@ struct saved_load {
 struct load {
     struct saved_load saved;
     void *handle;
-    char *name; // a path is absolute
+    char *name;   // a path is absolute
+    char *bottom; // of the libraries that it has brought
 };
 
 // Constructors load libraries too.
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-static int depth;
+static FAST_THREAD_LOCAL int depth;
 static struct buffer loads;
+// Loads that a restore has undone, though the loader keeps their libraries, as it does those with
+// C++'s unique symbols. These have their initial values, and are constructed anew if loaded again.
+static struct buffer dormant_loads;
 
 void libraries_start(void) {
     if (modules_save_all && modules_find_user_of("dlopen"))
         load_area_start();
+}
+
+// A module calls this hook of the profiler before its constructors, when all of the load is
+// relocated.
+RESIL_EXPORT void __gmon_start__(void) {
+    if (!depth)
+        return;
+    IN_RUNTIME;
+    modules_refresh();
+    untyped_note_initial_values();
 }
 
 static size_t count(void) {
@@ -62,6 +78,35 @@ static void call_dlclose(void *handle) {
     dlclose(handle);
 }
 
+static bool has_brought(const struct load *each, const struct module *module) {
+    return module->loaded && !module->is_listed && module->image.start >= each->bottom &&
+           module->image.start < each->saved.top;
+}
+
+static void construct(struct module *module) {
+    typedef void constructor(int argc, char **argv, char **environment);
+    constructor **constructors = (constructor **)module_dynamic_address(module, DT_INIT_ARRAY);
+    IN_PROGRAM;
+    for (size_t i = 0; i < module_dynamic_value(module, DT_INIT_ARRAYSZ) / sizeof(void *); i++)
+        constructors[i](0, (char *[]){NULL}, environ);
+}
+
+// What a library needs comes after it in the table. Another process is to load it where it lies.
+static void wake_dormant(struct load *fresh, const bool is_needed[MODULE_LIMIT]) {
+    for (size_t i = module_count(); i-- > 0;) {
+        struct module *module = module_at(i);
+        if (!is_needed[i] || !module->is_dormant)
+            continue;
+        module->is_dormant = false;
+        construct(module);
+        BUFFER_EACH(&dormant_loads, const struct load, old)
+            if (has_brought(old, module)) {
+                fresh->saved.top = old->saved.top;
+                fresh->bottom = old->bottom;
+            }
+    }
+}
+
 // What a constructor loads is not listed, since it comes again with the constructor's library.
 static void *load(const char *name, struct saved_load wanted) {
     module_classes_begin_load();
@@ -70,11 +115,15 @@ static void *load(const char *name, struct saved_load wanted) {
     void *handle = call_dlopen(name, wanted);
     if (!--depth)
         load_area_close();
-    module_classes_end_load(module_with(handle));
+    bool is_needed[MODULE_LIMIT] = {false};
+    module_classes_end_load(module_with(handle), is_needed);
     wanted.slot = slots_number_of(handle);
-    if (handle && !depth)
-        BUFFER_PUSH(&loads, struct load, wanted, handle,
-                    strchr(name, '/') ? files_absolute_path(name) : strdup(name));
+    if (!handle || depth)
+        return handle;
+    struct load done = {wanted, handle, NULL, load_area_top()};
+    done.name = strchr(name, '/') ? files_absolute_path(name) : strdup(name);
+    wake_dormant(&done, is_needed);
+    buffer_append(&loads, &done, sizeof done);
     return handle;
 }
 
@@ -113,6 +162,10 @@ static void *open_for_program(const char *name, int flags) {
         return dlopen(name, flags);
     IN_RUNTIME;
     const struct module *caller = module_of(CALLER);
+    if ((flags & RTLD_DEEPBIND) && job_can_act())
+        report_fatal("%s is loaded with RTLD_DEEPBIND, so its calls of malloc and MPI would bypass "
+                     "Resil; load it without that flag",
+                     name);
     pthread_mutex_lock(&lock);
     name = search_for(module_is_saved(caller) ? caller : module_at(0), name, (char[PATH_MAX]){0});
     void *handle =
@@ -127,18 +180,16 @@ static void forget(size_t index) {
     loads.size -= sizeof(struct load);
 }
 
-// Returns whether the library has stayed, although no other load holds it.
+// Returns whether the loader has kept any library that the load has brought.
 static bool unload(size_t index) {
-    void *handle = load_at(index)->handle;
-    const struct module *module = module_with(handle);
     if (!load_at(index)->saved.is_closed)
-        call_dlclose(handle);
+        call_dlclose(load_at(index)->handle);
     modules_refresh();
     load_area_close();
-    for (size_t i = 0; i < index; i++)
-        if (load_at(i)->handle == handle)
-            return false;
-    return load_at(index)->saved.slot && module->loaded && module_is_saved(module);
+    for (size_t i = 0; i < module_count(); i++)
+        if (has_brought(load_at(index), module_at(i)) && module_is_saved(module_at(i)))
+            return true;
+    return false;
 }
 
 static int close_for_program(void *handle) {
@@ -196,11 +247,25 @@ static const char *file_of(const struct load *each) {
     return basename(each->name);
 }
 
+static bool make_dormant(struct load kept) {
+    kept.name = NULL;
+    buffer_append(&dormant_loads, &kept, sizeof kept);
+    bool is_reset = true;
+    for (size_t i = 0; i < module_count(); i++) {
+        struct module *module = module_at(i);
+        if (!has_brought(&kept, module) || !module_is_saved(module))
+            continue;
+        is_reset &= module->class == MODULE_ADOPTED && untyped_reset(module);
+        module->is_dormant = true;
+    }
+    return is_reset;
+}
+
 static void unload_from(size_t first) {
     while (count() > first) {
-        if (unload(count() - 1))
-            report_fatal("cannot go back to before %s was loaded, since the loader keeps it; load "
-                         "it before the loop, or run with --dir to resume from files",
+        if (unload(count() - 1) && !make_dormant(*load_at(count() - 1)))
+            report_fatal("cannot go back to before %s was loaded, since the loader keeps it; link "
+                         "the program to it, or run with --dir to resume from files",
                          file_of(load_at(count() - 1)));
         forget(count() - 1);
     }

@@ -32,6 +32,8 @@ static bool is_pinned[WORKER_LIMIT];
 static enum activity look_at(const struct worker *worker) {
     static struct buffer text;
     char path[64];
+    if (!worker->kernel_id)
+        return RUNS;
     snprintf(path, sizeof path, "/proc/self/task/%d/stat", (int)worker->kernel_id);
     bool was_waiting = worker->is_waiting;
     text.size = 0;

@@ -6,12 +6,13 @@
 #include "recover/gathering.h"
 #include "state/thread_locals.h"
 
+#include <dlfcn.h>
 #include <stdatomic.h>
 
-// Null in a program without OpenMP.
-extern int omp_get_thread_num(void) __attribute__((weak));
-extern void GOMP_parallel(void (*body)(void *), void *argument, unsigned threads, unsigned flags)
-    __attribute__((weak));
+// Null until there is an OpenMP library, which may come with one that the program loads.
+static int (*thread_number)(void);
+static void (*run_in_parallel)(void (*body)(void *), void *argument, unsigned threads,
+                               unsigned flags);
 
 static atomic_int idle_threads;
 static struct thread_data *members[TEAM_LIMIT];
@@ -21,10 +22,25 @@ void team_data_count_threads(int change) {
     idle_threads += change;
 }
 
+static bool find_openmp(void) {
+    for (size_t i = 0; !run_in_parallel && i < module_count(); i++) {
+        void *library = module_at(i)->loaded && module_at(i)->is_openmp
+                            ? dlopen(module_at(i)->path, RTLD_LAZY | RTLD_NOLOAD)
+                            : NULL;
+        if (!library)
+            continue;
+        thread_number = (__typeof__(thread_number))dlsym(library, "omp_get_thread_num");
+        run_in_parallel = (__typeof__(run_in_parallel))dlsym(library, "GOMP_parallel");
+    }
+    return run_in_parallel;
+}
+
 void team_data_visit(void (*body)(void *), void *argument, int least) {
+    if (!find_openmp())
+        return;
     IN_PROGRAM;
     int known = idle_threads + 1;
-    GOMP_parallel(body, argument, (unsigned)(known > least ? known : least), 0);
+    run_in_parallel(body, argument, (unsigned)(known > least ? known : least), 0);
 }
 
 void team_data_hand_in(int number) {
@@ -37,7 +53,7 @@ void team_data_take_back(void) {
 }
 
 static void hand_in(void *count) {
-    team_data_hand_in(omp_get_thread_num());
+    team_data_hand_in(thread_number());
     atomic_fetch_add((atomic_int *)count, 1);
 }
 
@@ -46,13 +62,9 @@ static void take_back(void *unused) {
     thread_data_apply();
 }
 
-static bool may_visit(void) {
-    return GOMP_parallel && context_has_openmp() && !context_in_openmp();
-}
-
 static void list_members(int least) {
     atomic_int count = gathering_size();
-    if (may_visit() && (least > 1 || (idle_threads && thread_data_may_exist())))
+    if (!context_in_openmp() && (least > 1 || (idle_threads && thread_data_may_exist())))
         team_data_visit(hand_in, (void *)&count, least);
     team_data_hand_in(0);
     size = count < 1 ? 1 : count < TEAM_LIMIT ? count : TEAM_LIMIT;
@@ -63,12 +75,6 @@ static void list_members(int least) {
 
 static void survey(void) {
     list_members(1);
-}
-
-static void audit(struct problem *problem) {
-    if (idle_threads && !GOMP_parallel && thread_data_may_exist())
-        problem_set(problem, "a library that was loaded with dlopen has OpenMP threads, whose "
-                             "variables Resil cannot reach; link the program with -fopenmp");
 }
 
 // Threads that hold nothing are left out, so that the next launch may have fewer.
@@ -97,7 +103,7 @@ static void restore(struct reader saved, const struct landmarks *landmarks, bool
     for (int number = 0; number < size; number++)
         thread_data_load(saved.left ? reader_take_sized(&saved) : saved, members[number],
                          landmarks);
-    if (size > 1 && may_visit())
+    if (size > 1 && !context_in_openmp())
         team_data_visit(take_back, NULL, size);
     thread_data_apply();
 }
@@ -107,5 +113,9 @@ static void each_location(struct reader saved, const struct location_visitor *vi
         thread_data_each_location(reader_take_sized(&saved), visitor);
 }
 
-const struct provider team_data_provider = {"team",  audit,         save,  prepare,
-                                            restore, each_location, survey};
+const struct provider team_data_provider = {.tag = "team",
+                                            .save = save,
+                                            .prepare = prepare,
+                                            .restore = restore,
+                                            .each_location = each_location,
+                                            .survey = survey};

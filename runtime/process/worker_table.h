@@ -27,8 +27,8 @@ struct worker_facts {
 struct worker {
     struct worker_facts facts;
     bool exists;
-    pthread_t id;
-    _Atomic pid_t kernel_id;
+    pthread_t id, *id_wanted_at;
+    _Atomic pid_t kernel_id; // 0 until it runs
     atomic_bool is_waiting;
     atomic_uint wakes;
     struct thread_data *data;

@@ -7,6 +7,7 @@
 
 #include <alloca.h>
 #include <errno.h>
+#include <link.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -27,7 +28,7 @@ struct worker workers[WORKER_LIMIT];
 atomic_size_t workers_used;
 atomic_bool workers_are_held;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER, id_lock = PTHREAD_MUTEX_INITIALIZER;
 static size_t mapped_sizes[WORKER_LIMIT];
 static FAST_THREAD_LOCAL struct worker *own;
 
@@ -111,10 +112,19 @@ static void take_place(const struct worker *self) {
     report_fatal("cannot give a thread of the program its stack back");
 }
 
+// The new thread may read its id, or free the place of it, before its creator has gone on.
+static void give_id(struct worker *worker) {
+    pthread_mutex_lock(&id_lock);
+    if (worker->id_wanted_at)
+        *worker->id_wanted_at = worker->id;
+    worker->id_wanted_at = NULL;
+    pthread_mutex_unlock(&id_lock);
+}
+
 ONE_FRAME static void *run(void *argument) {
     struct worker *self = own = argument;
     context.is_worker = true;
-    self->id = pthread_self();
+    give_id(self);
     self->facts.frames_end = __builtin_frame_address(0);
     self->kernel_id = (pid_t)NEXT(syscall)(SYS_gettid);
     if (self->frames)
@@ -123,11 +133,22 @@ ONE_FRAME static void *run(void *argument) {
     return own->facts.result = result;
 }
 
+// Nested functions of gcc and gfortran run code on the stack.
+static int stack_protection(void) {
+    for (size_t i = 0; i < module_count(); i++) {
+        const ElfW(Phdr) *headers = module_at(i)->segments;
+        for (int at = 0; module_at(i)->loaded && at < module_at(i)->segment_count; at++)
+            if (headers[at].p_type == PT_GNU_STACK && (headers[at].p_flags & PF_X))
+                return PROT_READ | PROT_WRITE | PROT_EXEC;
+    }
+    return PROT_READ | PROT_WRITE;
+}
+
 static bool place_stack(size_t index, size_t size, pthread_attr_t *attributes) {
     char *end = (char *)(AREA_OF_STACKS + (index + 1) * STACK_SPAN);
     if (size != mapped_sizes[index]) {
         munmap(end - mapped_sizes[index], mapped_sizes[index]);
-        bool is_mapped = mmap(end - size, size, PROT_READ | PROT_WRITE,
+        bool is_mapped = mmap(end - size, size, stack_protection(),
                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_FIXED_NOREPLACE, -1,
                               0) != MAP_FAILED;
         mapped_sizes[index] = is_mapped ? size : 0;
@@ -142,21 +163,20 @@ static int start(size_t index, struct worker_facts facts, const char *frames,
     if (facts.stack_size && !place_stack(index, facts.stack_size, &attributes))
         return EAGAIN;
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_JOINABLE);
-    *worker = (struct worker){.facts = facts, .frames = frames};
+    *worker = (struct worker){.facts = facts, .frames = frames, .id_wanted_at = id};
     if (index >= workers_used)
         workers_used = index + 1;
-    int error = NEXT(pthread_create)(id, &attributes, run, worker);
+    int error = NEXT(pthread_create)(&worker->id, &attributes, run, worker);
     worker->exists = !error;
-    // The thread may free the place of its id at once.
-    while (!error && !worker->kernel_id)
-        NEXT(sched_yield)();
+    if (!error)
+        give_id(worker);
     return error;
 }
 
 int workers_start_at(size_t index, struct worker_facts facts, const char *frames) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    return start(index, facts, frames, attributes, &workers[index].id);
+    return start(index, facts, frames, attributes, NULL);
 }
 
 static size_t find_free(void) {

@@ -78,7 +78,7 @@ __attribute__((constructor(101))) static void begin(int argc, char **argv, char 
     bool has_units = modules_find_user_of("resil_add_unit_v1");
     modules_save_all = has_units && is_first && chooses_to_save_all();
     module_classes_start(has_units, dlsym(RTLD_NEXT, "PMPI_Init"));
-    untyped_start();
+    untyped_note_initial_values();
     job.has_units = has_units;
     refusals_start();
     libraries_start();

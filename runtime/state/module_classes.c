@@ -128,8 +128,7 @@ void module_classes_begin_load(void) {
     program_loads++;
 }
 
-void module_classes_end_load(struct module *loaded) {
-    bool is_needed[MODULE_LIMIT] = {false};
+void module_classes_end_load(struct module *loaded, bool is_needed[MODULE_LIMIT]) {
     program_loads--;
     mark_needed(loaded, true, is_needed);
     for (size_t i = 0; i < module_count(); i++) {

@@ -11,9 +11,10 @@ void module_classes_assign(struct module *module, const char *file);
 // an address in the MPI library.
 void module_classes_start(bool has_units, const void *mpi_code);
 
-// Around a dlopen of the program's. `module` is what it has given, or null.
+// Around a dlopen of the program's. `module` is what it has given, or null, and
+// `is_needed` gets a mark for each module that this needs.
 void module_classes_begin_load(void);
-void module_classes_end_load(struct module *module);
+void module_classes_end_load(struct module *module, bool is_needed[MODULE_LIMIT]);
 
 // Around MPI_Init.
 void module_classes_begin_mpi(void);

@@ -114,7 +114,8 @@ static int visit(struct dl_phdr_info *info, size_t size, void *argument) {
         inspect(module, info);
         return 0;
     }
-    *module = (struct module){.identity = identity, .tls_id = info->dlpi_tls_modid};
+    *module = (struct module){
+        .identity = identity, .serial = module->serial + 1, .tls_id = info->dlpi_tls_modid};
     strncpy(module->name, *name ? name : program_invocation_short_name, sizeof module->name - 1);
     module_classes_assign(module, name);
     module->bias = info->dlpi_addr;

@@ -28,9 +28,11 @@ static inline bool range_holds(struct range range, const volatile void *address)
 struct module {
     char name[MODULE_NAME_LIMIT];
     uint32_t identity; // the same in every process
+    uint32_t serial;   // differs each time that it is loaded
     enum module_class class;
     bool moves; // address randomisation applies to it
     bool loaded;
+    bool is_dormant; // the loader has kept it, though a restore has gone back to before its load
     bool is_initial; // loaded with the executable
     bool is_listed;  // libraries.def gives its class
     bool calls_back; // a system library that calls functions of the program
@@ -90,7 +92,8 @@ const struct module *modules_find_user_of(const char *text);
 
 // Whether the module's state is saved; true of all the program's code.
 static inline bool module_is_saved(const struct module *module) {
-    return module && (module->class == MODULE_PROGRAM || module->class == MODULE_ADOPTED);
+    return module && !module->is_dormant &&
+           (module->class == MODULE_PROGRAM || module->class == MODULE_ADOPTED);
 }
 
 #endif

@@ -11,8 +11,10 @@ enum { THREAD_SHIFT = 40 };
 
 static struct buffer listed;
 
+// Those of a dormant module are listed so that a restore resets them.
 static bool has_saved_variables(const struct module *module) {
-    return modules_save_all && module->loaded && module->tls_size && module_is_saved(module);
+    return modules_save_all && module->loaded && module->tls_size &&
+           (module_is_saved(module) || module->is_dormant);
 }
 
 void thread_locals_locate(struct buffer *blocks) {

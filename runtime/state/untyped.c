@@ -8,6 +8,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <stdlib.h>
 #include <string.h>
 
 #if defined(__x86_64__)
@@ -28,8 +29,8 @@ struct segment {
 };
 
 static struct variables {
-    bool has_holes;
-    uint64_t inspected_at;
+    uint32_t segments_serial, holes_serial; // of the module that they were found for
+    bool has_initial_values;
     struct buffer segments, holes;
 } by_module[MODULE_LIMIT];
 
@@ -50,23 +51,40 @@ static char *copy_sparsely(const char *bytes, size_t size) {
     return copy;
 }
 
-static void find_segments(const struct module *module) {
-    struct buffer *segments = &by_module[module_index(module)].segments;
+static void find_segments(const struct module *module, bool are_initial) {
+    struct variables *variables = &by_module[module_index(module)];
     const ElfW(Phdr) *headers = module->segments;
-    segments->size = 0;
+    if (variables->segments_serial == module->serial)
+        return;
+    variables->segments_serial = module->serial;
+    variables->has_initial_values = are_initial;
+    BUFFER_EACH(&variables->segments, struct segment, segment)
+        free(segment->initial);
+    variables->segments.size = 0;
     for (const ElfW(Phdr) *header = headers; header < headers + module->segment_count; header++) {
         char *start = (char *)(module->bias + header->p_vaddr);
-        size_t size = module->is_initial ? header->p_filesz : 0;
+        size_t size = are_initial ? header->p_filesz : 0;
         if (header->p_type == PT_LOAD && (header->p_flags & PF_W))
-            BUFFER_PUSH(segments, struct segment, {start, header->p_memsz},
+            BUFFER_PUSH(&variables->segments, struct segment, {start, header->p_memsz},
                         copy_sparsely(start, size), size);
     }
 }
 
-void untyped_start(void) {
-    for (size_t i = 0; i < module_count(); i++)
-        if (!module_at(i)->is_listed && (modules_save_all || module_at(i)->class != MODULE_SYSTEM))
-            find_segments(module_at(i));
+void untyped_note_initial_values(void) {
+    for (size_t i = 0; i < module_count(); i++) {
+        const struct module *module = module_at(i);
+        bool may_be_saved =
+            module->class != MODULE_SYSTEM || (modules_save_all && module->is_initial);
+        if (module->loaded && !module->is_listed && may_be_saved)
+            find_segments(module, true);
+    }
+}
+
+bool untyped_reset(const struct module *module) {
+    bool is_possible = by_module[module_index(module)].has_initial_values;
+    if (is_possible)
+        untyped_restore((struct reader){0}, module);
+    return is_possible;
 }
 
 void untyped_exclude(struct range range) {
@@ -144,14 +162,12 @@ static void find_holes(const struct module *module, struct buffer *holes) {
 
 static const struct variables *variables_of(const struct module *module) {
     struct variables *variables = &by_module[module_index(module)];
-    if (variables->has_holes &&
-        (module->is_initial || variables->inspected_at == module->inspected_at))
+    if (variables->holes_serial == module->serial)
         return variables;
     if (!module->is_initial)
-        find_segments(module);
+        find_segments(module, false);
     find_holes(module, &variables->holes);
-    variables->has_holes = true;
-    variables->inspected_at = module->inspected_at;
+    variables->holes_serial = module->serial;
     return variables;
 }
 

@@ -8,8 +8,10 @@
 #include "base/buffer.h"
 #include "state/modules.h"
 
-// Copies the initial values, before any constructor has run. Those of a later module count as zero.
-void untyped_start(void);
+// For the modules whose constructors are about to run. Where this is missed, they count as zeros.
+void untyped_note_initial_values(void);
+// Gives a module its initial values, and returns false if they are not known.
+bool untyped_reset(const struct module *module);
 // For the variables of generated code. Safe in any thread.
 void untyped_exclude(struct range range);
 // Whether the executable has its copy of a system library's variable there, such as of `stdout`.

@@ -1,8 +1,16 @@
 // Libraries that set-up and the loop load, by a run path and by a file's name. One is closed and
 // opened anew, and one is loaded after the checkpoint that the job goes back to.
 // RUN: rm -rf %t && mkdir %t && mpicc -O1 -fPIC -shared %S/Inputs/stateful.c -lm -o %t/first.so
-// RUN: for name in second third passing; do cp %t/first.so %t/$name.so; done
+// RUN: cp %t/first.so %t/second.so && cp %t/first.so %t/passing.so
+// RUN: g++ -O1 -fopenmp -fPIC -shared %S/Inputs/lasting.cpp -o %t/third.so
+// RUN: export OMP_WAIT_POLICY=passive
 // RUN: all-levels --flags '-Wl,-rpath,%t -DFOLDER="%t"' %t/work %s
+//
+// The survivors of a failure after the loop go back to the start of main, and on to the last
+// checkpoint.
+// RUN: cd %t/work && resil run -n 2 --spares 1 --every 4 --kill-at 1@finish --events late ./local? > out
+// RUN: diff <(sort --stable --key 2,2 out) <(sort --stable --key 2,2 plain.out)
+// RUN: grep '"iteration":12,"role":"replacement"' late
 #include "../libc/Inputs/ranks.h"
 
 #include <dlfcn.h>
