@@ -91,10 +91,13 @@ static void construct(struct module *module) {
         constructors[i](0, (char *[]){NULL}, environ);
 }
 
-// What a library needs comes after it in the table. Another process is to load it where it lies.
+// What a library needs comes after it in the table. Another process is to load each where it
+// lies here, be that its old place or below a dormant one that was in the way.
 static void wake_dormant(struct load *fresh, const bool is_needed[MODULE_LIMIT]) {
     for (size_t i = module_count(); i-- > 0;) {
         struct module *module = module_at(i);
+        if (module->is_dormant && !is_needed[i] && has_brought(fresh, module))
+            fresh->saved.top = module->image.start;
         if (!is_needed[i] || !module->is_dormant)
             continue;
         module->is_dormant = false;
@@ -271,6 +274,12 @@ static void unload_from(size_t first) {
     }
 }
 
+static bool serves_as(const struct load *own, const struct load *wanted) {
+    return own->saved.slot == wanted->saved.slot && own->saved.top == wanted->saved.top &&
+           strcmp(file_of(own), file_of(wanted)) == 0 &&
+           (!own->saved.is_closed || wanted->saved.is_closed);
+}
+
 void libraries_restore(struct reader sections) {
     struct reader saved;
     if (!providers_find_section(sections, &libraries_provider, &saved))
@@ -278,9 +287,7 @@ void libraries_restore(struct reader sections) {
     size_t index = 0;
     for (; saved.left; index++) {
         struct load wanted = take_load(&saved);
-        if (index >= count() || load_at(index)->saved.slot != wanted.saved.slot ||
-            strcmp(file_of(load_at(index)), file_of(&wanted)) != 0 ||
-            (load_at(index)->saved.is_closed && !wanted.saved.is_closed)) {
+        if (index >= count() || !serves_as(load_at(index), &wanted)) {
             unload_from(index);
             struct saved_load opened = wanted.saved;
             opened.is_closed = false;

@@ -51,10 +51,12 @@ bool load_area_holds(const struct module *module) {
 
 char *load_area_top(void) {
     char *top = area.start + area.size;
-    for (size_t i = 0; i < module_count(); i++)
-        if (module_at(i)->loaded && load_area_holds(module_at(i)) &&
-            module_at(i)->image.start < top)
-            top = module_at(i)->image.start;
+    for (size_t i = 0; i < module_count(); i++) {
+        const struct module *module = module_at(i);
+        if (module->loaded && !module->is_dormant && load_area_holds(module) &&
+            module->image.start < top)
+            top = module->image.start;
+    }
     return top;
 }
 

@@ -9,7 +9,7 @@
 // Before anything else is mapped.
 void load_area_start(void);
 
-// Where the next library is to end: at the lowest one in the area.
+// Where the next library is to end: at the lowest one in the area that is not dormant.
 char *load_area_top(void);
 // Around a load. What the loader maps next ends at `top`.
 void load_area_open(const char *top);
