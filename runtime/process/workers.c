@@ -137,7 +137,9 @@ ONE_FRAME static void *run(void *argument) {
 static int stack_protection(void) {
     for (size_t i = 0; i < module_count(); i++) {
         const ElfW(Phdr) *headers = module_at(i)->segments;
-        for (int at = 0; module_at(i)->loaded && at < module_at(i)->segment_count; at++)
+        for (int at = 0; module_at(i)->loaded && module_is_saved(module_at(i)) &&
+                         at < module_at(i)->segment_count;
+             at++)
             if (headers[at].p_type == PT_GNU_STACK && (headers[at].p_flags & PF_X))
                 return PROT_READ | PROT_WRITE | PROT_EXEC;
     }

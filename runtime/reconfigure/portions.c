@@ -113,7 +113,10 @@ static void cut_block(const struct block *block, void *argument) {
 static void cut_untyped(struct cutter *cutter, const struct module *module) {
     static struct buffer ranges;
     enum { GREATEST_IN_SMALL_PORTIONS = 1 << 20 };
-    uint64_t build = module_build(module);
+    // To find the build of a library with no id takes reading all of it.
+    uint64_t build = module->class == MODULE_PROGRAM
+                         ? module_build(module)
+                         : hash_mix(module->identity, module->image.size);
     untyped_list(module, &ranges);
     BUFFER_EACH(&ranges, const struct range, range) {
         size_t step = range->size > GREATEST_IN_SMALL_PORTIONS ? range->size : SMALL_PORTION;

@@ -145,7 +145,7 @@ void module_classes_end_load(struct module *loaded, bool is_needed[MODULE_LIMIT]
 
 static bool may_be_shared(const struct module *module) {
     return modules_save_all && module->is_initial && !module->is_listed &&
-           (module->class == MODULE_SYSTEM || module->is_shared_with_mpi);
+           module->class != MODULE_PROGRAM;
 }
 
 void module_classes_begin_mpi(void) {
@@ -160,10 +160,18 @@ void module_classes_begin_mpi(void) {
 void module_classes_end_mpi(void) {
     modules_refresh();
     is_starting_mpi = false;
+    bool of_plug_ins[MODULE_LIMIT] = {false};
+    for (size_t i = 0; i < module_count(); i++)
+        if (module_at(i)->loaded && !module_at(i)->is_initial &&
+            module_at(i)->class == MODULE_SYSTEM)
+            mark_needed(module_at(i), false, of_plug_ins);
     for (size_t i = 0; i < module_count(); i++) {
         struct module *module = module_at(i);
+        module->is_shared_with_mpi |= of_plug_ins[i] && module->class == MODULE_ADOPTED;
         module->is_changed_by_mpi =
-            may_be_shared(module) && digests_before_mpi[i] != untyped_digest(module);
+            may_be_shared(module) &&
+            (module->class == MODULE_SYSTEM || module->is_shared_with_mpi) &&
+            digests_before_mpi[i] != untyped_digest(module);
         if (module->is_changed_by_mpi && module->class == MODULE_ADOPTED)
             module->class = MODULE_WATCHED;
     }
