@@ -164,6 +164,19 @@ static void judge_unplaced_word(struct scanner *scanner, char *slot, void *value
         judge_foreign(scanner, slot, value);
 }
 
+// Each process loads the system's plug-ins where it likes, so nothing saved can point to them.
+static void judge_word_for_system(struct scanner *scanner, char *slot, void *value,
+                                  struct location location, enum pointer_use use) {
+    const struct module *module = module_among_known(value);
+    bool is_of_cxx = module->class == MODULE_CXX;
+    if (!module->is_initial)
+        return;
+    if (module->moves && (is_named_by_symbol(value) || (use == POINTER_IN_CLOSURE && is_of_cxx)))
+        add_relocation(scanner, slot, value, location);
+    else if (use == POINTER_IN_LIBRARY || is_of_cxx)
+        layout_pin(module);
+}
+
 // With fixed addresses, a fixup changes a word only after a rebuild or an update of the system, or
 // if it points to the variables of a thread other than the main one.
 static void judge_word(struct scanner *scanner, char *slot, void *value, enum pointer_use use) {
@@ -172,25 +185,20 @@ static void judge_word(struct scanner *scanner, char *slot, void *value, enum po
     bool is_library = use == POINTER_IN_LIBRARY;
     if (!location.kind) {
         judge_unplaced_word(scanner, slot, value);
-    } else if (location.kind == LOCATION_THREAD_LOCAL ||
-               ranges_hold(location_thread_frames(), value)) {
-        add_relocation(scanner, slot, value, location);
-    } else if (use == POINTER_IN_SET_UP ||
-               (module && !module->is_initial && !module_is_saved(module))) {
         return;
-    } else if (module && (!module_is_saved(module) || untyped_is_system_copy(value))) {
-        if (module->moves && (is_named_by_symbol(value) ||
-                              (use == POINTER_IN_CLOSURE && module->class == MODULE_CXX)))
-            add_relocation(scanner, slot, value, location);
-        else if (is_library || module->class == MODULE_CXX)
-            layout_pin(module);
-    } else if (module && (is_library || module->class == MODULE_ADOPTED)) {
-        layout_pin(module);
-    } else if (is_library && location.kind == LOCATION_ROOT) {
-        layout_pin_stack();
-    } else if (!is_library && is_likely_pointer(value, location)) {
-        add_relocation(scanner, slot, value, location);
     }
+    bool is_of_thread =
+        location.kind == LOCATION_THREAD_LOCAL || ranges_hold(location_thread_frames(), value);
+    if (use == POINTER_IN_SET_UP && !is_of_thread)
+        return;
+    if (module && (!module_is_saved(module) || untyped_is_system_copy(value)))
+        judge_word_for_system(scanner, slot, value, location, use);
+    else if (module && (is_library || module->class == MODULE_ADOPTED))
+        layout_pin(module);
+    else if (is_of_thread || (!is_library && is_likely_pointer(value, location)))
+        add_relocation(scanner, slot, value, location);
+    else if (is_library && location.kind == LOCATION_ROOT)
+        layout_pin_stack();
 }
 
 void pointers_begin(const struct scanner *scanner) {

@@ -98,7 +98,9 @@ def kill(job, events, level, libraries, chance):
         is_safe = level != "files" or len(read_events(events, "file")) > 1
         if is_safe and taken and taken[-1]["iteration"] >= iteration:
             time.sleep(chance.random() * (taken[-1]["time"] - taken[-2]["time"]))
-            pid = next(each["pid"] for each in read_events(events, "start") if each["rank"] == victim)
+            pid = next(
+                each["pid"] for each in read_events(events, "start") if each["rank"] == victim
+            )
             os.kill(pid, signal.SIGSTOP)
             try:
                 return runs_code_of(pid, libraries)

@@ -22,7 +22,7 @@ int main(int argc, char **argv) {
     for (int step = 0; step < STEPS; step++) {
         SHOW(*(long *)on_stack += *(long *)~in_data += step);
         SHOW(both.count += 3);
-        SHOW(strcmp((char *)name, *argv) + (on_stack % 509 == (uintptr_t)&local % 509));
+        SHOW((strcmp((char *)name, *argv) == 0) + (on_stack % 509 == (uintptr_t)&local % 509));
         meet();
     }
     return MPI_Finalize();
