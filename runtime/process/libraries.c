@@ -258,8 +258,8 @@ static bool make_dormant(struct load kept) {
         struct module *module = module_at(i);
         if (!has_brought(&kept, module) || !module_is_saved(module))
             continue;
-        is_reset &= module->class == MODULE_ADOPTED && untyped_reset(module);
         module->is_dormant = true;
+        is_reset &= untyped_reset(module);
     }
     return is_reset;
 }

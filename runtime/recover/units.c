@@ -11,6 +11,9 @@
 
 void resil_add_unit_v1(struct resil_unit *unit) {
     IN_RUNTIME;
+    // A library that was dormant is constructed again.
+    if (unit->runtime)
+        return;
     entry_prepare();
     job.has_units = true;
     struct module *module = module_of(unit);

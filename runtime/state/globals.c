@@ -115,12 +115,17 @@ void globals_guard_released(void *guard) {
     pthread_mutex_unlock(&lock);
 }
 
+static bool is_present(const void *variable) {
+    const struct module *module = module_among_known(variable);
+    return module && !module->is_dormant;
+}
+
 void globals_each(void (*visit)(const struct global *global, void *argument), void *argument) {
     BUFFER_EACH(&globals, const struct global, global)
-        if (module_among_known(global->range.start))
+        if (is_present(global->range.start))
             visit(global, argument);
     BUFFER_EACH(&statics, const struct function_static, entry)
-        if (module_among_known(entry->global.range.start))
+        if (is_present(entry->global.range.start))
             visit(&entry->global, argument);
 }
 
@@ -136,14 +141,18 @@ void globals_list(struct buffer *ranges) {
             BUFFER_PUSH(ranges, struct range, entry->guard, GUARD_SIZE);
 }
 
-size_t globals_version(void) {
-    return globals.size + statics.size;
+uint64_t globals_version(void) {
+    uint64_t version = hash_mix(0, globals.size + statics.size);
+    for (size_t i = 0; i < module_count(); i++)
+        if (module_at(i)->class == MODULE_PROGRAM)
+            version = hash_mix(version, module_at(i)->loaded && !module_at(i)->is_dormant);
+    return version;
 }
 
 void globals_save_statics(struct buffer *image) {
     BUFFER_EACH(&statics, const struct function_static, entry) {
         const struct global *global = &entry->global;
-        if (module_among_known(global->range.start))
+        if (is_present(global->range.start))
             BUFFER_PUSH(image, struct saved_static, location_in_module(global->range.start),
                         location_in_module(entry->guard && *entry->guard ? entry->guard : NULL),
                         global->range.size, global->type ? global->type->number : 0);

@@ -43,9 +43,9 @@ void globals_guard_released(void *guard);
 
 void globals_each(void (*visit)(const struct global *global, void *argument), void *argument);
 
-// Appends the ranges of them all and of their guards. The version grows whenever these change.
+// Appends the ranges of them all and of their guards. The version changes with them.
 void globals_list(struct buffer *ranges);
-size_t globals_version(void);
+uint64_t globals_version(void);
 
 void globals_save_statics(struct buffer *image);
 void globals_each_location(struct reader saved, const struct location_visitor *visitor);

@@ -181,10 +181,11 @@ bool untyped_is_system_copy(const void *address) {
 
 static const struct buffer *typed_ranges(void) {
     static struct buffer ranges;
-    static size_t version;
+    static uint64_t listed;
     HOLDING(&lock);
-    if (version != globals_version() + excluded.size + module_at(0)->inspected_at) {
-        version = globals_version() + excluded.size + module_at(0)->inspected_at;
+    uint64_t version = hash_mix(globals_version(), excluded.size);
+    if (listed != version) {
+        listed = version;
         ranges.size = 0;
         globals_list(&ranges);
         buffer_append(&ranges, excluded.data, excluded.size);

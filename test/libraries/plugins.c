@@ -11,6 +11,12 @@
 // RUN: cd %t/work && resil run -n 2 --spares 1 --every 4 --kill-at 1@finish --events late ./local? > out
 // RUN: diff <(sort --stable --key 2,2 out) <(sort --stable --key 2,2 plain.out)
 // RUN: grep '"iteration":12,"role":"replacement"' late
+//
+// The same with a library that the wrapper has built.
+// RUN: resilcxx -fopenmp -fPIC -shared %S/Inputs/lasting.cpp -o %t/third.so
+// RUN: resil run -n 2 --spares 1 --every 4 --recovery global --kill 1@11 --events wrapped ./local? > out
+// RUN: diff <(sort --stable --key 2,2 out) <(sort --stable --key 2,2 plain.out)
+// RUN: grep '"iteration":8,"role":"survivor"' wrapped
 #include "../libc/Inputs/ranks.h"
 
 #include <dlfcn.h>
