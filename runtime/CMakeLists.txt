@@ -61,7 +61,7 @@ add_library(resil SHARED ${core_sources}
   state/atlas.c
   reconfigure/block_names.c reconfigure/changes.c reconfigure/initial.c reconfigure/portions.c
   reconfigure/reconfigure.c reconfigure/set_up_files.c reconfigure/values.c
-  libc/syscall.c libc/threads.c libc/waits.c
+  libc/polls.c libc/syscall.c libc/threads.c libc/waits.c
   process/libraries.c process/load_area.c process/saved_workers.c process/team_data.c
   process/thread_data.c process/workers.c recover/fixed_addresses.c recover/unwind_tables.c
   process/arguments.c process/conversions.c process/cxx_library.cpp process/cxx_streams.c

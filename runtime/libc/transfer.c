@@ -9,6 +9,7 @@
 #include "files/saved_files.h"
 #include "files/undo.h"
 #include "libc/answers.h"
+#include "libc/polls.h"
 #include "libc/set_up_reads.h"
 #include "state/files.h"
 #include "store/journal.h"
@@ -176,7 +177,7 @@ static ssize_t refuse_offset(void) {
 }
 
 RESIL_EXPORT ssize_t read(int fd, void *bytes, size_t size) {
-    return program_read(fd, bytes, size, AT_POSITION);
+    return polls_read(fd, bytes, size);
 }
 
 RESIL_EXPORT ssize_t pread(int fd, void *bytes, size_t size, off_t offset) {
@@ -189,7 +190,7 @@ __attribute__((noreturn)) void __chk_fail(void);
 RESIL_EXPORT ssize_t __read_chk(int fd, void *bytes, size_t size, size_t room) {
     if (size > room)
         __chk_fail();
-    return program_read(fd, bytes, size, AT_POSITION);
+    return polls_read(fd, bytes, size);
 }
 
 RESIL_EXPORT ssize_t __pread_chk(int fd, void *bytes, size_t size, off_t offset, size_t room) {

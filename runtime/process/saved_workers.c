@@ -1,6 +1,7 @@
 // The provider of the threads in workers.h.
 #include "base/thread.h"
 #include "files/copy.h"
+#include "files/descriptors.h"
 #include "process/process.h"
 #include "process/team_data.h"
 #include "process/worker_table.h"
@@ -8,13 +9,16 @@
 #include "state/thread_locals.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/syscall.h>
 #include <xxhash.h>
 
 static const double patience_seconds = 10, settling_seconds = 0.02, nap_seconds = 1e-4;
 
-// A thread that sleeps elsewhere, as in `read`, is not saved: each process's set-up starts its own.
+// A thread that sleeps elsewhere, as in `sigwait`, is not saved: each process's set-up starts its
+// own.
 enum activity { RUNS, WAITS, SLEEPS_ELSEWHERE, HAS_ENDED };
 
 // Its frames and its thread data follow, as two strings.
@@ -34,6 +38,8 @@ static enum activity look_at(const struct worker *worker) {
     char path[64];
     if (!worker->kernel_id)
         return RUNS;
+    if (worker->is_held)
+        return WAITS;
     snprintf(path, sizeof path, "/proc/self/task/%d/stat", (int)worker->kernel_id);
     bool was_waiting = worker->is_waiting;
     text.size = 0;
@@ -45,9 +51,23 @@ static enum activity look_at(const struct worker *worker) {
                                                : SLEEPS_ELSEWHERE;
 }
 
+// A restore would take the pipe from under it.
+static bool reads_pipe(const struct worker *worker) {
+    static struct buffer text;
+    char path[64], *rest;
+    snprintf(path, sizeof path, "/proc/self/task/%d/syscall", (int)worker->kernel_id);
+    text.size = 0;
+    copy_whole_file(path, &text);
+    long call = strtol(text.data, &rest, 10);
+    const struct opening *opening = rest != text.data && (call == SYS_read || call == SYS_readv)
+                                        ? descriptors_find((int)strtol(rest, NULL, 16))
+                                        : NULL;
+    return opening && opening->pipe;
+}
+
 // One that has waited before is only passing through another call.
 static bool is_left_alone(const struct worker *worker) {
-    return !worker->facts.is_of_loop && !worker->facts.wait;
+    return !worker->facts.is_of_loop && !worker->facts.wait && !reads_pipe(worker);
 }
 
 static bool is_at_rest(struct worker *worker, enum activity activity, bool has_settled) {
@@ -100,7 +120,9 @@ static bool must_pin(struct worker *worker) {
         worker->first_digest = digest;
     worker->facts.keeps_state |=
         worker->first_digest && digest != worker->first_digest && !keeps_time;
-    return worker->facts.is_of_loop || worker->facts.is_of_library || worker->facts.keeps_state;
+    // A restore makes pipes anew, so one that waits for a descriptor must always be replaced.
+    return worker->facts.wait->kind == WAIT_DESCRIPTOR || worker->facts.is_of_loop ||
+           worker->facts.is_of_library || worker->facts.keeps_state;
 }
 
 static void pin_targets(struct range frames) {
@@ -114,7 +136,11 @@ static void pin_targets(struct range frames) {
 }
 
 static void survey(void) {
-    if (workers_used)
+    // A head may take several scans, and a thread that has not come to rest is not awaited twice.
+    bool has_given_up = false;
+    for (size_t i = 0; workers_are_held && i < workers_used; i++)
+        has_given_up |= workers[i].exists && activities[i] == RUNS;
+    if (workers_used && !has_given_up)
         await_rest();
     for (size_t i = 0; i < workers_used; i++) {
         is_pinned[i] = workers[i].exists && activities[i] == WAITS && must_pin(&workers[i]);
@@ -139,7 +165,8 @@ static void audit(struct problem *problem) {
                     module && module->class == MODULE_ADOPTED ? module->name : "the program",
                     workers[i].facts.is_of_loop ? " in the loop" : "", patience_seconds,
                     workers[i].facts.stack_size
-                        ? "let it wait on a condition, a semaphore or a barrier, sleep or yield"
+                        ? "let it wait on a condition, a semaphore or a barrier, in `read` or "
+                          "`poll`, sleep or yield"
                         : "start it before the loop, or end it in the iteration that starts it");
     }
 }

@@ -29,7 +29,7 @@ struct worker {
     bool exists;
     pthread_t id, *id_wanted_at;
     _Atomic pid_t kernel_id; // 0 until it runs
-    atomic_bool is_waiting;
+    atomic_bool is_waiting, is_held;
     atomic_uint wakes;
     struct thread_data *data;
     // For a thread that takes another's place: the frames, until it has copied them.

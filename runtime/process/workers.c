@@ -22,7 +22,7 @@
 #define ONE_FRAME __attribute__((noinline))
 #endif
 
-static const double nap_seconds = 1e-4;
+static const double nap_seconds = 5e-4;
 
 struct worker workers[WORKER_LIMIT];
 atomic_size_t workers_used;
@@ -40,8 +40,10 @@ static void stay_while_held(const struct wait *wait) {
     int error = errno;
     if (wait->mutex)
         pthread_mutex_unlock(wait->mutex);
+    own->is_held = true;
     while (workers_are_held)
         thread_sleep(nap_seconds);
+    own->is_held = false;
     if (wait->mutex)
         pthread_mutex_lock(wait->mutex);
     errno = error;

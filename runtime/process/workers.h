@@ -7,7 +7,14 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-enum wait_kind { WAIT_CONDITION, WAIT_SEMAPHORE, WAIT_BARRIER, WAIT_FUTEX, WAIT_PAUSE };
+enum wait_kind {
+    WAIT_CONDITION,
+    WAIT_SEMAPHORE,
+    WAIT_BARRIER,
+    WAIT_FUTEX,
+    WAIT_DESCRIPTOR,
+    WAIT_PAUSE
+};
 
 // A call in which a thread may be idle. It lies on the thread's stack, and can be made again.
 struct wait {

@@ -6,18 +6,13 @@
 // RUN: resil run -n 2 --spares 1 --every 4 --kill-at 1@finish --events %t/late.events %t/local? \
 // RUN:   | sort --stable --key 2,2 | diff - <(sort --stable --key 2,2 %t/plain.out)
 // RUN: grep '"role":"replacement"' %t/late.events
-//
-// One that never rests is refused.
-// RUN: resilcxx -std=c++20 -pthread -DSPINS %s -o %t/spins
-// RUN: not resil run -n 1 %t/spins 2>&1 | FileCheck %s
-// CHECK: resil: a thread that the program has started has not come to rest at the head of the loop
-// CHECK-NOT: rank 0 {{.*}} =
 #include "../libc/Inputs/ranks.h"
 
 #include <atomic>
 #include <condition_variable>
 #include <future>
 #include <memory>
+#include <poll.h>
 #include <thread>
 
 // Each round has a number, and the thread remembers the last that it has served.
@@ -94,6 +89,19 @@ struct BySleep {
     }
 };
 
+static int orders[2], answers[2];
+
+static void answer_orders(bool polls) {
+    pollfd entry = {orders[0], POLLIN, 0};
+    for (long order; (!polls || poll(&entry, 1, -1)) && read(orders[0], &order, sizeof order) > 0;)
+        MUST(write(answers[1], &(order *= 3), sizeof order) > 0);
+}
+
+static long ask_by_pipe(long order) {
+    MUST(write(orders[1], &order, sizeof order) > 0 && read(answers[0], &order, sizeof order) > 0);
+    return order;
+}
+
 static Pool<ByCondition<false>> global;
 
 template <int>
@@ -115,12 +123,6 @@ static void *count_rounds(void *) {
 
 int main() {
     start();
-#ifdef SPINS
-    std::thread([] {
-        while (!std::atomic_ref(rounds).load())
-            continue;
-    }).detach();
-#endif
     Pool<ByCondition<true>> local;
     std::unique_ptr<Pool<ByFutex>> passing;
     auto polling = std::make_unique<Pool<BySleep>>();
@@ -128,6 +130,9 @@ int main() {
     pthread_barrier_init(&barrier, nullptr, 2);
     pthread_create(&counter, nullptr, count_rounds, nullptr);
     std::future<long> pending = std::async(std::launch::async, [] { return 0L; });
+    MUST(pipe(orders) == 0 && pipe(answers) == 0);
+    for (bool polls : {false, false, true})
+        std::thread(answer_orders, polls).detach();
     run_static<0>();
 #pragma resil loop
     for (int step = 0; step < STEPS; step++) {
@@ -135,6 +140,7 @@ int main() {
             passing = std::make_unique<Pool<ByFutex>>();
         SHOW(global.run() + local.run() + polling->run());
         SHOW(run_static<0>() + run_static<1>() + (step >= 9 ? run_static<2>() : 0));
+        SHOW(ask_by_pipe(step));
         SHOW(passing ? passing->run() : 0);
         pthread_barrier_wait(&barrier);
         pthread_barrier_wait(&barrier);

@@ -54,7 +54,7 @@ static volatile uint64_t ticks[1024];
 // It sleeps in a call in which Resil does not hold it.
 static void *tick(void *unused) {
     for (;; ticks[0]++)
-        select(0, NULL, NULL, NULL, &(struct timeval){.tv_usec = 100});
+        pselect(0, NULL, NULL, NULL, &(struct timespec){.tv_nsec = 100000}, NULL);
     return unused;
 }
 
