@@ -6,73 +6,75 @@ include(mpi/functions.cmake)
 # These know nothing of MPI, and the unit tests build them again under the sanitizers.
 set(core_sources
   base/buffer.c base/context.c base/draft.c base/map.c base/report.c base/spill.c base/thread.c
+  checkpoint/redundancy/parity_groups.c checkpoint/redundancy/partners.c
   cxx/streams.cpp
-  files/children.c files/cookies.c files/copy.c files/descriptors.c files/format_1.c files/input.c
-  files/kernel_audit.c files/mapped_changes.c files/mappings.c files/mute.c files/originals.c files/pipes.c
+  files/children.c files/claims.c files/cookies.c files/copy.c files/descriptors.c files/digest.c
+  files/format_1.c files/input.c files/inputs.c files/kernel_audit.c files/mapped_changes.c
+  files/mappings.c files/mute.c files/ongoing.c files/originals.c files/ownership.c files/pipes.c
   files/provider.c files/recipes.c files/remote.c files/saved_descriptors.c files/saved_files.c
   files/streams.c files/supervisor.c files/touches.c files/undo.c files/undo_apply.c
-  files/undo_log.c files/claims.c files/digest.c files/inputs.c files/ownership.c
-  files/ongoing.c
-  health/sensors.c health/site_check.c
-  recover/groups.c recover/partners.c recover/plan.c
-  store/blocks.c store/erasure.c store/manifest.c
-  state/clocks.c state/files.c state/foreign.c state/globals.c state/heap.c state/hidden.c
-  state/image.c state/location.c state/modules.c state/obstacles.c state/pointers.c
-  state/ranges.c state/scan.c state/serializers.c state/types.c state/zone.c
-  state/description.c state/glossary.c state/owners.c state/symbols.c
-  state/translation.c state/views.c
-  state/anonymous.c state/layout.c state/module_classes.c state/scan_untyped.c state/slots.c
-  state/thread_locals.c state/untyped.c
-  state/providers.c state/reach.c state/rows.c
-  store/archive_read.c store/archive_write.c store/catalog.c store/job_file.c store/journal.c
-  store/writeback.c
-  store/lock.c store/shelf.c store/tier.c)
+  files/undo_log.c
+  job/phase.c
+  monitor/sensors.c monitor/site_check.c
+  recovery/plan.c
+  state/anonymous.c state/clocks.c state/description.c state/files.c state/foreign.c state/globals.c
+  state/heap.c state/hidden.c state/image.c state/layout.c state/location.c state/module_classes.c
+  state/modules.c state/obstacles.c state/owners.c state/pointers.c state/providers.c state/ranges.c
+  state/reach.c state/rows.c state/scan.c state/scan_untyped.c state/serializers.c state/slots.c
+  state/symbol_map.c state/symbols.c state/thread_locals.c state/translation.c state/types.c
+  state/untyped.c state/views.c state/zone.c
+  store/archive_read.c store/archive_write.c store/blocks.c store/cache.c store/catalog.c
+  store/erasure.c store/job_file.c store/journal.c store/lock.c store/manifest.c store/tier.c
+  store/writeback.c)
 list(TRANSFORM core_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
 add_library(resil SHARED ${core_sources}
-  libc/functions.c libc/imports.c libc/refusals.c libc/results.c libc/scanf.c libc/stubs.c
+  checkpoint/cadence.c checkpoint/checkpoint.c checkpoint/meetings.c checkpoint/preemption.c
+  checkpoint/rounds.c checkpoint/saving.c checkpoint/schedule.c checkpoint/snapshots.c
+  checkpoint/stopping.c checkpoint/wakeup.c
+  checkpoint/files/directory.c checkpoint/files/fetching.c checkpoint/files/file_rollback.c
+  checkpoint/files/flush.c checkpoint/files/removed_files.c checkpoint/files/strangers.c
+  checkpoint/redundancy/bulk.c checkpoint/redundancy/mirror.c checkpoint/redundancy/parity.c
+  checkpoint/redundancy/rebuild.c checkpoint/redundancy/transfer.c
   cxx/new.cpp cxx/unwinding.cpp
-  libc/allocation.c libc/answers.c libc/chance.c libc/mappings.c libc/open.c
-  libc/program_heap.c libc/ticks.c libc/time.c
-  libc/callers.c libc/changes.c libc/file_calls.c libc/listings.c libc/opening.c libc/processes.c
-  libc/set_up_reads.c libc/status.c libc/stdio.c libc/stdio_hooks.c libc/temporaries.c
-  libc/transfer.c libc/walks.c
-  local/choices.c local/consent.c local/deposits.c local/ghosts.c local/level.c local/local.c
-  local/logbook.c local/pressure.c local/receipts.c local/redo.c local/results.c local/traffic.c
-  local/vigil.c
+  entry/entry.c entry/fixed_addresses.c entry/iterate.c entry/loop.c entry/parallel_loop.c
+  entry/units.c
+  job/callers.c job/crashes.c job/ending.c job/events.c job/exits.c job/job.c job/kills.c
+  job/launcher.c job/nodes.c job/output.c job/placement.c job/process_map.c job/record.c
+  job/watchdog.c
+  libc/allocation.c libc/answers.c libc/chance.c libc/changes.c libc/file_calls.c libc/functions.c
+  libc/imports.c libc/listings.c libc/mappings.c libc/open.c libc/opening.c libc/polls.c
+  libc/processes.c libc/program_heap.c libc/refusals.c libc/results.c libc/scanf.c
+  libc/set_up_reads.c libc/status.c libc/stdio.c libc/stdio_hooks.c libc/stubs.c libc/syscall.c
+  libc/temporaries.c libc/threads.c libc/ticks.c libc/time.c libc/transfer.c libc/waits.c
+  libc/walks.c
+  message_log/catch_up.c message_log/choices.c message_log/determinants.c message_log/level.c
+  message_log/local.c message_log/local_vote.c message_log/logged_collectives.c
+  message_log/message_log.c message_log/pressure.c message_log/receipts.c message_log/redo.c
+  message_log/results.c message_log/traffic.c
+  migrate/clone.c migrate/evacuation.c migrate/spare_choice.c migrate/successor.c
+  monitor/fencing.c monitor/health.c monitor/orders.c monitor/pace.c monitor/peers.c
+  monitor/roster.c monitor/watches.c
   mpi/addresses.c mpi/attributes.c mpi/call.c mpi/collectives.c mpi/comms.c mpi/completion.c
-  mpi/datatypes.c mpi/derive.c mpi/errors.c mpi/groups.c mpi/info.c mpi/io.c mpi/io_access.c
-  mpi/local.c mpi/messages.c mpi/numbers.c mpi/payload.c mpi/reductions.c
-  mpi/fence.c mpi/locks.c mpi/orders.c mpi/parcels.c mpi/probes.c mpi/recipes.c mpi/requests.c mpi/session.c
-  mpi/topologies.c mpi/transit.c mpi/unprotected.c mpi/windows.c
-  recover/callbacks.c recover/checkpoint.c recover/crashes.c recover/ending.c
-  recover/entry.c recover/frames.c recover/iterate.c recover/job.c recover/kills.c
-  recover/launcher.c recover/loop.c recover/mirror.c
-  recover/meetings.c recover/output.c recover/protect.c recover/record.c recover/recovery.c
-  recover/repair.c recover/rollback.c recover/rounds.c recover/routes.c recover/schedule.c
-  recover/team.c recover/units.c recover/watchdog.c
-  recover/events.c recover/exits.c
-  recover/cadence.c recover/directory.c recover/fetching.c recover/filing.c recover/nodes.c
-  recover/courier.c recover/gathering.c recover/parity.c recover/placement.c recover/rebuild.c
-  recover/resume.c recover/saving.c recover/stopping.c recover/transfer.c
-  recover/preemption.c recover/wakeup.c
-  recover/fencing.c recover/peers.c recover/seating.c recover/snapshots.c recover/watches.c
-  recover/removed_files.c recover/strangers.c
-  state/atlas.c
+  mpi/datatypes.c mpi/derive.c mpi/errors.c mpi/exchange.c mpi/fence.c mpi/groups.c mpi/info.c
+  mpi/io.c mpi/io_access.c mpi/locks.c mpi/messages.c mpi/numbers.c mpi/payload.c mpi/probes.c
+  mpi/recipes.c mpi/reductions.c mpi/requests.c mpi/rma_operations.c mpi/session.c mpi/topologies.c
+  mpi/transit.c mpi/unchanged.c mpi/unprotected.c mpi/windows.c
+  process/arguments.c process/conversions.c process/cxx_library.cpp process/cxx_streams.c
+  process/environment.c process/exit_handlers.c process/getopt.c process/hidden_variables.c
+  process/libraries.c process/limits.c process/load_area.c process/locale.c process/pointer.c
+  process/process.c process/results.c process/saved_workers.c process/signals.c process/team_data.c
+  process/thread_data.c process/thread_keys.c process/thread_state.c process/timers.c
+  process/workers.c
   reconfigure/block_names.c reconfigure/changes.c reconfigure/initial.c reconfigure/portions.c
   reconfigure/reconfigure.c reconfigure/set_up_files.c reconfigure/values.c
-  libc/polls.c libc/syscall.c libc/threads.c libc/waits.c
-  process/libraries.c process/load_area.c process/saved_workers.c process/team_data.c
-  process/thread_data.c process/workers.c recover/fixed_addresses.c recover/unwind_tables.c
-  process/arguments.c process/conversions.c process/cxx_library.cpp process/cxx_streams.c
-  process/environment.c
-  process/exit_handlers.c process/getopt.c process/hidden_variables.c process/limits.c
-  process/locale.c process/pointer.c process/process.c process/results.c process/signals.c
-  process/thread_keys.c process/thread_state.c process/timers.c
-  control/orders.c control/roster.c health/health.c health/pace.c
-  move/casting.c move/clone.c move/evacuation.c move/understudy.c)
+  recovery/callbacks.c recovery/recovery.c recovery/repair.c recovery/resume.c
+  recovery/unwind_tables.c
+  replay/frames.c replay/protect.c replay/routes.c
+  state/type_map.c
+  ulfm/team.c)
 if(RESIL_HAS_ULFM)
-  target_sources(resil PRIVATE recover/cures.c)
+  target_sources(resil PRIVATE ulfm/open_mpi_fixes.c)
 endif()
 set_target_properties(resil PROPERTIES
   C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
@@ -87,7 +89,7 @@ target_link_libraries(resil PRIVATE
   resil_options resil-group MPI::MPI_C Threads::Threads xxHash::xxhash zstd::zstd ISAL::isal
   ${CMAKE_DL_LIBS} m)
 target_link_options(resil PRIVATE LINKER:--as-needed LINKER:--no-undefined LINKER:-z,now)
-# recover/entry.c must act before any library's constructor.
+# entry/entry.c must act before any library's constructor.
 target_link_options(resil PRIVATE LINKER:-z,initfirst)
 # The libraries that are loaded after these must stay in place when a release changes their size.
 foreach(library resil resil-group)

@@ -1,6 +1,6 @@
 #include "libc/allocation.h"
 
-#include "libc/callers.h"
+#include "job/callers.h"
 #include "state/foreign.h"
 #include "state/newest.h"
 #include "state/slots.h"

@@ -1,9 +1,9 @@
 #include "libc/answers.h"
 
 #include "base/map.h"
-#include "libc/callers.h"
-#include "local/choices.h"
-#include "local/logbook.h"
+#include "job/callers.h"
+#include "message_log/choices.h"
+#include "message_log/message_log.h"
 #include "store/journal.h"
 
 #include <string.h>
@@ -28,11 +28,11 @@ void answer_record(const char *call, const void *answer, size_t size) {
 }
 
 void answer_pass_as_choice(const void *caller, const char *call, void *answer, size_t size) {
-    if (!context.main_thread || !logbook_mode || (caller && !reads_clock_for_program(caller)))
+    if (!context.main_thread || !message_log_mode || (caller && !reads_clock_for_program(caller)))
         return;
     IN_RUNTIME;
-    if (logbook_mode == LOGBOOK_RECORDING)
+    if (message_log_mode == MESSAGE_LOG_RECORDING)
         choices_note_answer(call, answer, size);
-    else if (logbook_mode == LOGBOOK_CATCHING_UP)
+    else if (message_log_mode == MESSAGE_LOG_CATCHING_UP)
         choices_recall_answer(call, answer, size);
 }

@@ -2,8 +2,8 @@
 
 #include "files/children.h"
 #include "files/mapped_changes.h"
+#include "job/callers.h"
 #include "libc/answers.h"
-#include "libc/callers.h"
 #include "reconfigure/set_up_files.h"
 #include "state/files.h"
 #include "store/journal.h"

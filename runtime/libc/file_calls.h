@@ -6,9 +6,9 @@
 #include "base/buffer.h"
 #include "base/context.h"
 #include "base/map.h"
+#include "checkpoint/files/directory_guard.h"
 #include "files/descriptors.h"
-#include "recover/directory_guard.h"
-#include "recover/job.h"
+#include "job/job.h"
 #include "state/modules.h"
 
 #include <dirent.h>
@@ -35,7 +35,7 @@ static inline void file_call_prepare(enum file_effect effect) {
 
 // While this holds, nothing outside the process may change.
 static inline bool file_calls_are_held_back(void) {
-    return job.phase != PHASE_LIVE;
+    return phase_now() != PHASE_LIVE;
 }
 
 // These name a call in the set-up log.

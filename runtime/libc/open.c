@@ -2,7 +2,7 @@
 #undef _FORTIFY_SOURCE
 
 #include "files/pipes.h"
-#include "libc/callers.h"
+#include "job/callers.h"
 #include "libc/opening.h"
 
 #include <errno.h>

@@ -2,12 +2,12 @@
 
 #include "base/map.h"
 #include "base/numbers.h"
+#include "checkpoint/files/directory.h"
 #include "files/copy.h"
 #include "files/saved_files.h"
 #include "files/touches.h"
 #include "files/undo.h"
 #include "reconfigure/set_up_files.h"
-#include "recover/directory.h"
 #include "state/files.h"
 #include "state/modules.h"
 #include "store/journal.h"

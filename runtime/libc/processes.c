@@ -2,8 +2,8 @@
 // and gets their output and their status from the set-up log.
 #include "files/children.h"
 #include "files/pipes.h"
+#include "job/callers.h"
 #include "libc/answers.h"
-#include "libc/callers.h"
 #include "libc/file_calls.h"
 #include "state/files.h"
 

@@ -2,12 +2,12 @@
 
 #include "base/context.h"
 #include "base/report.h"
+#include "job/ending.h"
+#include "job/job.h"
 #include "libc/functions.h"
 #include "libc/imports.h"
 #include "libc/stubs.h"
 #include "process/libraries.h"
-#include "recover/ending.h"
-#include "recover/job.h"
 #include "state/foreign.h"
 #include "state/symbols.h"
 

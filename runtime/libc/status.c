@@ -3,8 +3,8 @@
 
 #include "files/touches.h"
 #include "files/undo.h"
+#include "job/callers.h"
 #include "libc/allocation.h"
-#include "libc/callers.h"
 #include "libc/file_calls.h"
 #include "state/files.h"
 #include "store/journal.h"

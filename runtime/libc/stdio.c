@@ -1,7 +1,7 @@
 // Opening and closing streams. stdio_hooks.c sees what they read and write.
 #include "files/cookies.h"
 #include "files/streams.h"
-#include "libc/callers.h"
+#include "job/callers.h"
 #include "libc/opening.h"
 #include "state/files.h"
 #include "state/slots.h"

@@ -1,7 +1,7 @@
 // System calls that are made by number. The C++ library waits for futures and atomics so.
 #include "base/report.h"
 #include "files/children.h"
-#include "libc/callers.h"
+#include "job/callers.h"
 #include "libc/file_calls.h"
 #include "libc/time.h"
 #include "process/workers.h"

@@ -1,6 +1,6 @@
 // Temporary names. They are drawn here, so that a replay draws the same.
+#include "job/callers.h"
 #include "libc/answers.h"
-#include "libc/callers.h"
 #include "libc/file_calls.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 // Starting, joining and detaching threads.
-#include "libc/callers.h"
+#include "job/callers.h"
 #include "libc/time.h"
 #include "process/team_data.h"
 #include "process/workers.h"

@@ -1,10 +1,10 @@
 // The program's readings of clocks: shifted on a replacement, and passed through the set-up log.
 #include "libc/time.h"
 
+#include "job/callers.h"
 #include "libc/answers.h"
-#include "libc/callers.h"
 #include "libc/ticks.h"
-#include "local/logbook.h"
+#include "message_log/message_log.h"
 #include "state/clocks.h"
 
 #include <sys/resource.h>
@@ -19,7 +19,7 @@ static int64_t shift_for(const void *caller, int64_t shift) {
 
 // A rank that catches up gets the first run's readings, and its own must not fall behind them.
 static void keep_up(enum clock_kind kind, int64_t live, int64_t given, int64_t unit) {
-    if (logbook_mode == LOGBOOK_CATCHING_UP && given > live)
+    if (message_log_mode == MESSAGE_LOG_CATCHING_UP && given > live)
         clocks_advance(kind, (given - live + 1) * unit);
 }
 

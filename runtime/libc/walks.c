@@ -1,5 +1,5 @@
 // scandir, glob and nftw, whose calls inside the C library Resil would not see.
-#include "libc/callers.h"
+#include "job/callers.h"
 #include "libc/file_calls.h"
 
 #include <errno.h>

@@ -1,14 +1,14 @@
 #include "mpi/call.h"
 
 #include "files/mapped_changes.h"
-#include "local/local.h"
+#include "message_log/local.h"
 #include "mpi/errors.h"
 #include "mpi/locks.h"
 #include "mpi/payload.h"
-#include "recover/recovery.h"
-#include "recover/repair.h"
-#include "recover/team.h"
+#include "recovery/recovery.h"
+#include "recovery/repair.h"
 #include "state/modules.h"
+#include "ulfm/team.h"
 
 #include <limits.h>
 #include <string.h>
@@ -31,9 +31,9 @@ int call_fail(int error, const struct comm *comm, const char *call) {
 }
 
 bool call_repair_in_place(int error) {
-    if (logbook_mode == LOGBOOK_WAITING && !local_await())
+    if (message_log_mode == MESSAGE_LOG_WAITING && !local_await())
         call_fail(ULFM_ERR_PROC_FAILED, NULL, "MPI");
-    if (logbook_mode != LOGBOOK_RECORDING ||
+    if (message_log_mode != MESSAGE_LOG_RECORDING ||
         !((team_has_news && team_take_news()) || (error && team_blames_failure(error))))
         return false;
     repair();

@@ -1,7 +1,7 @@
 // The collectives, made from the rows of collectives.def.
 #include "mpi/collectives.h"
 
-#include "local/traffic.h"
+#include "message_log/traffic.h"
 #include "mpi/datatypes.h"
 #include "mpi/requests.h"
 #include "mpi/topologies.h"
@@ -26,8 +26,9 @@ static int make_once(struct collective call, const struct comm *comm) {
 }
 
 static int run(const char *name, const struct comm *comm, const struct collective *call) {
-    uint32_t logged = logbook_mode ? traffic_begin_collective(name, comm, call) : 0;
-    bool is_answered = !call_is_live() || (logbook_mode && traffic_recall_result(name, comm, call));
+    uint32_t logged = message_log_mode ? traffic_begin_collective(name, comm, call) : 0;
+    bool is_answered =
+        !call_is_live() || (message_log_mode && traffic_recall_result(name, comm, call));
     int error = is_answered ? MPI_SUCCESS : make_once(*call, comm);
     while (call_is_interrupted(error)) {
         traffic_restore_input(logged);
@@ -46,7 +47,7 @@ static int start(const char *name, struct comm *comm, struct collective *call, M
     struct request *request =
         request_open(name, REQUEST_OTHER, comm, collective_written(call), false);
     request_activate(request);
-    if (logbook_mode)
+    if (message_log_mode)
         request->logged = traffic_begin_collective(name, comm, call);
     request->memory[0] = realize_types(&call->out);
     request->memory[1] = realize_types(&call->in);

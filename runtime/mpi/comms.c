@@ -1,6 +1,6 @@
 #include "mpi/comms.h"
 
-#include "local/traffic.h"
+#include "message_log/traffic.h"
 #include "mpi/call.h"
 #include "mpi/errors.h"
 #include "mpi/topologies.h"
@@ -92,7 +92,7 @@ void comm_release(struct comm *comm) {
     if (--comm->holds)
         return;
     traffic_free(comm);
-    if (job.phase == PHASE_LIVE || journal_is_revising)
+    if (phase_now() == PHASE_LIVE || journal_is_revising)
         comm_free_real(comm);
     struct comm **place = &saved.first;
     while (*place != comm)

@@ -1,8 +1,8 @@
 // The waits and the tests.
-#include "local/local.h"
-#include "local/traffic.h"
+#include "message_log/local.h"
+#include "message_log/traffic.h"
 #include "mpi/requests.h"
-#include "recover/team.h"
+#include "ulfm/team.h"
 
 enum need { NEED_ALL, NEED_ANY, NEED_SOME };
 
@@ -111,7 +111,7 @@ static int try_to_complete(struct completion *c) {
     int error = call_on_reals(c), failure = failure_in(c, error);
     if (!failure && team_has_news && team_take_news())
         failure = ULFM_ERR_PROC_FAILED;
-    if (failure && logbook_mode == LOGBOOK_RECORDING)
+    if (failure && message_log_mode == MESSAGE_LOG_RECORDING)
         keep_received(c, error);
     for (int i = 0; !failure && i < c->finished; i++) {
         struct request *request = request_at(c, i);
@@ -205,13 +205,13 @@ static int complete(struct completion *c, bool is_plural) {
     IN_RUNTIME;
     static struct buffer storage;
     // The repair has ended every request; a destructor that polls must see them as done.
-    if (job.phase == PHASE_UNWINDING) {
+    if (phase_now() == PHASE_UNWINDING) {
         c->finished = c->need == NEED_ALL ? c->count : MPI_UNDEFINED;
         return MPI_SUCCESS;
     }
     if (c->statuses == MPI_STATUSES_IGNORE)
         c->statuses = scratch(&storage, c->count, sizeof *c->statuses);
-    if (logbook_mode && (!c->waits || c->need != NEED_ALL))
+    if (message_log_mode && (!c->waits || c->need != NEED_ALL))
         complete_by_chance(c);
     else if (call_is_live())
         complete_live(c);
@@ -293,7 +293,7 @@ int MPI_Testsome(int count, MPI_Request requests[], int *finished, int indices[]
 // A test that leaves the request done, for a wait to complete.
 int MPI_Request_get_status(MPI_Request handle, int *done, MPI_Status *wanted) {
     struct request *request = request_of(handle, __func__);
-    if (!request || request->state == REQUEST_INACTIVE || job.phase == PHASE_UNWINDING)
+    if (!request || request->state == REQUEST_INACTIVE || phase_now() == PHASE_UNWINDING)
         return MPI_Test(&handle, done, wanted);
     bool is_persistent = request->is_persistent;
     MPI_Status *status = STATUS_OR_OWN(wanted);
@@ -319,7 +319,7 @@ int MPI_Cancel(MPI_Request *handle) {
 
 int MPI_Request_free(MPI_Request *handle) {
     IN_RUNTIME;
-    struct request *request = job.phase == PHASE_UNWINDING ? NULL : request_of(*handle, __func__);
+    struct request *request = phase_now() == PHASE_UNWINDING ? NULL : request_of(*handle, __func__);
     if (request && request->kind == REQUEST_RECEIVE && request->state != REQUEST_INACTIVE) {
         // It has ended if it was cancelled.
         int done;

@@ -124,7 +124,7 @@ void datatype_release(MPI_Datatype handle) {
     if (real)
         map_remove(&handles_of_types, (uintptr_t)*real);
     if (real && !job.finished)
-        logbook_retire_type(real);
+        message_log_retire_type(real);
     map_remove(&types, (uintptr_t)handle);
     for (struct moving *next; type->moving; type->moving = next) {
         next = type->moving->next;

@@ -1,7 +1,7 @@
 #include "mpi/derive.h"
 
-#include "local/local.h"
-#include "local/traffic.h"
+#include "message_log/local.h"
+#include "message_log/traffic.h"
 #include "mpi/attributes.h"
 #include "mpi/call.h"
 #include "mpi/errors.h"
@@ -9,8 +9,8 @@
 #include "mpi/info.h"
 #include "mpi/requests.h"
 #include "mpi/topologies.h"
-#include "recover/team.h"
 #include "state/heap.h"
+#include "ulfm/team.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef RESIL_MPI_DERIVE_H
 #define RESIL_MPI_DERIVE_H
 
-#include "local/local.h"
+#include "message_log/local.h"
 #include "mpi/comms.h"
 
 // Gives the program what a real call has made from `parent`: `real`, which is null in a replay and

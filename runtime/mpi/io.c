@@ -3,7 +3,7 @@
 
 #include "files/inputs.h"
 #include "files/undo.h"
-#include "local/local.h"
+#include "message_log/local.h"
 #include "mpi/datatypes.h"
 #include "mpi/errors.h"
 #include "state/files.h"

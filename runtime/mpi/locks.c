@@ -1,9 +1,9 @@
 #include "mpi/locks.h"
 
 #include "mpi/groups.h"
-#include "mpi/orders.h"
 #include "mpi/progress.h"
 #include "mpi/requests.h"
+#include "mpi/rma_operations.h"
 
 #include <limits.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "mpi/messages.h"
 
-#include "local/traffic.h"
+#include "message_log/traffic.h"
 #include "mpi/datatypes.h"
 #include "mpi/transit.h"
 #include "state/globals.h"
@@ -62,7 +62,7 @@ static int start_live(struct request *request) {
         return call_check_start(transit_post(request));
     struct output data = request->data;
     int error = MPI_SUCCESS;
-    if (logbook_mode && !traffic_send(request))
+    if (message_log_mode && !traffic_send(request))
         request_set_sent(request);
     else
         error = request->send(data.buffer, data.count, real_type(data.type), request->peer,
@@ -121,7 +121,7 @@ static int send_now(const char *call, blocking_send *real, starting_send *starti
     IN_RUNTIME;
     struct comm *comm = comm_of(handle, call);
     int error;
-    if (logbook_mode && to != MPI_PROC_NULL) {
+    if (message_log_mode && to != MPI_PROC_NULL) {
         struct output data = output_of((void *)buffer, count, type);
         error =
             transfer(open_request(call, starting, false, data, to, tag, comm), &(MPI_Status){0});
@@ -162,7 +162,7 @@ REQUEST(MPI_Recv_init, void *, NULL, true)
 int MPI_Startall(int count, MPI_Request handles[]) {
     IN_RUNTIME;
     int error = MPI_SUCCESS;
-    for (int i = 0; i < count && !error && job.phase != PHASE_UNWINDING; i++) {
+    for (int i = 0; i < count && !error && phase_now() != PHASE_UNWINDING; i++) {
         struct request *request = request_of(handles[i], __func__);
         if (!request || request->state != REQUEST_INACTIVE)
             call_check(MPI_ERR_REQUEST, NULL, __func__);
@@ -177,7 +177,7 @@ int MPI_Start(MPI_Request *request) {
 
 static int receive_now(struct comm *comm, void *buffer, int count, MPI_Datatype type, int from,
                        int tag, MPI_Status *status) {
-    if (logbook_mode)
+    if (message_log_mode)
         return transfer(
             open_request("MPI_Recv", NULL, false, output_of(buffer, count, type), from, tag, comm),
             status);

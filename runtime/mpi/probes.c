@@ -1,5 +1,5 @@
 // Probes. A matched probe receives its message at once, so the handle points into the saved heap.
-#include "local/traffic.h"
+#include "message_log/traffic.h"
 #include "mpi/transit.h"
 #include "state/heap.h"
 
@@ -17,7 +17,7 @@ static int probe_live(struct comm *comm, int from, int tag, int *found, struct m
     if (!message || from == MPI_PROC_NULL) {
         int error = found ? PMPI_Iprobe(from, tag, real, found, status)
                           : PMPI_Probe(from, tag, real, status);
-        if (logbook_mode && !error && (!found || *found))
+        if (message_log_mode && !error && (!found || *found))
             traffic_probe(comm, tag, status);
         return error;
     }
@@ -58,8 +58,8 @@ static int probe(const char *call, int from, int tag, MPI_Comm handle, int *foun
     struct comm *comm = comm_of(handle, call);
     struct message *message = NULL;
     if (found)
-        *found = job.phase != PHASE_UNWINDING;
-    int error = call_is_live() ? (logbook_mode ? probe_by_chance : probe_live)(
+        *found = phase_now() != PHASE_UNWINDING;
+    int error = call_is_live() ? (message_log_mode ? probe_by_chance : probe_live)(
                                      comm, from, tag, found, matched ? &message : NULL, status)
                                : MPI_SUCCESS;
     if (call_check(error, comm, call) != MPI_SUCCESS ||

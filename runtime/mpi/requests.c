@@ -1,6 +1,6 @@
 #include "mpi/requests.h"
 
-#include "local/traffic.h"
+#include "message_log/traffic.h"
 #include "mpi/datatypes.h"
 #include "state/globals.h"
 #include "state/heap.h"
@@ -76,7 +76,7 @@ void request_set_done(struct request *request, const MPI_Status *status) {
     request->state = REQUEST_DONE;
     request->real = MPI_REQUEST_NULL;
     free_memory(request);
-    if (logbook_mode)
+    if (message_log_mode)
         traffic_done(request);
 }
 
@@ -99,7 +99,7 @@ struct request *requests_first(void) {
 int request_hand_out(int error, struct request *request, MPI_Request *handle) {
     *handle = MPI_REQUEST_NULL;
     if (call_check(error, request->comm, request->call) != MPI_SUCCESS ||
-        job.phase == PHASE_UNWINDING)
+        phase_now() == PHASE_UNWINDING)
         request_close(request);
     else
         *handle = handle_for(request);
@@ -151,7 +151,7 @@ void requests_drain(void) {
     for (struct request *request = saved.first; request; request = request->next) {
         MPI_Status status = {0};
         bool is_wanted = request->real != MPI_REQUEST_NULL && request->kind == REQUEST_RECEIVE &&
-                         logbook_mode == LOGBOOK_RECORDING;
+                         message_log_mode == MESSAGE_LOG_RECORDING;
         if (PMPI_Wait(&request->real, &status) == MPI_SUCCESS && is_wanted)
             request_set_done(request, &status);
         request->real = MPI_REQUEST_NULL;

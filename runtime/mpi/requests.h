@@ -34,7 +34,7 @@ struct request {
     // These mean nothing to another process, or while it is inactive.
     MPI_Request real;
     void *memory[2];   // freed when the real request is over
-    uint32_t logged;   // its operation in the logbook, or 0
+    uint32_t logged;   // its operation in the message log, or 0
     uint32_t wildcard; // its number among the receives from any source, or 0
 };
 

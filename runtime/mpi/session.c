@@ -1,12 +1,12 @@
 #include "mpi/session.h"
 
 #include "base/report.h"
+#include "job/ending.h"
 #include "libc/answers.h"
 #include "libc/ticks.h"
 #include "mpi/attributes.h"
 #include "mpi/call.h"
-#include "recover/ending.h"
-#include "recover/recovery.h"
+#include "recovery/recovery.h"
 #include "state/clocks.h"
 #include "state/globals.h"
 
@@ -57,10 +57,10 @@ int MPI_Finalized(int *flag) {
 
 int MPI_Finalize(void) {
     IN_RUNTIME;
-    if (job.phase == PHASE_UNWINDING)
+    if (phase_now() == PHASE_UNWINDING)
         return MPI_SUCCESS;
     comm_of(MPI_COMM_WORLD, __func__);
-    if (job.phase == PHASE_REPLAYING)
+    if (phase_now() == PHASE_REPLAYING)
         recovery_diverge("MPI_Finalize");
     // Libraries use this to shut down while MPI still works.
     attributes_clear(MPI_COMM_SELF);

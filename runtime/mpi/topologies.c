@@ -2,7 +2,7 @@
 
 #include "mpi/call.h"
 #include "mpi/derive.h"
-#include "mpi/parcels.h"
+#include "mpi/exchange.h"
 #include "state/heap.h"
 
 #include <string.h>
@@ -130,9 +130,9 @@ struct edge {
 static const struct buffer *distribute(MPI_Comm handle, int count, const int nodes[],
                                        const int degrees[], const int targets[],
                                        const int weights[]) {
-    static struct parcels out, in;
+    static struct exchange out, in;
     const struct comm *comm = comm_of(handle, __func__);
-    parcels_empty(&out, comm->size);
+    exchange_empty(&out, comm->size);
     for (int pass = 0; pass < 2; pass++) {
         for (int i = 0, at = 0; i < count; i++)
             for (int end = at + degrees[i]; at < end; at++) {
@@ -142,14 +142,14 @@ static const struct buffer *distribute(MPI_Comm handle, int count, const int nod
                     if (ends[side] < 0 || ends[side] >= comm->size)
                         call_check(MPI_ERR_RANK, NULL, "MPI_Dist_graph_create");
                     if (pass)
-                        parcels_fill(&out, ends[side], &edge, sizeof edge);
+                        exchange_fill(&out, ends[side], &edge, sizeof edge);
                     else
-                        parcels_grow(&out, ends[side], sizeof edge);
+                        exchange_grow(&out, ends[side], sizeof edge);
                 }
             }
-        parcels_lay_out(&out, comm->size);
+        exchange_lay_out(&out, comm->size);
     }
-    parcels_exchange(comm, &out, &in);
+    exchange_run(comm, &out, &in);
     return &in.bytes;
 }
 

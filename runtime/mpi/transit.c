@@ -1,9 +1,9 @@
 #include "mpi/transit.h"
 
-#include "local/traffic.h"
+#include "message_log/traffic.h"
 #include "mpi/datatypes.h"
-#include "recover/team.h"
 #include "state/heap.h"
+#include "ulfm/team.h"
 
 #include <limits.h>
 
@@ -48,7 +48,7 @@ int transit_take(struct comm *comm, int tag, MPI_Message *real, const MPI_Status
     }
     *taken = message;
     requests_message_balance--;
-    if (logbook_mode) {
+    if (message_log_mode) {
         traffic_probe(comm, tag, status);
         traffic_take(message);
     }
@@ -67,16 +67,16 @@ int transit_deliver(struct message *message, struct output to, MPI_Status *statu
 
 int transit_post(struct request *receive) {
     struct output to = receive->data;
-    int from = logbook_mode ? traffic_choose_source(receive) : receive->peer;
+    int from = message_log_mode ? traffic_choose_source(receive) : receive->peer;
     struct message **early = transit_find(receive->comm, from, receive->tag);
-    if (!early && logbook_mode)
+    if (!early && message_log_mode)
         traffic_post(receive);
     if (!early)
         return PMPI_Irecv(to.buffer, to.count, real_type(to.type), from, receive->tag,
                           comm_real(receive->comm), &receive->real);
     receive->state = REQUEST_DONE;
     receive->status.MPI_ERROR = transit_deliver(transit_unlink(early), to, &receive->status);
-    if (logbook_mode)
+    if (message_log_mode)
         traffic_done(receive);
     return MPI_SUCCESS;
 }

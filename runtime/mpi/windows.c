@@ -1,10 +1,10 @@
 #include "mpi/windows.h"
 
-#include "local/local.h"
+#include "message_log/local.h"
 #include "mpi/datatypes.h"
 #include "mpi/locks.h"
-#include "mpi/orders.h"
 #include "mpi/requests.h"
+#include "mpi/rma_operations.h"
 #include "state/globals.h"
 
 #include <string.h>
@@ -161,7 +161,7 @@ static int add_access(const char *call, struct wish wish, MPI_Win handle) {
 
 void window_finish_access(struct access *access, const struct buffer *answers, int *position) {
     struct output result = access->result;
-    if (result.type && result.count && job.phase != PHASE_UNWINDING)
+    if (result.type && result.count && phase_now() != PHASE_UNWINDING)
         call_check(PMPI_Unpack(answers->data, (int)answers->size, position, result.buffer,
                                result.count, real_type(result.type), MPI_COMM_SELF),
                    NULL, "a one-sided access");

@@ -31,8 +31,8 @@ enum roster_role {
     ROSTER_UNSEEN,
     ROSTER_RANK,
     ROSTER_SPARE,
-    ROSTER_UNDERSTUDY, // a spare that prepares to take `rank`
-    ROSTER_RETIRED,    // its rank has moved away
+    ROSTER_SUCCESSOR, // a spare that prepares to take `rank`
+    ROSTER_RETIRED,   // its rank has moved away
     ROSTER_DEAD,
     ROSTER_ROLES
 };

@@ -1,5 +1,5 @@
 // How `resil verify` gets the state of each rank. A snapshot is a file with the iteration in 8
-// bytes, and then an atlas and an image, each after its length.
+// bytes, and then a type map and an image, each after its length.
 #ifndef RESIL_SNAPSHOTS_H
 #define RESIL_SNAPSHOTS_H
 

@@ -1,7 +1,7 @@
 // The shift states of the iconv descriptors that set-up has opened. Every process has opened the
 // same ones in the same order. A pointer to one from the loop is refused, as any new block of libc.
 #include "base/thread.h"
-#include "libc/callers.h"
+#include "job/callers.h"
 #include "process/process.h"
 #include "store/journal.h"
 

@@ -1,9 +1,9 @@
 // Saves what cxx_library.h reads. Without the instrumenter the objects that it points to are not
 // saved, so nothing is.
+#include "job/job.h"
 #include "process/cxx_library.h"
 #include "process/pointer.h"
 #include "process/process.h"
-#include "recover/job.h"
 #include "state/heap.h"
 
 struct saved_stream {

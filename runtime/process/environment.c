@@ -1,6 +1,6 @@
 // The variables that the program has set or removed. All others are the launch's own.
+#include "job/callers.h"
 #include "libc/answers.h"
-#include "libc/callers.h"
 #include "process/pointer.h"
 #include "process/process.h"
 #include "process/results.h"

@@ -1,6 +1,6 @@
 // Exit handlers, which include the destructors of statics. The C library cannot forget a handler,
 // so it is given a stand-in for each, and a restore turns those on and off.
-#include "libc/callers.h"
+#include "job/callers.h"
 #include "process/pointer.h"
 #include "process/process.h"
 #include "state/globals.h"

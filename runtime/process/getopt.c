@@ -1,6 +1,6 @@
 // A scan of options that is under way. The C library hides how far it is within "-abc" and which
 // operands it has passed over, so after a restore the scan's calls are made again, on a copy.
-#include "libc/callers.h"
+#include "job/callers.h"
 #include "process/pointer.h"
 #include "process/process.h"
 

@@ -1,6 +1,6 @@
 // Functions that keep a variable from one call to the next. The program's calls go to their
 // reentrant forms, with variables that are saved.
-#include "libc/callers.h"
+#include "job/callers.h"
 #include "process/pointer.h"
 #include "process/process.h"
 

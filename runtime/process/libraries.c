@@ -1,8 +1,8 @@
 #include "process/libraries.h"
 
 #include "base/context.h"
+#include "job/job.h"
 #include "process/load_area.h"
-#include "recover/job.h"
 #include "state/files.h"
 #include "state/module_classes.h"
 #include "state/slots.h"

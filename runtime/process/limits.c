@@ -1,7 +1,7 @@
 // The umask and the resource limits, where the program has set them.
 #include "files/children.h"
+#include "job/callers.h"
 #include "libc/answers.h"
-#include "libc/callers.h"
 #include "process/process.h"
 
 #include <sys/resource.h>

@@ -1,5 +1,5 @@
 // The process's locale and the main thread's, both by name.
-#include "libc/callers.h"
+#include "job/callers.h"
 #include "process/process.h"
 
 #include <langinfo.h>

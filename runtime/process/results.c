@@ -1,6 +1,6 @@
 #include "process/results.h"
 
-#include "libc/callers.h"
+#include "job/callers.h"
 #include "process/process.h"
 #include "state/heap.h"
 

@@ -1,6 +1,6 @@
 // The dispositions that the program has set, and the main thread's mask, alternate stack and
 // pending signals. What Resil, MPI or the launcher has set is each process's own.
-#include "libc/callers.h"
+#include "job/callers.h"
 #include "process/pointer.h"
 #include "process/process.h"
 

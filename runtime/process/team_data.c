@@ -1,9 +1,9 @@
 #include "process/team_data.h"
 
 #include "base/context.h"
+#include "entry/parallel_loop.h"
 #include "process/process.h"
 #include "process/thread_data.h"
-#include "recover/gathering.h"
 #include "state/thread_locals.h"
 
 #include <dlfcn.h>
@@ -63,7 +63,7 @@ static void take_back(void *unused) {
 }
 
 static void list_members(int least) {
-    atomic_int count = gathering_size();
+    atomic_int count = parallel_loop_size();
     if (!context_in_openmp() && (least > 1 || (idle_threads && thread_data_may_exist())))
         team_data_visit(hand_in, (void *)&count, least);
     team_data_hand_in(0);

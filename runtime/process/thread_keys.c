@@ -2,7 +2,7 @@
 // holds the keys' numbers, so a restore must get the same ones from the C library.
 #include "process/thread_keys.h"
 
-#include "libc/callers.h"
+#include "job/callers.h"
 #include "process/pointer.h"
 #include "process/process.h"
 

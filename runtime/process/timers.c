@@ -1,6 +1,6 @@
 // The program's timers. Each goes on with the time that it had left, so that one which guards an
 // iteration does not run out because of a recovery.
-#include "libc/callers.h"
+#include "job/callers.h"
 #include "libc/time.h"
 #include "process/pointer.h"
 #include "process/process.h"

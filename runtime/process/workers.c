@@ -1,8 +1,8 @@
 #include "process/workers.h"
 
 #include "base/thread.h"
+#include "job/job.h"
 #include "process/worker_table.h"
-#include "recover/job.h"
 #include "state/areas.h"
 
 #include <alloca.h>

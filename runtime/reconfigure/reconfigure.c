@@ -1,18 +1,18 @@
 #include "reconfigure/reconfigure.h"
 
+#include "checkpoint/checkpoint.h"
+#include "checkpoint/files/directory.h"
+#include "checkpoint/files/fetching.h"
+#include "checkpoint/files/flush.h"
 #include "files/input.h"
 #include "files/inputs.h"
 #include "files/mute.h"
+#include "job/record.h"
 #include "mpi/comms.h"
 #include "mpi/locks.h"
 #include "mpi/requests.h"
 #include "reconfigure/changes.h"
 #include "reconfigure/set_up_files.h"
-#include "recover/checkpoint.h"
-#include "recover/directory.h"
-#include "recover/fetching.h"
-#include "recover/filing.h"
-#include "recover/record.h"
 #include "state/description.h"
 #include "state/hidden.h"
 #include "store/journal.h"
@@ -72,7 +72,7 @@ static void check_way(const struct buffer *log, int64_t leg) {
     if (fetching_greatest(loops) != loops)
         problem_set(&obstacle, "its ranks have passed different numbers of loops, so their set-up "
                                "cannot run together again for --reconfigure");
-    if (!filing_is_possible())
+    if (!flush_is_possible())
         problem_set(&obstacle, "--reconfigure must write a checkpoint, and cannot write there");
     fetching_refuse(checkpoint, &obstacle);
 }
@@ -324,7 +324,7 @@ bool reconfigure_save(const struct resil_loop *loop, const struct buffer *roots)
     if (mode != RECONFIGURED)
         return true;
     uint64_t newest = 0;
-    bool all_live = checkpoint_take(loop, without_skips(roots)) && filing_finish(&newest);
+    bool all_live = checkpoint_take(loop, without_skips(roots)) && flush_finish(&newest);
     if (job.epoch > 1)
         mode = PLAIN;
     if (all_live && newest <= checkpoint)

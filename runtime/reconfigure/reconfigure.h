@@ -4,9 +4,9 @@
 #ifndef RESIL_RECONFIGURE_RECONFIGURE_H
 #define RESIL_RECONFIGURE_RECONFIGURE_H
 
-#include "recover/fetching.h"
+#include "checkpoint/files/fetching.h"
 #include "resil_abi.h"
-#include "state/glossary.h"
+#include "state/symbol_map.h"
 
 // Whether --reconfigure is given, and no launch of this `resil run` has carried it out.
 bool reconfigure_is_wanted(void);

@@ -3,11 +3,11 @@
 #include "base/context.h"
 #include "base/map.h"
 #include "base/numbers.h"
+#include "checkpoint/files/fetching.h"
 #include "files/copy.h"
 #include "files/inputs.h"
 #include "files/streams.h"
 #include "libc/file_calls.h"
-#include "recover/fetching.h"
 #include "state/files.h"
 #include "store/journal.h"
 

@@ -1,7 +1,7 @@
 #include "state/description.h"
 
-#include "state/atlas.h"
 #include "state/globals.h"
+#include "state/type_map.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -207,7 +207,7 @@ bool description_fits(struct reader saved, bool allows_other_arguments, struct p
     struct map own_facts = index_facts(reader_of(&own)), saved_facts = index_facts(saved);
     for (struct reader rest = saved; rest.left && !problem_found(difference);) {
         struct fact fact = take_fact(&rest);
-        if (fact.demand == ATLAS_MARK || (allows_other_arguments && is_of_arguments(&fact)))
+        if (fact.demand == TYPE_MAP_MARK || (allows_other_arguments && is_of_arguments(&fact)))
             continue;
         const struct fact *now = map_find(&own_facts, subject_key(&fact));
         if (!now && fact.demand == IN_EITHER)

@@ -1,5 +1,5 @@
 #include "state/globals.h"
-#include "state/glossary.h"
+#include "state/symbol_map.h"
 #include "state/symbols.h"
 
 #include <dlfcn.h>
@@ -7,7 +7,7 @@
 #include <string.h>
 
 struct saved_entry {
-    const struct glossary_entry *entry;
+    const struct symbol_map_entry *entry;
     struct reader name;
     const char *file;
 };
@@ -20,7 +20,7 @@ struct place {
 };
 
 static struct saved_entry take_entry(struct reader *saved) {
-    struct saved_entry taken = {.entry = READER_TAKE(saved, struct glossary_entry)};
+    struct saved_entry taken = {.entry = READER_TAKE(saved, struct symbol_map_entry)};
     taken.name = reader_take_sized(saved);
     taken.file = reader_take_sized(saved).at;
     return taken;
@@ -86,14 +86,14 @@ static char *find_text(const struct module *module, struct saved_entry saved) {
 }
 
 static char *find_address(struct saved_entry saved, const struct map *variables) {
-    const struct glossary_entry *entry = saved.entry;
+    const struct symbol_map_entry *entry = saved.entry;
     const struct module *module = module_by_identity(entry->location.key);
     char *start = NULL;
-    if (entry->kind == GLOSSARY_TEXT)
+    if (entry->kind == SYMBOL_MAP_TEXT)
         return module ? find_text(module, saved) : NULL;
-    if (entry->kind == GLOSSARY_SYMBOL)
+    if (entry->kind == SYMBOL_MAP_SYMBOL)
         start = find_symbol(module, saved);
-    if (entry->kind == GLOSSARY_VARIABLE) {
+    if (entry->kind == SYMBOL_MAP_VARIABLE) {
         const struct range *range =
             map_find(variables, hash_bytes(saved.name.at, saved.name.left) | 1);
         start = range && range->size == entry->size ? range->start : NULL;
@@ -103,7 +103,7 @@ static char *find_address(struct saved_entry saved, const struct map *variables)
 
 static void note_module(struct translation *translation, struct saved_entry saved,
                         struct map *changed) {
-    const struct glossary_entry *entry = saved.entry;
+    const struct symbol_map_entry *entry = saved.entry;
     const struct module *module = module_by_identity(entry->location.key);
     if (module && module_build(module) == entry->size)
         return;
@@ -122,9 +122,9 @@ static void note_module(struct translation *translation, struct saved_entry save
 
 static const char *describe(struct saved_entry saved, char *text, size_t size) {
     int length = (int)strnlen(saved.name.at, saved.name.left < 300 ? saved.name.left : 300);
-    if (saved.entry->kind == GLOSSARY_VARIABLE)
+    if (saved.entry->kind == SYMBOL_MAP_VARIABLE)
         snprintf(text, size, "%.*s", length, saved.name.at);
-    else if (saved.entry->kind == GLOSSARY_TEXT)
+    else if (saved.entry->kind == SYMBOL_MAP_TEXT)
         snprintf(text, size, "the string \"%.*s\"", length, saved.name.at);
     else if (length)
         snprintf(text, size, "`%.*s`", length, saved.name.at);
@@ -137,7 +137,7 @@ static const char *describe(struct saved_entry saved, char *text, size_t size) {
 
 static void translate(struct location *location, uint32_t role, void *argument) {
     struct translation *translation = argument;
-    const struct place *place = map_find(&translation->places, glossary_key(*location, role));
+    const struct place *place = map_find(&translation->places, symbol_map_key(*location, role));
     if (!place)
         return;
     int length = (int)place->module_name.left;
@@ -162,7 +162,7 @@ void translation_open(struct translation *translation, struct reader saved) {
     struct map changed = MAP_OF(struct reader), variables = index_variables();
     while (saved.left) {
         struct saved_entry each = take_entry(&saved);
-        if (each.entry->kind == GLOSSARY_MODULE) {
+        if (each.entry->kind == SYMBOL_MAP_MODULE) {
             note_module(translation, each, &changed);
             continue;
         }
@@ -173,7 +173,7 @@ void translation_open(struct translation *translation, struct reader saved) {
         bool is_new;
         char *address = find_address(each, &variables);
         struct place *place = map_insert(
-            &translation->places, glossary_key(each.entry->location, each.entry->role), &is_new);
+            &translation->places, symbol_map_key(each.entry->location, each.entry->role), &is_new);
         if (is_new)
             *place = (struct place){.address = address, .first = each, .module_name = *module_name};
         else if (address != place->address)

@@ -43,7 +43,7 @@ struct archive_slot {
     uint64_t checksum;
 };
 
-enum archive_part { PART_DESCRIPTION, PART_GLOSSARY, PART_LOG, PART_IMAGE, ARCHIVE_PARTS };
+enum archive_part { PART_DESCRIPTION, PART_SYMBOL_MAP, PART_LOG, PART_IMAGE, ARCHIVE_PARTS };
 enum archive_encoding { ENCODING_RAW, ENCODING_ZEROS, ENCODING_ZSTD };
 
 // An index is an array of these, in the order of the parts and of their bytes.

@@ -9,7 +9,7 @@
 
 #include <stdatomic.h>
 
-enum { TIER_RECORDS = 2 }; // a rank's own, and its ward's
+enum { TIER_RECORDS = 2 }; // a rank's own, and the copy that it holds
 
 struct tier {
     struct path_text directory;

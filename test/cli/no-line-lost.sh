@@ -17,7 +17,7 @@ await() {
 kill_run() {
     kill -KILL "$1"
     wait "$1" || true
-    await "! find /proc/[0-9]*/exe -lname '$PWD/chatter' 2>/dev/null | grep -q ."
+    await "! find /proc/[0-9]*/exe -lname '$PWD/chatter' 2>/dev/null | grep . >/dev/null"
     rm -rf hold .resil-record-*
 }
 

@@ -41,7 +41,7 @@ env -C work resil run -n 2 --spares 1 --recovery global --every 4 --file-every 6
     sort >work/results
 is_plain_result
 grep -q '"event":"recovery".*"iteration":18,' events
-test "$(sed -n 's/.*"file".*"iteration":\([0-9]*\).*/\1/p' events | head -n 3 | xargs)" = '0 6 12'
+test "$(sed -n 's/.*"file".*"iteration":\([0-9]*\).*/\1/p' events | sed -n 1,3p | xargs)" = '0 6 12'
 rm events
 PAUSE_MS=50 RESIL_FILE_EVERY=0.3s launch worker
 (($(grep -c '"file"' events) >= 2 && $(grep -c '"file"' events) < 20))

@@ -37,7 +37,7 @@ for flags in '--recovery global' '--recovery local' '--parity 3 --recovery globa
     finish
 done
 
-# The rank dies before its understudy is ready, and that takes over all the same.
+# The rank dies before its successor is ready, and that takes over all the same.
 start --spares 1 --every 7 --kill-at 1@switch
 resil evacuate --rank 1 || true
 await '"recovery".*"replacement"'
@@ -56,7 +56,7 @@ await '"move"' 3
 finish
 expect_events 3 '"recovery"'
 
-# The understudy dies, or its set-up fails. The rank stays.
+# The successor dies, or its set-up fails. The rank stays.
 for step in clone ready; do
     start --spares 1 --every 7 --kill-at 3@$step
     refuses 'a spare has failed' resil evacuate --rank 1

@@ -1,9 +1,9 @@
-// The commit and recovery protocol of runtime/recover/, from the end of MPI_Init to MPI_Finalize.
+// The commit and recovery protocol of runtime/checkpoint/ and runtime/recovery/, from the end of MPI_Init to MPI_Finalize.
 // The labels are its steps, and a process may die before, within or after each.
 //
 // MPI is reduced to what ULFM promises. Once a member is dead or the communicator revoked, a
 // collective or a message may succeed for some and fail for others; shrink and agree have one
-// outcome for all. Left out are the set-up log and skipped checkpoints, which change no shelf, and
+// outcome for all. Left out are the set-up log and skipped checkpoints, which change no cache, and
 // parity groups.
 //
 // Spin checks that
@@ -56,10 +56,10 @@
 #define HELD(process, number) processes[process].held[(number) % COPIES]
 
 #define PARTNER(of) (((of) + stride) % RANKS)
-#define WARD(of) (((of) + RANKS - stride) % RANKS)
+#define GUARDED(of) (((of) + RANKS - stride) % RANKS)
 #define SETTLED_PARTNER(of) (((of) + settled_stride) % RANKS)
 #define ME processes[self]
-#define NEIGHBOURS (ONLY(holder[WARD(ME.rank)]) | ONLY(holder[PARTNER(ME.rank)]))
+#define NEIGHBOURS (ONLY(holder[GUARDED(ME.rank)]) | ONLY(holder[PARTNER(ME.rank)]))
 
 typedef Process {
     byte rank = NONE;
@@ -207,7 +207,7 @@ inline check_whole() {
     }
 }
 
-// A rank is ready for an epoch once it holds its ward's image. If one is not, nobody has committed
+// A rank is ready for an epoch once it holds the image of the rank that it guards. If one is not, nobody has committed
 // that epoch, and the one before is still in two places. If all are, the dead may have done so.
 inline choose_epoch() {
     candidate = NONE; // never whole, should no rank be alive
@@ -291,7 +291,7 @@ inline check_verdict() {
     }
 }
 
-// No shelf changes between the shrink and the plan, so the inventories are read at the shrink.
+// No cache changes between the shrink and the plan, so the inventories are read at the shrink.
 inline make_plan() {
     verdict = RECOVER;
     unguarded = 0;
@@ -380,7 +380,7 @@ commit:
     :: d_step { HAS(OVERLAPPED, ME.epoch + 1) -> ME.epoch++; ME.is_unsettled = true }
     :: d_step {
            !HAS(OVERLAPPED, ME.epoch + 1) ->
-           assert(HELD(self, ME.epoch + 1) == IMAGE(WARD(ME.rank), ME.epoch + 1));
+           assert(HELD(self, ME.epoch + 1) == IMAGE(GUARDED(ME.rank), ME.epoch + 1));
            note_commit(ME.epoch + 1)
        }
     fi;
@@ -472,11 +472,11 @@ hand_over:
     OR_DIE
     fi;
     if
-    :: HAS(unguarded, WARD(ME.rank)) ->
+    :: HAS(unguarded, GUARDED(ME.rank)) ->
        RECEIVE(NEIGHBOURS, held_inbox, ME.temporary, agree_on_hand_over)
     :: else
     fi;
-#ifdef BREAK_TEMPORARY_SHELF
+#ifdef BREAK_TEMPORARY_CACHE
     d_step { replace_held() };
 #endif
 agree_on_hand_over:
@@ -492,7 +492,7 @@ restore:
     atomic {
         assert(ME.epoch == chosen_epoch && ME.epoch >= newest_committed);
         assert(ME.epoch == 0 || OWN(self, ME.epoch) == IMAGE(ME.rank, ME.epoch));
-        assert(ME.epoch == 0 || HELD(self, ME.epoch) == IMAGE(WARD(ME.rank), ME.epoch))
+        assert(ME.epoch == 0 || HELD(self, ME.epoch) == IMAGE(GUARDED(ME.rank), ME.epoch))
     };
 resume:
     COLLECTIVE(working, revoke);

@@ -5,7 +5,7 @@
 // RUN: (umask 027 && OWN=second GIVEN=second timeout 60 mpirun -n 2 ./app) > out
 //
 // The checkpoint at 12 may not have reached the disk.
-// RUN: from=$(sed -n 's/.*"event":"resume".*"iteration":\(8\|12\)}/\1/p' events | head -n 1)
+// RUN: from=$(sed -n 's/.*"event":"resume".*"iteration":\(8\|12\)}/\1/p' events | sed -n 1p)
 // RUN: grep -x "result 0 $((from - 1)): set first 22" out
 // RUN: grep -x "result 0 $from: set second 27" out
 //

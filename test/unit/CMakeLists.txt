@@ -12,8 +12,8 @@ target_link_libraries(resil_core_sanitized PUBLIC Threads::Threads xxHash::xxhas
 # The linter would otherwise check each of these files twice.
 set_target_properties(resil_core_sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-foreach(unit allocation archive blocks containers filter heap image launchers parity plan scan sensors
-    store writeback)
+foreach(unit allocation archive blocks containers filter heap image launchers parity phase plan scan
+    sensors store writeback)
   add_executable(${unit}_test ${unit}_test.c)
   target_link_libraries(${unit}_test PRIVATE resil_core_sanitized)
   set_target_properties(${unit}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,5 +1,5 @@
 #include "expect.h"
-#include "recover/plan.h"
+#include "recovery/plan.h"
 #include "store/blocks.h"
 
 #include <string.h>

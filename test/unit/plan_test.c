@@ -1,12 +1,12 @@
+#include "checkpoint/daly.h"
+#include "checkpoint/redundancy/partners.h"
 #include "expect.h"
-#include "recover/daly.h"
-#include "recover/partners.h"
-#include "recover/plan.h"
+#include "recovery/plan.h"
 
 enum { RANKS = 4, SPARES = 2 };
 
 // How far a rank has come with the checkpoint after epoch 5.
-enum progress { NOT_BEGUN, SAVED, HOLDS_WARDS, STAGES };
+enum progress { NOT_BEGUN, SAVED, HOLDS_COPY, STAGES };
 
 static struct plan plan_for(unsigned dead, const enum progress *progress, int spares) {
     struct inventory processes[RANKS + SPARES];
@@ -15,10 +15,10 @@ static struct plan plan_for(unsigned dead, const enum progress *progress, int sp
         if (!(dead >> rank & 1))
             processes[count++] =
                 (struct inventory){.rank = rank,
-                                   .ward = (rank + RANKS - 1) % RANKS,
-                                   .ready = progress[rank] >= HOLDS_WARDS ? 6 : 5,
+                                   .held_rank = (rank + RANKS - 1) % RANKS,
+                                   .ready = progress[rank] >= HOLDS_COPY ? 6 : 5,
                                    .own = {progress[rank] >= SAVED ? 6 : 4, 5},
-                                   .held = {progress[rank] >= HOLDS_WARDS ? 6 : 0, 5}};
+                                   .held = {progress[rank] >= HOLDS_COPY ? 6 : 0, 5}};
     while (spares--)
         processes[count++] = (struct inventory){.rank = -1};
     return plan_make(processes, count, RANKS, &(struct parity_groups){0});
@@ -26,7 +26,7 @@ static struct plan plan_for(unsigned dead, const enum progress *progress, int sp
 
 static bool all_are_ready(unsigned dead, const enum progress *progress) {
     for (int rank = 0; rank < RANKS; rank++)
-        if (!(dead >> rank & 1) && progress[rank] < HOLDS_WARDS)
+        if (!(dead >> rank & 1) && progress[rank] < HOLDS_COPY)
             return false;
     return true;
 }
@@ -67,26 +67,27 @@ static void expect_verdict(struct inventory first, int count, enum verdict verdi
     plan_release(&plan);
 }
 
-// Two ranks at epoch 5, then a sick spare, a healthy one and the understudy of rank 1.
-static struct plan plan_with_understudy(int dead, uint64_t final_copy, int *moved) {
-    struct inventory all[] = {{.rank = 0, .ward = 1, .ready = 5, .own = {4, 5}, .held = {4, 5}},
-                              {.rank = 1, .ward = 0, .ready = 5, .own = {4, 5}, .held = {4, 5}},
-                              {.rank = -1, .spare = SPARE_SICK},
-                              {.rank = -1, .spare = SPARE_HEALTHY},
-                              {.rank = -1,
-                               .spare = SPARE_UNDERSTUDY,
-                               .understudied = 1,
-                               .has_final_copy = final_copy > 0,
-                               .ready = final_copy,
-                               .own = {0, final_copy},
-                               .held = {0, final_copy}}};
+// Two ranks at epoch 5, then a sick spare, a healthy one and the successor of rank 1.
+static struct plan plan_with_successor(int dead, uint64_t final_copy, int *moved) {
+    struct inventory all[] = {
+        {.rank = 0, .held_rank = 1, .ready = 5, .own = {4, 5}, .held = {4, 5}},
+        {.rank = 1, .held_rank = 0, .ready = 5, .own = {4, 5}, .held = {4, 5}},
+        {.rank = -1, .spare = SPARE_SICK},
+        {.rank = -1, .spare = SPARE_HEALTHY},
+        {.rank = -1,
+         .spare = SPARE_SUCCESSOR,
+         .succeeded = 1,
+         .has_final_copy = final_copy > 0,
+         .ready = final_copy,
+         .own = {0, final_copy},
+         .held = {0, final_copy}}};
     if (dead >= 0)
         all[dead] = (struct inventory){.rank = -1, .spare = SPARE_RETIRED};
     *moved = plan_promote(all, 5, 2);
     return plan_make(all, 5, 2, &(struct parity_groups){0});
 }
 
-static void test_understudies(void) {
+static void test_successors(void) {
     static const struct {
         uint64_t final_copy;
         int dead, moved, holders[2], spares_left;
@@ -95,7 +96,7 @@ static void test_understudies(void) {
                  {0, 0, 0, {3, 1}, 2}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         int moved;
-        struct plan plan = plan_with_understudy(cases[i].dead, cases[i].final_copy, &moved);
+        struct plan plan = plan_with_successor(cases[i].dead, cases[i].final_copy, &moved);
         EXPECT(plan.verdict == PLAN_RECOVER && plan.epoch == 5 && moved == cases[i].moved);
         EXPECT(plan.spares_left == cases[i].spares_left);
         for (int rank = 0; rank < 2; rank++)
@@ -121,7 +122,7 @@ static void check_partners(const uint64_t *hosts, int size) {
     }
     for (int rank = 0; rank < size; rank++) {
         int partner = partners_of(rank, hosts, size).partner;
-        EXPECT(partner != rank && partners_of(partner, hosts, size).ward == rank);
+        EXPECT(partner != rank && partners_of(partner, hosts, size).held_rank == rank);
         EXPECT(2 * largest > size || hosts[partner] != hosts[rank]);
     }
 }
@@ -148,7 +149,7 @@ int main(void) {
     test_interval();
     test_every_failure();
     test_every_placement();
-    test_understudies();
+    test_successors();
     test_keeping_partners();
     expect_verdict((struct inventory){0}, 2, PLAN_RECOVER);
     expect_verdict((struct inventory){0}, 1, PLAN_NO_SPARE);

@@ -1,6 +1,6 @@
 #include "expect.h"
-#include "health/sensors.h"
-#include "health/site_check.h"
+#include "monitor/sensors.h"
+#include "monitor/site_check.h"
 
 #include <ftw.h>
 #include <limits.h>

@@ -1,6 +1,6 @@
 #include "expect.h"
+#include "store/cache.h"
 #include "store/journal.h"
-#include "store/shelf.h"
 
 #include <string.h>
 
@@ -78,32 +78,32 @@ static void test_polls(void) {
     buffer_release(&saved);
 }
 
-static void store(struct shelf *shelf, uint64_t epoch) {
-    struct copy *copy = shelf_begin(shelf, epoch);
+static void store(struct cache *cache, uint64_t epoch) {
+    struct copy *copy = cache_begin(cache, epoch);
     copy->image.size = 0;
-    buffer_append(&shelf->log, "log", 3);
+    buffer_append(&cache->log, "log", 3);
     buffer_append(&copy->image, &epoch, sizeof epoch);
-    EXPECT(!shelf_find(shelf, epoch));
-    EXPECT(epoch == 1 || shelf_find(shelf, epoch - 1));
-    shelf_seal(shelf, copy, epoch);
+    EXPECT(!cache_find(cache, epoch));
+    EXPECT(epoch == 1 || cache_find(cache, epoch - 1));
+    cache_seal(cache, copy, epoch);
 }
 
 // The last checkpoint stays whole while the next is written.
-static void test_shelf(void) {
-    static struct shelf shelf;
+static void test_cache(void) {
+    static struct cache cache;
     for (uint64_t epoch = 1; epoch <= 3; epoch++)
-        store(&shelf, epoch);
-    EXPECT(!shelf_find(&shelf, 1) && !shelf_find(&shelf, 0));
-    shelf_keep_only(&shelf, 2);
-    EXPECT(shelf_find(&shelf, 2)->image.data[0] == 2 && !shelf_find(&shelf, 3));
-    EXPECT(shelf.log.size == 6);
-    shelf_keep_only(&shelf, 7);
-    EXPECT(!shelf_find(&shelf, 2) && shelf.log.size == 0);
+        store(&cache, epoch);
+    EXPECT(!cache_find(&cache, 1) && !cache_find(&cache, 0));
+    cache_keep_only(&cache, 2);
+    EXPECT(cache_find(&cache, 2)->image.data[0] == 2 && !cache_find(&cache, 3));
+    EXPECT(cache.log.size == 6);
+    cache_keep_only(&cache, 7);
+    EXPECT(!cache_find(&cache, 2) && cache.log.size == 0);
 }
 
 int main(void) {
     test_journal();
     test_polls();
-    test_shelf();
+    test_cache();
     return 0;
 }

@@ -102,7 +102,7 @@ static void evacuate(struct control *control, struct order order) {
     int unmoved;
     for (int looks = 0;; looks++) {
         unmoved = count_unmoved(&control->roster, watched, count);
-        if (roster_count(&control->roster, ROSTER_UNDERSTUDY))
+        if (roster_count(&control->roster, ROSTER_SUCCESSOR))
             looks = 0;
         else if (unmoved <= answer.staying || looks > LAST_LOOKS)
             break;

@@ -15,8 +15,8 @@
 enum { WATCH_MILLISECONDS = 1000 };
 
 static const char *const role_names[ROSTER_ROLES] = {
-    [ROSTER_UNSEEN] = "starting",       [ROSTER_RANK] = "rank",       [ROSTER_SPARE] = "spare",
-    [ROSTER_UNDERSTUDY] = "understudy", [ROSTER_RETIRED] = "retired", [ROSTER_DEAD] = "dead"};
+    [ROSTER_UNSEEN] = "starting",      [ROSTER_RANK] = "rank",       [ROSTER_SPARE] = "spare",
+    [ROSTER_SUCCESSOR] = "understudy", [ROSTER_RETIRED] = "retired", [ROSTER_DEAD] = "dead"};
 
 // The entries of one host, in a roster that is sorted by host and rank.
 struct host_view {
@@ -89,7 +89,7 @@ static void print_text(const struct control *control) {
     printf("iteration %" PRIu64 "; ranks: %d, spares: %d, moving: %d, dead: %d\n",
            header->progress.iteration, header->setting.ranks,
            roster_count(&control->roster, ROSTER_SPARE),
-           roster_count(&control->roster, ROSTER_UNDERSTUDY),
+           roster_count(&control->roster, ROSTER_SUCCESSOR),
            roster_count(&control->roster, ROSTER_DEAD));
     if (header->progress.has_checkpoint)
         printf("newest checkpoint: iteration %" PRIu64, header->progress.checkpoint_iteration);
@@ -115,7 +115,7 @@ static cJSON *describe_host(const struct host_view *host) {
         const struct roster_entry *entry = &host->roster.entries[i];
         cJSON *process = cJSON_CreateObject();
         cJSON_AddStringToObject(process, "role", role_names[entry->role]);
-        if (entry->role == ROSTER_RANK || entry->role == ROSTER_UNDERSTUDY)
+        if (entry->role == ROSTER_RANK || entry->role == ROSTER_SUCCESSOR)
             cJSON_AddNumberToObject(process, "rank", entry->rank);
         cJSON_AddNumberToObject(process, "pid", entry->pid);
         cJSON_AddItemToArray(processes, process);

@@ -18,7 +18,7 @@ struct spot {
 };
 
 // A block that has been reached.
-struct errand {
+struct task {
     char *path;
     struct spot spot;
     struct extent extent;
@@ -28,7 +28,7 @@ struct errand {
 struct walker {
     const struct comparison *comparison;
     const struct view *views[PLACES];
-    struct buffer holdings, errands;
+    struct buffer holdings, tasks;
     struct map holding_numbers, reached;
     size_t holding;
     int depth;
@@ -168,7 +168,7 @@ static void reach(struct walker *walker, const struct trail *trail, struct exten
     for (int side = 0; walker->views[SIDES] && side < SIDES; side++)
         if (view_block_at(walker->views[SIDES + side], spot.at[side]))
             spot.at[SIDES + side] = spot.at[side];
-    BUFFER_PUSH(&walker->errands, struct errand, trail_write(trail), spot, extent, first_index);
+    BUFFER_PUSH(&walker->tasks, struct task, trail_write(trail), spot, extent, first_index);
 }
 
 static void note_sizes(struct walker *walker, const struct trail *trail, uint64_t first,
@@ -315,15 +315,15 @@ static void walk(struct walker *walker, const struct trail *trail, const struct 
 }
 
 // Breadth first, so that a long list takes no stack.
-static void run_errands(struct walker *walker) {
-    for (size_t i = 0; i < BUFFER_COUNT(&walker->errands, struct errand); i++) {
-        struct errand errand = *BUFFER_AT(&walker->errands, struct errand, i);
-        choose_holding(walker, errand.path);
-        walk_elements(walker, &(struct trail){NULL, errand.path, 0}, errand.extent.element,
-                      errand.spot, errand.extent.size, errand.first_index);
-        free(errand.path);
+static void run_tasks(struct walker *walker) {
+    for (size_t i = 0; i < BUFFER_COUNT(&walker->tasks, struct task); i++) {
+        struct task task = *BUFFER_AT(&walker->tasks, struct task, i);
+        choose_holding(walker, task.path);
+        walk_elements(walker, &(struct trail){NULL, task.path, 0}, task.extent.element, task.spot,
+                      task.extent.size, task.first_index);
+        free(task.path);
     }
-    walker->errands.size = 0;
+    walker->tasks.size = 0;
 }
 
 static void walk_variable(struct walker *walker, const struct variable *variable) {
@@ -354,8 +354,8 @@ struct buffer compare_states(const struct comparison *comparison) {
     for (size_t i = BUFFER_COUNT(variables, struct variable); i-- > 0;)
         if (!BUFFER_AT(variables, struct variable, i)->is_skipped)
             walk_variable(&walker, BUFFER_AT(variables, struct variable, i));
-    run_errands(&walker);
-    buffer_release(&walker.errands);
+    run_tasks(&walker);
+    buffer_release(&walker.tasks);
     map_release(&walker.holding_numbers);
     map_release(&walker.reached);
     return walker.holdings;

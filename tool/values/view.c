@@ -3,7 +3,7 @@
 #include "common/fail.h"
 #include "common/text.h"
 #include "state/image_layout.h"
-#include "values/atlas_reader.h"
+#include "values/type_map_reader.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -95,11 +95,11 @@ static void list_blocks(struct view *view, const struct heap_outline *outline) {
     buffer_sort(&view->blocks, sizeof(struct extent), by_start);
 }
 
-bool view_open(struct view *view, struct buffer *atlas, struct buffer *image, size_t lead) {
+bool view_open(struct view *view, struct buffer *type_map, struct buffer *image, size_t lead) {
     *view = (struct view){.tags = MAP_OF(struct shape *)};
-    buffer_swap(&view->atlas, atlas);
+    buffer_swap(&view->type_map, type_map);
     buffer_swap(&view->image, image);
-    struct bases bases = atlas_read(view);
+    struct bases bases = type_map_read(view);
     struct reader rest = reader_of(&view->image), sections[SECTIONS];
     reader_take(&rest, lead);
     const struct header *header = image_take_apart(rest, sections);
@@ -110,7 +110,7 @@ bool view_open(struct view *view, struct buffer *atlas, struct buffer *image, si
 }
 
 bool view_open_snapshot(struct view *view, const char *path) {
-    struct buffer whole = {0}, atlas = {0};
+    struct buffer whole = {0}, type_map = {0};
     whole.data = text_read_file(path, &whole.size);
     whole.capacity = whole.size;
     *view = (struct view){0};
@@ -121,9 +121,9 @@ bool view_open_snapshot(struct view *view, const char *path) {
     struct reader rest = reader_of(&whole);
     uint64_t iteration = *READER_TAKE(&rest, uint64_t);
     struct reader text = reader_take_sized(&rest);
-    buffer_append(&atlas, text.at, text.left);
+    buffer_append(&type_map, text.at, text.left);
     READER_TAKE(&rest, uint64_t);
-    view_open(view, &atlas, &whole, (size_t)(rest.at - whole.data));
+    view_open(view, &type_map, &whole, (size_t)(rest.at - whole.data));
     view->iteration = iteration;
     return true;
 }
@@ -134,8 +134,8 @@ void view_close(struct view *view) {
             free((void *)piece->bytes);
     BUFFER_EACH(&view->shapes, struct shape, shape)
         buffer_release(&shape->members);
-    struct buffer *buffers[] = {&view->variables, &view->atlas,  &view->image,
-                                &view->shapes,    &view->pieces, &view->blocks};
+    struct buffer *buffers[] = {&view->variables, &view->type_map, &view->image,
+                                &view->shapes,    &view->pieces,   &view->blocks};
     for (size_t i = 0; i < sizeof buffers / sizeof(struct buffer *); i++)
         buffer_release(buffers[i]);
     map_release(&view->tags);

@@ -57,12 +57,12 @@ struct extent {
 struct view {
     uint64_t iteration;
     struct buffer variables; // the innermost last
-    struct buffer atlas, image, shapes, pieces, blocks;
+    struct buffer type_map, image, shapes, pieces, blocks;
     struct map tags;
 };
 
-// Takes over both buffers. The image begins `lead` bytes in. Returns false if there is no atlas.
-bool view_open(struct view *view, struct buffer *atlas, struct buffer *image, size_t lead);
+// Takes over both buffers. The image begins `lead` bytes in. Returns false if there is no type map.
+bool view_open(struct view *view, struct buffer *type_map, struct buffer *image, size_t lead);
 // Returns false if the file is not there.
 bool view_open_snapshot(struct view *view, const char *path);
 void view_close(struct view *view);

@@ -86,7 +86,7 @@ processes = [process for host in job['hosts'] for process in host['processes']]
 sys.exit(not ($1))"
 }
 
-# The process of the first spare or understudy.
+# The process of the first spare or successor.
 pid_with_role() {
     resil status --json | grep -Eo "\"role\":\"$1\",[^}]*" | sed -n '1s/.*"pid"://p'
 }

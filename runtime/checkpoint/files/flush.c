@@ -1,0 +1,357 @@
+#include "checkpoint/files/flush.h"
+
+#include "base/context.h"
+#include "checkpoint/checkpoint.h"
+#include "checkpoint/files/directory.h"
+#include "files/provider.h"
+#include "files/undo.h"
+#include "job/kills.h"
+#include "job/nodes.h"
+#include "job/output.h"
+#include "job/record.h"
+#include "state/description.h"
+#include "state/symbol_map.h"
+#include "state/type_map.h"
+#include "store/tier.h"
+#include "ulfm/team.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+// The bytes of a record that no cache holds.
+struct labels {
+    struct buffer description, symbol_map, cuts;
+};
+
+// The flags are the same on all ranks.
+struct lane {
+    struct tier tier;
+    const char *name;
+    bool is_chosen;    // for the checkpoint that is being taken
+    bool is_unsettled; // the ranks have yet to agree on how its last write went
+    bool has_warned;
+    int folder_error;
+    uint64_t newest, oldest;
+    struct labels labels[TIER_RECORDS];
+};
+
+struct flush_count flush_count;
+
+static struct lane shared = {.name = "shared"}, local = {.name = "local"};
+static struct lane *const lanes[] = {&local, &shared};
+static struct buffer retired; // images that left the cache while being written
+static bool nodes_are_stale;
+
+#define EACH_LANE(lane)                                                                            \
+    for (struct lane *const *each = lanes, *(lane); each < lanes + 2 && ((lane) = *each); each++)
+
+bool flush_is_possible(void) {
+    return directory.is_used && directory.is_writable;
+}
+
+bool flush_needs_held_copy(void) {
+    return flush_is_possible() && job.options.local_dir && job.size > 1;
+}
+
+static struct lane *first_lane(void) {
+    return job.options.local_dir ? &local : &shared;
+}
+
+static int error_of(const struct lane *lane) {
+    return lane->folder_error ? lane->folder_error : lane->tier.error;
+}
+
+// A writer that fails removes the folder, and the others then find it gone.
+static bool knows_cause(const struct lane *lane) {
+    return lane->folder_error || (lane->tier.error && lane->tier.error != ENOENT);
+}
+
+static void warn_of_failure(const struct lane *lane) {
+    const struct tier *tier = &lane->tier;
+    report_warning(!lane->has_warned,
+                   "cannot write checkpoint %" PRIu64 " to %s: %s; the job goes on, and the "
+                   "checkpoints before it stay",
+                   tier->order.header.number, tier->directory.text,
+                   error_of(lane)                  ? strerror(error_of(lane))
+                   : problem_found(&tier->problem) ? tier->problem.text
+                                                   : "its folder has gone");
+}
+
+// In the background. The ranks may not meet again for long, so rank 0 does not wait with bad news.
+static void report_outcome(struct tier *tier) {
+    const struct lane *lane = tier == &local.tier ? &local : &shared;
+    const struct archive_header *header = &tier->order.header;
+    if (job.rank == 0 && knows_cause(lane))
+        warn_of_failure(lane);
+    if (job.rank == 0 && !tier->is_committed)
+        RECORD_SET(not_filed, header->number);
+    if (job.rank != 0 || !tier->is_committed)
+        return;
+    if (header->number > RECORD_GET(filed)) {
+        RECORD_SET(filed_iteration, header->iteration);
+        RECORD_SET(filed, header->number);
+    }
+    if (header->iteration > RECORD_GET(furthest))
+        RECORD_SET(furthest, header->iteration);
+    double seconds = context_now() - tier->start;
+    report_event(
+        "file",
+        "\"checkpoint\":%" PRIu64 ",\"iteration\":%" PRIu64 ",\"tier\":\"%s\",\"bytes\":%" PRIu64
+        ",\"written\":%" PRIu64 ",\"seconds\":" SECONDS_FORMAT,
+        header->number, header->iteration, lane->name, tier->size, tier->stored, IN_PARTS(seconds));
+}
+
+static bool agree_on_outcome(struct lane *lane, const uint64_t borrowed[ARCHIVE_LENDERS]) {
+    struct tier *tier = &lane->tier;
+    bool has_failed = tier->error || (tier->commits && !tier->is_committed);
+    int64_t claim = !has_failed         ? INT64_MAX
+                    : knows_cause(lane) ? job.rank
+                                        : (int64_t)job.size + job.rank;
+    int64_t least[2] = {claim, tier->commits ? (int64_t)tier->oldest : INT64_MAX};
+    if (PMPI_Allreduce(MPI_IN_PLACE, least, 2, MPI_INT64_T, MPI_MIN, job.ranks) != MPI_SUCCESS)
+        return false;
+    if (has_failed && least[0] == claim && claim != 0)
+        warn_of_failure(lane);
+    lane->has_warned = least[0] != INT64_MAX;
+    lane->is_unsettled = false;
+    if (lane->has_warned)
+        return true;
+    lane->newest = tier->order.header.number;
+    lane->oldest = (uint64_t)least[1];
+    tier_build_on_last(tier, borrowed);
+    return true;
+}
+
+static bool settle(struct lane *lane, bool waits) {
+    struct tier *tier = &lane->tier;
+    if (!lane->is_unsettled)
+        return true;
+    if (waits)
+        tier_await_writing(tier);
+    struct {
+        uint64_t writing, borrowed[ARCHIVE_LENDERS];
+    } sums = {.writing = !tier->is_written};
+    for (int record = 0; !sums.writing && record < tier->record_count; record++)
+        for (int i = 0; i < ARCHIVE_LENDERS; i++)
+            sums.borrowed[i] += tier->receipts[record].borrowed[i];
+    if (PMPI_Allreduce(MPI_IN_PLACE, &sums, 1 + ARCHIVE_LENDERS, MPI_UINT64_T, MPI_SUM,
+                       job.ranks) != MPI_SUCCESS)
+        return false;
+    if (sums.writing)
+        return true;
+    tier_stop(tier);
+    return agree_on_outcome(lane, sums.borrowed);
+}
+
+static bool is_reading(const struct lane *lane, const struct buffer *bytes) {
+    const struct tier *tier = &lane->tier;
+    for (int i = 0; tier->thread.is_running && !tier->is_written && i < tier->record_count; i++)
+        for (enum archive_part part = PART_LOG; part <= PART_IMAGE; part++)
+            if (bytes->data && tier->records[i].parts[part].at == bytes->data)
+                return true;
+    return false;
+}
+
+void flush_let_go(struct copy *copy) {
+    struct buffer *image = &copy->image;
+    size_t left = 0;
+    BUFFER_EACH(&retired, struct buffer, old) {
+        if (is_reading(&local, old) || is_reading(&shared, old))
+            *BUFFER_AT(&retired, struct buffer, left++) = *old;
+        else
+            buffer_release(old);
+    }
+    retired.size = left * sizeof(struct buffer);
+    if (is_reading(&local, image) || is_reading(&shared, image)) {
+        buffer_append(&retired, image, sizeof *image);
+        *image = (struct buffer){0};
+        copy->sums.size = 0;
+    }
+}
+
+void flush_await(const struct buffer *log) {
+    EACH_LANE(lane)
+    if (is_reading(lane, log))
+        tier_await_writing(&lane->tier);
+}
+
+static bool refresh_nodes(void) {
+    nodes_are_stale = nodes_are_stale && !nodes_survey();
+    return !nodes_are_stale;
+}
+
+bool flush_make_room(bool is_last) {
+    directory_guard_write();
+    EACH_LANE(lane)
+    if (!settle(lane, is_last || lane == first_lane()))
+        return false;
+    if (!refresh_nodes())
+        return false;
+    uint64_t number = flush_count.highest + 1, flushed = flush_count.flushed;
+    local.is_chosen = job.options.local_dir;
+    shared.is_chosen =
+        !shared.is_unsettled && (!local.is_chosen || is_last || !flushed ||
+                                 number >= flushed + (uint64_t)job.options.flush_every);
+    undo_trim(local.newest && local.oldest < shared.oldest ? local.oldest : shared.oldest);
+    return true;
+}
+
+static void assign(struct buffer *buffer, struct reader bytes) {
+    buffer->size = 0;
+    buffer_append(buffer, bytes.at, bytes.left);
+}
+
+static void set_record(struct lane *lane, int which, int rank, const struct copy *copy,
+                       const struct buffer *log) {
+    struct labels *labels = &lane->labels[which];
+    labels->cuts.size = 0;
+    image_find_cuts(checkpoint_image_in(&copy->image), copy->image.data, ARCHIVE_CHUNK_LIMIT,
+                    &labels->cuts);
+    lane->tier.records[which] = (struct archive_record){
+        .rank = rank,
+        .slot = (uint64_t)which * (uint64_t)nodes.local_count + (uint64_t)nodes.local_rank,
+        .parts = {reader_of(&labels->description), reader_of(&labels->symbol_map), reader_of(log),
+                  reader_of(&copy->image)},
+        .cuts = reader_of(&labels->cuts)};
+    lane->tier.record_count = which + 1;
+}
+
+static void kill_while_writing(void) {
+    kills_at(POINT_WRITE);
+}
+
+static void kill_before_rename(void) {
+    kills_at(POINT_RENAME);
+}
+
+// Each node's local directory is a job of one node, as far as the files go.
+static void set_order(struct lane *lane, uint64_t iteration) {
+    struct tier *tier = &lane->tier;
+    bool is_local = lane == &local;
+    tier->directory = is_local ? directory_local(directory.found.job) : directory.path;
+    // One node may be a checkpoint ahead of another.
+    tier->keep = is_local && job.options.keep < 2 ? 2 : job.options.keep;
+    tier->before_write = directory_guard_write;
+    tier->check_hold = directory_check_hold;
+    tier->may_commit = output_await_delivery;
+    tier->before_commit = kill_before_rename;
+    tier->on_outcome = report_outcome;
+    tier->commits = is_local ? nodes.local_rank == 0 : job.rank == 0;
+    tier->order.compresses = job.options.compress;
+    tier->order.midway = kill_while_writing;
+    tier->order.header =
+        (struct archive_header){.ranks = (uint32_t)job.size,
+                                .nodes = is_local ? 1 : (uint32_t)nodes.count,
+                                .node = is_local ? 0 : (uint32_t)nodes.own,
+                                .slots = (uint64_t)tier->record_count * (uint64_t)nodes.local_count,
+                                .job = directory.found.job,
+                                .launch = directory.launch,
+                                .number = flush_count.highest + 1,
+                                .iteration = iteration};
+    tier->outputs.size = 0;
+    files_list_written(&tier->outputs);
+    undo_list_changed(&tier->outputs);
+    struct listing partial = {tier->order.header.number, PARTIAL};
+    lane->folder_error = tier->commits ? catalog_create(tier->directory.text, partial) : 0;
+}
+
+static bool fetch_held_labels(void) {
+    struct labels *own = &local.labels[0], *of_held = &local.labels[1];
+    int partner = job.neighbours.partner, held_rank = job.neighbours.held_rank;
+    of_held->description.size = of_held->symbol_map.size = 0;
+    return team_exchange(reader_of(&own->description), partner, &of_held->description, held_rank) &&
+           team_exchange(reader_of(&own->symbol_map), partner, &of_held->symbol_map, held_rank);
+}
+
+static void explain(struct reader image, void *unused) {
+    (void)unused;
+    image_each_location(image, &symbol_map_collector);
+}
+
+static void explain_initial_state(struct reader initial, void *unused) {
+    (void)unused;
+    initial_each_location(initial, &symbol_map_collector);
+}
+
+bool flush_prepare(const struct copy *own, const struct copy *held, uint64_t iteration) {
+    routes_each_image(&job.own.log, explain, NULL);
+    routes_each_initial_state(&job.own.log, explain_initial_state, NULL);
+    explain(checkpoint_image_in(&own->image), NULL);
+    EACH_LANE(lane) {
+        if (!lane->is_chosen)
+            continue;
+        assign(&lane->labels[0].description, description_text());
+        buffer_append(&lane->labels[0].description, type_map_text().at, type_map_text().left);
+        assign(&lane->labels[0].symbol_map, symbol_map_bytes());
+        set_record(lane, 0, job.rank, own, &job.own.log);
+        // On a single node, a second copy would be lost with the first.
+        if (lane == &local && nodes.count > 1) {
+            if (!fetch_held_labels())
+                return false;
+            set_record(lane, 1, job.neighbours.held_rank, held, &job.held.log);
+        }
+        set_order(lane, iteration);
+    }
+    output_mark_filed(job.rank, flush_count.highest + 1);
+    return true;
+}
+
+void flush_start(void) {
+    flush_count.current = ++flush_count.highest;
+    if (shared.is_chosen)
+        flush_count.flushed = flush_count.current;
+    EACH_LANE(lane)
+    if (lane->is_chosen) {
+        lane->is_unsettled = true;
+        tier_start(&lane->tier);
+    }
+}
+
+bool flush_finish(uint64_t *newest) {
+    bool is_settled = settle(&local, true) && settle(&shared, true);
+    *newest = shared.newest;
+    // The ranks' exits are counted by node.
+    return is_settled && (!flush_is_possible() || refresh_nodes());
+}
+
+double flush_seconds(void) {
+    const struct tier *tier = &first_lane()->tier;
+    double so_far = tier->thread.is_running && !tier->is_written ? context_now() - tier->start : 0;
+    return so_far > tier->seconds ? so_far : tier->seconds;
+}
+
+void flush_build_on(uint64_t number, struct buffer *index) {
+    shared.newest = number;
+    buffer_swap(&shared.tier.indices[0], index);
+    uint64_t *lenders = shared.tier.order.lenders;
+    lenders[0] = number;
+    BUFFER_EACH(&shared.tier.indices[0], const struct archive_chunk, chunk)
+        for (int i = 0; i < ARCHIVE_LENDERS && lenders[i] != chunk->number; i++)
+            if (!lenders[i]) {
+                lenders[i] = chunk->number;
+                break;
+            }
+}
+
+void flush_interrupt(void) {
+    EACH_LANE(lane)
+    tier_await_writing(&lane->tier);
+}
+
+static uint64_t greater(uint64_t a, uint64_t b) {
+    return a > b ? a : b;
+}
+
+// Ranks may have seen different ends of the last write, so nothing is built on it.
+void flush_rejoin(struct flush_count other) {
+    EACH_LANE(lane) {
+        tier_stop(&lane->tier);
+        tier_forget_lenders(&lane->tier);
+        lane->is_unsettled = false;
+    }
+    nodes_are_stale = true;
+    flush_count = (struct flush_count){greater(flush_count.current, other.current),
+                                       greater(flush_count.highest, other.highest),
+                                       greater(flush_count.flushed, other.flushed)};
+}

@@ -1,0 +1,112 @@
+#include "checkpoint/redundancy/mirror.h"
+
+#include "checkpoint/files/flush.h"
+#include "checkpoint/redundancy/bulk.h"
+#include "store/blocks.h"
+#include "ulfm/team.h"
+
+enum { LONGEST_RUN = 32 * BLOCK_BYTES, WINDOW = 256 };
+// A run that lies in several pieces needs memory of its own while it is under way.
+enum { SCATTERED_WINDOW = 4 };
+
+static struct outgoing outgoing;
+static struct copy *incoming;
+static struct buffer incoming_sums, runs_out, runs_in;
+
+static struct run run_at(const struct buffer *runs, size_t step) {
+    return step < BUFFER_COUNT(runs, struct run) ? *BUFFER_AT(runs, struct run, step)
+                                                 : (struct run){0};
+}
+
+static void post_runs(size_t step) {
+    struct run in = run_at(&runs_in, step), out = run_at(&runs_out, step);
+    bulk_receive(incoming->image.data + in.offset, in.size, job.neighbours.held_rank);
+    bulk_send_part(outgoing.image, out.offset, out.size, job.neighbours.partner);
+}
+
+static void seal(void) {
+    buffer_swap(&incoming->sums, &incoming_sums);
+    cache_seal(&job.held, incoming, outgoing.epoch);
+    outgoing.on_arrival();
+}
+
+// Tells the partner what is coming, and hears the same from the rank whose copy this one holds.
+static bool announce(void) {
+    int partner = job.neighbours.partner, held_rank = job.neighbours.held_rank;
+    size_t size = draft_size(outgoing.image), held_size;
+    struct reader log = reader_of(&job.own.log);
+    reader_take(&log, outgoing.log_sent);
+    incoming_sums.size = 0;
+    if (!team_exchange(log, partner, &job.held.log, held_rank) ||
+        !team_exchange(outgoing.sums, partner, &incoming_sums, held_rank) ||
+        !team_exchange_bytes(&size, sizeof size, partner, &held_size, sizeof size, held_rank))
+        return false;
+    incoming->image.size = 0;
+    buffer_extend(&incoming->image, held_size);
+    return true;
+}
+
+bool mirror_start(const struct outgoing *checkpoint, size_t *bytes) {
+    outgoing = *checkpoint;
+    incoming = cache_begin(&job.held, outgoing.epoch);
+    flush_let_go(incoming);
+    flush_await(&job.held.log);
+    struct reader had = outgoing.distrusts_held ? (struct reader){0} : reader_of(&incoming->sums);
+    incoming->sums.size = 0;
+    if (!announce())
+        return false;
+    blocks_list_changes(had, reader_of(&incoming_sums), incoming->image.size, LONGEST_RUN,
+                        &runs_in);
+    runs_out.size = 0;
+    if (!team_exchange(reader_of(&runs_in), job.neighbours.held_rank, &runs_out,
+                       job.neighbours.partner))
+        return false;
+    *bytes = 0;
+    BUFFER_EACH(&runs_out, const struct run, run)
+        *bytes += run->size;
+    size_t steps =
+        (runs_in.size > runs_out.size ? runs_in.size : runs_out.size) / sizeof(struct run);
+    size_t window = outgoing.is_scattered ? SCATTERED_WINDOW : WINDOW;
+    bulk_start((struct bulk_transfer){steps, window, post_runs, NULL, seal});
+    return true;
+}
+
+// Sends the checkpoint in the cache `out` to `to`, and fills the empty cache `in` from `from`.
+static bool pass_cache(struct cache *out, int to, struct cache *in, int from) {
+    struct copy nothing = {0};
+    struct copy *taken = from == MPI_PROC_NULL ? &nothing : cache_begin(in, job.epoch);
+    const struct copy *given = to == MPI_PROC_NULL ? &nothing : cache_find(out, job.epoch);
+    taken->image.size = taken->sums.size = 0;
+    if (!team_exchange(reader_of(&out->log), to, &in->log, from) ||
+        !team_exchange(reader_of(&given->image), to, &taken->image, from) ||
+        !team_exchange(reader_of(&given->sums), to, &taken->sums, from)) {
+        taken->sums.size = 0;
+        return false;
+    }
+    cache_seal(in, taken, job.epoch);
+    return true;
+}
+
+bool mirror_hand_over(const struct plan *plan, const struct inventory *processes) {
+    const int *holders = BUFFER_AT(&plan->holders, int, 0);
+    const int *keepers = BUFFER_AT(&plan->keepers, int, 0);
+    int self = holders[job.rank], held_rank = job.held_rank;
+    bool gives =
+        keepers[held_rank] == self && !plan_lists(processes[holders[held_rank]].own, job.epoch);
+    bool takes = !plan_lists(processes[self].own, job.epoch);
+    return pass_cache(&job.held, gives ? held_rank : MPI_PROC_NULL, &job.own,
+                      takes ? processes[keepers[job.rank]].rank : MPI_PROC_NULL);
+}
+
+static bool keeps(const struct plan *plan, const struct inventory *processes, int keeper,
+                  int rank) {
+    const struct inventory *process = plan_holder(plan, processes, keeper);
+    return process->held_rank == rank && plan_lists(process->held, job.epoch);
+}
+
+bool mirror_renew(const struct plan *plan, const struct inventory *processes, struct cache *held) {
+    int partner = job.neighbours.partner, held_rank = job.neighbours.held_rank;
+    return pass_cache(&job.own, keeps(plan, processes, partner, job.rank) ? MPI_PROC_NULL : partner,
+                      held,
+                      keeps(plan, processes, job.rank, held_rank) ? MPI_PROC_NULL : held_rank);
+}

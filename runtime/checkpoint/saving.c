@@ -1,0 +1,78 @@
+#include "checkpoint/saving.h"
+
+#include "base/report.h"
+#include "checkpoint/files/flush.h"
+#include "checkpoint/redundancy/transfer.h"
+#include "job/job.h"
+#include "store/blocks.h"
+
+#include <string.h>
+
+static struct outgoing promise;
+
+static size_t log_sent(void) {
+    const struct copy *last = cache_find(&job.own, job.epoch);
+    return last ? last->log_size : 0;
+}
+
+static const struct copy *write_copy(const struct draft *image, uint64_t epoch, bool keeps_last) {
+    struct copy *own = cache_begin(&job.own, epoch);
+    if (!keeps_last)
+        cache_reuse_last(&job.own, epoch);
+    flush_let_go(own);
+    if (transfer_is_needed()) {
+        blocks_overwrite(&own->image, &own->sums, image);
+    } else {
+        own->image.size = 0;
+        draft_write(image, &own->image);
+    }
+    cache_seal(&job.own, own, epoch);
+    return own;
+}
+
+static struct outgoing describe(const struct copy *own, size_t log_sent) {
+    static struct draft whole;
+    draft_clear(&whole);
+    draft_borrow(&whole, own->image.data, own->image.size);
+    return (struct outgoing){
+        .epoch = own->epoch, .image = &whole, .sums = reader_of(&own->sums), .log_sent = log_sent};
+}
+
+struct outgoing saving_copy(const struct draft *image) {
+    size_t sent = log_sent();
+    return describe(write_copy(image, job.epoch + 1, job.options.spares), sent);
+}
+
+struct outgoing saving_promise(const struct draft *image) {
+    static struct buffer sums;
+    blocks_sum(image, 0, &sums);
+    promise = (struct outgoing){.epoch = job.epoch + 1,
+                                .image = image,
+                                .is_scattered = true,
+                                .sums = reader_of(&sums),
+                                .log_sent = log_sent()};
+    cache_seal(&job.own, cache_begin(&job.own, promise.epoch), promise.epoch);
+    return promise;
+}
+
+bool saving_keep_promise(void) {
+    const struct copy *own = write_copy(promise.image, promise.epoch, false);
+    promise.image = NULL;
+    return memcmp(own->sums.data, promise.sums.at, promise.sums.left) == 0;
+}
+
+void saving_resolve(uint64_t epoch) {
+    if (promise.image && promise.epoch == epoch && !saving_keep_promise())
+        report_fatal("a thread changed the state of rank %d while a failure interrupted its "
+                     "checkpoint; run with --transfer wait",
+                     job.rank);
+    promise.image = NULL;
+}
+
+struct outgoing saving_adopt(void) {
+    struct copy *own = cache_find(&job.own, job.epoch);
+    struct outgoing outgoing = describe(own, 0);
+    blocks_sum(outgoing.image, 0, &own->sums);
+    outgoing.sums = reader_of(&own->sums);
+    return outgoing;
+}

@@ -1,0 +1,337 @@
+#include "message_log/traffic.h"
+
+#include "message_log/catch_up.h"
+#include "message_log/determinants.h"
+#include "message_log/level.h"
+#include "message_log/local.h"
+#include "message_log/logged_collectives.h"
+#include "message_log/receipts.h"
+#include "message_log/results.h"
+#include "mpi/payload.h"
+
+enum { OPERATIONS_PER_COLLECTION = 64 };
+
+static uint32_t wildcards;
+static bool sends_synchronously;
+static double seconds, seconds_polling;
+
+// Stands still while the log grows, which it does once in a job, and during polls, in which MPI may
+// give the processor to another process.
+static double own_clock(void) {
+    return context_now() - message_log_seconds_growing() - seconds_polling;
+}
+
+static void stop_timing(const double *start) {
+    if (*start)
+        seconds += own_clock() - *start;
+}
+
+#define TIMED                                                                                      \
+    const double start __attribute__((cleanup(stop_timing))) = level_is_measured() ? own_clock() : 0
+
+double traffic_seconds(void) {
+    return seconds;
+}
+
+static bool is_recording(void) {
+    return message_log_mode == MESSAGE_LOG_RECORDING;
+}
+
+static bool is_catching_up(void) {
+    return message_log_mode == MESSAGE_LOG_CATCHING_UP;
+}
+
+static uint32_t overflow(void) {
+    local_forgo("the message log of rank %d outgrew --message-limit", job.rank);
+    return 0;
+}
+
+// Returns its number, or 0 if it has ended the log.
+static uint32_t add(struct operation operation) {
+    if (!message_log_has_room(sizeof operation + choices_size()))
+        return overflow();
+    uint32_t number = message_log_add(operation);
+    if (number % OPERATIONS_PER_COLLECTION == 1) {
+        double start = context_now();
+        determinants_collect();
+        seconds_polling += context_now() - start;
+        level_note_caller();
+    }
+    return number;
+}
+
+static struct operation message_of(enum operation_kind kind, const struct comm *comm, int peer,
+                                   int tag) {
+    return (struct operation){.kind = kind,
+                              .is_near = peer >= 0 && message_log_is_near(comm_member(comm, peer)),
+                              .peer = peer,
+                              .tag = tag,
+                              .twin = message_log_twin_of(comm)};
+}
+
+// MPI itself will complain of any other.
+static bool has_peer(const struct request *request) {
+    return request->peer >= 0 ? request->peer < comm_peers(request->comm)
+                              : request->peer == MPI_ANY_SOURCE && !request->send;
+}
+
+void traffic_begin(void) {
+    wildcards = 0;
+    for (struct request *request = requests_first(); request; request = request->next)
+        request->logged = request->wildcard = 0;
+}
+
+static void record_send(struct request *request) {
+    TIMED;
+    struct operation send = message_of(OPERATION_SEND, request->comm, request->peer, request->tag);
+    size_t size = payload_size(request->data);
+    send.size = (uint32_t)size;
+    send.is_synchronous = request->send == PMPI_Issend;
+    sends_synchronously |= send.is_synchronous;
+    if (size <= INT32_MAX && send.is_near) {
+        message_log_keep_briefly(&send);
+    } else if (size > INT32_MAX || !(send.data = message_log_allocate(size))) {
+        overflow();
+        return;
+    }
+    if (send.data)
+        payload_pack(request->data, send.data);
+    choices_send();
+    request->logged = add(send);
+}
+
+static bool is_delivered(const struct request *send) {
+    catch_up_note_step();
+    enum delivery delivery = receipts_take(send);
+    if (delivery == DELIVERED_OTHERWISE)
+        local_note_difference(
+            "in the replay, rank %d sent another message with tag %d than the first time", job.rank,
+            send->tag);
+    else if (!receipts_are_open())
+        catch_up_report();
+    return delivery != UNDELIVERED;
+}
+
+bool traffic_send(struct request *send) {
+    if (!has_peer(send))
+        return true;
+    if (is_recording())
+        record_send(send);
+    return !is_catching_up() || !is_delivered(send);
+}
+
+int traffic_choose_source(struct request *receive) {
+    if (receive->peer != MPI_ANY_SOURCE || message_log_mode == MESSAGE_LOG_WAITING)
+        return receive->peer;
+    receive->wildcard = ++wildcards;
+    int source = is_catching_up() ? choices_match_of(receive->wildcard) : -1;
+    return source >= 0 ? source : MPI_ANY_SOURCE;
+}
+
+void traffic_post(struct request *receive) {
+    // In a replay there is no operation, and this only marks the receive.
+    receive->logged |= is_catching_up();
+    if (!is_recording() || !has_peer(receive))
+        return;
+    TIMED;
+    receive->logged =
+        add(message_of(OPERATION_RECEIVE, receive->comm, receive->peer, receive->tag));
+}
+
+static void record_receive(const struct request *request) {
+    const MPI_Status *status = &request->status;
+    if (request->wildcard)
+        choices_note_match(request->wildcard, status->MPI_SOURCE);
+    // The sender of a synchronous message depends on what has led to its receive.
+    if (sends_synchronously)
+        choices_send();
+    if (!request->logged)
+        return;
+    MPI_Count size;
+    PMPI_Get_elements_x(status, MPI_BYTE, &size);
+    if (size > INT32_MAX) {
+        overflow();
+        return;
+    }
+    struct operation *receive = message_log_at(request->logged);
+    *receive = message_of(OPERATION_RECEIVE, request->comm, status->MPI_SOURCE, status->MPI_TAG);
+    receive->is_any_tag = request->tag == MPI_ANY_TAG;
+    receive->is_done = true;
+    if (!receive->is_near)
+        receive->checksum = payload_checksum_of_first(request->data, (size_t)size);
+}
+
+// The survivors have sent all their messages at once, those that answer this rank's later ones too.
+// So a free choice could take one from the future.
+static void refuse_free_choice(void) {
+    if (is_catching_up() && receipts_are_ahead())
+        local_give_up("in the replay, rank %d came to a choice that its partner had not heard of",
+                      job.rank);
+}
+
+static bool is_free(const struct request *request) {
+    return request->wildcard && choices_match_of(request->wildcard) < 0;
+}
+
+// An earlier receive that is free may have taken the message that this one had the first time.
+static bool was_chosen_freely(const struct request *receive) {
+    if (is_free(receive))
+        return true;
+    for (const struct request *earlier = receive->previous; earlier; earlier = earlier->previous)
+        if (earlier->state == REQUEST_ACTIVE && earlier->comm == receive->comm &&
+            is_free(earlier) &&
+            (earlier->tag == MPI_ANY_TAG || earlier->tag == receive->status.MPI_TAG))
+            return true;
+    return false;
+}
+
+static void replay_receive(const struct request *receive) {
+    catch_up_note_step();
+    if (receive->logged)
+        receipts_note_receive(message_log_twin_of(receive->comm), receive->status.MPI_SOURCE,
+                              receive->status.MPI_TAG);
+}
+
+void traffic_done(const struct request *request) {
+    TIMED;
+    bool is_receive = request->kind == REQUEST_RECEIVE && request->status.MPI_SOURCE >= 0;
+    if (is_catching_up() && is_receive) {
+        if (wildcards && was_chosen_freely(request))
+            refuse_free_choice();
+        replay_receive(request);
+    } else if (is_recording() && is_receive) {
+        record_receive(request);
+    } else if (is_recording() && request->logged && request->kind == REQUEST_SEND) {
+        message_log_at(request->logged)->is_done = true;
+    } else if (is_recording() && request->logged && request->kind == REQUEST_OTHER) {
+        struct operation *collective = message_log_at(request->logged);
+        collective->is_done = true;
+        collective->checksum = payload_checksum(request->data);
+        add((struct operation){.kind = OPERATION_WAIT, .partner = request->logged});
+    }
+}
+
+void traffic_take(const struct message *message) {
+    TIMED;
+    int from = message->status.MPI_SOURCE, tag = message->status.MPI_TAG;
+    if (is_catching_up())
+        receipts_note_receive(message_log_twin_of(message->comm), from, tag);
+    if (!is_recording())
+        return;
+    struct operation receive = message_of(OPERATION_RECEIVE, message->comm, from, tag);
+    receive.is_done = true;
+    receive.checksum = payload_checksum_of_bytes(message->bytes, (size_t)message->size);
+    add(receive);
+}
+
+void traffic_probe(const struct comm *comm, int tag, const MPI_Status *status) {
+    if (!is_recording() || status->MPI_SOURCE < 0)
+        return;
+    struct operation probe = message_of(OPERATION_PROBE, comm, status->MPI_SOURCE, status->MPI_TAG);
+    probe.is_any_tag = tag == MPI_ANY_TAG;
+    add(probe);
+}
+
+void traffic_note_other_call(void) {
+    local_note_difference("in the replay, rank %d tested or probed otherwise than the first time",
+                          job.rank);
+}
+
+bool traffic_recall_outcome(uint64_t signature, struct outcome *outcome) {
+    if (!is_catching_up())
+        return false;
+    enum recall recall = choices_recall_outcome(signature, outcome);
+    if (recall == OTHER_CALL)
+        traffic_note_other_call();
+    else if (recall == NOT_KNOWN)
+        refuse_free_choice();
+    else
+        catch_up_note_step();
+    return recall == RECALLED;
+}
+
+void traffic_note_outcome(uint64_t signature, struct outcome outcome) {
+    if (!is_recording())
+        return;
+    choices_note_outcome(signature, outcome);
+    if (outcome.count && sends_synchronously)
+        choices_send();
+}
+
+uint32_t traffic_begin_collective(const char *name, const struct comm *comm,
+                                  const struct collective *call) {
+    // The program's function could read variables that have changed since.
+    if (call->reduces && handle_is_own(call->op))
+        local_forgo("rank %d called %s with an operation of the program's", job.rank, name);
+    if (comm->remote_size)
+        local_forgo("rank %d called %s on an intercommunicator", job.rank, name);
+    if (is_catching_up()) {
+        catch_up_note_step();
+        receipts_note_collective(message_log_twin_of(comm));
+    }
+    if (!is_recording())
+        return 0;
+    TIMED;
+    void *logged_collective = logged_collective_save(call, comm);
+    if (!logged_collective)
+        return overflow();
+    choices_send();
+    return add((struct operation){.kind = OPERATION_COLLECTIVE,
+                                  .twin = message_log_twin_of(comm),
+                                  .data = logged_collective});
+}
+
+bool traffic_recall_result(const char *name, const struct comm *comm,
+                           const struct collective *call) {
+    if (!is_catching_up() ||
+        !results_cover(message_log_twin_of(comm), call, collective_measure(call)))
+        return false;
+    enum recall recall = results_recall(message_log_twin_of(comm), call);
+    if (recall == OTHER_CALL)
+        local_note_difference("in the replay, rank %d gave %s another input than the first time",
+                              job.rank, name);
+    else if (!receipts_are_open())
+        catch_up_report();
+    return recall != NOT_KNOWN;
+}
+
+void traffic_end_collective(uint32_t number, const struct collective *call) {
+    if (!is_recording())
+        return;
+    TIMED;
+    struct operation *collective = message_log_at(number);
+    collective->is_done = collective->is_blocking = true;
+    collective->checksum = payload_checksum(collective_written(call));
+    struct collective_sizes sizes = logged_collective_sizes(collective);
+    collective->is_brief = results_cover(collective->twin, call, sizes);
+    if (collective->is_brief)
+        results_note(collective->twin, logged_collective_input_checksum(collective),
+                     collective_written(call), sizes.written);
+}
+
+void traffic_restore_input(uint32_t number) {
+    logged_collective_restore_input(message_log_at(number));
+}
+
+void traffic_begin_making(void) {
+    if (is_recording())
+        choices_send();
+}
+
+void traffic_end_making(const struct comm *parent, struct making making, const struct comm *made) {
+    if (!is_recording() && !is_catching_up())
+        return;
+    const struct twin *twin = made ? message_log_add_twin(made) : NULL;
+    making.made = twin ? twin->comm : NULL;
+    void *saved = message_log_copy(&making, sizeof making);
+    if (!saved || (made && !twin))
+        overflow();
+    else if (is_recording())
+        add((struct operation){
+            .kind = OPERATION_MAKE, .twin = message_log_twin_of(parent), .data = saved});
+}
+
+void traffic_free(const struct comm *comm) {
+    if (is_recording())
+        add((struct operation){.kind = OPERATION_FREE, .twin = message_log_twin_of(comm)});
+}

@@ -1,0 +1,131 @@
+#include "migrate/spare_choice.h"
+
+#include "base/map.h"
+#include "job/process_map.h"
+#include "migrate/tags.h"
+#include "monitor/health.h"
+
+#include <stdlib.h>
+
+enum fitness { UNFIT, FIT, ABSENT };
+
+struct plea {
+    int wish;
+    int has_spare;
+};
+
+struct candidate {
+    int process;
+    int fitness;
+    struct part part;
+};
+
+struct spare_choice {
+    const struct plea *pleas; // by rank
+    struct part *parts;
+    struct buffer candidates;
+    struct map hosts_to_leave;
+};
+
+static bool is_to_be_left(const struct spare_choice *spare_choice, int process) {
+    return map_find(&spare_choice->hosts_to_leave, process_map_host_of(process) | 1);
+}
+
+// They nap, so all are called before any answer is awaited. A successor may be in its set-up for
+// long, and is not called.
+static void call_spares(struct spare_choice *spare_choice) {
+    for (int process = 0; process < process_map_processes(); process++)
+        if (process_map_rank_of(process) == NO_RANK && !process_map_is_taken(process) &&
+            PMPI_Send(NULL, 0, MPI_BYTE, process, TAG_CALL, job.everyone) == MPI_SUCCESS)
+            BUFFER_PUSH(&spare_choice->candidates, struct candidate, process, ABSENT,
+                        {.other = NO_PROCESS, .is_shunned = is_to_be_left(spare_choice, process)});
+    BUFFER_EACH(&spare_choice->candidates, struct candidate, candidate)
+        if (PMPI_Recv(&candidate->fitness, 1, MPI_INT, candidate->process, TAG_HEALTH, job.everyone,
+                      &(MPI_Status){0}) != MPI_SUCCESS)
+            candidate->fitness = ABSENT;
+}
+
+// One on another host, if there is any.
+static struct candidate *choose_spare(struct spare_choice *spare_choice, int process) {
+    struct candidate *found = NULL;
+    BUFFER_EACH(&spare_choice->candidates, struct candidate, candidate) {
+        if (candidate->fitness != FIT || candidate->part.is_shunned ||
+            candidate->part.other != NO_PROCESS)
+            continue;
+        if (process_map_host_of(candidate->process) != process_map_host_of(process))
+            return candidate;
+        found = found ? found : candidate;
+    }
+    return found;
+}
+
+static void cast(struct spare_choice *spare_choice) {
+    int moving = 0, staying = 0;
+    for (int rank = 0; rank < job.size; rank++) {
+        struct plea plea = spare_choice->pleas[rank];
+        struct part *part = &spare_choice->parts[rank];
+        int process = process_map_process_of(rank);
+        *part = (struct part){rank, NO_PROCESS, .is_shunned = is_to_be_left(spare_choice, process)};
+        part->should_move = plea.wish != WISH_NONE || part->is_shunned;
+        struct candidate *spare =
+            part->should_move && !plea.has_spare ? choose_spare(spare_choice, process) : NULL;
+        if (spare) {
+            part->other = spare->process;
+            spare->part =
+                (struct part){rank, process, .was_slow = plea.wish == WISH_MOVE_FOR_SPEED};
+            process_map_take(spare->process);
+        }
+        moving += part->should_move && (spare || plea.has_spare);
+        staying += part->should_move && !spare && !plea.has_spare;
+    }
+    for (int rank = 0; rank < job.size; rank++) {
+        spare_choice->parts[rank].moving = moving;
+        spare_choice->parts[rank].staying = staying;
+    }
+}
+
+static void decide(struct spare_choice *spare_choice, uint64_t host) {
+    if (host)
+        map_insert(&spare_choice->hosts_to_leave, host | 1, NULL);
+    for (int rank = 0; rank < job.size; rank++)
+        if (spare_choice->pleas[rank].wish == WISH_LEAVE_HOST)
+            map_insert(&spare_choice->hosts_to_leave,
+                       process_map_host_of(process_map_process_of(rank)) | 1, NULL);
+    call_spares(spare_choice);
+    cast(spare_choice);
+    BUFFER_EACH(&spare_choice->candidates, struct candidate, candidate)
+        if (candidate->fitness != ABSENT)
+            PMPI_Send(&candidate->part, sizeof candidate->part, MPI_BYTE, candidate->process,
+                      TAG_PART, job.everyone);
+}
+
+bool spare_choice_make(enum wish wish, bool has_spare, uint64_t host, struct part *part) {
+    size_t count = job.rank == 0 ? (size_t)job.size : 0;
+    struct plea own = {(int)wish, has_spare}, *pleas = checked_calloc(count, sizeof own);
+    struct spare_choice spare_choice = {
+        pleas, checked_calloc(count, sizeof *part), {0}, MAP_OF(bool)};
+    bool done = PMPI_Gather(&own, sizeof own, MPI_BYTE, pleas, sizeof own, MPI_BYTE, 0,
+                            job.ranks) == MPI_SUCCESS;
+    if (done && job.rank == 0)
+        decide(&spare_choice, host);
+    done = done && PMPI_Scatter(spare_choice.parts, sizeof *part, MPI_BYTE, part, sizeof *part,
+                                MPI_BYTE, 0, job.ranks) == MPI_SUCCESS;
+    free(pleas);
+    free(spare_choice.parts);
+    buffer_release(&spare_choice.candidates);
+    map_release(&spare_choice.hosts_to_leave);
+    return done;
+}
+
+bool spare_choice_answer(struct part *part) {
+    int director = process_map_process_of(0), fitness = health_is_bad() ? UNFIT : FIT;
+    MPI_Status status;
+    if (PMPI_Recv(NULL, 0, MPI_BYTE, director, TAG_CALL, job.everyone, &status) != MPI_SUCCESS ||
+        PMPI_Send(&fitness, 1, MPI_INT, director, TAG_HEALTH, job.everyone) != MPI_SUCCESS ||
+        PMPI_Recv(part, sizeof *part, MPI_BYTE, director, TAG_PART, job.everyone, &status) !=
+            MPI_SUCCESS)
+        return false;
+    if (part->is_shunned)
+        health_shun();
+    return part->other != NO_PROCESS;
+}

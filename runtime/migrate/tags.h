@@ -1,0 +1,13 @@
+// The messages between ranks and spares, on job.everyone.
+#ifndef RESIL_MIGRATE_TAGS_H
+#define RESIL_MIGRATE_TAGS_H
+
+enum move_tag {
+    TAG_CALL = 1, // rank 0 asks a spare whether it is well
+    TAG_HEALTH,   // its answer
+    TAG_PART,     // rank 0 tells it what to do
+    TAG_CLONE,    // a rank's caches, to its successor
+    TAG_READY,    // that has run set-up; and again, when it has the last copy
+};
+
+#endif

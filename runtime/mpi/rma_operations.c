@@ -1,0 +1,92 @@
+#include "mpi/rma_operations.h"
+
+#include "mpi/datatypes.h"
+#include "mpi/errors.h"
+#include "mpi/recipes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char call[] = "a one-sided access";
+
+void orders_write(struct buffer *bytes, struct order order, MPI_Datatype type, struct reader data) {
+    static struct buffer recipe;
+    recipe.size = 0;
+    recipe_write(&recipe, real_type(type), NULL);
+    buffer_append(bytes, &order, sizeof order);
+    buffer_append_sized(bytes, recipe.data, recipe.size);
+    buffer_append_sized(bytes, data.at, data.left);
+}
+
+// This may run inside any MPI call, so it must not unwind.
+static void check(int error) {
+    if (error != MPI_SUCCESS)
+        errors_raise(MPI_ERRORS_ARE_FATAL, NULL, error, call);
+}
+
+static void unpack(struct reader packed, void *to, int count, MPI_Datatype type) {
+    if (packed.left)
+        check(PMPI_Unpack(packed.at, (int)packed.left, &(int){0}, to, count, type, MPI_COMM_SELF));
+}
+
+// Combines the packed data with what the window has, as two arrays of the type's one element.
+static void accumulate(struct reader packed, struct output target, MPI_Datatype element,
+                       MPI_Op op) {
+    int size;
+    MPI_Aint lower, extent;
+    PMPI_Type_size(element, &size);
+    PMPI_Type_get_extent(element, &lower, &extent);
+    int count = (int)(packed.left / (size_t)size);
+    char *given = checked_calloc(2 * (size_t)count, (size_t)extent), *own = given + count * extent;
+    struct buffer scratch = {0};
+    datatype_pack(&scratch, target, call);
+    unpack(packed, given, count, element);
+    unpack(reader_of(&scratch), own, count, element);
+    check(PMPI_Reduce_local(given, own, count, element, op));
+    scratch.size = 0;
+    datatype_pack(&scratch, output_of(own, count, element), call);
+    unpack(reader_of(&scratch), target.buffer, target.count, target.type);
+    buffer_release(&scratch);
+    free(given);
+}
+
+static void check_bounds(const struct window *window, const struct order *order,
+                         MPI_Datatype type) {
+    MPI_Aint lower, stride, first, extent;
+    PMPI_Type_get_extent(type, &lower, &stride);
+    PMPI_Type_get_true_extent(type, &first, &extent);
+    first += order->displacement * window->unit;
+    MPI_Aint end = first + (order->count - 1) * stride + extent;
+    struct block block;
+    bool fits = window->flavor == MPI_WIN_FLAVOR_DYNAMIC
+                    ? heap_find((char *)first, &block) && (char *)end <= block.start + block.size
+                    : first >= 0 && end <= window->size;
+    check(fits || !order->count ? MPI_SUCCESS : MPI_ERR_RMA_RANGE);
+}
+
+static void carry_out(const struct window *window, struct reader *orders, struct buffer *answers) {
+    const struct order *order = READER_TAKE(orders, struct order);
+    struct reader recipe = reader_take_sized(orders), data = reader_take_sized(orders);
+    MPI_Datatype element = recipe_element(recipe), type = recipe_build(&recipe);
+    PMPI_Type_commit(&type);
+    check_bounds(window, order, type);
+    uintptr_t start = (uintptr_t)window->base + (uintptr_t)(order->displacement * window->unit);
+    struct output target = output_of((void *)start, order->count, type);
+    if (order->wants_answer)
+        datatype_pack(answers, target, call);
+    MPI_Op op = PMPI_Op_f2c(order->op);
+    if (order->compares) {
+        data.left /= 2;
+        op = memcmp(target.buffer, data.at + data.left, data.left) == 0 ? MPI_REPLACE : MPI_NO_OP;
+    }
+    if (op == MPI_REPLACE)
+        unpack(data, target.buffer, target.count, type);
+    else if (op != MPI_NO_OP)
+        accumulate(data, target, element, op);
+    recipe_free_type(type);
+}
+
+void orders_carry_out(const struct window *window, struct reader orders, struct buffer *answers) {
+    while (orders.left)
+        carry_out(window, &orders, answers);
+}

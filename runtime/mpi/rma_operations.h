@@ -1,0 +1,21 @@
+// A one-sided access as bytes, and its effect at the target.
+#ifndef RESIL_MPI_RMA_OPERATIONS_H
+#define RESIL_MPI_RMA_OPERATIONS_H
+
+#include "mpi/windows.h"
+
+struct order {
+    MPI_Aint displacement;
+    int count;
+    MPI_Fint op;       // MPI_REPLACE for a put, MPI_NO_OP for a get
+    bool wants_answer; // what the window held before
+    bool compares;     // the data is the new value and then the expected one
+};
+
+// Appends the order, the recipe of the target's type, and the packed data.
+void orders_write(struct buffer *bytes, struct order order, MPI_Datatype type, struct reader data);
+
+// Appends the answers.
+void orders_carry_out(const struct window *window, struct reader orders, struct buffer *answers);
+
+#endif

@@ -1,0 +1,84 @@
+#include "state/type_map.h"
+
+#include "state/globals.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+// The types come first, and are written once.
+static struct buffer text;
+static size_t types_written, types_end;
+
+static void add_field(const char *field) {
+    buffer_append(&text, "\t", 1);
+    for (const char *at = field ? field : ""; *at; at++)
+        buffer_append(&text, *at == '\t' || *at == '\n' ? " " : at, 1);
+}
+
+static void add_shape(const struct type *type) {
+    buffer_append(&text, "\t", 1);
+    for (const char *at = type->shape ? type->shape : ""; *at;) {
+        size_t length = strcspn(at, "@");
+        buffer_append(&text, at, length);
+        at += length;
+        if (*at)
+            buffer_print(
+                &text, "@%" PRIuPTR,
+                (uintptr_t)type_of_unit(type->origin, (int)strtol(at + 1, (char **)&at, 10)));
+    }
+}
+
+static void add_types(void) {
+    text.size = types_end;
+    for (; types_written < BUFFER_COUNT(types_all(), struct type *); types_written++) {
+        const struct type *type = *BUFFER_AT(types_all(), const struct type *, types_written);
+        buffer_print(&text, "%ctype\t%" PRIuPTR "\t%u\t%zu\t%d\t%" PRIuPTR, TYPE_MAP_MARK,
+                     (uintptr_t)type, type->number, type->size, type->kind,
+                     (uintptr_t)type->target);
+        add_shape(type);
+        add_field(type->name);
+        buffer_append(&text, "\n", 1);
+    }
+    types_end = text.size;
+}
+
+static void add_variable(const char *kind, struct global variable, const char *scope,
+                         uint64_t hash) {
+    buffer_print(&text, "%c%s\t%" PRIuPTR "\t%zu\t%" PRIuPTR "\t%" PRIu64, TYPE_MAP_MARK, kind,
+                 (uintptr_t)variable.range.start, variable.range.size, (uintptr_t)variable.type,
+                 hash);
+    add_field(scope);
+    add_field(variable.name);
+    buffer_append(&text, "\n", 1);
+}
+
+static void add_root(const struct root *root, bool hashes_skipped) {
+    bool is_skipped = root->storage == RESIL_SKIPPED, is_proven = root->type == type_bytes;
+    bool is_hashed = hashes_skipped && is_skipped && !is_proven;
+    add_variable(is_skipped ? "skipped" : "local",
+                 (struct global){root->name, root->range, root->type},
+                 root->site ? root->site->function : NULL,
+                 is_hashed ? XXH3_64bits(root->range.start, root->range.size) : 0);
+}
+
+void type_map_write(struct landmarks landmarks, bool hashes_skipped) {
+    add_types();
+    for (size_t i = 0; i < module_count(); i++)
+        if (module_at(i)->loaded && module_is_saved(module_at(i)))
+            buffer_print(&text, "%cmodule\t%" PRIuPTR "\t%" PRIu32 "\n", TYPE_MAP_MARK,
+                         (uintptr_t)module_at(i)->image.start, module_at(i)->identity);
+    BUFFER_EACH(globals_declarations(), const struct declaration, declaration)
+        if (declaration->unit)
+            add_variable("global", declaration->global,
+                         declaration->scope ? declaration->scope : declaration->unit, 0);
+    BUFFER_EACH(landmarks.kept, const struct range, kept)
+        buffer_print(&text, "%ckept\t%" PRIuPTR "\n", TYPE_MAP_MARK, (uintptr_t)kept->start);
+    BUFFER_EACH(landmarks.roots, const struct root, root)
+        add_root(root, hashes_skipped);
+}
+
+struct reader type_map_text(void) {
+    return reader_of(&text);
+}

@@ -1,0 +1,160 @@
+#include "ulfm/open_mpi_fixes.h"
+
+#include "base/context.h"
+#include "base/map.h"
+#include "ulfm/team.h"
+#include "ulfm/ulfm.h"
+
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void ignore_signal(int number) {
+    (void)number;
+}
+
+typedef int help_function(const char *file, const char *topic, int has_header, ...);
+
+// Resil rebuilds topologies itself and opens files on one process, so Open MPI's warning that those
+// components are untested after a failure does not apply.
+static int show_other_help(const char *file, const char *topic, int has_header, ...) {
+    if (strncmp(topic, "module:untested:", strlen("module:untested:")) == 0)
+        return 0;
+    char *(*format)(const char *, const char *, int, va_list) =
+        dlsym(RTLD_DEFAULT, "opal_show_help_vstring");
+    va_list arguments;
+    va_start(arguments, has_header);
+    char *text = format(file, topic, has_header, arguments);
+    va_end(arguments);
+    if (text)
+        fputs(text, stderr);
+    free(text);
+    return 0;
+}
+
+void open_mpi_fixes_drop_false_warnings(void) {
+    help_function **hook = dlsym(RTLD_DEFAULT, "opal_show_help");
+    if (hook && dlsym(RTLD_DEFAULT, "opal_show_help_vstring"))
+        *hook = show_other_help;
+}
+
+void open_mpi_fixes_apply(void) {
+    // MPI_Finalize would wait for the dead.
+    setenv("OMPI_MCA_async_mpi_finalize", "1", 0);
+    // Emulated puts over TCP crash when their peer dies.
+    setenv("OMPI_MCA_btl_tcp_flags", "send,inplace,need-ack,need-csum,hetero-rdma", 0);
+    // These collectives add node by node, so a replacement on another node would change the
+    // rounding.
+    if (job.options.spares)
+        setenv("OMPI_MCA_coll_han_priority", "0", 0);
+    // A peer's address is otherwise fetched when it is first needed, which never ends if it is
+    // dead.
+    if (job.options.spares)
+        setenv("OMPI_MCA_mpi_add_procs_cutoff", "2147483647", 0);
+    // A write to a dead peer must fail, not kill. Unlike SIG_IGN, a handler does not outlive exec.
+    struct sigaction action;
+    if (sigaction(SIGPIPE, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+        sigaction(SIGPIPE, &(struct sigaction){.sa_handler = ignore_signal, .sa_flags = SA_RESTART},
+                  NULL);
+}
+
+// Open MPI ends and frees a request whose peer has died. If a last fragment of it then arrives, it
+// calls this handler, which ends the survivor. The failure has already been reported.
+// NOLINTNEXTLINE(readability-non-const-parameter): Open MPI's signature
+RESIL_EXPORT void ompi_mpi_errors_are_fatal_comm_handler(MPI_Comm *comm, int *error, ...) {
+    va_list arguments;
+    va_start(arguments, error);
+    const char *where = va_arg(arguments, const char *);
+    va_end(arguments);
+    if (comm || !where || !strstr(where, "error after request freed") || !job.started ||
+        !team_tolerates_faults())
+        NEXT(ompi_mpi_errors_are_fatal_comm_handler)(comm, error, where, NULL);
+}
+
+// The making of an intercommunicator or of a group's communicator waits for messages, and never
+// asks whether they have failed. So the last few are remembered, and asked after a failure. Open
+// MPI keeps the memory of old requests, and asking one that is complete does nothing. They are
+// forgotten once a communicator is made, since that memory then serves other requests.
+enum { MESSAGES_REMEMBERED = 8 };
+static MPI_Request makers_messages[MESSAGES_REMEMBERED];
+
+typedef int making_step(void *making);
+
+// Nor does it pass on the error, but tries again for ever.
+static int give_up_making(void *making) {
+    (void)making;
+    return ULFM_ERR_PROC_FAILED;
+}
+
+RESIL_EXPORT int ompi_comm_request_schedule_append(void *making, making_step *next_step,
+                                                   MPI_Request *requests, int count) {
+    static unsigned remembered;
+    for (int i = 0; i < count; i++)
+        makers_messages[remembered++ % MESSAGES_REMEMBERED] = requests[i];
+    if (team_has_news && !job.is_repairing && !job.finished && team_needs_repair())
+        next_step = give_up_making;
+    return NEXT(ompi_comm_request_schedule_append)(making, next_step, requests, count);
+}
+
+static bool (*end_if_failed)(MPI_Request);
+
+static int ask_makers_messages(void) {
+    for (int i = 0; i < MESSAGES_REMEMBERED && !job.finished; i++)
+        if (makers_messages[i])
+            end_if_failed(makers_messages[i]);
+    return 0;
+}
+
+static void start_asking(void) {
+    if (end_if_failed)
+        return;
+    int (*call_now_and_then)(int (*)(void)) = dlsym(RTLD_DEFAULT, "opal_progress_register_lp");
+    end_if_failed = dlsym(RTLD_DEFAULT, "ompi_request_is_failed_fn");
+    if (call_now_and_then && end_if_failed)
+        call_now_and_then(ask_makers_messages);
+}
+
+// When a process dies, Open MPI revokes the collectives of every communicator that holds it, and
+// crashes on one that is still being made and has none yet. The making fails anyway.
+static struct map comms_with_collectives = MAP_OF(bool);
+
+RESIL_EXPORT int mca_coll_base_comm_select(MPI_Comm comm) {
+    int error = NEXT(mca_coll_base_comm_select)(comm);
+    if (error)
+        return error;
+    map_insert(&comms_with_collectives, (uintptr_t)comm, NULL);
+    memset((void *)makers_messages, 0, sizeof makers_messages);
+    return error;
+}
+
+RESIL_EXPORT int mca_coll_base_comm_unselect(MPI_Comm comm) {
+    map_remove(&comms_with_collectives, (uintptr_t)comm);
+    return NEXT(mca_coll_base_comm_unselect)(comm);
+}
+
+RESIL_EXPORT bool ompi_comm_revoke_local(MPI_Comm comm, bool collectives_only) {
+    team_has_news = true;
+    start_asking();
+    // The table stays empty with a build of Open MPI that binds the two calls above itself.
+    if (comms_with_collectives.count && !map_find(&comms_with_collectives, (uintptr_t)comm))
+        return false;
+    return NEXT(ompi_comm_revoke_local)(comm, collectives_only);
+}
+
+// Without statuses this reports success for a request that had already failed, and Open MPI's own
+// collectives call it so. They would return with their buffers unwritten.
+RESIL_EXPORT int ompi_request_default_wait_all(size_t count, MPI_Request *requests,
+                                               MPI_Status *statuses) {
+    enum { FEW = 16 };
+    MPI_Status few[FEW],
+        *many = !statuses && count > FEW ? checked_calloc(count, sizeof *few) : NULL;
+    int error = NEXT(ompi_request_default_wait_all)(count, requests,
+                                                    statuses ? statuses
+                                                    : many   ? many
+                                                             : few);
+    free(many);
+    return error;
+}

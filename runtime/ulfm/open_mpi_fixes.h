@@ -1,0 +1,20 @@
+// What Open MPI 5 needs in order to outlive a kill.
+#ifndef RESIL_ULFM_OPEN_MPI_FIXES_H
+#define RESIL_ULFM_OPEN_MPI_FIXES_H
+
+#if RESIL_HAS_ULFM
+
+// Call it before MPI starts. The user's own settings win.
+void open_mpi_fixes_apply(void);
+
+// Call it once MPI has started, and has had its say about the transport.
+void open_mpi_fixes_drop_false_warnings(void);
+
+#else
+
+static inline void open_mpi_fixes_apply(void) {}
+static inline void open_mpi_fixes_drop_false_warnings(void) {}
+
+#endif
+
+#endif
