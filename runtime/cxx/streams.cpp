@@ -20,6 +20,8 @@ std::array<std::ios *, 4> standard_streams() {
 void streams_flush() {
     std::cout.flush();
     std::clog.flush();
+    std::wcout.flush();
+    std::wclog.flush();
 }
 
 void streams_get_formats(stream_formats *formats) {

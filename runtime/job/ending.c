@@ -5,6 +5,7 @@
 #include "base/report.h"
 #include "checkpoint/files/directory.h"
 #include "checkpoint/files/file_rollback.h"
+#include "cxx/streams.h"
 #include "files/inputs.h"
 #include "files/mute.h"
 #include "job/events.h"
@@ -15,7 +16,9 @@
 #include "migrate/successor.h"
 #include "monitor/roster.h"
 #include "monitor/watches.h"
+#include "state/modules.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <limits.h>
 #include <signal.h>
@@ -78,6 +81,32 @@ void ending_watch_status(void) {
     on_exit(note_status, NULL);
 }
 
+// Nothing of the program's runs after this.
+static void note_exit(void) {
+    static atomic_flag is_noted = ATOMIC_FLAG_INIT;
+    fflush(NULL);
+    if (atomic_flag_test_and_set(&is_noted))
+        return;
+    directory_guard_write();
+    if ((exit_status & UCHAR_MAX) == 0)
+        exits_count_success();
+    directory_close();
+    record(RECORD_EXITED, exit_status);
+}
+
+// The executable's exit handlers have run by now, and the compiler's own destructor does nothing
+// more. A library's statics are still to be destroyed.
+static bool may_have_destructors(void) {
+    modules_refresh();
+    for (size_t i = 1; i < module_count(); i++) {
+        const struct module *module = module_at(i);
+        if (module->loaded && module->class != MODULE_SYSTEM && !strstr(module->name, "libstdc++"))
+            return true;
+    }
+    return module_dynamic_value(module_at(0), DT_FINI_ARRAYSZ) > sizeof(void *);
+}
+
+// Stopping MPI takes long. A death meanwhile fails the job only if destructors are then lost.
 void ending_close(void) {
     IN_RUNTIME;
     if (!job.finalized || is_closed || getpid() != own_pid)
@@ -86,17 +115,12 @@ void ending_close(void) {
     fflush(NULL);
     record(RECORD_CLOSING, exit_status);
     is_closed = true;
+    if (!may_have_destructors()) {
+        streams_flush();
+        watches_stop();
+        note_exit();
+    }
     job_stop();
-}
-
-// Nothing of the program's runs after this.
-static void note_exit(void) {
-    fflush(NULL);
-    directory_guard_write();
-    if ((exit_status & UCHAR_MAX) == 0)
-        exits_count_success();
-    directory_close();
-    record(RECORD_EXITED, exit_status);
 }
 
 void ending_exit_now(void) {
