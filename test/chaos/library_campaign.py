@@ -133,6 +133,7 @@ def try_once(name, level, seed, work, expected):
         job = subprocess.Popen(
             command,
             cwd=home / "files",
+            env={**os.environ, "SIGN_OF_KILL": str(home / "killed")},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=errors,
@@ -142,6 +143,7 @@ def try_once(name, level, seed, work, expected):
     try:
         chance = random.Random(f"{name} {level} {seed}")
         was_inside = kill(job, home / "events", level, program.libraries, chance)
+        (home / "killed").touch()
         with contextlib.suppress(subprocess.TimeoutExpired):
             output = job.communicate(timeout=PATIENCE_SECONDS)[0]
     finally:

@@ -3,6 +3,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { STEPS = 60 };
 
@@ -29,8 +30,16 @@ static inline const char *own_file(const char *ending) {
     return name;
 }
 
+// However late the campaign's kill comes, the job must still be there.
+static inline void await_kill(void) {
+    const char *sign = getenv("SIGN_OF_KILL");
+    while (sign && access(sign, F_OK) != 0)
+        usleep(1000);
+}
+
 static inline void print_result(const void *bytes, size_t size) {
     uint64_t hash = 0;
+    await_kill();
     for (size_t i = 0; i < size; i++)
         hash = hash * 1000003 + ((const unsigned char *)bytes)[i];
     printf("result %d %016lx\n", own_rank(), hash);
