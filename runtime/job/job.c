@@ -210,6 +210,7 @@ void job_start(int *argc, char ***argv, int thread_level) {
     module_classes_begin_mpi();
     job.is_starting_mpi = true;
     start_mpi(argc, argv, thread_level);
+    open_mpi_fixes_order_cleanup();
     module_classes_end_mpi();
     job.is_starting_mpi = false;
     PMPI_Comm_size(MPI_COMM_WORLD, &processes);

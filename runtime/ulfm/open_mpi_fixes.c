@@ -6,11 +6,16 @@
 #include "ulfm/ulfm.h"
 
 #include <dlfcn.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char segment_folder[64];
 
 static void ignore_signal(int number) {
     (void)number;
@@ -41,7 +46,35 @@ void open_mpi_fixes_drop_false_warnings(void) {
         *hook = show_other_help;
 }
 
+// Open MPI names its shared memory by a 16-bit hash of the job's name, so two jobs on a host may
+// get each other's messages. No two servers on a host have one address.
+static void keep_segments_apart(void) {
+    const char *server = getenv("PMIX_SERVER_URI4"), *name = getenv("PMIX_NAMESPACE");
+    if (!server || !name)
+        return;
+    snprintf(segment_folder, sizeof segment_folder, "/dev/shm/resil-mpi-%016" PRIx64,
+             hash_mix(hash_mix(hash_text(server), hash_text(name)), geteuid()));
+    mkdir(segment_folder, 0700);
+    struct stat status;
+    if (lstat(segment_folder, &status) || !S_ISDIR(status.st_mode) || status.st_uid != geteuid()) {
+        *segment_folder = '\0';
+        return;
+    }
+    setenv("OMPI_MCA_btl_sm_backing_directory", segment_folder, 0);
+    setenv("OMPI_MCA_osc_sm_backing_directory", segment_folder, 0);
+    setenv("OMPI_MCA_osc_rdma_backing_directory", segment_folder, 0);
+    setenv("OMPI_MCA_osc_ucx_backing_directory", segment_folder, 0);
+}
+
+void open_mpi_fixes_order_cleanup(void) {
+    int (*order)(char *path, bool is_directory, bool is_spared, bool is_for_job) =
+        dlsym(RTLD_DEFAULT, "opal_pmix_register_cleanup");
+    if (order && *segment_folder)
+        order(segment_folder, true, false, true);
+}
+
 void open_mpi_fixes_apply(void) {
+    keep_segments_apart();
     // MPI_Finalize would wait for the dead.
     setenv("OMPI_MCA_async_mpi_finalize", "1", 0);
     // Emulated puts over TCP crash when their peer dies.

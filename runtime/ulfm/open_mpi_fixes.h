@@ -7,12 +7,16 @@
 // Call it before MPI starts. The user's own settings win.
 void open_mpi_fixes_apply(void);
 
+// Call it once MPI has started. The launcher then removes the job's shared memory at any end.
+void open_mpi_fixes_order_cleanup(void);
+
 // Call it once MPI has started, and has had its say about the transport.
 void open_mpi_fixes_drop_false_warnings(void);
 
 #else
 
 static inline void open_mpi_fixes_apply(void) {}
+static inline void open_mpi_fixes_order_cleanup(void) {}
 static inline void open_mpi_fixes_drop_false_warnings(void) {}
 
 #endif
