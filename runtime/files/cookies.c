@@ -1,16 +1,13 @@
 #include "files/cookies.h"
 
 #include "base/context.h"
+#include "base/sizes.h"
 #include "state/slots.h"
 
 #include <errno.h>
 #include <string.h>
 
 static FAST_THREAD_LOCAL bool is_discarding;
-
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
 
 static void publish(const struct cookie *cookie) {
     *cookie->text_out = cookie->bytes;

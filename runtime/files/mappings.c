@@ -1,6 +1,7 @@
 #include "files/mappings.h"
 
 #include "base/context.h"
+#include "base/sizes.h"
 #include "files/copy.h"
 #include "files/saved_files.h"
 #include "files/touches.h"
@@ -44,7 +45,7 @@ static struct buffer mappings;
 
 static size_t in_pages(size_t size) {
     size_t page = (size_t)getpagesize();
-    return (size + page - 1) / page * page;
+    return round_up(size, page);
 }
 
 static struct range range_of(const struct mapping *mapping) {

@@ -1,5 +1,6 @@
 #include "libc/allocation.h"
 
+#include "base/sizes.h"
 #include "job/callers.h"
 #include "state/foreign.h"
 #include "state/newest.h"
@@ -107,7 +108,7 @@ RESIL_EXPORT void *valloc(size_t size) {
 }
 
 RESIL_EXPORT void *pvalloc(size_t size) {
-    size_t page = (size_t)getpagesize(), rounded = (size + page - 1) / page * page;
+    size_t page = (size_t)getpagesize(), rounded = round_up(size, page);
     ALLOCATING_FOR(CALLER); // the instrumenter does not redirect it
     return allocate_aligned(page, rounded < size ? SIZE_MAX : rounded, CALLER);
 }

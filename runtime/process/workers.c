@@ -1,5 +1,6 @@
 #include "process/workers.h"
 
+#include "base/sizes.h"
 #include "base/thread.h"
 #include "job/job.h"
 #include "process/worker_table.h"
@@ -199,7 +200,7 @@ static size_t size_of_placed_stack(const pthread_attr_t *attributes) {
     if (!modules_save_all || (uintptr_t)start + size)
         return 0;
     pthread_attr_getstacksize(attributes, &size);
-    return size < STACK_SPAN - page ? (size + page - 1) / page * page : 0;
+    return size < STACK_SPAN - page ? round_up(size, page) : 0;
 }
 
 int workers_create(pthread_t *id, const pthread_attr_t *attributes, void *(*routine)(void *),

@@ -1,5 +1,6 @@
 #include "state/anonymous.h"
 
+#include "base/sizes.h"
 #include "base/thread.h"
 #include "state/areas.h"
 
@@ -24,10 +25,6 @@ struct segment {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct buffer segments; // by address
 static struct buffer touched;
-
-static size_t round_up(size_t size, size_t unit) {
-    return (size + unit - 1) / unit * unit;
-}
 
 static struct range in_pages(struct range range) {
     return (struct range){range.start, round_up(range.size, (size_t)getpagesize())};

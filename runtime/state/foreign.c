@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "base/map.h"
+#include "base/sizes.h"
 
 #include <link.h>
 #include <pthread.h>
@@ -74,7 +75,7 @@ static void add_part(struct foreign_block block, char *start, const char *end) {
 void foreign_change_access(struct range range, enum foreign_access access) {
     struct buffer overlapping = {0};
     size_t cursor = 0, page = (size_t)getpagesize();
-    range.size = (range.size + page - 1) / page * page;
+    range.size = round_up(range.size, page);
     acquire();
     for (struct foreign_block *block; (block = map_next(&blocks, &cursor));)
         if (range_holds(block->range, range.start) || range_holds(range, block->range.start))

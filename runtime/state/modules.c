@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "base/map.h"
+#include "base/sizes.h"
 #include "state/module_classes.h"
 
 #include <dlfcn.h>
@@ -178,18 +179,14 @@ bool module_has_read_only(const void *address) {
     return false;
 }
 
-static size_t padded(size_t size, size_t alignment) {
-    return (size + alignment - 1) / alignment * alignment;
-}
-
 static uint64_t find_build_id(const char *notes, const ElfW(Phdr) * segment) {
     size_t alignment = segment->p_align == 8 ? 8 : 4;
     for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= segment->p_memsz;) {
         const ElfW(Nhdr) *note = (const void *)(notes + at);
-        size_t content = padded(at + sizeof *note + note->n_namesz, alignment);
+        size_t content = round_up(at + sizeof *note + note->n_namesz, alignment);
         if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof ELF_NOTE_GNU)
             return XXH3_64bits(notes + content, note->n_descsz);
-        at = padded(content + note->n_descsz, alignment);
+        at = round_up(content + note->n_descsz, alignment);
     }
     return 0;
 }

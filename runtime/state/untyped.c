@@ -1,5 +1,6 @@
 #include "state/untyped.h"
 
+#include "base/sizes.h"
 #include "base/thread.h"
 #include "state/globals.h"
 #include "state/heap.h"
@@ -37,10 +38,6 @@ static struct variables {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct buffer excluded, system_copies;
 static const char zeros[CHUNK];
-
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
 
 // Pages of zeros stay untouched, and so take no memory.
 static char *copy_sparsely(const char *bytes, size_t size) {

@@ -3,22 +3,12 @@
 #ifndef COUPLING_H
 #define COUPLING_H
 
+#include "world.h"
+
 #include <mpi.h>
 #include <stdio.h>
 
 enum { STEPS = 20 };
-
-static inline int own_rank(void) {
-    int rank;
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    return rank;
-}
-
-static inline int rank_count(void) {
-    int size;
-    MPI_Comm_size(MPI_COMM_WORLD, &size);
-    return size;
-}
 
 static inline double couple(double value) {
     int rank = own_rank(), size = rank_count();

@@ -1,4 +1,6 @@
 // What the programs of library_campaign.py share.
+#include "../../../support/world.h"
+
 #include <mpi.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -6,18 +8,6 @@
 #include <unistd.h>
 
 enum { STEPS = 60 };
-
-static inline int own_rank(void) {
-    int rank;
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    return rank;
-}
-
-static inline int rank_count(void) {
-    int size;
-    MPI_Comm_size(MPI_COMM_WORLD, &size);
-    return size;
-}
 
 static inline double mean(double value) {
     MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
