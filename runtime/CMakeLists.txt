@@ -32,47 +32,49 @@ add_library(resil SHARED ${core_sources}
   checkpoint/cadence.c checkpoint/checkpoint.c checkpoint/meetings.c checkpoint/preemption.c
   checkpoint/rounds.c checkpoint/saving.c checkpoint/schedule.c checkpoint/snapshots.c
   checkpoint/stopping.c checkpoint/wakeup.c
-  checkpoint/files/directory.c checkpoint/files/fetching.c checkpoint/files/file_rollback.c
-  checkpoint/files/flush.c checkpoint/files/removed_files.c checkpoint/files/strangers.c
+  checkpoint/files/directory.c checkpoint/files/exits.c checkpoint/files/fetching.c
+  checkpoint/files/file_rollback.c checkpoint/files/flush.c checkpoint/files/outside_changes.c
+  checkpoint/files/removed_files.c
   checkpoint/redundancy/bulk.c checkpoint/redundancy/mirror.c checkpoint/redundancy/parity.c
-  checkpoint/redundancy/rebuild.c checkpoint/redundancy/transfer.c
-  cxx/new.cpp cxx/unwinding.cpp
-  entry/entry.c entry/fixed_addresses.c entry/iterate.c entry/loop.c entry/parallel_loop.c
-  entry/units.c
-  job/callers.c job/crashes.c job/ending.c job/events.c job/exits.c job/job.c job/kills.c
-  job/launcher.c job/nodes.c job/output.c job/placement.c job/process_map.c job/record.c
-  job/watchdog.c
-  libc/allocation.c libc/answers.c libc/chance.c libc/changes.c libc/file_calls.c libc/functions.c
-  libc/imports.c libc/listings.c libc/mappings.c libc/open.c libc/opening.c libc/polls.c
-  libc/processes.c libc/program_heap.c libc/refusals.c libc/results.c libc/scanf.c
-  libc/set_up_reads.c libc/status.c libc/stdio.c libc/stdio_hooks.c libc/stubs.c libc/syscall.c
-  libc/temporaries.c libc/threads.c libc/ticks.c libc/time.c libc/transfer.c libc/waits.c
-  libc/walks.c
+  checkpoint/redundancy/redundancy.c checkpoint/redundancy/transfer.c
+  cxx/unwinding.cpp
+  entry/entry.c entry/fixed_addresses.c entry/iterate.c entry/launch.c entry/loop.c
+  entry/parallel_loop.c entry/units.c
+  job/callers.c job/ending.c job/events.c job/job.c job/kills.c job/launcher.c job/output.c
+  job/placement.c job/record.c job/roster.c job/settings.c job/watchdog.c
+  libc/allocation.c libc/chance.c libc/changes.c libc/file_calls.c libc/functions.c libc/imports.c
+  libc/listings.c libc/mappings.c libc/new.cpp libc/open.c libc/opening.c libc/polls.c
+  libc/processes.c libc/refusals.c libc/results.c libc/scanf.c libc/set_up_reads.c libc/status.c
+  libc/stdio.c libc/stdio_hooks.c libc/stubs.c libc/syscall.c libc/temporaries.c libc/threads.c
+  libc/time.c libc/transfer.c libc/waits.c libc/walks.c
+  lifecycle/finish.c lifecycle/session.c lifecycle/start.c
   message_log/catch_up.c message_log/choices.c message_log/determinants.c message_log/level.c
-  message_log/local.c message_log/local_vote.c message_log/logged_collectives.c
-  message_log/message_log.c message_log/pressure.c message_log/receipts.c message_log/redo.c
+  message_log/local_recovery.c message_log/local_vote.c message_log/logged_collectives.c
+  message_log/message_log.c message_log/participant.c message_log/receipts.c message_log/redo.c
   message_log/results.c message_log/traffic.c
   migrate/clone.c migrate/evacuation.c migrate/spare_choice.c migrate/successor.c
   monitor/fencing.c monitor/health.c monitor/orders.c monitor/pace.c monitor/peers.c
-  monitor/roster.c monitor/watches.c
+  monitor/watches.c
   mpi/addresses.c mpi/attributes.c mpi/call.c mpi/collectives.c mpi/comms.c mpi/completion.c
   mpi/datatypes.c mpi/derive.c mpi/errors.c mpi/exchange.c mpi/fence.c mpi/groups.c mpi/info.c
   mpi/io.c mpi/io_access.c mpi/locks.c mpi/messages.c mpi/numbers.c mpi/payload.c mpi/probes.c
-  mpi/recipes.c mpi/reductions.c mpi/requests.c mpi/rma_operations.c mpi/session.c mpi/topologies.c
-  mpi/transit.c mpi/unchanged.c mpi/unprotected.c mpi/windows.c
+  mpi/recipes.c mpi/reductions.c mpi/requests.c mpi/rma_operations.c mpi/topologies.c mpi/transit.c
+  mpi/unchanged.c mpi/unprotected.c mpi/windows.c
   process/arguments.c process/conversions.c process/cxx_library.cpp process/cxx_streams.c
-  process/environment.c process/exit_handlers.c process/getopt.c process/hidden_variables.c
-  process/libraries.c process/limits.c process/load_area.c process/locale.c process/pointer.c
-  process/process.c process/results.c process/saved_workers.c process/signals.c process/team_data.c
-  process/thread_data.c process/thread_keys.c process/thread_state.c process/timers.c
-  process/workers.c
-  reconfigure/block_names.c reconfigure/changes.c reconfigure/initial.c reconfigure/portions.c
-  reconfigure/reconfigure.c reconfigure/set_up_files.c reconfigure/values.c
-  recovery/callbacks.c recovery/recovery.c recovery/repair.c recovery/resume.c
-  recovery/unwind_tables.c
-  replay/frames.c replay/protect.c replay/routes.c
-  state/type_map.c
-  ulfm/team.c)
+  process/deadline.c process/environment.c process/exit_handlers.c process/getopt.c
+  process/hidden_variables.c process/libraries.c process/limits.c process/load_area.c
+  process/locale.c process/pointer.c process/process.c process/results.c process/saved_workers.c
+  process/signals.c process/team_data.c process/thread_data.c process/thread_keys.c
+  process/thread_state.c process/timers.c process/workers.c
+  reconfigure/block_names.c reconfigure/changes.c reconfigure/reconfigure.c
+  reconfigure/set_up_files.c
+  recovery/announce.c recovery/callbacks.c recovery/crashes.c recovery/hand_over.c
+  recovery/protocol.c recovery/rebuild.c recovery/repair.c recovery/resume.c recovery/rollback.c
+  recovery/shutdown.c recovery/unwind_tables.c
+  replay/answers.c replay/frames.c replay/initial.c replay/mode.c replay/portions.c replay/protect.c
+  replay/routes.c replay/values.c
+  state/program_heap.c state/ticks.c state/type_map.c
+  ulfm/process_map.c ulfm/team.c)
 if(RESIL_HAS_ULFM)
   target_sources(resil PRIVATE ulfm/open_mpi_fixes.c)
 endif()

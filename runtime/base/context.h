@@ -50,6 +50,10 @@ void *context_next_symbol(const char *name, void **cache);
                                           : context_next_symbol(#name, &next_symbol));             \
     }))
 
+// Another name of a function that this file defines, as the C library has for large files.
+#define ALSO_NAMED(other, name)                                                                    \
+    __asm__(".globl " #other "\n.type " #other ", %function\n.set " #other ", " #name)
+
 // Null in a program without OpenMP.
 extern int omp_get_level(void) __attribute__((weak));
 

@@ -85,7 +85,7 @@ void report_warning(bool aloud, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    report_text_event("warning", text);
+    report_text_event(EVENT_WARNING, text);
     if (aloud)
         report_say("%s", text);
 }
@@ -102,7 +102,7 @@ void report_fatal(const char *format, ...) {
     _exit(1);
 }
 
-void report_event(const char *name, const char *format, ...) {
+void report_event(enum event event, const char *format, ...) {
     void (*sink)(const char *line) = event_sink;
     if (!sink)
         return;
@@ -115,12 +115,12 @@ void report_event(const char *name, const char *format, ...) {
     double seconds = context_now() - start_time;
     char line[LINE_LIMIT];
     snprintf(line, sizeof line,
-             "{\"event\":\"%s\",\"time\":" SECONDS_FORMAT ",\"rank\":%d,\"pid\":%d,%s}\n", name,
-             IN_PARTS(seconds), own_rank, (int)getpid(), members);
+             "{\"event\":\"%s\",\"time\":" SECONDS_FORMAT ",\"rank\":%d,\"pid\":%d,%s}\n",
+             event_name(event), IN_PARTS(seconds), own_rank, (int)getpid(), members);
     sink(line);
 }
 
-void report_text_as(const char *name, const char *others, const char *member, const char *text) {
+void report_text_as(enum event event, const char *others, const char *member, const char *text) {
     char escaped[LINE_LIMIT - 512];
     size_t used = 0;
     for (const unsigned char *at = (const unsigned char *)text; *at && used + 8 < sizeof escaped;) {
@@ -134,5 +134,5 @@ void report_text_as(const char *name, const char *others, const char *member, co
             used += (size_t)snprintf(escaped + used, 8, "\\u%04x", *at++);
         }
     }
-    report_event(name, "%s\"%s\":\"%.*s\"", others, member, (int)used, escaped);
+    report_event(event, "%s\"%s\":\"%.*s\"", others, member, (int)used, escaped);
 }

@@ -2,6 +2,8 @@
 #ifndef RESIL_BASE_REPORT_H
 #define RESIL_BASE_REPORT_H
 
+#include "options/events.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -43,12 +45,12 @@ __attribute__((noreturn)) void report_fatal(const char *format, ...) PRINTF_LIKE
 void report_warning(bool aloud, const char *format, ...) PRINTF_LIKE(2);
 
 // Appends one JSON line. `format` gives the members that follow event, time, rank and pid.
-void report_event(const char *name, const char *format, ...) PRINTF_LIKE(2);
+void report_event(enum event event, const char *format, ...) PRINTF_LIKE(2);
 // The same, with one more member, which is escaped. Each of the `others` ends with a comma.
-void report_text_as(const char *name, const char *others, const char *member, const char *text);
+void report_text_as(enum event event, const char *others, const char *member, const char *text);
 
-static inline void report_text_event(const char *name, const char *text) {
-    report_text_as(name, "", "text", text);
+static inline void report_text_event(enum event event, const char *text) {
+    report_text_as(event, "", "text", text);
 }
 
 #endif

@@ -8,6 +8,8 @@
 
 #include <math.h>
 
+double cadence_set_up_start;
+
 enum { ROUNDS_PER_INTERVAL = 8 };
 // A host's warning makes checkpoints this many times as frequent.
 enum { HASTE = 4 };
@@ -44,11 +46,11 @@ static bool files_have_own(void) {
 
 void cadence_choose(const struct resil_site *site) {
     if (directory.is_used)
-        cadences[TO_FILES].interval = job.options.file_every;
+        cadences[TO_FILES].interval = settings.file_every;
     // Only a spare has a use for a checkpoint that stays in memory.
-    if (job.options.spares || !files_have_own())
+    if (settings.spares || !files_have_own())
         cadences[TO_MEMORY].interval =
-            job.options.every.kind != INTERVAL_UNSET ? job.options.every : interval_of_clause(site);
+            settings.every.kind != INTERVAL_UNSET ? settings.every : interval_of_clause(site);
 }
 
 static bool is_timed(const struct cadence *cadence) {
@@ -77,13 +79,13 @@ static double cost_of(enum cadence_kind kind) {
 }
 
 static double failure_rate(void) {
-    return 1 / daly_mtbf(job.options.mtbf, job.options.spares - job.spares,
-                         context_now() - job.start_time);
+    return 1 / daly_mtbf(settings.mtbf, settings.spares - job.spares,
+                         context_now() - cadence_set_up_start);
 }
 
 // Files of their own serve only the failures that no spare repairs.
 static double target_of(const struct cadence *cadence, double cost, double rate) {
-    double mtbf = cadence == &cadences[TO_FILES] ? job.options.mtbf : 1 / rate;
+    double mtbf = cadence == &cadences[TO_FILES] ? settings.mtbf : 1 / rate;
     double seconds = cadence->interval.kind == INTERVAL_SECONDS ? cadence->interval.seconds
                                                                 : daly_interval(cost, mtbf);
     return seconds / (double)haste;

@@ -27,4 +27,7 @@ uint64_t cadence_last(enum cadence_kind kind);
 // A meeting that this rank did not wait for has turned out to be at `iteration`.
 void cadence_catch_up(uint64_t iteration);
 
+// When the program's set-up began, or began again.
+extern double cadence_set_up_start;
+
 #endif

@@ -1,10 +1,12 @@
 #include "checkpoint/checkpoint.h"
 
 #include "base/context.h"
+#include "checkpoint/cadence.h"
 #include "checkpoint/files/file_rollback.h"
 #include "checkpoint/files/flush.h"
 #include "checkpoint/files/removed_files.h"
 #include "checkpoint/meetings.h"
+#include "checkpoint/participant.h"
 #include "checkpoint/redundancy/bulk.h"
 #include "checkpoint/redundancy/transfer.h"
 #include "checkpoint/saving.h"
@@ -15,25 +17,24 @@
 #include "files/undo_log.h"
 #include "job/kills.h"
 #include "job/output.h"
-#include "job/process_map.h"
 #include "job/record.h"
-#include "message_log/level.h"
-#include "message_log/local.h"
-#include "migrate/clone.h"
-#include "migrate/evacuation.h"
-#include "monitor/orders.h"
 #include "mpi/comms.h"
+#include "mpi/hooks.h"
 #include "mpi/transit.h"
 #include "state/image_layout.h"
 #include "state/layout.h"
 #include "state/obstacles.h"
 #include "state/providers.h"
 #include "state/type_map.h"
+#include "store/cache.h"
+#include "ulfm/process_map.h"
 #include "ulfm/team.h"
 
 #include <limits.h>
 
 _Static_assert(sizeof(struct checkpoint_header) == CHECKPOINT_HEADER_SIZE, "the format says so");
+
+const struct participant *const *participants;
 
 static bool warned, told_of_guess;
 static enum transfer mode;
@@ -68,9 +69,9 @@ const struct findings *checkpoint_examine(const struct resil_loop *loop,
     obstacles_check(problem);
     providers_audit(problem);
     // With no instrumenter, the program itself answers for all that it does not protect.
-    if (job.has_units)
+    if (executable.has_units)
         foreign_check_audit(&anchors->audit, problem);
-    if (!job.has_units && requests_first())
+    if (!executable.has_units && requests_first())
         problem_set(
             problem,
             "%s: a request of %s is pending between two steps; complete it in the step that "
@@ -79,51 +80,48 @@ const struct findings *checkpoint_examine(const struct resil_loop *loop,
     return &findings;
 }
 
-static bool elect_speaker(bool has_news, bool *elected) {
-    int lowest = has_news ? job.rank : INT_MAX;
-    if (PMPI_Allreduce(MPI_IN_PLACE, &lowest, 1, MPI_INT, MPI_MIN, job.ranks) != MPI_SUCCESS)
-        return false;
-    *elected = lowest == job.rank;
-    return true;
-}
-
 static void warn_of_skip(const char *reason) {
     report_warning(!warned, "no checkpoint at iteration %llu, nor while this lasts: %s",
                    (unsigned long long)schedule_iteration(), reason);
 }
 
 static bool refuse(const struct problem *problem) {
-    bool elected;
-    if (!elect_speaker(problem_found(problem), &elected))
+    int speaker;
+    if (!team_elect(problem_found(problem) ? 0 : NO_CLAIM, &speaker))
         return false;
-    if (elected && !job.epoch)
+    if (speaker == job.rank && !caches.epoch)
         report_fatal("%s", problem->text);
-    if (elected)
+    if (speaker == job.rank)
         warn_of_skip(problem->text);
     warned = true;
     // No rank runs on while the speaker ends the job.
-    return job.epoch || PMPI_Barrier(job.ranks) == MPI_SUCCESS;
+    return caches.epoch || PMPI_Barrier(team.ranks) == MPI_SUCCESS;
 }
 
 static bool tell_of_guess(const struct problem *guess) {
-    bool elected;
-    if (!elect_speaker(problem_found(guess), &elected))
+    int speaker;
+    if (!team_elect(problem_found(guess) ? 0 : NO_CLAIM, &speaker))
         return false;
-    if (elected)
+    if (speaker == job.rank)
         report_say("%s has no clear type, so what looks like a pointer in it is taken for one",
                    guess->text);
     told_of_guess = true;
     return true;
 }
 
+void checkpoint_await_readers(void) {
+    flush_await(&caches.own.log);
+    TELL_PARTICIPANTS(release_caches);
+}
+
 static struct outgoing save(const struct resil_loop *loop, const struct buffer *roots,
                             const struct findings *findings, const struct tally *ballot) {
     static struct draft image;
-    size_t log_size = job.own.log.size;
+    size_t log_size = caches.own.log.size;
     routes_log_input();
     // A repair cuts the log back, and only a rank that goes back reads it anew.
-    if (job.own.log.size != log_size)
-        local_forgo("the failure came while a checkpoint was being committed");
+    if (caches.own.log.size != log_size)
+        logger->forgo("the failure came while a checkpoint was being committed");
 
     kills_at(POINT_SAVE);
     const struct route *route = route_at(loop->route);
@@ -131,14 +129,14 @@ static struct outgoing save(const struct resil_loop *loop, const struct buffer *
     BUFFER_PUSH(&image.bytes, struct checkpoint_header,
                 schedule_position(ballot->iteration, ballot->wants_file), route->leg);
     image_draft(&image, roots, &route->anchors, findings);
-    output_mark(job.rank, job.epoch + 1);
+    output_mark(job.rank, caches.epoch + 1);
     return mode == TRANSFER_LEAN ? saving_promise(&image) : saving_copy(&image);
 }
 
 // The program's memory has stood for the new image so far. The old one is not needed once every
 // rank has done its part.
 static bool overwrite_last(void) {
-    if (PMPI_Barrier(job.ranks) != MPI_SUCCESS)
+    if (PMPI_Barrier(team.ranks) != MPI_SUCCESS)
         return false;
     kills_at(POINT_OVERWRITE);
     is_torn = !saving_keep_promise();
@@ -148,17 +146,12 @@ static bool overwrite_last(void) {
 static bool commit(const struct resil_loop *loop, const struct buffer *roots,
                    const struct findings *findings, const struct tally *ballot) {
     bool files = flush_is_possible() && (ballot->wants_file || ballot->wants_stop);
-    bool is_for_move = evacuation_begins(ballot) || evacuation_switches(ballot);
-    mode =
-        transfer_choose(ballot, files || is_for_move || frames_site_of(loop)->kind == RESIL_REGION);
-    clone_await();
-    // The process that is to leave may be writing.
-    if (evacuation_switches(ballot) && !flush_finish(&(uint64_t){0}))
-        return false;
+    mode = transfer_choose(ballot, files || frames_site_of(loop)->kind == RESIL_REGION);
+    TELL_PARTICIPANTS(release_caches);
     if (!transfer_settle() || (files && !flush_make_room(ballot->wants_stop)))
         return false;
     double start = context_now();
-    uint64_t epoch = job.epoch + 1;
+    uint64_t epoch = caches.epoch + 1;
     struct outgoing outgoing = save(loop, roots, findings, ballot);
     double seconds_to_save = context_now() - start;
     if (files)
@@ -166,7 +159,7 @@ static bool commit(const struct resil_loop *loop, const struct buffer *roots,
 
     kills_at(POINT_SEND);
     if (!transfer_send(outgoing, mode) || (mode == TRANSFER_LEAN && !overwrite_last()) ||
-        (files && !flush_prepare(cache_find(&job.own, epoch), cache_find(&job.held, epoch),
+        (files && !flush_prepare(cache_find(&caches.own, epoch), cache_find(&caches.held, epoch),
                                  ballot->iteration)))
         return false;
 
@@ -174,11 +167,11 @@ static bool commit(const struct resil_loop *loop, const struct buffer *roots,
     struct {
         int64_t is_torn, time;
     } greatest = {is_torn, undo_log_time()};
-    if (PMPI_Allreduce(MPI_IN_PLACE, &greatest, 2, MPI_INT64_T, MPI_MAX, job.ranks) != MPI_SUCCESS)
+    if (PMPI_Allreduce(MPI_IN_PLACE, &greatest, 2, MPI_INT64_T, MPI_MAX, team.ranks) != MPI_SUCCESS)
         return false;
     is_torn = greatest.is_torn;
     undo_log_hear_time(greatest.time);
-    job.epoch = epoch;
+    caches.epoch = epoch;
     if (files)
         flush_start();
     if (mode == TRANSFER_OVERLAP) {
@@ -187,23 +180,22 @@ static bool commit(const struct resil_loop *loop, const struct buffer *roots,
     } else {
         file_rollback_begin_epoch(files);
     }
-    level_settle(ballot);
-    local_begin_interval();
+    TELL_PARTICIPANTS(commit, ballot);
     return true;
 }
 
 static void report_checkpoint(const struct tally *ballot, double seconds) {
-    size_t bytes = cache_find(&job.own, job.epoch)->image.size;
-    orders_note_checkpoint();
+    size_t bytes = cache_find(&caches.own, caches.epoch)->image.size;
+
     record_add_totals((struct totals){.checkpoints = 1, .checkpoint_seconds = seconds});
-    report_event("checkpoint",
+    report_event(EVENT_CHECKPOINT,
                  "\"iteration\":%llu,\"bytes\":%zu,\"sent\":%zu,\"transfer\":\"%s\","
                  "\"seconds\":" SECONDS_FORMAT,
                  (unsigned long long)schedule_iteration(), bytes, transfer_bytes(),
                  transfer_names[mode], IN_PARTS(seconds));
-    if (job.epoch > 1)
+    if (caches.epoch > 1)
         return;
-    report_event("set-up", "\"bytes\":%llu,\"seconds\":" SECONDS_FORMAT,
+    report_event(EVENT_SET_UP, "\"bytes\":%llu,\"seconds\":" SECONDS_FORMAT,
                  (unsigned long long)ballot->log_bytes, IN_PARTS(ballot->setup_seconds));
     if (job.spares)
         report_say("first checkpoint: %.1f MB on rank 0; the largest set-up log has %.1f MB, and "
@@ -221,15 +213,14 @@ static struct tally fill_ballot(const struct findings *findings, uint64_t iterat
                            .is_busy = transit_unfinished(),
                            .wants_file = schedule_wants_file(),
                            .wants_stop = stopping_is_wanted(),
-                           .has_order = orders_are_waiting(),
+
                            .message_balance = requests_message_balance,
                            .collective_balance = comms_collective_balance(),
                            .iteration = iteration,
-                           .log_bytes = job.own.log.size,
-                           .setup_seconds = context_now() - job.start_time};
-    level_vote(&ballot);
+                           .log_bytes = caches.own.log.size,
+                           .setup_seconds = context_now() - cadence_set_up_start};
     transfer_vote(&ballot);
-    evacuation_vote(&ballot);
+    TELL_PARTICIPANTS(vote, &ballot);
     return ballot;
 }
 
@@ -296,28 +287,19 @@ static bool attempt(const struct resil_loop *loop, const struct buffer *roots,
     if (ballot->collective_balance || ballot->has_problem)
         return refuse(&problem);
     warned = false;
-    ballot->wants_file =
-        evacuation_begins(ballot) || (ballot->wants_file && !evacuation_switches(ballot));
     told_of_guess = ballot->has_told_of_guess;
-    return (!ballot->has_guess || told_of_guess || tell_of_guess(&findings->guess)) &&
-           commit(loop, roots, findings, ballot);
-}
-
-static bool follow_orders(const struct tally *ballot) {
-    struct order order;
-    struct answer answer = {.iteration = ballot->iteration,
-                            .file = flush_is_possible() ? flush_count.current : 0};
-    if (!orders_share(&order) || !evacuation_begin(&order, &answer))
+    if (ballot->has_guess && !told_of_guess && !tell_of_guess(&findings->guess))
         return false;
-    if (order.kind)
-        orders_answer(answer);
-    return true;
+    EACH_PARTICIPANT(participant, prepare)
+        if (!participant->prepare(ballot))
+            return false;
+    return commit(loop, roots, findings, ballot);
 }
 
 bool checkpoint_take(const struct resil_loop *loop, const struct buffer *roots) {
     double start = context_now();
     double last_transfer = mode == TRANSFER_OVERLAP ? bulk_seconds() : 0;
-    uint64_t before = job.epoch;
+    uint64_t before = caches.epoch;
     struct tally ballot;
     do {
         is_torn = false;
@@ -327,16 +309,11 @@ bool checkpoint_take(const struct resil_loop *loop, const struct buffer *roots) 
             transfer_give_up_lean();
     } while (is_torn);
     double cost = context_now() - start;
-    if (job.rank == 0 && job.epoch != before)
+    if (job.rank == 0 && caches.epoch != before)
         report_checkpoint(&ballot, cost);
-    if (job.epoch != before && ballot.wants_stop) {
-        stopping_stop();
-        return false;
-    }
-    if (job.epoch != before && evacuation_begins(&ballot) && !follow_orders(&ballot))
-        return false;
-    if (job.epoch != before && evacuation_switches(&ballot) && !evacuation_switch())
-        return false;
+    EACH_PARTICIPANT(participant, follow_up)
+        if (caches.epoch != before && !participant->follow_up(&ballot))
+            return false;
     schedule_note_checkpoint(ballot.iteration, cost + last_transfer, ballot.wants_file);
     return true;
 }

@@ -32,4 +32,7 @@ const struct findings *checkpoint_examine(const struct resil_loop *loop,
 // the first checkpoint; later it costs that checkpoint, with a warning.
 bool checkpoint_take(const struct resil_loop *loop, const struct buffer *roots);
 
+// Waits until no file or message is being made from the set-up log.
+void checkpoint_await_readers(void);
+
 #endif

@@ -23,7 +23,7 @@ enum arrival meetings_await(struct round *round, double seconds) {
     }
     if (!are_over && !told && round->all.last_in_loop == round->own.last_in_loop) {
         const char *text = "some ranks have left the loop, so it has no more checkpoints";
-        report_text_event("warning", text);
+        report_text_event(EVENT_WARNING, text);
         report_say("%s", text);
     }
     told = are_over = true;

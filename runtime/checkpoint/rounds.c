@@ -1,6 +1,7 @@
 #include "checkpoint/rounds.h"
 
 #include "mpi/requests.h"
+#include "ulfm/team.h"
 
 #include <stdlib.h>
 
@@ -71,7 +72,7 @@ struct round *round_post(enum round_kind kind, struct tally own) {
     round->own = own;
     round->own.kinds = kind;
     round->own.last_in_loop = kind == ROUND_LEAVE ? 0 : (uint64_t)job.rank + 1;
-    round->failed = PMPI_Iallreduce(&round->own, &round->all, 1, tally_type, op, job.meetings,
+    round->failed = PMPI_Iallreduce(&round->own, &round->all, 1, tally_type, op, team.meetings,
                                     &round->request) != MPI_SUCCESS;
     return round;
 }

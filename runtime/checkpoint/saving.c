@@ -5,20 +5,21 @@
 #include "checkpoint/redundancy/transfer.h"
 #include "job/job.h"
 #include "store/blocks.h"
+#include "store/cache.h"
 
 #include <string.h>
 
 static struct outgoing promise;
 
 static size_t log_sent(void) {
-    const struct copy *last = cache_find(&job.own, job.epoch);
+    const struct copy *last = cache_find(&caches.own, caches.epoch);
     return last ? last->log_size : 0;
 }
 
 static const struct copy *write_copy(const struct draft *image, uint64_t epoch, bool keeps_last) {
-    struct copy *own = cache_begin(&job.own, epoch);
+    struct copy *own = cache_begin(&caches.own, epoch);
     if (!keeps_last)
-        cache_reuse_last(&job.own, epoch);
+        cache_reuse_last(&caches.own, epoch);
     flush_let_go(own);
     if (transfer_is_needed()) {
         blocks_overwrite(&own->image, &own->sums, image);
@@ -26,7 +27,7 @@ static const struct copy *write_copy(const struct draft *image, uint64_t epoch, 
         own->image.size = 0;
         draft_write(image, &own->image);
     }
-    cache_seal(&job.own, own, epoch);
+    cache_seal(&caches.own, own, epoch);
     return own;
 }
 
@@ -40,18 +41,18 @@ static struct outgoing describe(const struct copy *own, size_t log_sent) {
 
 struct outgoing saving_copy(const struct draft *image) {
     size_t sent = log_sent();
-    return describe(write_copy(image, job.epoch + 1, job.options.spares), sent);
+    return describe(write_copy(image, caches.epoch + 1, settings.spares), sent);
 }
 
 struct outgoing saving_promise(const struct draft *image) {
     static struct buffer sums;
     blocks_sum(image, 0, &sums);
-    promise = (struct outgoing){.epoch = job.epoch + 1,
+    promise = (struct outgoing){.epoch = caches.epoch + 1,
                                 .image = image,
                                 .is_scattered = true,
                                 .sums = reader_of(&sums),
                                 .log_sent = log_sent()};
-    cache_seal(&job.own, cache_begin(&job.own, promise.epoch), promise.epoch);
+    cache_seal(&caches.own, cache_begin(&caches.own, promise.epoch), promise.epoch);
     return promise;
 }
 
@@ -70,7 +71,7 @@ void saving_resolve(uint64_t epoch) {
 }
 
 struct outgoing saving_adopt(void) {
-    struct copy *own = cache_find(&job.own, job.epoch);
+    struct copy *own = cache_find(&caches.own, caches.epoch);
     struct outgoing outgoing = describe(own, 0);
     blocks_sum(outgoing.image, 0, &own->sums);
     outgoing.sums = reader_of(&own->sums);

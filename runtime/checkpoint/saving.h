@@ -1,4 +1,4 @@
-// Puts the image of the checkpoint job.epoch + 1 in this rank's own cache.
+// Puts the image of the checkpoint caches.epoch + 1 in this rank's own cache.
 #ifndef RESIL_CHECKPOINT_SAVING_H
 #define RESIL_CHECKPOINT_SAVING_H
 
@@ -14,7 +14,7 @@ bool saving_keep_promise(void);
 // In a repair that has chosen `epoch`: keeps or drops a promise, if there is one.
 void saving_resolve(uint64_t epoch);
 
-// For the checkpoint job.epoch, which has come from a file.
+// For the checkpoint caches.epoch, which has come from a file.
 struct outgoing saving_adopt(void);
 
 #endif

@@ -4,14 +4,11 @@
 #include "base/report.h"
 #include "checkpoint/cadence.h"
 #include "checkpoint/meetings.h"
+#include "checkpoint/participant.h"
 #include "checkpoint/preemption.h"
 #include "checkpoint/stopping.h"
 #include "checkpoint/wakeup.h"
-#include "message_log/level.h"
-#include "message_log/local.h"
-#include "message_log/pressure.h"
-#include "migrate/evacuation.h"
-#include "monitor/orders.h"
+#include "mpi/hooks.h"
 #include "ulfm/team.h"
 
 #include <limits.h>
@@ -70,7 +67,7 @@ void schedule_note_entry(const struct resil_site *site) {
     entered = site;
     entry_iteration = iteration;
     has_left = false;
-    local_forgo("rank %d has entered a loop or a region since the checkpoint", job.rank);
+    logger->forgo("rank %d has entered a loop or a region since the checkpoint", job.rank);
 }
 
 bool schedule_at_entry(void) {
@@ -146,19 +143,17 @@ static bool conclude_round(void) {
     if (planning.is_cut_short)
         for (enum cadence_kind kind = 0; kind < CADENCES; kind++)
             all->is_due[kind] = false;
-    double seconds = LONGEST_ROUND_SECONDS;
-    bool is_due = cadence_conclude(all, &seconds) || all->wants_stop || !all->can_wait;
-    is_due |= planning.is_cut_short && planning.next >= cadence_next_count();
-    is_due |= evacuation_conclude(planning.round, &seconds);
-    level_hasten(all, &seconds);
-    double fitting = all->per_iteration > 0 ? seconds / all->per_iteration : 1;
-    is_due |= pressure_conclude(all, is_due, &fitting);
-    level_review(all);
-    planning.stride = (uint64_t)fmax(1, fmin(2 * (double)planning.stride, fitting));
-    planning.seconds = seconds;
+    struct outlook outlook = {.seconds = LONGEST_ROUND_SECONDS,
+                              .iterations = 2 * (double)planning.stride};
+    outlook.is_due = cadence_conclude(all, &outlook.seconds) || all->wants_stop || !all->can_wait ||
+                     (planning.is_cut_short && planning.next >= cadence_next_count());
+    TELL_PARTICIPANTS(conclude, planning.round, &outlook);
+    double fitting = all->per_iteration > 0 ? outlook.seconds / all->per_iteration : 1;
+    planning.stride = (uint64_t)fmax(1, fmin(outlook.iterations, fitting));
+    planning.seconds = outlook.seconds;
     planning.behind = all->iteration - planning.round->own.iteration;
     round_drop(&planning.round);
-    return is_due;
+    return outlook.is_due;
 }
 
 static void begin_stride(void) {
@@ -176,17 +171,13 @@ static void post_round(void) {
     planning.next = count <= from                    ? from + 1
                     : count - from < planning.stride ? count
                                                      : from + planning.stride;
-    bool has_order = orders_poll(), wants_stop = stopping_is_wanted();
-    struct tally own = {.iteration = from,
-                        .has_order = has_order,
-                        .per_iteration = planning.per_iteration,
-                        .wants_stop = wants_stop,
-                        .can_wait = !wants_stop && context_now() < cadence_deadline()};
+    struct tally own = {.iteration = from, .per_iteration = planning.per_iteration};
+    TELL_PARTICIPANTS(forecast, &own, planning.next);
+    own.wants_stop = stopping_is_wanted();
+    own.can_wait = !own.wants_stop && context_now() < cadence_deadline();
     cadence_forecast(&own, planning.next,
                      planning.per_iteration * (double)(planning.next - iteration));
-    pressure_forecast(&own, iteration, planning.next);
-    level_vote(&own);
-    evacuation_vote(&own);
+
     planning.round = round_post(ROUND_PLAN, own);
 }
 
@@ -240,10 +231,10 @@ static enum arrival settle_exits(void) {
 
 enum due schedule_check(const struct resil_site *site) {
     cadence_choose(site);
-    level_note_site(site);
+    TELL_PARTICIPANTS(note_site, site);
     if (iteration < held_until)
         return NOT_DUE;
-    enum arrival arrival = local_await() ? settle_exits() : FAILED;
+    enum arrival arrival = logger->await() ? settle_exits() : FAILED;
     if (arrival != ARRIVED)
         return arrival == FAILED ? DUE_FAILED : NOT_DUE;
     cadence_catch_up(meetings_review());
@@ -278,7 +269,7 @@ void schedule_leave(void) {
 
 void schedule_note_checkpoint(uint64_t furthest, double cost, bool was_for_files) {
     requested = false;
-    pressure_note_checkpoint(iteration, cost);
+    TELL_PARTICIPANTS(note_cost, cost);
     cadence_note(TO_MEMORY, furthest, cost);
     if (was_for_files)
         cadence_note(TO_FILES, furthest, cost);
@@ -300,7 +291,7 @@ struct position schedule_position(uint64_t furthest, bool is_for_files) {
 
 void schedule_resume(struct position position, const struct resil_site *site, uint64_t reunion) {
     cadence_choose(site);
-    level_note_site(site);
+    TELL_PARTICIPANTS(note_site, site);
     entered = site;
     held_until = reunion;
     has_left = false;

@@ -2,9 +2,9 @@
 
 #include "checkpoint/checkpoint.h"
 #include "job/job.h"
-#include "libc/ticks.h"
 #include "options/snapshots.h"
 #include "state/image.h"
+#include "state/ticks.h"
 #include "state/type_map.h"
 
 #include <errno.h>

@@ -46,33 +46,8 @@ bool stopping_is_wanted(void) {
         return false;
     bool looks = record_is_watched() && (job.rank == 0 || has_hint);
     has_hint = false;
-    if ((job.options.time_limit > 0 && context_now() - start_time >= job.options.time_limit) ||
+    if ((settings.time_limit > 0 && context_now() - start_time >= settings.time_limit) ||
         (looks && RECORD_GET(stop)))
         is_wanted = true;
     return is_wanted;
-}
-
-void stopping_stop(void) {
-    uint64_t newest;
-    if (!flush_finish(&newest) || !job_leave())
-        return;
-    uint64_t iteration = schedule_iteration();
-    bool is_saved = flush_is_possible() && newest == flush_count.current;
-    if (job.rank == 0) {
-        report_event("stop", "\"checkpoint\":%" PRIu64 ",\"iteration\":%" PRIu64,
-                     is_saved ? newest : 0, iteration);
-        if (is_saved && RECORD_GET(spares_wanted) && !RECORD_GET(stop))
-            report_say("stopped at iteration %" PRIu64 ", to go on with more spares", iteration);
-        else if (is_saved)
-            report_say("stopped at iteration %" PRIu64 " with checkpoint %" PRIu64
-                       " in %s; run the same command again to resume",
-                       iteration, newest, directory.path.text);
-        else
-            report_say("stopped at iteration %" PRIu64
-                       ", which could not be saved in %s; the same command resumes from the last "
-                       "checkpoint that was",
-                       iteration, directory.path.text);
-    }
-    directory_close();
-    ending_stop();
 }

@@ -10,7 +10,5 @@ void stopping_watch(void);
 void stopping_request(void);
 // Whether this rank knows of a reason to stop.
 bool stopping_is_wanted(void);
-// All ranks call it after the last checkpoint. It returns only if a process has died.
-void stopping_stop(void);
 
 #endif

@@ -1,6 +1,7 @@
 #include "entry/entry.h"
 
 #include "base/context.h"
+#include "checkpoint/checkpoint.h"
 #include "checkpoint/files/directory.h"
 #include "checkpoint/snapshots.h"
 #include "entry/fixed_addresses.h"
@@ -8,25 +9,32 @@
 #include "files/inputs.h"
 #include "files/provider.h"
 #include "files/streams.h"
-#include "job/ending.h"
 #include "job/job.h"
 #include "job/output.h"
 #include "job/record.h"
 #include "libc/refusals.h"
 #include "libc/stdio_hooks.h"
+#include "lifecycle/finish.h"
+#include "lifecycle/session.h"
+#include "lifecycle/start.h"
+#include "message_log/participant.h"
+#include "message_log/traffic.h"
+#include "migrate/evacuation.h"
 #include "mpi/attributes.h"
 #include "mpi/comms.h"
 #include "mpi/io.h"
 #include "mpi/messages.h"
 #include "mpi/requests.h"
-#include "mpi/session.h"
 #include "mpi/windows.h"
 #include "process/libraries.h"
 #include "process/process.h"
 #include "process/workers.h"
-#include "reconfigure/initial.h"
 #include "recovery/callbacks.h"
-#include "recovery/recovery.h"
+#include "recovery/protocol.h"
+#include "recovery/rollback.h"
+#include "replay/answers.h"
+#include "replay/initial.h"
+#include "replay/mode.h"
 #include "state/anonymous.h"
 #include "state/description.h"
 #include "state/files.h"
@@ -61,9 +69,21 @@ static bool chooses_to_save_all(void) {
     return resumed ? resumed->saves_all : is_fixed;
 }
 
+// Lower layers reach the higher ones only through these.
+static void connect_layers(void) {
+    static const struct participant *const all[] = {&finish_participant, &evacuation_participant,
+                                                    &message_log_participant, NULL};
+    participants = all;
+    failure_handler = protocol_in_calls;
+    logger = &traffic_logger;
+    answer_pass_as_choice = traffic_pass_answer;
+    routes_await_readers = checkpoint_await_readers;
+}
+
 // The library is linked so that this runs before all other constructors, even the C library's.
 __attribute__((constructor(101))) static void begin(int argc, char **argv, char **environment) {
     IN_RUNTIME;
+    connect_layers();
     bool is_first = !environ;
     if (is_first) {
         environ = environment;
@@ -74,12 +94,12 @@ __attribute__((constructor(101))) static void begin(int argc, char **argv, char 
     files_set_home(getcwd(home, sizeof home) ? home : "");
     record_locate();
     modules_refresh();
-    job_configure();
+    settings_read();
     bool has_units = modules_find_user_of("resil_add_unit_v1");
     modules_save_all = has_units && is_first && chooses_to_save_all();
     module_classes_start(has_units, dlsym(RTLD_NEXT, "PMPI_Init"));
     untyped_note_initial_values();
-    job.has_units = has_units;
+    executable.has_units = has_units;
     refusals_start();
     libraries_start();
 }
@@ -90,9 +110,9 @@ void entry_prepare(void) {
         return;
     done = true;
     IN_RUNTIME;
-    if (job.options.dir)
+    if (settings.dir)
         initial_start();
-    ending_watch_exit();
+    finish_watch_exit();
     descriptors_start();
     file_streams_start();
     stdio_hooks_install();
@@ -120,7 +140,7 @@ static void check_interposition(void) {
     static struct resil_site site = {.kind = RESIL_OBSTACLE,
                                      .detail = "an allocator that comes before Resil's"};
     const char *symbols[] = {"free", "_Znwm"};
-    for (size_t i = 0; job.has_units && i < sizeof symbols / sizeof *symbols; i++) {
+    for (size_t i = 0; executable.has_units && i < sizeof symbols / sizeof *symbols; i++) {
         const struct module *owner = module_of(dlsym(RTLD_DEFAULT, symbols[i]));
         if (owner && owner != module_of(&site) && owner->class != MODULE_PROGRAM) {
             site.file = site.name = owner->name;
@@ -131,20 +151,17 @@ static void check_interposition(void) {
 
 static void call_main(void *argument) {
     struct main_call *call = argument;
-    if (job.is_serial && !job.started) {
+    if (executable.is_serial && !job_has_started()) {
         IN_RUNTIME;
-        job_start(NULL, NULL, MPI_THREAD_FUNNELED);
+        start_job(NULL, NULL, MPI_THREAD_FUNNELED);
     }
-    if (job.options.dir)
+    if (settings.dir)
         initial_clear_stack();
     call->status = program_main(call->argc, call->argv, call->environment);
     IN_RUNTIME;
-    if (job.started && phase_now() == PHASE_REPLAYING)
-        recovery_diverge("the end of main");
-    if (job.is_serial)
-        job_end_serial();
-    if (job.finalized)
-        job_finish(true);
+    if (job_has_started() && phase_now() == PHASE_REPLAYING)
+        replay_diverge("the end of main");
+    finish_main(call->status);
 }
 
 __attribute__((noinline)) static int run_protected(int argc, char **argv, char **environment) {
@@ -155,25 +172,25 @@ __attribute__((noinline)) static int run_protected(int argc, char **argv, char *
         arguments_start(argc, argv);
         location_start(__builtin_frame_address(0), argc, argv);
         description_set_arguments(argc, argv);
-        job.is_serial =
-            (job.options.dir || record_is_watched()) && !modules_find_user_of("MPI_Init");
+        executable.is_serial =
+            (settings.dir || record_is_watched()) && !modules_find_user_of("MPI_Init");
         check_interposition();
-        recovery_note_main_entry();
+        rollback_note_main_entry();
         output_mark_main_entry();
         workers_go_on();
     }
-    resil_frames_wanted = job.is_in_main = true;
+    resil_frames_wanted = executable.is_in_main = true;
     struct main_call call = {argc, argv, environment, 0};
     while (resil_guard(call_main, &call)) {
         IN_RUNTIME;
-        recovery_return_to_main_entry();
+        protocol_pass_main_entry();
         workers_go_on();
     }
     return call.status;
 }
 
 static int run_main(int argc, char **argv, char **environment) {
-    ending_watch_status();
+    finish_watch_status();
     if (!job_is_protected())
         return program_main(argc, argv, environment);
     size_t padding =
@@ -183,8 +200,8 @@ static int run_main(int argc, char **argv, char **environment) {
     return run_protected(argc, argv, environment) + *room;
 }
 
-static void finish_process(void) {
-    ending_close();
+static void finish_all(void) {
+    finish_process();
     if (finish_libraries)
         finish_libraries();
 }
@@ -195,6 +212,6 @@ RESIL_EXPORT int __libc_start_main(main_function *main, int argc, char **argv, v
     entry_prepare();
     program_main = main;
     finish_libraries = loader_fini;
-    return NEXT(__libc_start_main)(run_main, argc, argv, init, fini, finish_process, stack_end);
+    return NEXT(__libc_start_main)(run_main, argc, argv, init, fini, finish_all, stack_end);
 }
 // NOLINTEND(bugprone-reserved-identifier)

@@ -1,7 +1,6 @@
 // What generated code calls at the head and the exits of a loop or a region.
 #include "base/context.h"
 #include "checkpoint/checkpoint.h"
-#include "checkpoint/redundancy/bulk.h"
 #include "checkpoint/schedule.h"
 #include "checkpoint/snapshots.h"
 #include "cxx/unwinding.h"
@@ -9,13 +8,19 @@
 #include "files/children.h"
 #include "job/kills.h"
 #include "job/output.h"
+#include "mpi/comms.h"
+#include "mpi/hooks.h"
+#include "mpi/locks.h"
 #include "process/process.h"
+#include "process/team_data.h"
 #include "process/thread_state.h"
 #include "process/workers.h"
 #include "recovery/callbacks.h"
-#include "recovery/recovery.h"
+#include "recovery/protocol.h"
+#include "replay/mode.h"
 #include "replay/protect.h"
 #include "state/heap.h"
+#include "store/cache.h"
 #include "store/journal.h"
 
 #include <limits.h>
@@ -48,7 +53,7 @@ static void refuse_thread(const struct resil_site *site) {
 
 void resil_loop_open(struct resil_loop *loop, struct resil_unit *unit, int site) {
     *loop = (struct resil_loop){.countdown = LONG_MAX, .site = site, .unit = unit};
-    if (running || !job.started || job.finalized || phase_now() == PHASE_UNWINDING)
+    if (running || !job_has_started() || comms_are_finalized || phase_now() == PHASE_UNWINDING)
         return;
     if ((frames_site_of(loop)->flags & RESIL_PARALLEL) && parallel_loop_is_possible())
         parallel_loop_join(loop);
@@ -66,7 +71,7 @@ void resil_loop_open(struct resil_loop *loop, struct resil_unit *unit, int site)
 
 // With one loop, in main, no other route can follow.
 static bool needs_departure(const struct resil_loop *loop) {
-    return job.loop_sites > 1 || loop->caller || !job.has_units ||
+    return executable.loop_sites > 1 || loop->caller || !executable.has_units ||
            strcmp(frames_site_of(loop)->function, "main") != 0;
 }
 
@@ -90,9 +95,11 @@ static void try_route(const struct resil_loop *loop, const struct buffer *roots)
 
 static void arrive(struct resil_loop *loop, const struct buffer *roots) {
     struct path path = frames_describe_path(loop, roots);
-    path.threads = parallel_loop_size();
+    path.threads = team_data_at_head;
     path.key = hash_mix(hash_mix(path.key, protect_digest()), (uint64_t)path.threads);
     bool is_new = false;
+    if (phase_now() == PHASE_REPLAYING)
+        locks_replay();
     loop->route = phase_now() == PHASE_REPLAYING ? routes_arrive_again(&path, roots)
                                                  : routes_arrive(&path, roots, &is_new);
     schedule_note_entry(frames_site_of(loop));
@@ -107,15 +114,15 @@ static bool begin_iteration(struct resil_loop *loop, const struct buffer *roots)
         route->tried = true;
         try_route(loop, roots);
     }
-    if (bulk_is_busy)
-        bulk_advance();
+    if (background_work)
+        background_work();
     enum due due = schedule_check(frames_site_of(loop));
     return due == NOT_DUE || (due == DUE && checkpoint_take(loop, roots));
 }
 
 // Entries of regions count as iterations only where there is no loop to count.
 static bool counts(const struct resil_loop *loop) {
-    return !is_region(loop) || !job.has_loops;
+    return !is_region(loop) || !executable.has_loops;
 }
 
 // When one thread asks for a checkpoint, another may be past the next head, unless all stop at
@@ -143,7 +150,7 @@ static void run_body(struct resil_loop *loop, const struct buffer *roots) {
     }
     bool untried = loop->route != ROUTE_NONE && !route_at(loop->route)->tried;
     uint64_t latest = kills_next() < snapshots_next() ? kills_next() : snapshots_next();
-    schedule_run(loop, untried || bulk_is_busy || gathers_at_every_head(loop) ? 0 : latest);
+    schedule_run(loop, untried || background_work || gathers_at_every_head(loop) ? 0 : latest);
     set_running(loop);
 }
 
@@ -172,18 +179,18 @@ static int work_at_head(struct resil_loop *loop, const void *places) {
     if (loop->route == ROUTE_PENDING && phase_now() != PHASE_UNWINDING)
         arrive(loop, &roots);
     else if (phase_now() == PHASE_REPLAYING)
-        recovery_diverge("the end of the region at %s:%d", frames_site_of(loop)->file,
-                         frames_site_of(loop)->line);
+        replay_diverge("the end of the region at %s:%d", frames_site_of(loop)->file,
+                       frames_site_of(loop)->line);
     frames_add_scratch(loop, places, &roots);
-    if (job.finalized && phase_now() == PHASE_LIVE)
+    if (comms_are_finalized && phase_now() == PHASE_LIVE)
         return false;
     if (phase_now() == PHASE_LIVE && loop->exit) {
         leave(loop, &roots);
         return false;
     }
     if (phase_now() == PHASE_LIVE && !begin_iteration(loop, &roots))
-        recovery_repair_at_head();
-    bool changed = phase_now() != PHASE_LIVE && recovery_at_head(loop, &roots);
+        protocol_fail_at_head();
+    bool changed = phase_now() != PHASE_LIVE && protocol_pass_head(loop, &roots);
     if (phase_now() == PHASE_LIVE)
         run_body(loop, &roots);
     else
@@ -220,7 +227,7 @@ static int run_callbacks(struct resil_loop *loop, const void *argument) {
         return true;
     }
     PUT_THREAD_STATE_ASIDE(0);
-    output_resume(job.rank, job.epoch);
+    output_resume(job.rank, caches.epoch);
     journal_mode = mode;
     return false;
 }

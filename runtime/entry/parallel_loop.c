@@ -42,7 +42,7 @@ static atomic_bool main_has_arrived, some_have_finished;
 // The countdown at the last head that any thread has reached, negated if the team stops there.
 static atomic_long foremost;
 static struct buffer members; // struct member *, by number
-static bool is_working, must_unwind;
+static bool must_unwind;
 
 bool parallel_loop_is_possible(void) {
     return omp_get_level && GOMP_barrier && GOMP_parallel && omp_get_level() == 1 &&
@@ -160,11 +160,11 @@ static void work_for_all(struct task task) {
             if (*member != &own)
                 location_add_thread((*member)->frames);
     }
-    is_working = true;
+    team_data_at_head = (int)BUFFER_COUNT(&members, struct member *);
     // In a team of one, the OpenMP directives in callbacks and serializers wait for no other
     // thread.
     GOMP_parallel(do_task, &task, 1, 0);
-    is_working = false;
+    team_data_at_head = 0;
     location_forget_threads();
     must_unwind |= own.loop->exit == RESIL_EXIT_OUTWARD;
     BUFFER_EACH(&members, struct member *, member) {
@@ -190,10 +190,6 @@ int parallel_loop_delegate(const struct resil_place *places, parallel_loop_work 
     return own.result;
 }
 
-int parallel_loop_size(void) {
-    return is_working ? (int)BUFFER_COUNT(&members, struct member *) : 0;
-}
-
 static bool is_kept_before(const struct buffer *roots, const struct root *root) {
     for (const struct root *other = BUFFER_AT(roots, struct root, 0); other < root; other++)
         if (other->storage == RESIL_KEPT && other->range.start == root->range.start &&
@@ -203,7 +199,7 @@ static bool is_kept_before(const struct buffer *roots, const struct root *root) 
 }
 
 void parallel_loop_add_roots(struct buffer *roots) {
-    for (int number = 1; number < parallel_loop_size(); number++) {
+    for (int number = 1; number < team_data_at_head; number++) {
         const struct member *member = *BUFFER_AT(&members, struct member *, number);
         size_t next = BUFFER_COUNT(roots, struct root);
         frames_add_own_roots(member->loop, member->places, roots);

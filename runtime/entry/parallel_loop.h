@@ -23,8 +23,6 @@ void parallel_loop_part(const struct resil_loop *loop);
 // result, and its loop's countdown, exit and role.
 int parallel_loop_delegate(const struct resil_place *places, parallel_loop_work *work,
                            const void *argument);
-// During such work: the size of the team, else 0.
-int parallel_loop_size(void);
 // During such work: adds the variables of the other threads, in the order of their numbers.
 void parallel_loop_add_roots(struct buffer *roots);
 

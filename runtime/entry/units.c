@@ -2,6 +2,7 @@
 #include "base/context.h"
 #include "entry/entry.h"
 #include "job/job.h"
+#include "lifecycle/start.h"
 #include "resil.h"
 #include "state/description.h"
 #include "state/globals.h"
@@ -15,7 +16,7 @@ void resil_add_unit_v1(struct resil_unit *unit) {
     if (unit->runtime)
         return;
     entry_prepare();
-    job.has_units = true;
+    executable.has_units = true;
     struct module *module = module_of(unit);
     module->class = MODULE_PROGRAM;
     untyped_exclude((struct range){(char *)unit, sizeof *unit});
@@ -23,8 +24,8 @@ void resil_add_unit_v1(struct resil_unit *unit) {
     description_add_unit(unit);
     for (int i = 0; i < unit->site_count; i++) {
         const struct resil_site *site = &unit->sites[i];
-        job.has_loops |= site->kind == RESIL_LOOP;
-        job.loop_sites += site->kind == RESIL_LOOP || site->kind == RESIL_REGION;
+        executable.has_loops |= site->kind == RESIL_LOOP;
+        executable.loop_sites += site->kind == RESIL_LOOP || site->kind == RESIL_REGION;
         if (site->kind == RESIL_ADDRESS)
             layout_pin_program();
         if (site->kind != RESIL_OBSTACLE || !(site->flags & RESIL_ALWAYS))
@@ -35,7 +36,7 @@ void resil_add_unit_v1(struct resil_unit *unit) {
             obstacles_add(site);
     }
     if (job_is_protected())
-        job_expect_files();
+        start_expect_files();
 }
 
 void resil_add_globals(struct resil_unit *unit, const struct resil_global *begin,
@@ -85,6 +86,6 @@ int resil_find_type(struct resil_unit *unit, const char *pointer_typeid) {
 void resil_expect_loops(void) {
     IN_RUNTIME;
     entry_prepare();
-    job.loop_sites += 2;
-    job_expect_files();
+    executable.loop_sites += 2;
+    start_expect_files();
 }

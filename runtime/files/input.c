@@ -3,6 +3,7 @@
 #include "base/context.h"
 #include "base/report.h"
 #include "files/descriptors.h"
+#include "state/hidden.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -12,7 +13,7 @@
 enum { CHUNK = 65536 };
 
 static struct buffer kept;
-static size_t position, taken;
+static size_t taken;
 static bool ended, used, inherited, is_given_again;
 
 // A resumed job gets its input again from the start, and passes over what it has.
@@ -34,7 +35,7 @@ static bool take_in(void) {
 
 ssize_t input_read(void *bytes, size_t size) {
     used = true;
-    while (position >= kept.size && !ended) {
+    while (hidden_input_position >= kept.size && !ended) {
         if (inherited)
             report_fatal("the rest of standard input was lost with the process that read it; "
                          "resume with the same input, or give "
@@ -42,31 +43,22 @@ ssize_t input_read(void *bytes, size_t size) {
         if (!take_in())
             return -1;
     }
-    size_t left = position < kept.size ? kept.size - position : 0;
+    size_t left = hidden_input_position < kept.size ? kept.size - hidden_input_position : 0;
     size = size < left ? size : left;
     if (size)
-        memcpy(bytes, kept.data + position, size);
-    position += size;
+        memcpy(bytes, kept.data + hidden_input_position, size);
+    hidden_input_position += size;
     return (ssize_t)size;
 }
 
 off_t input_seek(off_t offset, int whence) {
-    off_t wanted = offset + (whence == SEEK_CUR ? (off_t)position : 0);
+    off_t wanted = offset + (whence == SEEK_CUR ? (off_t)hidden_input_position : 0);
     if ((whence != SEEK_SET && whence != SEEK_CUR) || wanted < 0) {
         errno = ESPIPE;
         return -1;
     }
-    position = (size_t)wanted;
+    hidden_input_position = (size_t)wanted;
     return wanted;
-}
-
-int64_t input_position(void) {
-    return (int64_t)position;
-}
-
-void input_set_position(int64_t wanted) {
-    position = (size_t)wanted;
-    used |= wanted > 0;
 }
 
 static bool arrives_within(int milliseconds) {
@@ -97,7 +89,8 @@ static bool is_waiting(void) {
 }
 
 struct input_part input_collect(size_t from, size_t limit) {
-    while (used && !ended && !inherited && kept.size < limit && is_waiting() && take_in())
+    while ((used || hidden_input_position) && !ended && !inherited && kept.size < limit &&
+           is_waiting() && take_in())
         continue;
     return (struct input_part){{from < kept.size ? kept.data + from : NULL, kept.size - from},
                                ended};

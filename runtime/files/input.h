@@ -10,9 +10,6 @@
 ssize_t input_read(void *bytes, size_t size);
 off_t input_seek(off_t offset, int whence);
 
-int64_t input_position(void);
-void input_set_position(int64_t position);
-
 struct input_part {
     struct reader bytes;
     bool is_last;

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "files/children.h"
+#include "files/format_1.h"
 #include "files/inputs.h"
 #include "files/kernel_audit.h"
 #include "files/mappings.h"
@@ -82,8 +83,25 @@ static void restore(struct reader saved, const struct landmarks *landmarks, bool
     file_streams_orient(parts[PART_STREAMS]);
 }
 
-const struct provider files_provider = {
-    .tag = "files", .audit = audit, .save = save, .prepare = prepare, .restore = restore};
+static struct location locate(const void *address) {
+    struct location mapped = mappings_location_of(address);
+    uint32_t serial = mapped.kind ? 0 : file_streams_serial_of(address);
+    return serial ? (struct location){LOCATION_FILE, serial, 0} : mapped;
+}
+
+static char *address_of(struct location location) {
+    return location.kind == LOCATION_FILE ? (char *)file_streams_by_serial(location.key)
+                                          : mappings_address(location);
+}
+
+const struct provider files_provider = {.tag = "files",
+                                        .audit = audit,
+                                        .save = save,
+                                        .prepare = prepare,
+                                        .restore = restore,
+                                        .locate = locate,
+                                        .address_of = address_of,
+                                        .prepare_format_1 = format_1_restore_files};
 
 static char *name_of(int fd) {
     return files_name_behind(files_link_to(fd).text);

@@ -32,7 +32,7 @@ struct resil_type {
     int target;
     int first_field;
     int field_count;
-    const char *shape; // for the tools that show values; docs/format.md has its grammar
+    const char *shape; // for the tools that show values; docs/internals/format.md has its grammar
 };
 
 struct resil_field {

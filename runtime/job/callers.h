@@ -19,14 +19,14 @@ static inline bool called_by_program(const void *caller) {
         return false;
     const struct module *module = caller_module(caller);
     return module && (module_is_saved(module) || module->class == MODULE_CXX ||
-                      (!job.has_units && module->class == MODULE_WATCHED));
+                      (!executable.has_units && module->class == MODULE_WATCHED));
 }
 
 // Any prebuilt library acts for the program too, unless the user vouches for it.
 static inline bool acts_for_program(const void *caller) {
-    const struct module *module =
-        context.runtime_depth || !job_is_protected() || job.is_starting_mpi ? NULL
-                                                                            : caller_module(caller);
+    const struct module *module = context.runtime_depth || !job_is_protected() || job_is_starting()
+                                      ? NULL
+                                      : caller_module(caller);
     return module && module->class != MODULE_SYSTEM && !foreign_is_trusted(module->name);
 }
 

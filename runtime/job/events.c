@@ -89,17 +89,17 @@ void events_begin(void) {
         return;
     *path = '\0';
     report_fatal("cannot write events to %s: %s; name another file in RESIL_EVENTS",
-                 job.options.events, strerror(error));
+                 settings.events, strerror(error));
 }
 
 void events_start(void) {
-    if (!job.options.events)
+    if (!settings.events)
         return;
     // The program may change its directory meanwhile.
-    char *absolute = files_absolute_path(job.options.events);
+    char *absolute = files_absolute_path(settings.events);
     snprintf(path, sizeof path, "%s", absolute);
     free(absolute);
     report_set_event_sink(take_line);
-    if (!job.options.dir || !job_is_protected() || RECORD_GET(has_begun_events))
+    if (!settings.dir || !job_is_protected() || RECORD_GET(has_begun_events))
         events_begin();
 }

@@ -15,8 +15,8 @@ static uint64_t obeyed[MAX_KILLS / 64];
 
 static const struct kill_order *earliest(int rank) {
     const struct kill_order *found = NULL;
-    for (size_t i = 0; i < job.options.kill.count; i++) {
-        const struct kill_order *order = &job.options.kill.orders[i];
+    for (size_t i = 0; i < settings.kill.count; i++) {
+        const struct kill_order *order = &settings.kill.orders[i];
         if (order->rank == rank && !(obeyed[i / 64] >> i % 64 & 1) &&
             (!found || order->iteration < found->iteration))
             found = order;
@@ -39,20 +39,20 @@ static void die(const char *list, size_t order) {
 
 static bool was_obeyed(const char *list, size_t order) {
     unsigned char was = false;
-    if (job.options.dir && record_is_watched())
+    if (settings.dir && record_is_watched())
         record_read_file(list, order, &was, 1);
     return was;
 }
 
 static void die_at(const struct moment *moment) {
-    die(RECORD_KILLED_AT_PREFIX, (size_t)(moment - job.options.kill_at.moments));
+    die(RECORD_KILLED_AT_PREFIX, (size_t)(moment - settings.kill_at.moments));
 }
 
 void kills_obey(uint64_t iteration) {
     if (kills_next() > iteration)
         return;
-    report_event("kill", "\"iteration\":%llu", (unsigned long long)iteration);
-    die(RECORD_KILLED_PREFIX, (size_t)(earliest(job.rank) - job.options.kill.orders));
+    report_event(EVENT_KILL, "\"iteration\":%llu", (unsigned long long)iteration);
+    die(RECORD_KILLED_PREFIX, (size_t)(earliest(job.rank) - settings.kill.orders));
 }
 
 static int own_process = -1;
@@ -61,15 +61,15 @@ static void *kill_in_time(void *argument) {
     IN_RUNTIME;
     const struct moment *moment = argument;
     thread_sleep(moment->seconds);
-    report_event("kill", "\"step\":\"time\"");
+    report_event(EVENT_KILL, "\"step\":\"time\"");
     die_at(moment);
     return NULL;
 }
 
 void kills_start(int process) {
     own_process = process;
-    struct moment_list *list = &job.options.kill_at;
-    for (size_t i = 0; i < job.options.kill.count; i++)
+    struct moment_list *list = &settings.kill_at;
+    for (size_t i = 0; i < settings.kill.count; i++)
         obeyed[i / 64] |= (uint64_t)was_obeyed(RECORD_KILLED_PREFIX, i) << i % 64;
     pthread_t thread;
     for (size_t i = 0; i < list->count; i++) {
@@ -82,10 +82,10 @@ void kills_start(int process) {
 }
 
 void kills_at(enum point point) {
-    struct moment_list *list = &job.options.kill_at;
+    struct moment_list *list = &settings.kill_at;
     for (struct moment *moment = list->moments; moment < list->moments + list->count; moment++)
         if (moment->process == own_process && moment->point == point && !--moment->visit) {
-            report_event("kill", "\"step\":\"%s\"", point_names[point]);
+            report_event(EVENT_KILL, "\"step\":\"%s\"", point_names[point]);
             die_at(moment);
         }
 }
@@ -93,7 +93,7 @@ void kills_at(enum point point) {
 void kills_note_death(int rank) {
     const struct kill_order *order = earliest(rank);
     if (order) {
-        size_t index = (size_t)(order - job.options.kill.orders);
+        size_t index = (size_t)(order - settings.kill.orders);
         obeyed[index / 64] |= (uint64_t)1 << index % 64;
     }
 }

@@ -1,4 +1,9 @@
-// The step of the recovery protocol that this process is in.
+// The state of this process, in two parts that change nowhere else. Its life is how far the job has
+// come:
+//
+//   BEFORE_MPI --> STARTING --> RUNNING <--> REPAIRING --> FINISHED --> CLOSED
+//
+// Its phase is what the program's code is doing:
 //
 //   LIVE --failure, repair--> UNWINDING --a head on the checkpoint's route, or main--> REPLAYING
 //   WAITING --repair gives it a rank--> UNWINDING --> REPLAYING --the checkpoint's head--> LIVE
@@ -9,6 +14,18 @@
 #ifndef RESIL_JOB_PHASE_H
 #define RESIL_JOB_PHASE_H
 
+#include <stdbool.h>
+
+enum life {
+    LIFE_BEFORE_MPI,
+    LIFE_STARTING, // inside MPI's own MPI_Init
+    LIFE_RUNNING,
+    LIFE_REPAIRING,
+    LIFE_FINISHED, // the ranks have agreed on the end, so no failure is repaired any more
+    LIFE_CLOSED,   // MPI is stopping; a crash is now its own, and loses nothing
+    LIVES
+};
+
 enum phase {
     PHASE_LIVE,
     PHASE_WAITING,   // a spare, asleep in MPI_Init
@@ -17,14 +34,36 @@ enum phase {
     PHASES
 };
 
-// For phase_now alone, which every MPI call asks.
+// For the functions below alone, which every MPI call and file call asks.
+extern _Atomic enum life life_current;
 extern enum phase phase_current;
+
+static inline bool job_is_starting(void) {
+    return life_current == LIFE_STARTING;
+}
+
+static inline bool job_has_started(void) {
+    return life_current >= LIFE_RUNNING;
+}
+
+static inline bool job_is_repairing(void) {
+    return life_current == LIFE_REPAIRING;
+}
+
+static inline bool job_has_finished(void) {
+    return life_current >= LIFE_FINISHED;
+}
+
+static inline bool job_is_closed(void) {
+    return life_current == LIFE_CLOSED;
+}
 
 static inline enum phase phase_now(void) {
     return phase_current;
 }
 
-// Ends the job if the protocol has no such step.
+// These end the job if the protocol has no such step.
+void life_enter(enum life next);
 void phase_enter(enum phase next);
 // The step to REPLAYING from LIVE, which only a process that has not started MPI may take.
 void phase_hold_back(void);

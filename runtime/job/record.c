@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "base/report.h"
+#include "files/undo_log.h"
 #include "state/files.h"
 #include "store/catalog.h"
 
@@ -98,4 +99,17 @@ void record_add_totals(struct totals more) {
     sum.recoveries += more.recoveries;
     sum.moves += more.moves;
     record_write(offsetof(struct record_header, totals), &sum, sizeof sum);
+}
+
+const char *record_undo_log(int rank) {
+    static char path[PATH_MAX + 32];
+    snprintf(path, sizeof path, "%s" RECORD_UNDO_SUFFIX, record_shared_prefix(), rank);
+    return path;
+}
+
+void record_remove_undo_log(int rank) {
+    char draft[PATH_MAX + 64];
+    snprintf(draft, sizeof draft, "%s" UNDO_DRAFT_SUFFIX, record_undo_log(rank));
+    unlink(draft);
+    unlink(record_undo_log(rank));
 }

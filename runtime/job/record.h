@@ -34,4 +34,8 @@ uint64_t record_read_number(size_t offset);
 #define RECORD_SET(field, value)                                                                   \
     record_write(offsetof(struct record_header, field), &(uint64_t){value}, sizeof(uint64_t))
 
+// The log by which a rank's files go back to the checkpoint in memory. Not for signal handlers.
+const char *record_undo_log(int rank);
+void record_remove_undo_log(int rank);
+
 #endif

@@ -8,8 +8,8 @@ static void (*expire)(double seconds);
 
 static void watch(void *unused) {
     (void)unused;
-    if (!thread_await_stop(&watcher, job.options.repair_limit))
-        expire(job.options.repair_limit);
+    if (!thread_await_stop(&watcher, settings.repair_limit))
+        expire(settings.repair_limit);
 }
 
 void watchdog_start(void (*on_expiry)(double seconds)) {

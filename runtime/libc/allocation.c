@@ -25,7 +25,7 @@ const struct module *allocation_owner(const void *caller) {
     if (context.runtime_depth)
         return NULL;
     const struct module *owner =
-        job.has_units ? module_of(allocation_client ? allocation_client : caller) : NULL;
+        executable.has_units ? module_of(allocation_client ? allocation_client : caller) : NULL;
     return owner && owner->is_shared_with_mpi && !context_is_programs_thread() ? NULL : owner;
 }
 
@@ -128,7 +128,7 @@ RESIL_EXPORT void *realloc(void *block, size_t size) {
         return resil_realloc(block, size);
     if (!block && is_for_heap(owner))
         return of_library(resil_malloc(size), owner);
-    if (block && job.has_units)
+    if (block && executable.has_units)
         foreign_remove(block);
     return noted(libc_realloc(block, size), size, owner);
 }
@@ -157,7 +157,7 @@ RESIL_EXPORT void free(void *block) {
     } else if (slots_contain(block)) {
         slots_free(block);
     } else if (block) {
-        if (job.has_units)
+        if (executable.has_units)
             foreign_remove(block);
         libc_free(block);
     }

@@ -1,6 +1,6 @@
 // Identity and entropy: what differs between two runs of the same set-up.
 #include "base/context.h"
-#include "libc/answers.h"
+#include "replay/answers.h"
 #include "state/hidden.h"
 
 #include <sched.h>

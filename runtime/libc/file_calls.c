@@ -3,8 +3,8 @@
 #include "files/children.h"
 #include "files/mapped_changes.h"
 #include "job/callers.h"
-#include "libc/answers.h"
 #include "reconfigure/set_up_files.h"
+#include "replay/answers.h"
 #include "state/files.h"
 #include "store/journal.h"
 
@@ -13,18 +13,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-struct outcome {
-    int64_t result;
-    int64_t error;
-};
-
 const struct module *file_call_begin(const void *caller, enum file_effect effect) {
-    if (context.runtime_depth || !job_is_protected() || job.is_starting_mpi)
+    if (context.runtime_depth || !job_is_protected() || job_is_starting())
         return NULL;
     const struct module *module = caller_module(caller);
     bool is_programs =
         acts_for_program(caller) || (module && module->is_shared_with_mpi && context.main_thread &&
-                                     !job.finished && !foreign_is_trusted(module->name));
+                                     !job_has_finished() && !foreign_is_trusted(module->name));
     if (is_programs)
         file_call_prepare(effect);
     return is_programs ? module : NULL;
@@ -51,7 +46,7 @@ bool file_call_recall(uint64_t key, long *result, struct reader *rest) {
     struct reader answer;
     if (!key || !journal_has_answers() || !journal_read_answer(key, &answer))
         return false;
-    const struct outcome *outcome = READER_TAKE(&answer, struct outcome);
+    const struct file_answer *outcome = READER_TAKE(&answer, struct file_answer);
     mapped_changes_pass(key);
     *result = outcome->result;
     if (outcome->result < 0)
@@ -61,15 +56,11 @@ bool file_call_recall(uint64_t key, long *result, struct reader *rest) {
     return true;
 }
 
-bool file_call_foresee_success(uint64_t key, struct reader *rest) {
-    return journal_peek_answer(key, rest) && READER_TAKE(rest, struct outcome)->result >= 0;
-}
-
 long file_call_remember(uint64_t key, long result, const void *rest, size_t size) {
     if (!key || !journal_takes_more())
         return result;
     int error = errno;
-    struct outcome outcome = {result, result < 0 ? error : 0};
+    struct file_answer outcome = {result, result < 0 ? error : 0};
     journal_write_answer(key, (struct reader){(const char *)&outcome, sizeof outcome},
                          (struct reader){rest, result < 0 ? 0 : size});
     mapped_changes_pass(key);

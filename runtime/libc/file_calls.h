@@ -9,16 +9,14 @@
 #include "checkpoint/files/directory_guard.h"
 #include "files/descriptors.h"
 #include "job/job.h"
+#include "lifecycle/start.h"
+#include "replay/answers.h"
 #include "state/modules.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
-
-// Another name of a function that this file defines, as the C library has for large files.
-#define ALSO_NAMED(other, name)                                                                    \
-    __asm__(".globl " #other "\n.type " #other ", %function\n.set " #other ", " #name)
 
 enum file_effect { LOOKS, CHANGES };
 
@@ -27,8 +25,8 @@ enum file_effect { LOOKS, CHANGES };
 const struct module *file_call_begin(const void *caller, enum file_effect effect);
 // The second half of that, for a call on one of the program's descriptors.
 static inline void file_call_prepare(enum file_effect effect) {
-    if (!job.started)
-        job_start_for_files(effect == CHANGES);
+    if (!job_has_started())
+        start_for_files(effect == CHANGES);
     if (effect == CHANGES)
         directory_guard_write();
 }
@@ -44,8 +42,6 @@ uint64_t file_call_key_of(const char *call, const struct opening *opening);
 
 // In a replay, gives the logged result and sets errno by it. `rest` may be null.
 bool file_call_recall(uint64_t key, long *result, struct reader *rest);
-// In a reconfiguring set-up: whether the next old answer is a success, and what it holds.
-bool file_call_foresee_success(uint64_t key, struct reader *rest);
 // Returns `result`, and leaves errno alone.
 long file_call_remember(uint64_t key, long result, const void *rest, size_t size);
 // Returns whether a change must not be made, and then gives its result.
@@ -74,7 +70,6 @@ int program_open(int directory, const char *path, int flags, mode_t mode);
 int program_stat(int directory, const char *path, struct stat *status, int flags);
 int program_mkdir(const char *path, mode_t mode);
 int program_chdir(const char *path);
-char *program_realpath(const char *path, char *resolved);
 DIR *program_opendir(int directory, const char *path);
 ssize_t program_read(int fd, void *bytes, size_t size, off_t offset);
 // Before the kernel reads a part of a file for the program. inputs.h explains the limit.

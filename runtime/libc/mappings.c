@@ -116,7 +116,7 @@ RESIL_EXPORT int own_munmap(void *start, size_t size) {
     if (context.runtime_depth || (uintptr_t)start % (uintptr_t)getpagesize())
         return REAL(munmap, start, size);
     mappings_remove(range);
-    if (job.has_units && !area_is_of_mappings(start))
+    if (executable.has_units && !area_is_of_mappings(start))
         foreign_change_access(range, FOREIGN_UNMAPPED);
     return anonymous_unmap(range);
 }
@@ -128,7 +128,7 @@ RESIL_EXPORT int mprotect(void *start, size_t size, int protection) {
         return result;
     mappings_protect(range, protection);
     anonymous_note_protection(range, protection);
-    if (job.has_units && (protection & (PROT_READ | PROT_WRITE)) != PROT_READ)
+    if (executable.has_units && (protection & (PROT_READ | PROT_WRITE)) != PROT_READ)
         foreign_change_access(range,
                               protection & PROT_WRITE ? FOREIGN_WRITABLE : FOREIGN_UNREADABLE);
     return result;

@@ -120,7 +120,7 @@ static void plan_without_answer(struct open_plan *plan) {
 static void revise_answer(struct open_plan *plan) {
     struct reader rest;
     if (is_nameless(plan->flags) || set_up_files_stand_in(plan->full.text) >= 0 ||
-        !file_call_foresee_success(plan->key, &rest))
+        !answer_foresee_success(plan->key, &rest))
         return;
     const struct open_answer *old = READER_TAKE(&rest, struct open_answer);
     if (S_ISREG(old->mode) && !old->size && (plan->flags & O_ACCMODE) != O_RDONLY) {

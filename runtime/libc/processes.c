@@ -3,8 +3,8 @@
 #include "files/children.h"
 #include "files/pipes.h"
 #include "job/callers.h"
-#include "libc/answers.h"
 #include "libc/file_calls.h"
+#include "replay/answers.h"
 #include "state/files.h"
 
 #include <errno.h>

@@ -7,11 +7,13 @@
 #include "libc/functions.h"
 #include "libc/imports.h"
 #include "libc/stubs.h"
+#include "lifecycle/start.h"
 #include "process/libraries.h"
 #include "state/foreign.h"
 #include "state/symbols.h"
 
 #include <errno.h>
+#include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,7 +53,7 @@ static const struct libc_group *group_to_guard(const char *symbol) {
     const struct libc_group *group = function.group ? function.group : &unknown;
     if (group->class != LIBC_INTERPOSED && group->class != LIBC_REFUSED)
         return group->class == LIBC_LOOKUP ? group : NULL;
-    if (!job.options.spares && !job.options.dir)
+    if (!settings.spares && !settings.dir)
         return NULL;
     char base[64];
     snprintf(base, sizeof base, "%.*s",
@@ -141,8 +143,8 @@ __attribute__((noreturn)) static void refuse(const struct guard *guard, const vo
              guard->group->reason, guard->group->cure, import->name,
              is_library ? " or --trust " : "", is_library ? import->module->name : "");
     // Only MPI can end the other processes, which may be waiting in MPI_Init.
-    if (!job.started && context.main_thread)
-        job_start(NULL, NULL, MPI_THREAD_FUNNELED);
+    if (!job_has_started() && context.main_thread)
+        start_job(NULL, NULL, MPI_THREAD_FUNNELED);
     ending_fail(message);
 }
 
@@ -166,7 +168,7 @@ __attribute__((noreturn)) static void refuse_fortran(const struct guard *guard) 
 static bool is_harmless(const struct guard *guard, uintptr_t first_argument) {
     const char *name = guard->import.name;
     return (!first_argument && strstr(name, "sbrk")) ||
-           (!job.started && strncmp(name + (*name == 'f'), "exec", strlen("exec")) == 0);
+           (!job_has_started() && strncmp(name + (*name == 'f'), "exec", strlen("exec")) == 0);
 }
 
 __attribute__((used)) void *stub_target(uintptr_t first_argument, size_t number,
@@ -181,7 +183,7 @@ __attribute__((used)) void *stub_target(uintptr_t first_argument, size_t number,
     if (is_programs && getpid() == own_pid) {
         if (guard->group->class == LIBC_LOOKUP)
             modules_refresh();
-        else if (job_can_act() && !job.finished && !is_harmless(guard, first_argument))
+        else if (job_can_act() && !job_has_finished() && !is_harmless(guard, first_argument))
             refuse(guard, caller);
     }
     void *stand_in = is_programs && modules_save_all && module_is_saved(guard->import.module)

@@ -208,7 +208,7 @@ static long resolve(const char *path, char stored[PATH_MAX]) {
            NEXT(realpath)(path, real) ? (strcpy(stored, files_stored_path(real)), 0) : -1);
 }
 
-char *program_realpath(const char *path, char *resolved) {
+char *resil_realpath(const char *path, char *resolved) {
     char stored[PATH_MAX] = "";
     if (resolve(path, stored) < 0)
         return NULL;
@@ -216,7 +216,7 @@ char *program_realpath(const char *path, char *resolved) {
     if (resolved)
         snprintf(resolved, PATH_MAX, "%s", real);
     else
-        resolved = job.has_units ? resil_strdup(real) : strdup(real);
+        resolved = executable.has_units ? resil_strdup(real) : strdup(real);
     free(real);
     return resolved;
 }
@@ -227,8 +227,8 @@ static char *resolve_for(const void *caller, const char *path, char *resolved) {
     if (!path || !asks_for_program(caller, path))
         return NEXT(realpath)(path, resolved);
     if (resolved || called_by_program(caller))
-        return program_realpath(path, resolved);
-    return program_realpath(path, room) ? strdup(room) : NULL;
+        return resil_realpath(path, resolved);
+    return resil_realpath(path, room) ? strdup(room) : NULL;
 }
 
 RESIL_EXPORT char *realpath(const char *path, char *resolved) {
@@ -276,7 +276,7 @@ RESIL_EXPORT int fchdir(int fd) {
 static char *name_directory(const void *caller, char *path, size_t size) {
     char real[PATH_MAX];
     bool is_logged = journal_mode != JOURNAL_OFF && (size || !path) &&
-                     file_call_begin(caller, LOOKS) && program_realpath(".", real);
+                     file_call_begin(caller, LOOKS) && resil_realpath(".", real);
     ALLOCATING_FOR(caller);
     if (!is_logged || (size && strlen(real) >= size))
         return NEXT(getcwd)(path, size);

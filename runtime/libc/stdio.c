@@ -182,7 +182,7 @@ static FILE *open_cookie(struct cookie given, const char *mode) {
 
 // Only code whose memory is saved can have what a stream keeps in the saved heap.
 static bool keeps_streams(const void *caller) {
-    return job.has_units && called_by_program(caller);
+    return executable.has_units && called_by_program(caller);
 }
 
 RESIL_EXPORT FILE *fopencookie(void *argument, const char *mode, cookie_io_functions_t functions) {

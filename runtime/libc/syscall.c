@@ -3,7 +3,7 @@
 #include "files/children.h"
 #include "job/callers.h"
 #include "libc/file_calls.h"
-#include "libc/time.h"
+#include "process/deadline.h"
 #include "process/workers.h"
 
 #include <linux/futex.h>
@@ -136,7 +136,7 @@ static const struct route *find_route(long number, const void *caller) {
     for (size_t i = 0; i < sizeof routes / sizeof *routes; i++)
         if (routes[i].number == number)
             return &routes[i];
-    if (job_can_act() && !job.finished && !foreign_is_trusted("syscall"))
+    if (job_can_act() && !job_has_finished() && !foreign_is_trusted("syscall"))
         report_fatal(
             "%s makes system call %ld by its number, and Resil cannot tell what state that leaves; "
             "call the C library's function, or run with --trust syscall if no result depends on it",

@@ -1,7 +1,7 @@
 // Temporary names. They are drawn here, so that a replay draws the same.
 #include "job/callers.h"
-#include "libc/answers.h"
 #include "libc/file_calls.h"
+#include "replay/answers.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -107,7 +107,7 @@ RESIL_EXPORT char *tmpnam_r(char room[L_tmpnam]) {
 
 RESIL_EXPORT char *tempnam(const char *directory, const char *prefix) {
     char *name = draw_again(CALLER, NEXT(tempnam)(directory, prefix));
-    if (!name || !job.has_units || !called_by_program(CALLER))
+    if (!name || !executable.has_units || !called_by_program(CALLER))
         return name;
     char *own = resil_strdup(name);
     free(name);

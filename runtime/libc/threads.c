@@ -1,6 +1,6 @@
 // Starting, joining and detaching threads.
 #include "job/callers.h"
-#include "libc/time.h"
+#include "process/deadline.h"
 #include "process/team_data.h"
 #include "process/workers.h"
 
@@ -39,7 +39,7 @@ static int create_in_team(pthread_t *id, const pthread_attr_t *attributes, struc
 
 static int create(const void *caller, pthread_t *id, const pthread_attr_t *attributes,
                   struct start start) {
-    const struct module *module = job.has_units ? module_of(caller) : NULL;
+    const struct module *module = executable.has_units ? module_of(caller) : NULL;
     if (module && module->is_openmp && context.main_thread)
         return create_in_team(id, attributes, start);
     // The C++ library starts threads for whoever asks, MPI's parts included.

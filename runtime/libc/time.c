@@ -1,11 +1,10 @@
 // The program's readings of clocks: shifted on a replacement, and passed through the set-up log.
-#include "libc/time.h"
 
 #include "job/callers.h"
-#include "libc/answers.h"
-#include "libc/ticks.h"
-#include "message_log/message_log.h"
+#include "mpi/hooks.h"
+#include "replay/answers.h"
 #include "state/clocks.h"
+#include "state/ticks.h"
 
 #include <sys/resource.h>
 #include <sys/time.h>
@@ -164,15 +163,4 @@ RESIL_EXPORT int ftime(struct timeb *out) {
         return -1;
     *out = (struct timeb){.time = now.tv_sec, .millitm = (unsigned short)(now.tv_nsec / 1000000)};
     return 0;
-}
-
-struct timespec deadline_on_system_clock(clockid_t id, const struct timespec *deadline,
-                                         const void *caller) {
-    if (deadline->tv_sec < 0 || deadline->tv_sec > INT64_MAX / 2 ||
-        (unsigned long)deadline->tv_nsec >= 1000000000)
-        return *deadline;
-    int64_t shift = shift_for(caller, ticks_are_on ? ticks_shift(id) : clocks_shift_of(id));
-    struct timespec until = clocks_add(*deadline, -shift);
-    // The kernel refuses a negative time, and zero would stop a timer.
-    return until.tv_sec < 0 ? (struct timespec){.tv_nsec = 1} : until;
 }

@@ -8,9 +8,9 @@
 #include "files/pipes.h"
 #include "files/saved_files.h"
 #include "files/undo.h"
-#include "libc/answers.h"
 #include "libc/polls.h"
 #include "libc/set_up_reads.h"
+#include "replay/answers.h"
 #include "state/files.h"
 #include "store/journal.h"
 

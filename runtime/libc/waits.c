@@ -1,7 +1,7 @@
 // Waits: those that end at a given time, and those in which a thread may be idle at a head.
 #include "base/context.h"
 #include "libc/file_calls.h"
-#include "libc/time.h"
+#include "process/deadline.h"
 #include "process/workers.h"
 
 #include <errno.h>

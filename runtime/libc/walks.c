@@ -12,7 +12,8 @@ typedef int entry_filter(const struct dirent *entry);
 typedef int entry_order(const struct dirent **a, const struct dirent **b);
 
 static void *copy_for(const void *caller, const void *bytes, size_t size) {
-    void *copy = job.has_units && called_by_program(caller) ? resil_malloc(size) : malloc(size);
+    void *copy =
+        executable.has_units && called_by_program(caller) ? resil_malloc(size) : malloc(size);
     return copy && size ? memcpy(copy, bytes, size) : copy;
 }
 

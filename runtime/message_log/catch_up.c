@@ -1,8 +1,9 @@
 #include "message_log/catch_up.h"
 
-#include "message_log/local.h"
+#include "message_log/local_recovery.h"
 #include "mpi/progress.h"
 #include "mpi/requests.h"
+#include "ulfm/team.h"
 
 #include <math.h>
 #include <time.h>
@@ -44,7 +45,7 @@ static int while_waiting(void) {
     is_inside = true;
     double now = context_now();
     if (patience && now - last_step > patience)
-        local_give_up("the replay has stood still for %.0f s", patience);
+        local_give_up(OBJECTION_OBSTACLE, "the replay has stood still for %.0f s", patience);
     else if (is_dozing)
         nap(now);
     is_inside = false;
@@ -82,7 +83,7 @@ void catch_up_report(void) {
     has_reported = true;
     patience = 0;
     all_reported = MPI_REQUEST_NULL;
-    if (PMPI_Ibarrier(job.ranks, &all_reported) != MPI_SUCCESS)
+    if (PMPI_Ibarrier(team.ranks, &all_reported) != MPI_SUCCESS)
         team_revoke();
 }
 

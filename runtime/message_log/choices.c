@@ -81,7 +81,7 @@ void choices_note_outcome(uint64_t signature, struct outcome outcome) {
 
 void choices_note_answer(const char *call, const void *answer, size_t size) {
     // Past the limit, the next MPI call ends the log.
-    if (written.size + size <= job.options.message_limit && size <= UINT32_MAX)
+    if (written.size + size <= settings.message_limit && size <= UINT32_MAX)
         write_choice(ANSWER, hash_text(call), answer, size);
 }
 

@@ -6,14 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/report.h"
-
-// What a call has found: for a completion, the number of requests and their indices; for a probe, 1
-// and the source. With `count` 0 it has found nothing.
-struct outcome {
-    int count;
-    int value_count;
-    const int *values;
-};
+#include "mpi/hooks.h"
 
 void choices_begin(uint64_t epoch);
 // Wildcard receives are numbered from 1, as they are posted.

@@ -1,7 +1,9 @@
 #include "message_log/determinants.h"
 
+#include "checkpoint/redundancy/redundancy.h"
 #include "message_log/message_log.h"
 #include "mpi/requests.h"
+#include "ulfm/team.h"
 
 #include <string.h>
 
@@ -25,7 +27,7 @@ void determinants_send(struct reader bytes, bool is_first) {
         void *copy = memcpy(checked_calloc(1, size), reader_take(&bytes, size), size);
         MPI_Request request = MPI_REQUEST_NULL;
         // An error is a death, which the program's own call will find.
-        PMPI_Isend(copy, (int)size, MPI_BYTE, job.neighbours.partner, tag, job.determinants,
+        PMPI_Isend(copy, (int)size, MPI_BYTE, redundancy.neighbours.partner, tag, team.determinants,
                    &request);
         requests_abandon(request, copy);
         message_log_charge(BYTES_OF_A_FRAGMENT);
@@ -44,9 +46,10 @@ static void keep(const MPI_Status *status) {
 
 // Unlike a probe, a receive finds the messages of a process that has died.
 void determinants_collect(void) {
-    while (job.determinants != MPI_COMM_NULL) {
-        if (!is_receiving && PMPI_Irecv(piece, sizeof piece, MPI_BYTE, job.neighbours.held_rank,
-                                        MPI_ANY_TAG, job.determinants, &receiving) != MPI_SUCCESS)
+    while (team.determinants != MPI_COMM_NULL) {
+        if (!is_receiving &&
+            PMPI_Irecv(piece, sizeof piece, MPI_BYTE, redundancy.neighbours.held_rank, MPI_ANY_TAG,
+                       team.determinants, &receiving) != MPI_SUCCESS)
             return;
         int done = false;
         MPI_Status status;

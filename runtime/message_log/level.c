@@ -1,6 +1,6 @@
 #include "message_log/level.h"
 
-#include "message_log/local.h"
+#include "message_log/local_recovery.h"
 #include "message_log/traffic.h"
 #include "mpi/windows.h"
 
@@ -28,12 +28,11 @@ static bool is_global;
 static double start, early_checkpoints;
 
 bool level_is_local(void) {
-    return !is_global && job.options.spares && job.options.recovery != RECOVERY_GLOBAL &&
-           job.size > 1;
+    return !is_global && settings.spares && settings.recovery != RECOVERY_GLOBAL && job.size > 1;
 }
 
 bool level_is_measured(void) {
-    return job.options.recovery == RECOVERY_UNSET;
+    return settings.recovery == RECOVERY_UNSET;
 }
 
 void level_note_site(const struct resil_site *site) {
@@ -61,7 +60,7 @@ const char *level_obstacle(void) {
 }
 
 bool level_is_relied_on(void) {
-    return job.options.recovery == RECOVERY_LOCAL || (shapes & HAS_THREADS);
+    return settings.recovery == RECOVERY_LOCAL || (shapes & HAS_THREADS);
 }
 
 void level_charge(double seconds) {
@@ -70,13 +69,14 @@ void level_charge(double seconds) {
 
 void level_vote(struct tally *own) {
     double seconds = context_now() - start;
+    own->shuns_rollback = level_is_relied_on();
     own->shapes = shapes | (windows_first() ? HAS_WINDOWS : 0);
     if (seconds >= seconds_to_measure)
         own->logging_share = 1e-9 + (traffic_seconds() + early_checkpoints) / seconds;
 }
 
 static enum ground ground_of(const struct tally *all) {
-    enum recovery asked = job.options.recovery;
+    enum recovery asked = settings.recovery;
     return asked == RECOVERY_GLOBAL              ? ASKED
            : job.size == 1                       ? ALONE
            : all->shapes & HAS_CALLBACKS         ? CALLBACKS
@@ -95,9 +95,9 @@ static void tell(enum ground ground, double share) {
     snprintf(measured, sizeof measured, "logging takes %d.%d%% of the time, and may take %d%%",
              tenths / 10, tenths % 10, (int)(100 * greatest_share + 0.5));
     const char *why = ground == CHEAP || ground == COSTLY ? measured : ground_texts[ground];
-    report_event("level", "\"level\":\"%s\",\"why\":\"%s\"", level_is_local() ? "local" : "global",
-                 why);
-    if (!level_is_local() && job.options.recovery == RECOVERY_LOCAL)
+    report_event(EVENT_LEVEL, "\"level\":\"%s\",\"why\":\"%s\"",
+                 level_is_local() ? "local" : "global", why);
+    if (!level_is_local() && settings.recovery == RECOVERY_LOCAL)
         report_say("recovery is global, not local: %s", why);
 }
 
@@ -107,7 +107,7 @@ void level_hasten(const struct tally *all, double *round_seconds) {
 }
 
 void level_review(const struct tally *all) {
-    if (!job.options.spares || is_global)
+    if (!settings.spares || is_global)
         return;
     enum ground ground = ground_of(all);
     shapes |= all->shapes & HAS_THREADS;
@@ -122,7 +122,7 @@ void level_review(const struct tally *all) {
 void level_settle(const struct tally *all) {
     level_review(all);
     static bool has_warned;
-    if (has_warned || !(all->shapes & HAS_THREADS) || !job.spares || job.options.dir)
+    if (has_warned || !(all->shapes & HAS_THREADS) || !job.spares || settings.dir)
         return;
     has_warned = true;
     if (job.rank == 0)

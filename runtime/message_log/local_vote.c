@@ -10,6 +10,8 @@
 #include "message_log/receipts.h"
 #include "message_log/redo.h"
 #include "mpi/call.h"
+#include "store/cache.h"
+#include "ulfm/team.h"
 
 #include <limits.h>
 #include <math.h>
@@ -32,7 +34,7 @@ struct inquiry {
 
 static bool share_stances(struct inquiry *inquiry) {
     if (PMPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, inquiry->stances, sizeof(struct stance), MPI_BYTE,
-                       job.ranks) != MPI_SUCCESS)
+                       team.ranks) != MPI_SUCCESS)
         return false;
     for (int rank = 0; rank < job.size; rank++)
         inquiry->goes_back[rank] = inquiry->stances[rank].goes_back;
@@ -43,7 +45,7 @@ static bool share_stances(struct inquiry *inquiry) {
 static bool find_who_goes_back(struct inquiry *inquiry) {
     if (!share_stances(inquiry))
         return false;
-    if (job.options.failure_unit == UNIT_RANK)
+    if (settings.failure_unit == UNIT_RANK)
         return true;
     struct stance *own = &inquiry->stances[job.rank];
     for (int rank = 0; rank < job.size; rank++)
@@ -63,7 +65,7 @@ static void require_a_survivor(const struct inquiry *inquiry) {
 
 static void announce_fallback(const struct objection *objection) {
     bool differs = objection->kind == OBJECTION_DIFFERENCE;
-    report_text_as("fallback", differs ? "\"differs\":true," : "\"differs\":false,", "text",
+    report_text_as(EVENT_FALLBACK, differs ? "\"differs\":true," : "\"differs\":false,", "text",
                    objection->problem.text);
     if (differs || level_is_relied_on())
         report_say("all ranks go back to the checkpoint: %s", objection->problem.text);
@@ -79,12 +81,11 @@ static bool hear_objections(struct inquiry *inquiry) {
     int precedence = objection->kind == OBJECTION_DIFFERENCE ? 0
                      : objection->kind == OBJECTION_OBSTACLE ? 1
                                                              : 2;
-    int own = problem_found(&objection->problem) ? precedence * job.size + job.rank : INT_MAX;
     int first;
-    if (PMPI_Allreduce(&own, &first, 1, MPI_INT, MPI_MIN, job.ranks) != MPI_SUCCESS)
+    if (!team_elect(problem_found(&objection->problem) ? precedence : NO_CLAIM, &first))
         return false;
-    inquiry->is_refused = first != INT_MAX;
-    if (inquiry->is_refused && first == own)
+    inquiry->is_refused = first != NO_RANK;
+    if (first == job.rank)
         announce_fallback(objection);
     return true;
 }
@@ -99,7 +100,7 @@ static bool pass_choices(const struct inquiry *inquiry) {
     bool has_passed =
         team_exchange(determinants_kept(), gives ? held_rank : MPI_PROC_NULL, &choices, keeper);
     if (has_passed && inquiry->goes_back[job.rank])
-        choices_load(job.is_replacement ? reader_of(&choices) : choices_own(), job.epoch,
+        choices_load(job.is_replacement ? reader_of(&choices) : choices_own(), caches.epoch,
                      &inquiry->objection->problem);
     buffer_release(&choices);
     return has_passed;

@@ -2,13 +2,7 @@
 #ifndef RESIL_MESSAGE_LOG_LOCAL_VOTE_H
 #define RESIL_MESSAGE_LOG_LOCAL_VOTE_H
 
-#include "message_log/local.h"
-
-enum objection_kind {
-    OBJECTION_OBSTACLE,
-    OBJECTION_VAGUE,      // another rank may know the cause
-    OBJECTION_DIFFERENCE, // between the replay and the first run
-};
+#include "message_log/local_recovery.h"
 
 struct objection {
     struct problem problem;

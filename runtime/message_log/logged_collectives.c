@@ -117,7 +117,7 @@ enum logged_collective_result logged_collective_start(const struct operation *op
     if (call->leaves_gaps)
         payload_unpack(collective_written(call),
                        logged_collective->input + logged_collective->sizes.read);
-    int error = call->make(call, comm_real_for_collective(operation->twin->comm),
+    int error = call->make(call, comm_real_for_collective(operation->over->comm),
                            operation->is_blocking ? NULL : &haunting->request);
     return operation->is_blocking || error ? conclude(operation, error) : LOGGED_COLLECTIVE_OK;
 }

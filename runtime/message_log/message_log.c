@@ -2,8 +2,9 @@
 
 #include "base/context.h"
 #include "base/map.h"
-#include "job/process_map.h"
+#include "mpi/hooks.h"
 #include "mpi/topologies.h"
+#include "ulfm/process_map.h"
 #include "ulfm/team.h"
 
 #include <string.h>
@@ -19,10 +20,8 @@ enum {
     HUGE_PAGE = 2 << 20,
 };
 
-enum message_log_mode message_log_mode;
-
 static struct buffer arena, operations, retired_types, near_ranks, ring;
-static struct map twins = MAP_OF(const struct twin *);
+static struct map logged_comms = MAP_OF(const struct logged_comm *);
 static struct comm *first_comm;
 static size_t charged, touched;
 static double seconds_touching;
@@ -37,14 +36,14 @@ void message_log_charge(size_t bytes) {
 }
 
 bool message_log_has_room(size_t bytes) {
-    size_t limit = job.options.message_limit;
+    size_t limit = settings.message_limit;
     return bytes <= limit && message_log_size() <= limit - bytes &&
            message_log_count() < MOST_OPERATIONS;
 }
 
 // The whole limit is reserved at once, and takes memory only as it is written.
 static bool reserve_arena(void) {
-    return arena.capacity || buffer_reserve(&arena, job.options.message_limit);
+    return arena.capacity || buffer_reserve(&arena, settings.message_limit);
 }
 
 static void touch_up_to(size_t end) {
@@ -94,23 +93,23 @@ uint64_t message_log_key_of(const struct comm *comm) {
     return key;
 }
 
-struct twin *message_log_add_twin(const struct comm *comm) {
+struct logged_comm *message_log_add_comm(const struct comm *comm) {
     size_t members = (size_t)comm->size + (size_t)comm->remote_size;
     struct comm *copy = message_log_copy(comm, sizeof *comm + members * sizeof(int));
     if (!copy || (comm->topology && !(copy->topology = message_log_copy(
                                           comm->topology, topology_size(comm->topology)))))
         return NULL;
     copy->next = NULL;
-    struct twin twin = {.key = message_log_key_of(comm), .comm = copy};
-    return *(struct twin **)map_insert(&twins, comm->id, NULL) =
-               message_log_copy(&twin, sizeof twin);
+    struct logged_comm logged = {.key = message_log_key_of(comm), .comm = copy};
+    return *(struct logged_comm **)map_insert(&logged_comms, comm->id, NULL) =
+               message_log_copy(&logged, sizeof logged);
 }
 
-const struct twin *message_log_twin_of(const struct comm *comm) {
-    const struct twin **twin = map_find(&twins, comm->id);
-    if (!twin)
+const struct logged_comm *message_log_comm_of(const struct comm *comm) {
+    const struct logged_comm **logged = map_find(&logged_comms, comm->id);
+    if (!logged)
         report_fatal("the program has used a communicator after freeing it");
-    return *twin;
+    return *logged;
 }
 
 const struct comm *message_log_first_comm(void) {
@@ -121,22 +120,22 @@ static void empty(void) {
     BUFFER_EACH(&retired_types, MPI_Datatype, real)
         PMPI_Type_free(real);
     arena.size = operations.size = retired_types.size = near_ranks.size = charged = 0;
-    map_release(&twins);
+    map_release(&logged_comms);
     first_comm = NULL;
 }
 
 bool message_log_begin(void) {
     empty();
-    for (int rank = 0; job.options.failure_unit == UNIT_NODE && rank < job.size; rank++)
+    for (int rank = 0; settings.failure_unit == UNIT_NODE && rank < job.size; rank++)
         BUFFER_PUSH(&near_ranks, bool, process_map_shares_node_with(rank));
     struct comm **end = &first_comm;
     for (const struct comm *comm = comms_first(); comm; comm = comm->next) {
-        struct twin *twin = message_log_add_twin(comm);
-        if (!twin)
+        struct logged_comm *logged = message_log_add_comm(comm);
+        if (!logged)
             return false;
-        twin->is_from_checkpoint = true;
-        *end = twin->comm;
-        end = &twin->comm->next;
+        logged->is_from_checkpoint = true;
+        *end = logged->comm;
+        end = &logged->comm->next;
     }
     return true;
 }

@@ -5,18 +5,10 @@
 
 #include "base/buffer.h"
 #include "mpi/comms.h"
-
-enum message_log_mode {
-    MESSAGE_LOG_OFF,
-    MESSAGE_LOG_RECORDING,
-    MESSAGE_LOG_WAITING,     // a survivor, until the others have caught up
-    MESSAGE_LOG_CATCHING_UP, // a rank that has gone back, until the next checkpoint
-};
-
-extern enum message_log_mode message_log_mode;
+#include "mpi/hooks.h"
 
 // A lasting copy of a communicator's description.
-struct twin {
+struct logged_comm {
     uint64_t key; // the same on its members, and on no others
     struct comm *comm;
     bool is_from_checkpoint;
@@ -28,7 +20,7 @@ enum operation_kind {
     OPERATION_PROBE, // that has found a message
     OPERATION_COLLECTIVE,
     OPERATION_WAIT, // for a non-blocking collective
-    OPERATION_MAKE, // a communicator, from the twin
+    OPERATION_MAKE, // a communicator, from `over`
     OPERATION_FREE,
 };
 
@@ -43,7 +35,7 @@ struct operation {
     bool must_resend;
     int peer; // a rank of the communicator; a receive has wildcards until it is done
     int tag;
-    const struct twin *twin;
+    const struct logged_comm *over;
     void *data;
     uint32_t size;
     uint32_t partner; // a wait's collective
@@ -76,8 +68,8 @@ struct operation *message_log_at(uint32_t number);
 
 uint64_t message_log_key_of(const struct comm *comm);
 // Null if it does not fit.
-struct twin *message_log_add_twin(const struct comm *comm);
-const struct twin *message_log_twin_of(const struct comm *comm);
+struct logged_comm *message_log_add_comm(const struct comm *comm);
+const struct logged_comm *message_log_comm_of(const struct comm *comm);
 // The communicators of the checkpoint, linked as the saved ones are.
 const struct comm *message_log_first_comm(void);
 

@@ -39,8 +39,8 @@ static struct map queues = MAP_OF(struct queue), debts = MAP_OF(uint64_t);
 static struct map latest = MAP_OF(uint32_t);
 static size_t open_receipts;
 
-static uint64_t channel_of(const struct twin *twin, int tag) {
-    return hash_mix(twin->key, (uint32_t)tag);
+static uint64_t channel_of(const struct logged_comm *logged, int tag) {
+    return hash_mix(logged->key, (uint32_t)tag);
 }
 
 static uint64_t key_of(uint64_t channel, int rank) {
@@ -48,11 +48,11 @@ static uint64_t key_of(uint64_t channel, int rank) {
 }
 
 static int rank_of(const struct operation *message) {
-    return comm_member(message->twin->comm, message->peer);
+    return comm_member(message->over->comm, message->peer);
 }
 
 static uint64_t key_of_message(const struct operation *message) {
-    return key_of(channel_of(message->twin, message->tag), rank_of(message));
+    return key_of(channel_of(message->over, message->tag), rank_of(message));
 }
 
 static struct receipt *receipt_at(uint32_t number) {
@@ -60,7 +60,7 @@ static struct receipt *receipt_at(uint32_t number) {
 }
 
 static bool could_match(const struct operation *wildcard, const struct operation *message) {
-    return wildcard->twin == message->twin &&
+    return wildcard->over == message->over &&
            (wildcard->peer == MPI_ANY_SOURCE || wildcard->peer == message->peer) &&
            (wildcard->tag == MPI_ANY_TAG || wildcard->tag == message->tag);
 }
@@ -80,7 +80,7 @@ static void list_receives(const bool *goes_back, struct buffer *out, struct prob
         }
         const bool *was_any_tag = map_find(&probed, key_of_message(message));
         BUFFER_PUSH(out, struct addressed, rank_of(message),
-                    {channel_of(message->twin, message->tag), message->checksum,
+                    {channel_of(message->over, message->tag), message->checksum,
                      message->is_done ? RECEIVED : WANTED,
                      message->is_any_tag || (was_any_tag && *was_any_tag), 0});
         if (!message->is_done)
@@ -98,33 +98,34 @@ static void list_receives(const bool *goes_back, struct buffer *out, struct prob
 }
 
 struct progress {
-    const struct twin *twin;
+    const struct logged_comm *over;
     int rank;
     int tag;
     uint64_t begun;
     uint64_t seen_through; // the other side is known to have taken this many
 };
 
-static struct progress *progress_of(struct map *all, const struct twin *twin, int rank, int tag) {
-    struct progress *progress = map_insert(all, key_of(channel_of(twin, tag), rank), NULL);
-    *progress = (struct progress){twin, rank, tag, progress->begun, progress->seen_through};
+static struct progress *progress_of(struct map *all, const struct logged_comm *logged, int rank,
+                                    int tag) {
+    struct progress *progress = map_insert(all, key_of(channel_of(logged, tag), rank), NULL);
+    *progress = (struct progress){logged, rank, tag, progress->begun, progress->seen_through};
     return progress;
 }
 
 static void note_progress(struct map *all, const struct operation *operation) {
     if (operation->kind == OPERATION_SEND) {
         struct progress *sends =
-            progress_of(all, operation->twin, rank_of(operation), operation->tag);
+            progress_of(all, operation->over, rank_of(operation), operation->tag);
         sends->begun++;
         if (operation->is_synchronous && operation->is_done)
             sends->seen_through = sends->begun;
     } else if (operation->kind == OPERATION_COLLECTIVE) {
         const struct collective *call = logged_collective_call(operation);
-        uint64_t begun = ++progress_of(all, operation->twin, ANY_RANK, COLLECTIVES)->begun;
+        uint64_t begun = ++progress_of(all, operation->over, ANY_RANK, COLLECTIVES)->begun;
         if (!operation->is_done || !call->in.times)
             return;
-        int giver = call->comes_from_root ? operation->twin->comm->members[call->root] : ANY_RANK;
-        progress_of(all, operation->twin, giver, COLLECTIVES)->seen_through = begun;
+        int giver = call->comes_from_root ? operation->over->comm->members[call->root] : ANY_RANK;
+        progress_of(all, operation->over, giver, COLLECTIVES)->seen_through = begun;
     }
 }
 
@@ -134,9 +135,9 @@ static void list_debts(const bool *goes_back, struct buffer *out) {
         note_progress(&all, message_log_at(number));
     size_t cursor = 0;
     for (const struct progress *progress; (progress = map_next(&all, &cursor));) {
-        const struct comm *comm = progress->twin->comm;
+        const struct comm *comm = progress->over->comm;
         bool is_for_all = progress->rank == ANY_RANK;
-        uint64_t key = key_of(channel_of(progress->twin, progress->tag),
+        uint64_t key = key_of(channel_of(progress->over, progress->tag),
                               progress->tag == COLLECTIVES ? ANY_RANK : job.rank);
         for (int i = 0; progress->seen_through && i < (is_for_all ? comm->size : 1); i++) {
             int rank = is_for_all ? comm->members[i] : progress->rank;
@@ -175,9 +176,9 @@ static void file_receipt(int rank, uint32_t number) {
     open_receipts += receipt->kind == RECEIVED;
 }
 
-static const struct receipt *take_any(const struct twin *twin, int peer, int tag) {
+static const struct receipt *take_any(const struct logged_comm *logged, int peer, int tag) {
     struct queue *queue =
-        map_find(&queues, key_of(channel_of(twin, tag), comm_member(twin->comm, peer)));
+        map_find(&queues, key_of(channel_of(logged, tag), comm_member(logged->comm, peer)));
     if (!queue || !queue->first)
         return NULL;
     const struct receipt *receipt = receipt_at(queue->first);
@@ -188,7 +189,7 @@ static const struct receipt *take_any(const struct twin *twin, int peer, int tag
 
 // Returns whether the receiver can be given just what it lacks.
 static bool settle_send(struct operation *send, bool is_for_survivor) {
-    const struct receipt *receipt = take_any(send->twin, send->peer, send->tag);
+    const struct receipt *receipt = take_any(send->over, send->peer, send->tag);
     send->must_resend = !receipt || receipt->kind == WANTED;
     if (!send->must_resend)
         return send->is_near || receipt->value == payload_checksum_of_bytes(send->data, send->size);
@@ -237,10 +238,10 @@ bool receipts_exchange(const bool *goes_back, struct problem *problem) {
 }
 
 enum delivery receipts_take(const struct request *send) {
-    const struct twin *twin = message_log_twin_of(send->comm);
-    const struct receipt *receipt = take_any(twin, send->peer, send->tag);
+    const struct logged_comm *logged = message_log_comm_of(send->comm);
+    const struct receipt *receipt = take_any(logged, send->peer, send->tag);
     uint32_t number = receipt ? (uint32_t)(receipt - receipt_at(1)) + 1 : UINT32_MAX;
-    uint32_t *before = map_insert(&latest, key_of(twin->key, send->peer), NULL);
+    uint32_t *before = map_insert(&latest, key_of(logged->key, send->peer), NULL);
     bool is_overtaken = *before > number;
     *before = is_overtaken ? *before : number;
     if (!receipt || receipt->kind == WANTED)
@@ -261,12 +262,12 @@ static void pay(uint64_t key) {
         map_remove(&debts, key);
 }
 
-void receipts_note_receive(const struct twin *twin, int peer, int tag) {
-    pay(key_of(channel_of(twin, tag), comm_member(twin->comm, peer)));
+void receipts_note_receive(const struct logged_comm *logged, int peer, int tag) {
+    pay(key_of(channel_of(logged, tag), comm_member(logged->comm, peer)));
 }
 
-void receipts_note_collective(const struct twin *twin) {
-    pay(key_of(channel_of(twin, COLLECTIVES), ANY_RANK));
+void receipts_note_collective(const struct logged_comm *logged) {
+    pay(key_of(channel_of(logged, COLLECTIVES), ANY_RANK));
 }
 
 bool receipts_are_ahead(void) {

@@ -20,8 +20,8 @@ enum delivery receipts_take(const struct request *send);
 bool receipts_are_open(void);
 
 // Survivors also know that the rank has received their synchronous sends, and joined collectives.
-void receipts_note_receive(const struct twin *twin, int peer, int tag);
-void receipts_note_collective(const struct twin *twin);
+void receipts_note_receive(const struct logged_comm *logged, int peer, int tag);
+void receipts_note_collective(const struct logged_comm *logged);
 // Whether the rank has yet to come as far as some survivor has seen it.
 bool receipts_are_ahead(void);
 

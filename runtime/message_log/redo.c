@@ -1,7 +1,7 @@
 #include "message_log/redo.h"
 
 #include "message_log/catch_up.h"
-#include "message_log/local.h"
+#include "message_log/local_recovery.h"
 #include "message_log/logged_collectives.h"
 #include "message_log/results.h"
 #include "mpi/datatypes.h"
@@ -31,7 +31,7 @@ static int redo_send(const struct operation *send) {
         return restart_send(request);
     MPI_Request real = MPI_REQUEST_NULL;
     int error = (request && send->is_synchronous ? PMPI_Issend : PMPI_Isend)(
-        send->data, (int)send->size, MPI_PACKED, send->peer, send->tag, comm_real(send->twin->comm),
+        send->data, (int)send->size, MPI_PACKED, send->peer, send->tag, comm_real(send->over->comm),
         &real);
     if (request)
         request->real = real;
@@ -42,15 +42,17 @@ static int redo_send(const struct operation *send) {
 
 static bool check(enum logged_collective_result result) {
     if (result == LOGGED_COLLECTIVE_DIFFERS)
-        local_note_difference("in the replay, a collective gave rank %d another result", job.rank);
+        local_give_up(OBJECTION_DIFFERENCE,
+                      "in the replay, a collective gave rank %d another result", job.rank);
     if (result == LOGGED_COLLECTIVE_NO_ROOM)
-        local_give_up("rank %d has no memory to repeat a collective in", job.rank);
+        local_give_up(OBJECTION_OBSTACLE, "rank %d has no memory to repeat a collective in",
+                      job.rank);
     return result == LOGGED_COLLECTIVE_OK;
 }
 
 // The wrapper of a blocking one that is not done makes it again itself.
 static bool redo_collective(const struct operation *operation) {
-    if (operation->is_brief && results_leave_out(operation->twin))
+    if (operation->is_brief && results_leave_out(operation->over))
         return true;
     if (operation->is_done)
         return check(logged_collective_start(operation));
@@ -58,7 +60,7 @@ static bool redo_collective(const struct operation *operation) {
         return true;
     const struct collective *call = logged_collective_call(operation);
     logged_collective_restore_input(operation);
-    return call->make(call, comm_real_for_collective(operation->twin->comm),
+    return call->make(call, comm_real_for_collective(operation->over->comm),
                       &operation->request->real) == MPI_SUCCESS;
 }
 
@@ -73,9 +75,9 @@ static bool redo(const struct operation *operation) {
     case OPERATION_WAIT:
         return check(logged_collective_finish(message_log_at(operation->partner)));
     case OPERATION_MAKE:
-        return derive_again(operation->twin->comm, operation->data);
+        return derive_again(operation->over->comm, operation->data);
     case OPERATION_FREE:
-        comm_free_real(operation->twin->comm);
+        comm_free_real(operation->over->comm);
         break;
     case OPERATION_PROBE:
         break;

@@ -9,9 +9,9 @@
 #include "message_log/message_log.h"
 #include "mpi/collectives.h"
 
-bool results_cover(const struct twin *twin, const struct collective *call,
+bool results_cover(const struct logged_comm *logged, const struct collective *call,
                    struct collective_sizes sizes);
-void results_note(const struct twin *twin, uint64_t input_checksum, struct output written,
+void results_note(const struct logged_comm *logged, uint64_t input_checksum, struct output written,
                   size_t size);
 
 // Once the checkpoint's communicators are rebuilt, their members agree how many to leave out.
@@ -19,10 +19,10 @@ void results_note(const struct twin *twin, uint64_t input_checksum, struct outpu
 bool results_agree(bool stays);
 
 // On a survivor, for each brief collective in turn.
-bool results_leave_out(const struct twin *twin);
+bool results_leave_out(const struct logged_comm *logged);
 
 // The same in a replay, where it also writes the result.
-enum recall results_recall(const struct twin *twin, const struct collective *call);
+enum recall results_recall(const struct logged_comm *logged, const struct collective *call);
 // Whether the replay has yet to come to some that are left out.
 bool results_are_open(void);
 

@@ -1,13 +1,20 @@
 #include "message_log/traffic.h"
 
+#include "job/callers.h"
 #include "message_log/catch_up.h"
+#include "message_log/choices.h"
 #include "message_log/determinants.h"
 #include "message_log/level.h"
-#include "message_log/local.h"
+#include "message_log/local_recovery.h"
 #include "message_log/logged_collectives.h"
 #include "message_log/receipts.h"
 #include "message_log/results.h"
+#include "mpi/collectives.h"
+#include "mpi/derive.h"
+#include "mpi/hooks.h"
 #include "mpi/payload.h"
+#include "mpi/requests.h"
+#include "mpi/transit.h"
 
 enum { OPERATIONS_PER_COLLECTION = 64 };
 
@@ -66,7 +73,7 @@ static struct operation message_of(enum operation_kind kind, const struct comm *
                               .is_near = peer >= 0 && message_log_is_near(comm_member(comm, peer)),
                               .peer = peer,
                               .tag = tag,
-                              .twin = message_log_twin_of(comm)};
+                              .over = message_log_comm_of(comm)};
 }
 
 // MPI itself will complain of any other.
@@ -104,15 +111,15 @@ static bool is_delivered(const struct request *send) {
     catch_up_note_step();
     enum delivery delivery = receipts_take(send);
     if (delivery == DELIVERED_OTHERWISE)
-        local_note_difference(
-            "in the replay, rank %d sent another message with tag %d than the first time", job.rank,
-            send->tag);
+        local_give_up(OBJECTION_DIFFERENCE,
+                      "in the replay, rank %d sent another message with tag %d than the first time",
+                      job.rank, send->tag);
     else if (!receipts_are_open())
         catch_up_report();
     return delivery != UNDELIVERED;
 }
 
-bool traffic_send(struct request *send) {
+static bool on_send(struct request *send) {
     if (!has_peer(send))
         return true;
     if (is_recording())
@@ -120,7 +127,7 @@ bool traffic_send(struct request *send) {
     return !is_catching_up() || !is_delivered(send);
 }
 
-int traffic_choose_source(struct request *receive) {
+static int choose_source(struct request *receive) {
     if (receive->peer != MPI_ANY_SOURCE || message_log_mode == MESSAGE_LOG_WAITING)
         return receive->peer;
     receive->wildcard = ++wildcards;
@@ -128,7 +135,7 @@ int traffic_choose_source(struct request *receive) {
     return source >= 0 ? source : MPI_ANY_SOURCE;
 }
 
-void traffic_post(struct request *receive) {
+static void on_post(struct request *receive) {
     // In a replay there is no operation, and this only marks the receive.
     receive->logged |= is_catching_up();
     if (!is_recording() || !has_peer(receive))
@@ -165,7 +172,8 @@ static void record_receive(const struct request *request) {
 // So a free choice could take one from the future.
 static void refuse_free_choice(void) {
     if (is_catching_up() && receipts_are_ahead())
-        local_give_up("in the replay, rank %d came to a choice that its partner had not heard of",
+        local_give_up(OBJECTION_OBSTACLE,
+                      "in the replay, rank %d came to a choice that its partner had not heard of",
                       job.rank);
 }
 
@@ -188,11 +196,11 @@ static bool was_chosen_freely(const struct request *receive) {
 static void replay_receive(const struct request *receive) {
     catch_up_note_step();
     if (receive->logged)
-        receipts_note_receive(message_log_twin_of(receive->comm), receive->status.MPI_SOURCE,
+        receipts_note_receive(message_log_comm_of(receive->comm), receive->status.MPI_SOURCE,
                               receive->status.MPI_TAG);
 }
 
-void traffic_done(const struct request *request) {
+static void on_done(const struct request *request) {
     TIMED;
     bool is_receive = request->kind == REQUEST_RECEIVE && request->status.MPI_SOURCE >= 0;
     if (is_catching_up() && is_receive) {
@@ -211,11 +219,11 @@ void traffic_done(const struct request *request) {
     }
 }
 
-void traffic_take(const struct message *message) {
+static void on_take(const struct message *message) {
     TIMED;
     int from = message->status.MPI_SOURCE, tag = message->status.MPI_TAG;
     if (is_catching_up())
-        receipts_note_receive(message_log_twin_of(message->comm), from, tag);
+        receipts_note_receive(message_log_comm_of(message->comm), from, tag);
     if (!is_recording())
         return;
     struct operation receive = message_of(OPERATION_RECEIVE, message->comm, from, tag);
@@ -224,7 +232,7 @@ void traffic_take(const struct message *message) {
     add(receive);
 }
 
-void traffic_probe(const struct comm *comm, int tag, const MPI_Status *status) {
+static void on_probe(const struct comm *comm, int tag, const MPI_Status *status) {
     if (!is_recording() || status->MPI_SOURCE < 0)
         return;
     struct operation probe = message_of(OPERATION_PROBE, comm, status->MPI_SOURCE, status->MPI_TAG);
@@ -232,17 +240,18 @@ void traffic_probe(const struct comm *comm, int tag, const MPI_Status *status) {
     add(probe);
 }
 
-void traffic_note_other_call(void) {
-    local_note_difference("in the replay, rank %d tested or probed otherwise than the first time",
-                          job.rank);
+static void note_other_call(void) {
+    local_give_up(OBJECTION_DIFFERENCE,
+                  "in the replay, rank %d tested or probed otherwise than the first time",
+                  job.rank);
 }
 
-bool traffic_recall_outcome(uint64_t signature, struct outcome *outcome) {
+static bool recall_outcome(uint64_t signature, struct outcome *outcome) {
     if (!is_catching_up())
         return false;
     enum recall recall = choices_recall_outcome(signature, outcome);
     if (recall == OTHER_CALL)
-        traffic_note_other_call();
+        note_other_call();
     else if (recall == NOT_KNOWN)
         refuse_free_choice();
     else
@@ -250,7 +259,7 @@ bool traffic_recall_outcome(uint64_t signature, struct outcome *outcome) {
     return recall == RECALLED;
 }
 
-void traffic_note_outcome(uint64_t signature, struct outcome outcome) {
+static void note_outcome(uint64_t signature, struct outcome outcome) {
     if (!is_recording())
         return;
     choices_note_outcome(signature, outcome);
@@ -258,8 +267,8 @@ void traffic_note_outcome(uint64_t signature, struct outcome outcome) {
         choices_send();
 }
 
-uint32_t traffic_begin_collective(const char *name, const struct comm *comm,
-                                  const struct collective *call) {
+static uint32_t begin_collective(const char *name, const struct comm *comm,
+                                 const struct collective *call) {
     // The program's function could read variables that have changed since.
     if (call->reduces && handle_is_own(call->op))
         local_forgo("rank %d called %s with an operation of the program's", job.rank, name);
@@ -267,7 +276,7 @@ uint32_t traffic_begin_collective(const char *name, const struct comm *comm,
         local_forgo("rank %d called %s on an intercommunicator", job.rank, name);
     if (is_catching_up()) {
         catch_up_note_step();
-        receipts_note_collective(message_log_twin_of(comm));
+        receipts_note_collective(message_log_comm_of(comm));
     }
     if (!is_recording())
         return 0;
@@ -277,25 +286,26 @@ uint32_t traffic_begin_collective(const char *name, const struct comm *comm,
         return overflow();
     choices_send();
     return add((struct operation){.kind = OPERATION_COLLECTIVE,
-                                  .twin = message_log_twin_of(comm),
+                                  .over = message_log_comm_of(comm),
                                   .data = logged_collective});
 }
 
-bool traffic_recall_result(const char *name, const struct comm *comm,
-                           const struct collective *call) {
+static bool recall_result(const char *name, const struct comm *comm,
+                          const struct collective *call) {
     if (!is_catching_up() ||
-        !results_cover(message_log_twin_of(comm), call, collective_measure(call)))
+        !results_cover(message_log_comm_of(comm), call, collective_measure(call)))
         return false;
-    enum recall recall = results_recall(message_log_twin_of(comm), call);
+    enum recall recall = results_recall(message_log_comm_of(comm), call);
     if (recall == OTHER_CALL)
-        local_note_difference("in the replay, rank %d gave %s another input than the first time",
-                              job.rank, name);
+        local_give_up(OBJECTION_DIFFERENCE,
+                      "in the replay, rank %d gave %s another input than the first time", job.rank,
+                      name);
     else if (!receipts_are_open())
         catch_up_report();
     return recall != NOT_KNOWN;
 }
 
-void traffic_end_collective(uint32_t number, const struct collective *call) {
+static void end_collective(uint32_t number, const struct collective *call) {
     if (!is_recording())
         return;
     TIMED;
@@ -303,35 +313,75 @@ void traffic_end_collective(uint32_t number, const struct collective *call) {
     collective->is_done = collective->is_blocking = true;
     collective->checksum = payload_checksum(collective_written(call));
     struct collective_sizes sizes = logged_collective_sizes(collective);
-    collective->is_brief = results_cover(collective->twin, call, sizes);
+    collective->is_brief = results_cover(collective->over, call, sizes);
     if (collective->is_brief)
-        results_note(collective->twin, logged_collective_input_checksum(collective),
+        results_note(collective->over, logged_collective_input_checksum(collective),
                      collective_written(call), sizes.written);
 }
 
-void traffic_restore_input(uint32_t number) {
+static void restore_input(uint32_t number) {
     logged_collective_restore_input(message_log_at(number));
 }
 
-void traffic_begin_making(void) {
+static void begin_making(void) {
     if (is_recording())
         choices_send();
 }
 
-void traffic_end_making(const struct comm *parent, struct making making, const struct comm *made) {
+static void end_making(const struct comm *parent, struct making making, const struct comm *made) {
     if (!is_recording() && !is_catching_up())
         return;
-    const struct twin *twin = made ? message_log_add_twin(made) : NULL;
-    making.made = twin ? twin->comm : NULL;
+    const struct logged_comm *logged = made ? message_log_add_comm(made) : NULL;
+    making.made = logged ? logged->comm : NULL;
     void *saved = message_log_copy(&making, sizeof making);
-    if (!saved || (made && !twin))
+    if (!saved || (made && !logged))
         overflow();
     else if (is_recording())
         add((struct operation){
-            .kind = OPERATION_MAKE, .twin = message_log_twin_of(parent), .data = saved});
+            .kind = OPERATION_MAKE, .over = message_log_comm_of(parent), .data = saved});
 }
 
-void traffic_free(const struct comm *comm) {
+static void on_free_comm(const struct comm *comm) {
     if (is_recording())
-        add((struct operation){.kind = OPERATION_FREE, .twin = message_log_twin_of(comm)});
+        add((struct operation){.kind = OPERATION_FREE, .over = message_log_comm_of(comm)});
 }
+
+void traffic_log_receives(void) {
+    for (struct request *request = requests_first(); request; request = request->next)
+        if (request->state == REQUEST_ACTIVE) {
+            choose_source(request);
+            on_post(request);
+        }
+}
+
+void traffic_pass_answer(const void *caller, const char *call, void *answer, size_t size) {
+    if (!context.main_thread || !message_log_mode || (caller && !reads_clock_for_program(caller)))
+        return;
+    IN_RUNTIME;
+    if (message_log_mode == MESSAGE_LOG_RECORDING)
+        choices_note_answer(call, answer, size);
+    else if (message_log_mode == MESSAGE_LOG_CATCHING_UP)
+        choices_recall_answer(call, answer, size);
+}
+
+const struct message_logger traffic_logger = {
+    .forgo = local_forgo,
+    .await = local_await,
+    .send = on_send,
+    .choose_source = choose_source,
+    .post = on_post,
+    .done = on_done,
+    .take = on_take,
+    .probe = on_probe,
+    .recall_outcome = recall_outcome,
+    .note_other_call = note_other_call,
+    .note_outcome = note_outcome,
+    .begin_collective = begin_collective,
+    .recall_result = recall_result,
+    .end_collective = end_collective,
+    .restore_input = restore_input,
+    .begin_making = begin_making,
+    .end_making = end_making,
+    .free_comm = on_free_comm,
+    .free_type = message_log_retire_type,
+};

@@ -1,11 +1,13 @@
 #include "migrate/clone.h"
 
+#include "checkpoint/redundancy/redundancy.h"
 #include "job/job.h"
 #include "migrate/tags.h"
 #include "store/blocks.h"
+#include "store/cache.h"
+#include "ulfm/team.h"
 
 enum { OWN, HELD, CACHES };
-enum { LONGEST_MESSAGE = 256 * BLOCK_BYTES };
 
 struct heading {
     uint64_t epoch;
@@ -14,37 +16,35 @@ struct heading {
         size_t log_from, log_size;
         size_t image_size, sums_size;
         size_t runs_size;
-    } caches[CACHES];
+    } outlines[CACHES];
 };
 
 // What the spare has once the messages under way have arrived.
 static struct heading sent;
 static struct buffer sums_sent[CACHES];
 
-static struct buffer runs[CACHES], requests;
-static bool has_failed, is_sound;
+static struct buffer runs[CACHES];
+static struct posted posted;
+static bool is_sound;
 
 static struct cache *cache_at(int index) {
-    return index == OWN ? &job.own : &job.held;
-}
-
-static int next_size(size_t left) {
-    return left < LONGEST_MESSAGE ? (int)left : LONGEST_MESSAGE;
+    return index == OWN ? &caches.own : &caches.held;
 }
 
 static size_t post(const void *bytes, size_t size, int process) {
-    for (size_t done = 0; !has_failed && done < size; done += LONGEST_MESSAGE) {
-        MPI_Request request = MPI_REQUEST_NULL;
-        has_failed = PMPI_Isend((const char *)bytes + done, next_size(size - done), MPI_BYTE,
-                                process, TAG_CLONE, job.everyone, &request) != MPI_SUCCESS;
-        BUFFER_PUSH(&requests, MPI_Request, request);
-    }
+    team_post_send(&posted, bytes, size, (struct endpoint){team.everyone, process, TAG_CLONE});
     return size;
+}
+
+static bool take(void *place, size_t size, int process) {
+    struct posted receives = {0};
+    team_post_receive(&receives, place, size, (struct endpoint){team.everyone, process, TAG_CLONE});
+    return team_complete(&receives);
 }
 
 // Parity has a manifest in the place of sums.
 static void find_sums(int index, const struct copy *copy, struct buffer *sums) {
-    if (index == OWN || !job.groups.count) {
+    if (index == OWN || !redundancy.groups.count) {
         buffer_append(sums, copy->sums.data, copy->sums.size);
         return;
     }
@@ -65,22 +65,22 @@ static void list_changes(int index, const struct copy *copy) {
 
 // No rollback goes past the first copy, so the logs still begin with what it had of them.
 static struct outline outline(int index) {
-    const struct copy *copy = cache_find(cache_at(index), job.epoch);
+    const struct copy *copy = cache_find(cache_at(index), caches.epoch);
     list_changes(index, copy);
-    bool has_start = is_sound && (index == OWN || sent.held_rank == job.held_rank);
-    return (struct outline){has_start ? sent.caches[index].log_size : 0, copy->log_size,
+    bool has_start = is_sound && (index == OWN || sent.held_rank == caches.held_rank);
+    return (struct outline){has_start ? sent.outlines[index].log_size : 0, copy->log_size,
                             copy->image.size, copy->sums.size, runs[index].size};
 }
 
 size_t clone_send(int process) {
-    sent = (struct heading){job.epoch, job.held_rank, {outline(OWN), outline(HELD)}};
-    has_failed = false;
+    sent = (struct heading){caches.epoch, caches.held_rank, {outline(OWN), outline(HELD)}};
+    posted.has_failed = false;
     is_sound = true;
     size_t bytes = post(&sent, sizeof sent, process);
     for (int index = OWN; index < CACHES; index++) {
         struct cache *cache = cache_at(index);
-        const struct copy *copy = cache_find(cache, job.epoch);
-        size_t from = sent.caches[index].log_from;
+        const struct copy *copy = cache_find(cache, caches.epoch);
+        size_t from = sent.outlines[index].log_from;
         bytes += post(cache->log.data + from, copy->log_size - from, process);
         bytes += post(copy->sums.data, copy->sums.size, process);
         bytes += post(runs[index].data, runs[index].size, process);
@@ -91,22 +91,11 @@ size_t clone_send(int process) {
 }
 
 bool clone_await(void) {
-    BUFFER_EACH(&requests, MPI_Request, request)
-        has_failed |= PMPI_Wait(request, &(MPI_Status){0}) != MPI_SUCCESS;
-    requests.size = 0;
-    return !has_failed;
+    return team_complete(&posted);
 }
 
 void clone_forget(void) {
     is_sound = false;
-}
-
-static bool take(void *place, size_t size, int process) {
-    for (size_t done = 0; done < size; done += LONGEST_MESSAGE)
-        if (PMPI_Recv((char *)place + done, next_size(size - done), MPI_BYTE, process, TAG_CLONE,
-                      job.everyone, &(MPI_Status){0}) != MPI_SUCCESS)
-            return false;
-    return true;
 }
 
 // Keeps the first `from` bytes.
@@ -118,10 +107,10 @@ static bool take_rest(struct buffer *buffer, size_t from, size_t size, int proce
 }
 
 static bool take_cache(int index, const struct heading *heading, int process) {
-    const struct outline *outline = &heading->caches[index];
+    const struct outline *outline = &heading->outlines[index];
     struct cache *cache = cache_at(index);
     struct copy *copy = cache_begin(cache, heading->epoch);
-    if (cache_find(cache, job.epoch))
+    if (cache_find(cache, caches.epoch))
         cache_reuse_last(cache, heading->epoch);
     copy->image.size = 0;
     buffer_extend(&copy->image, outline->image_size);
@@ -142,7 +131,7 @@ bool clone_receive(int process) {
     if (!take(&heading, sizeof heading, process) || !take_cache(OWN, &heading, process) ||
         !take_cache(HELD, &heading, process))
         return false;
-    job.epoch = heading.epoch;
-    job.held_rank = (int)heading.held_rank;
+    caches.epoch = heading.epoch;
+    caches.held_rank = (int)heading.held_rank;
     return true;
 }

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-// Starts the messages, and returns their bytes. `process` is a number in job.everyone.
+// Starts the messages, and returns their bytes. `process` is a number in team.everyone.
 size_t clone_send(int process);
 // Waits for them. Call it before a cache is changed.
 bool clone_await(void);

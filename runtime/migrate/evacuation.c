@@ -5,15 +5,17 @@
 #include "checkpoint/files/flush.h"
 #include "checkpoint/schedule.h"
 #include "job/kills.h"
-#include "job/process_map.h"
-#include "message_log/local.h"
+#include "job/roster.h"
+#include "message_log/local_recovery.h"
 #include "migrate/clone.h"
 #include "migrate/spare_choice.h"
 #include "migrate/successor.h"
 #include "migrate/tags.h"
 #include "monitor/health.h"
+#include "monitor/orders.h"
 #include "monitor/pace.h"
-#include "monitor/roster.h"
+#include "ulfm/process_map.h"
+#include "ulfm/team.h"
 
 #include <math.h>
 
@@ -27,7 +29,7 @@ static bool has_heeded_alarm, is_slow, has_heeded_slowness, has_heeded_flag;
 
 // Only the first process of a rank obeys --move.
 static bool is_flagged(void) {
-    const struct kill_list *list = &job.options.move;
+    const struct kill_list *list = &settings.move;
     for (size_t i = 0; !has_heeded_flag && job.rank == roster_process() && i < list->count; i++)
         if (list->orders[i].rank == job.rank && list->orders[i].iteration <= schedule_iteration())
             return true;
@@ -62,8 +64,9 @@ static void listen_for_spare(void) {
         lose_spare();
 }
 
-void evacuation_vote(struct tally *own) {
+static void vote(struct tally *own) {
     listen_for_spare();
+    own->has_order = orders_are_waiting();
     own->health = (uint64_t)health_now().health;
     own->busy_share = pace_busy_share();
     own->wants_move = own_wish() != WISH_NONE;
@@ -71,20 +74,12 @@ void evacuation_vote(struct tally *own) {
     own->awaits_successor = spare != NO_PROCESS && !is_ready;
 }
 
-bool evacuation_begins(const struct tally *all) {
+static bool begins_moves(const struct tally *all) {
     return all->wants_move || all->has_order;
 }
 
-bool evacuation_switches(const struct tally *all) {
-    return all->has_successor && !all->awaits_successor && !evacuation_begins(all) &&
-           !all->wants_stop;
-}
-
-bool evacuation_conclude(const struct round *round, double *round_seconds) {
-    if (job.options.move.count)
-        *round_seconds = 0;
-    is_slow |= !successor.was_slow && pace_is_slow(round->own.busy_share, round->all.busy_share);
-    return evacuation_begins(&round->all) || evacuation_switches(&round->all);
+static bool ends_moves(const struct tally *all) {
+    return all->has_successor && !all->awaits_successor && !begins_moves(all) && !all->wants_stop;
 }
 
 static void engage(int process) {
@@ -92,9 +87,9 @@ static void engage(int process) {
     is_ready = false;
     clone_forget();
     size_t bytes = clone_send(spare);
-    if (PMPI_Irecv(NULL, 0, MPI_BYTE, spare, TAG_READY, job.everyone, &readiness) != MPI_SUCCESS)
+    if (PMPI_Irecv(NULL, 0, MPI_BYTE, spare, TAG_READY, team.everyone, &readiness) != MPI_SUCCESS)
         lose_spare();
-    report_event("understudy", "\"iteration\":%llu,\"sent\":%zu",
+    report_event(EVENT_UNDERSTUDY, "\"iteration\":%llu,\"sent\":%zu",
                  (unsigned long long)schedule_iteration(), bytes);
 }
 
@@ -109,7 +104,7 @@ static bool is_about_moving(const struct order *order) {
     return order->kind == ORDER_MOVE_RANK || order->kind == ORDER_LEAVE_HOST;
 }
 
-bool evacuation_begin(const struct order *order, struct answer *answer) {
+static bool begin_moves(const struct order *order, struct answer *answer) {
     enum wish wish = own_wish();
     if (wish == WISH_MOVE_FOR_SPEED)
         report_warning(true, "rank %d on %s has held the others up for longer than --slow-time",
@@ -117,7 +112,7 @@ bool evacuation_begin(const struct order *order, struct answer *answer) {
     if (wish == WISH_NONE && order->kind == ORDER_MOVE_RANK && order->number == job.rank)
         wish = WISH_MOVE;
     int is_wanted = wish != WISH_NONE || is_about_moving(order);
-    if (PMPI_Allreduce(MPI_IN_PLACE, &is_wanted, 1, MPI_INT, MPI_LOR, job.ranks) != MPI_SUCCESS)
+    if (PMPI_Allreduce(MPI_IN_PLACE, &is_wanted, 1, MPI_INT, MPI_LOR, team.ranks) != MPI_SUCCESS)
         return false;
     if (!is_wanted)
         return true;
@@ -139,28 +134,73 @@ bool evacuation_begin(const struct order *order, struct answer *answer) {
     return true;
 }
 
-static bool hand_over(void) {
+static bool send_last_copy(void) {
     kills_at(POINT_SWITCH);
     size_t bytes = clone_send(spare);
-    bool is_done = clone_await() && PMPI_Recv(NULL, 0, MPI_BYTE, spare, TAG_READY, job.everyone,
+    bool is_done = clone_await() && PMPI_Recv(NULL, 0, MPI_BYTE, spare, TAG_READY, team.everyone,
                                               &(MPI_Status){0}) == MPI_SUCCESS;
     clone_forget();
     if (is_done)
-        report_event("switch", "\"iteration\":%llu,\"sent\":%zu",
+        report_event(EVENT_SWITCH, "\"iteration\":%llu,\"sent\":%zu",
                      (unsigned long long)schedule_iteration(), bytes);
     else if (!team_needs_repair())
         lose_spare();
     return is_done;
 }
 
-bool evacuation_switch(void) {
-    int any_moves = spare != NO_PROCESS && hand_over();
-    if (PMPI_Allreduce(MPI_IN_PLACE, &any_moves, 1, MPI_INT, MPI_LOR, job.ranks) != MPI_SUCCESS)
+static bool switch_over(void) {
+    int any_moves = spare != NO_PROCESS && send_last_copy();
+    if (PMPI_Allreduce(MPI_IN_PLACE, &any_moves, 1, MPI_INT, MPI_LOR, team.ranks) != MPI_SUCCESS)
         return false;
     if (any_moves)
         local_forgo("a rank was moving");
     return !any_moves;
 }
+
+static void forecast(struct tally *own, uint64_t next) {
+    (void)next;
+    orders_poll();
+    vote(own);
+}
+
+static void conclude(const struct round *round, struct outlook *outlook) {
+    if (settings.move.count)
+        outlook->seconds = 0;
+    is_slow |= !successor.was_slow && pace_is_slow(round->own.busy_share, round->all.busy_share);
+    outlook->is_due |= begins_moves(&round->all) || ends_moves(&round->all);
+}
+
+// The process that is to leave must not be writing files.
+static bool prepare(struct tally *all) {
+    all->must_last |= begins_moves(all) || ends_moves(all);
+    all->wants_file = begins_moves(all) || (all->wants_file && !ends_moves(all));
+    return !ends_moves(all) || flush_finish(&(uint64_t){0});
+}
+
+static void release_caches(void) {
+    clone_await();
+}
+
+static bool follow_up(const struct tally *all) {
+    orders_note_checkpoint();
+    if (!begins_moves(all))
+        return !ends_moves(all) || switch_over();
+    struct order order;
+    struct answer answer = {.iteration = all->iteration,
+                            .file = flush_is_possible() ? flush_count.current : 0};
+    if (!orders_share(&order) || !begin_moves(&order, &answer))
+        return false;
+    if (order.kind)
+        orders_answer(answer);
+    return true;
+}
+
+const struct participant evacuation_participant = {.forecast = forecast,
+                                                   .conclude = conclude,
+                                                   .vote = vote,
+                                                   .prepare = prepare,
+                                                   .release_caches = release_caches,
+                                                   .follow_up = follow_up};
 
 void evacuation_interrupt(void) {
     clone_await();

@@ -4,20 +4,9 @@
 #ifndef RESIL_MIGRATE_EVACUATION_H
 #define RESIL_MIGRATE_EVACUATION_H
 
-#include "checkpoint/rounds.h"
-#include "options/control.h"
+#include "checkpoint/participant.h"
 
-void evacuation_vote(struct tally *own);
-// After a planning round. Returns whether a checkpoint is due, and may shorten the next round.
-bool evacuation_conclude(const struct round *round, double *round_seconds);
-
-// What the checkpoint with these votes is for.
-bool evacuation_begins(const struct tally *all);
-bool evacuation_switches(const struct tally *all);
-
-// On all ranks, after the commit. These return false if a repair is due.
-bool evacuation_begin(const struct order *order, struct answer *answer);
-bool evacuation_switch(void);
+extern const struct participant evacuation_participant;
 
 // Before a repair; and once it has a plan, with the process that is this rank's successor.
 void evacuation_interrupt(void);

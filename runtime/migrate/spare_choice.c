@@ -1,9 +1,10 @@
 #include "migrate/spare_choice.h"
 
 #include "base/map.h"
-#include "job/process_map.h"
 #include "migrate/tags.h"
 #include "monitor/health.h"
+#include "ulfm/process_map.h"
+#include "ulfm/team.h"
 
 #include <stdlib.h>
 
@@ -36,12 +37,12 @@ static bool is_to_be_left(const struct spare_choice *spare_choice, int process) 
 static void call_spares(struct spare_choice *spare_choice) {
     for (int process = 0; process < process_map_processes(); process++)
         if (process_map_rank_of(process) == NO_RANK && !process_map_is_taken(process) &&
-            PMPI_Send(NULL, 0, MPI_BYTE, process, TAG_CALL, job.everyone) == MPI_SUCCESS)
+            PMPI_Send(NULL, 0, MPI_BYTE, process, TAG_CALL, team.everyone) == MPI_SUCCESS)
             BUFFER_PUSH(&spare_choice->candidates, struct candidate, process, ABSENT,
                         {.other = NO_PROCESS, .is_shunned = is_to_be_left(spare_choice, process)});
     BUFFER_EACH(&spare_choice->candidates, struct candidate, candidate)
-        if (PMPI_Recv(&candidate->fitness, 1, MPI_INT, candidate->process, TAG_HEALTH, job.everyone,
-                      &(MPI_Status){0}) != MPI_SUCCESS)
+        if (PMPI_Recv(&candidate->fitness, 1, MPI_INT, candidate->process, TAG_HEALTH,
+                      team.everyone, &(MPI_Status){0}) != MPI_SUCCESS)
             candidate->fitness = ABSENT;
 }
 
@@ -96,7 +97,7 @@ static void decide(struct spare_choice *spare_choice, uint64_t host) {
     BUFFER_EACH(&spare_choice->candidates, struct candidate, candidate)
         if (candidate->fitness != ABSENT)
             PMPI_Send(&candidate->part, sizeof candidate->part, MPI_BYTE, candidate->process,
-                      TAG_PART, job.everyone);
+                      TAG_PART, team.everyone);
 }
 
 bool spare_choice_make(enum wish wish, bool has_spare, uint64_t host, struct part *part) {
@@ -105,11 +106,11 @@ bool spare_choice_make(enum wish wish, bool has_spare, uint64_t host, struct par
     struct spare_choice spare_choice = {
         pleas, checked_calloc(count, sizeof *part), {0}, MAP_OF(bool)};
     bool done = PMPI_Gather(&own, sizeof own, MPI_BYTE, pleas, sizeof own, MPI_BYTE, 0,
-                            job.ranks) == MPI_SUCCESS;
+                            team.ranks) == MPI_SUCCESS;
     if (done && job.rank == 0)
         decide(&spare_choice, host);
     done = done && PMPI_Scatter(spare_choice.parts, sizeof *part, MPI_BYTE, part, sizeof *part,
-                                MPI_BYTE, 0, job.ranks) == MPI_SUCCESS;
+                                MPI_BYTE, 0, team.ranks) == MPI_SUCCESS;
     free(pleas);
     free(spare_choice.parts);
     buffer_release(&spare_choice.candidates);
@@ -120,9 +121,9 @@ bool spare_choice_make(enum wish wish, bool has_spare, uint64_t host, struct par
 bool spare_choice_answer(struct part *part) {
     int director = process_map_process_of(0), fitness = health_is_bad() ? UNFIT : FIT;
     MPI_Status status;
-    if (PMPI_Recv(NULL, 0, MPI_BYTE, director, TAG_CALL, job.everyone, &status) != MPI_SUCCESS ||
-        PMPI_Send(&fitness, 1, MPI_INT, director, TAG_HEALTH, job.everyone) != MPI_SUCCESS ||
-        PMPI_Recv(part, sizeof *part, MPI_BYTE, director, TAG_PART, job.everyone, &status) !=
+    if (PMPI_Recv(NULL, 0, MPI_BYTE, director, TAG_CALL, team.everyone, &status) != MPI_SUCCESS ||
+        PMPI_Send(&fitness, 1, MPI_INT, director, TAG_HEALTH, team.everyone) != MPI_SUCCESS ||
+        PMPI_Recv(part, sizeof *part, MPI_BYTE, director, TAG_PART, team.everyone, &status) !=
             MPI_SUCCESS)
         return false;
     if (part->is_shunned)

@@ -9,7 +9,7 @@ enum wish { WISH_NONE, WISH_MOVE, WISH_MOVE_FOR_SPEED, WISH_LEAVE_HOST };
 
 enum { NO_PROCESS = -1 };
 
-// What a rank and its spare are told. Processes are numbers in job.everyone.
+// What a rank and its spare are told. Processes are numbers in team.everyone.
 struct part {
     int rank;
     int other;      // the process on the other side, or NO_PROCESS

@@ -1,14 +1,17 @@
 #include "migrate/successor.h"
 
+#include "base/context.h"
 #include "base/report.h"
 #include "checkpoint/checkpoint.h"
 #include "job/ending.h"
 #include "job/kills.h"
-#include "job/process_map.h"
+#include "job/roster.h"
 #include "migrate/clone.h"
 #include "migrate/spare_choice.h"
 #include "migrate/tags.h"
-#include "monitor/roster.h"
+#include "monitor/watches.h"
+#include "store/cache.h"
+#include "ulfm/process_map.h"
 #include "ulfm/team.h"
 
 // The ranks stand still while it wakes.
@@ -16,11 +19,22 @@ static const double spare_nap_seconds = 0.02, successor_nap_seconds = 0.002;
 
 struct successor successor = {.rank = NO_RANK};
 
+// The job does not need a successor, so one that cannot go on ends alone.
+static void quit(const char *why) {
+    if (!successor_is_this() || job_is_repairing() || !context.main_thread)
+        return;
+    report_warning(true, "the spare on %s cannot take rank %d, and ends: %s", roster_host(),
+                   successor.rank, why);
+    roster_note_role(ROSTER_RETIRED, NO_RANK);
+    watches_drop_out();
+}
+
 static void take_part(const struct part *part) {
-    int64_t leg = checkpoint_header_in(&cache_find(&job.own, job.epoch)->image)->leg;
+    int64_t leg = checkpoint_header_in(&cache_find(&caches.own, caches.epoch)->image)->leg;
     successor = (struct successor){part->rank, part->other, leg, .was_slow = part->was_slow};
     job.rank = part->rank;
     job.is_replacement = true;
+    ending_add_check(quit);
 }
 
 bool successor_await_call(void) {
@@ -35,14 +49,14 @@ bool successor_await_call(void) {
             return true;
         }
         roster_note_role(ROSTER_SPARE, NO_RANK);
-        cache_release(&job.own);
-        cache_release(&job.held);
+        cache_release(&caches.own);
+        cache_release(&caches.held);
     }
     return false;
 }
 
 static bool say_ready(void) {
-    return PMPI_Send(NULL, 0, MPI_BYTE, successor.process, TAG_READY, job.everyone) == MPI_SUCCESS;
+    return PMPI_Send(NULL, 0, MPI_BYTE, successor.process, TAG_READY, team.everyone) == MPI_SUCCESS;
 }
 
 // After a repair its rank knows that it is waiting, since it has taken part.
@@ -53,11 +67,4 @@ void successor_await_switch(void) {
     successor.has_begun = true;
     while (team_sleep_until_called(successor.process, TAG_CLONE, successor_nap_seconds))
         successor.is_final = clone_receive(successor.process) && say_ready();
-}
-
-void successor_quit(const char *why) {
-    report_warning(true, "the spare on %s cannot take rank %d, and ends: %s", roster_host(),
-                   successor.rank, why);
-    roster_note_role(ROSTER_RETIRED, NO_RANK);
-    ending_drop_out();
 }

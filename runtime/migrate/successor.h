@@ -7,7 +7,7 @@
 
 struct successor {
     int rank;       // NO_RANK in any other process
-    int process;    // that has it now, in job.everyone
+    int process;    // that has it now, in team.everyone
     int64_t leg;    // to the loop of the first copy
     bool is_final;  // it has the checkpoint at which the job stands
     bool was_slow;  // its rank has moved for that
@@ -24,7 +24,5 @@ static inline bool successor_is_this(void) {
 bool successor_await_call(void);
 // At the head of the loop. Returns when a repair is due.
 void successor_await_switch(void);
-// For one that cannot go on. The job does not need it, so only this process ends.
-__attribute__((noreturn)) void successor_quit(const char *why);
 
 #endif

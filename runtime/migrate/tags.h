@@ -1,4 +1,4 @@
-// The messages between ranks and spares, on job.everyone.
+// The messages between ranks and spares, on team.everyone.
 #ifndef RESIL_MIGRATE_TAGS_H
 #define RESIL_MIGRATE_TAGS_H
 

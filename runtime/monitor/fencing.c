@@ -4,10 +4,11 @@
 #include "base/thread.h"
 #include "job/ending.h"
 #include "job/launcher.h"
-#include "job/process_map.h"
 #include "job/record.h"
+#include "job/roster.h"
 #include "monitor/peers.h"
-#include "monitor/roster.h"
+#include "ulfm/process_map.h"
+#include "ulfm/team.h"
 
 #include <errno.h>
 #include <math.h>
@@ -31,7 +32,7 @@ static atomic_bool has_news;
 static bool was_heard[WATCHED_HOSTS];
 
 static double period(void) {
-    return fmin(1, job.options.freeze_limit / 20);
+    return fmin(1, settings.freeze_limit / 20);
 }
 
 static void mark_thread(void *unused) {
@@ -47,7 +48,7 @@ static void on_change(struct resil_group *own, enum resil_group_change change,
 }
 
 static bool is_stopping(void) {
-    return job.finished || thread_await_stop(&fencer, 0);
+    return job_has_finished() || thread_await_stop(&fencer, 0);
 }
 
 static struct resil_group_member member_of(const struct peer *peer) {
@@ -114,8 +115,8 @@ static void try_host(int host, size_t turn) {
 
 // Over TCP, so that a network that drops UDP costs no process its life.
 static enum reply knock(const struct peer *peer) {
-    double each = fmin(longest_call_seconds, job.options.freeze_limit / 4);
-    for (int tries = (int)(job.options.freeze_limit / 4 / each); tries > 0; tries--) {
+    double each = fmin(longest_call_seconds, settings.freeze_limit / 4);
+    for (int tries = (int)(settings.freeze_limit / 4 / each); tries > 0; tries--) {
         if (is_stopping())
             return IS_GONE;
         if (resil_group_knock(group, peer->card.id, each))
@@ -129,7 +130,7 @@ static enum reply knock(const struct peer *peer) {
 }
 
 static void report_fence(const struct peer *peer) {
-    report_event("fence", "\"process\":%d,\"frozen\":%d", (int)peer->card.id, (int)peer->pid);
+    report_event(EVENT_FENCE, "\"process\":%d,\"frozen\":%d", (int)peer->card.id, (int)peer->pid);
     report_say(
         "process %d (pid %d) answers no other, and is killed; --freeze-limit sets the patience",
         (int)peer->card.id, (int)peer->pid);
@@ -148,7 +149,7 @@ static void fence_afar(const struct peer *peer) {
     char message[256];
     snprintf(message, sizeof message, "process %d is frozen or cut off, and cannot be killed; %s",
              (int)peer->card.id,
-             job.options.dir ? "this launch ends" : "run with --dir to go on without its host");
+             settings.dir ? "this launch ends" : "run with --dir to go on without its host");
     ending_give_up(1, message);
 }
 
@@ -194,20 +195,19 @@ static void open_group(const unsigned char *key) {
                                           .key = key,
                                           .address = peers_address(is_one_host, &problem),
                                           .period = period(),
-                                          .suspicion = job.options.freeze_limit / 8,
+                                          .suspicion = settings.freeze_limit / 8,
                                           .callback = on_change,
                                           .on_thread_start = mark_thread};
     resil_group_close(group);
     group = problem_found(&problem) ? NULL
                                     : resil_group_open(&options, problem.text, sizeof problem.text);
     if (!group)
-        report_warning(job.rank != NO_RANK && process_map_leads_node(),
+        report_warning(job.rank != NO_RANK && nodes.index_here == 0,
                        "a frozen process on %s will go unnoticed: %s", roster_host(), problem.text);
 }
 
 static bool is_wanted(void) {
-    return !has_begun && job_can_act() && job.options.freeze_limit > 0 &&
-           process_map_processes() > 1;
+    return !has_begun && job_can_act() && settings.freeze_limit > 0 && process_map_processes() > 1;
 }
 
 // A process that has no sockets is left out.
@@ -228,13 +228,13 @@ bool fencing_enlist(void) {
     unsigned char key[RESIL_GROUP_KEY_SIZE];
     if (!resil_group_make_key(key))
         report_fatal("cannot get random bytes for the job's key; run with --freeze-limit off");
-    if (PMPI_Bcast(key, sizeof key, MPI_BYTE, 0, job.everyone) != MPI_SUCCESS)
+    if (PMPI_Bcast(key, sizeof key, MPI_BYTE, 0, team.everyone) != MPI_SUCCESS)
         return false;
     open_group(key);
     struct peer own = group ? peers_describe_self(resil_group_card(group)) : (struct peer){0};
     struct peer *all = checked_calloc((size_t)process_map_processes(), sizeof own);
     bool done = PMPI_Allgather(&own, sizeof own, MPI_BYTE, all, sizeof own, MPI_BYTE,
-                               job.everyone) == MPI_SUCCESS;
+                               team.everyone) == MPI_SUCCESS;
     if (done)
         note_peers(all, process_map_processes());
     free(all);

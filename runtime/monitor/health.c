@@ -2,7 +2,7 @@
 
 #include "base/context.h"
 #include "job/job.h"
-#include "monitor/roster.h"
+#include "job/roster.h"
 #include "monitor/sensors.h"
 #include "monitor/site_check.h"
 
@@ -29,7 +29,7 @@ static void announce(const struct reading *reading) {
                  reading->reason);
     char members[32];
     snprintf(members, sizeof members, "\"health\":\"%s\",", health_name(reading->health));
-    report_text_as("health", members, "text", text);
+    report_text_as(EVENT_HEALTH, members, "text", text);
     if (job.rank != NO_RANK)
         report_say("%s", text);
 }
@@ -46,7 +46,7 @@ static void take(struct reading reading) {
 
 static void ask_site(struct reading *reading) {
     static bool has_warned;
-    const struct sensor_options *options = &job.options.sensors;
+    const struct sensor_options *options = &settings.sensors;
     struct problem problem = {0};
     site_check(options->command, fmax(options->every, least_command_seconds), &watcher, reading,
                &problem);
@@ -58,15 +58,15 @@ static void ask_site(struct reading *reading) {
 
 static void watch(void *unused) {
     (void)unused;
-    struct sensors sensors = SENSORS_WITH(&job.options.sensors);
+    struct sensors sensors = SENSORS_WITH(&settings.sensors);
     do {
         struct reading reading = sensors_read(&sensors, context_now());
-        if (job.options.sensors.command)
+        if (settings.sensors.command)
             ask_site(&reading);
         if (thread_await_stop(&watcher, 0))
             break;
         take(reading);
-    } while (!thread_await_stop(&watcher, job.options.sensors.every));
+    } while (!thread_await_stop(&watcher, settings.sensors.every));
     sensors_release(&sensors);
 }
 
@@ -76,8 +76,8 @@ static void on_signal(int number) {
 }
 
 void health_start(void) {
-    if (job.options.sensors.signal)
-        sigaction(job.options.sensors.signal,
+    if (settings.sensors.signal)
+        sigaction(settings.sensors.signal,
                   &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
 }
 

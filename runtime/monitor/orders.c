@@ -5,6 +5,8 @@
 #include "checkpoint/schedule.h"
 #include "checkpoint/stopping.h"
 #include "job/record.h"
+#include "store/cache.h"
+#include "ulfm/team.h"
 
 // Rounds and checkpoints can come much faster than a file system should hear of them.
 static const double least_pause_seconds = 0.1;
@@ -41,7 +43,7 @@ static bool tell_progress(void) {
     if (job.rank != 0 || !record_is_watched() || context_now() - last < least_pause_seconds)
         return false;
     last = context_now();
-    const struct copy *own = cache_find(&job.own, job.epoch);
+    const struct copy *own = cache_find(&caches.own, caches.epoch);
     struct progress progress = {schedule_iteration(), own != NULL,
                                 own ? checkpoint_header_in(&own->image)->position.iteration : 0};
     record_write(offsetof(struct record_header, progress), &progress, sizeof progress);
@@ -60,18 +62,18 @@ static void ask_for_spares(int count) {
     stopping_request();
 }
 
-bool orders_poll(void) {
+void orders_poll(void) {
     if (!tell_progress())
-        return is_waiting;
+        return;
     struct order order = read_next();
     int spares = RECORD_GET(spares_wanted) ? (int)RECORD_GET(spares_wanted) : job.spares;
     if (order.kind == ORDER_ADD_SPARES) {
         ask_for_spares(spares + order.number);
         orders_answer((struct answer){.spares = spares + order.number});
-    } else if (job.options.refill && job.options.spares && !spares) {
-        ask_for_spares(job.options.spares);
+    } else if (settings.refill && settings.spares && !spares) {
+        ask_for_spares(settings.spares);
     }
-    return is_waiting = order.kind && order.kind != ORDER_ADD_SPARES;
+    is_waiting = order.kind && order.kind != ORDER_ADD_SPARES;
 }
 
 bool orders_are_waiting(void) {
@@ -83,5 +85,5 @@ bool orders_share(struct order *order) {
     if (order->kind == ORDER_ADD_SPARES)
         order->kind = 0;
     is_waiting = false;
-    return PMPI_Bcast(order, sizeof *order, MPI_BYTE, 0, job.ranks) == MPI_SUCCESS;
+    return PMPI_Bcast(order, sizeof *order, MPI_BYTE, 0, team.ranks) == MPI_SUCCESS;
 }

@@ -8,8 +8,9 @@
 
 #include <stdbool.h>
 
-// In each planning round. Returns whether an order is waiting for a checkpoint.
-bool orders_poll(void);
+// In each planning round.
+void orders_poll(void);
+// Whether an order is waiting for a checkpoint.
 bool orders_are_waiting(void);
 
 // After that checkpoint, on all ranks. Its kind is 0 if it has been withdrawn. Returns false if a

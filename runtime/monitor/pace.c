@@ -15,7 +15,7 @@ static _Atomic double busy_share;
 
 static void sample(void *argument) {
     const int *depth = argument;
-    double weight = fmin(0.1, 4 * mean_nap_seconds / job.options.slow_time);
+    double weight = fmin(0.1, 4 * mean_nap_seconds / settings.slow_time);
     unsigned short chance[3] = {0};
     // Even naps could fall in step with the iterations.
     while (!thread_await_stop(&sampler, 2 * mean_nap_seconds * erand48(chance)))
@@ -23,7 +23,7 @@ static void sample(void *argument) {
 }
 
 void pace_start(void) {
-    if (job.options.slow_limit > 0 && !sampler.is_running)
+    if (settings.slow_limit > 0 && !sampler.is_running)
         thread_start(&sampler, sample, &context.runtime_depth);
 }
 
@@ -38,8 +38,8 @@ double pace_busy_share(void) {
 bool pace_is_slow(double own, double sum) {
     static double since;
     bool leads =
-        job.size > 1 && own > 0.5 && own > job.options.slow_limit * (sum - own) / (job.size - 1);
+        job.size > 1 && own > 0.5 && own > settings.slow_limit * (sum - own) / (job.size - 1);
     if (!leads || since == 0)
         since = leads ? context_now() : 0;
-    return leads && context_now() - since >= job.options.slow_time;
+    return leads && context_now() - since >= settings.slow_time;
 }

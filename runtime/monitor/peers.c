@@ -60,7 +60,7 @@ bool peers_kill(const struct peer *peer) {
 static bool find_address(const struct ifaddrs *all, int family, char text[INET6_ADDRSTRLEN]) {
     for (const struct ifaddrs *at = all; at; at = at->ifa_next)
         if (at->ifa_addr && at->ifa_addr->sa_family == family &&
-            strcmp(at->ifa_name, job.options.group_interface) == 0 &&
+            strcmp(at->ifa_name, settings.group_interface) == 0 &&
             getnameinfo(at->ifa_addr, sizeof(struct sockaddr_in6), text, INET6_ADDRSTRLEN, NULL, 0,
                         NI_NUMERICHOST) == 0 &&
             !strchr(text, '%'))
@@ -70,7 +70,7 @@ static bool find_address(const struct ifaddrs *all, int family, char text[INET6_
 
 const char *peers_address(bool is_one_host, struct problem *problem) {
     static char text[INET6_ADDRSTRLEN];
-    if (!job.options.group_interface)
+    if (!settings.group_interface)
         return is_one_host ? "127.0.0.1" : NULL;
     struct ifaddrs *all = NULL;
     getifaddrs(&all);
@@ -78,7 +78,7 @@ const char *peers_address(bool is_one_host, struct problem *problem) {
         problem_set(
             problem,
             "it has no address on %s; give --group-interface a name that `ip address` lists",
-            job.options.group_interface);
+            settings.group_interface);
     freeifaddrs(all);
     return text;
 }

@@ -3,13 +3,12 @@
 #ifndef RESIL_MONITOR_WATCHES_H
 #define RESIL_MONITOR_WATCHES_H
 
-#include "recovery/plan.h"
-
 void watches_start(void);
 // After the start and after each repair.
 void watches_update(void);
-// In a repair: all other processes have died.
-void watches_note_living(const struct inventory *processes, int count);
 void watches_stop(void);
+
+// Ends a process that has no rank, while the job goes on.
+__attribute__((noreturn)) void watches_drop_out(void);
 
 #endif

@@ -1,17 +1,21 @@
 #include "mpi/call.h"
 
 #include "files/mapped_changes.h"
-#include "message_log/local.h"
 #include "mpi/errors.h"
+#include "mpi/hooks.h"
 #include "mpi/locks.h"
 #include "mpi/payload.h"
-#include "recovery/recovery.h"
-#include "recovery/repair.h"
+#include "replay/mode.h"
 #include "state/modules.h"
 #include "ulfm/team.h"
 
 #include <limits.h>
 #include <string.h>
+
+struct failure_handler failure_handler;
+void (*background_work)(void);
+enum message_log_mode message_log_mode;
+const struct message_logger *logger;
 
 bool call_is_of_file;
 
@@ -21,25 +25,10 @@ bool call_is_from_mpi(const void *caller) {
 }
 
 int call_fail(int error, const struct comm *comm, const char *call) {
-    if (call_is_live() && team_blames_failure(error)) {
-        local_forgo("the failure met %s on rank %d", call, job.rank);
-        repair();
-        recovery_unwind();
-    }
+    if (call_is_live() && team_blames_failure(error))
+        failure_handler.recover(call);
     return errors_raise(comm ? comm->errhandler : MPI_ERRORS_ARE_FATAL,
                         &(MPI_Comm){comm_handle(comm)}, error, call);
-}
-
-bool call_repair_in_place(int error) {
-    if (message_log_mode == MESSAGE_LOG_WAITING && !local_await())
-        call_fail(ULFM_ERR_PROC_FAILED, NULL, "MPI");
-    if (message_log_mode != MESSAGE_LOG_RECORDING ||
-        !((team_has_news && team_take_news()) || (error && team_blames_failure(error))))
-        return false;
-    repair();
-    if (!recovery_stay())
-        recovery_unwind();
-    return true;
 }
 
 static bool is_recording(void) {
@@ -71,7 +60,7 @@ static void *logged_bytes(const char *call, uint64_t detail, size_t size, bool i
     struct reader result;
     locks_replay();
     if (!journal_read(signature, &result))
-        recovery_diverge("a call of %s", call);
+        replay_diverge("a call of %s", call);
     return (void *)result.at;
 }
 

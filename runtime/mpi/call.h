@@ -5,11 +5,10 @@
 #include "base/context.h"
 #include "base/map.h"
 #include "base/report.h"
-#include "checkpoint/redundancy/bulk.h"
 #include "job/job.h"
-#include "message_log/message_log.h"
 #include "mpi/comms.h"
 #include "mpi/handles.h"
+#include "mpi/hooks.h"
 #include "store/journal.h"
 #include "ulfm/team.h"
 #include "ulfm/ulfm.h"
@@ -52,20 +51,18 @@ static inline int call_check(int error, const struct comm *comm, const char *cal
 // For a call that communicates. It also acts on a death that the call did not report: one outside
 // its communicator, or one that MPI has lost on the way.
 static inline int call_check_remote(int error, const struct comm *comm, const char *call) {
-    if (__builtin_expect(bulk_is_busy, 0))
-        bulk_advance();
+    if (__builtin_expect(background_work != NULL, 0))
+        background_work();
     if (__builtin_expect(team_has_news, 0) && call_is_live() && team_take_news())
         error = ULFM_ERR_PROC_FAILED;
     return call_check(error, comm, call);
 }
 
-bool call_repair_in_place(int error);
-
 // Comes ahead of the checks above, in a wrapper that local recovery can keep alive. Returns true if
 // a failure has been repaired and this rank keeps its state: its requests have then been restarted,
 // and the wrapper makes its blocking call again and asks once more.
 static inline bool call_is_interrupted(int error) {
-    return message_log_mode && call_repair_in_place(error);
+    return message_log_mode && failure_handler.recover_in_place(error);
 }
 
 // The same for a call that only starts a request. Returns the error that is left.

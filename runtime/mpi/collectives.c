@@ -1,7 +1,6 @@
 // The collectives, made from the rows of collectives.def.
 #include "mpi/collectives.h"
 
-#include "message_log/traffic.h"
 #include "mpi/datatypes.h"
 #include "mpi/requests.h"
 #include "mpi/topologies.h"
@@ -26,18 +25,18 @@ static int make_once(struct collective call, const struct comm *comm) {
 }
 
 static int run(const char *name, const struct comm *comm, const struct collective *call) {
-    uint32_t logged = message_log_mode ? traffic_begin_collective(name, comm, call) : 0;
+    uint32_t logged = message_log_mode ? logger->begin_collective(name, comm, call) : 0;
     bool is_answered =
-        !call_is_live() || (message_log_mode && traffic_recall_result(name, comm, call));
+        !call_is_live() || (message_log_mode && logger->recall_result(name, comm, call));
     int error = is_answered ? MPI_SUCCESS : make_once(*call, comm);
     while (call_is_interrupted(error)) {
-        traffic_restore_input(logged);
+        logger->restore_input(logged);
         error = make_once(*call, comm);
     }
     if (call_check_remote(error, comm, name) != MPI_SUCCESS)
         return error;
     if (logged)
-        traffic_end_collective(logged, call);
+        logger->end_collective(logged, call);
     if (call_is_logged())
         call_log_output(name, comm->id, collective_written(call));
     return error;
@@ -48,7 +47,7 @@ static int start(const char *name, struct comm *comm, struct collective *call, M
         request_open(name, REQUEST_OTHER, comm, collective_written(call), false);
     request_activate(request);
     if (message_log_mode)
-        request->logged = traffic_begin_collective(name, comm, call);
+        request->logged = logger->begin_collective(name, comm, call);
     request->memory[0] = realize_types(&call->out);
     request->memory[1] = realize_types(&call->in);
     int error = call_is_live() ? call->make(call, comm_real_for_collective(comm), &request->real)
@@ -137,6 +136,7 @@ static struct side side_of(int times, struct output given) {
 // NOLINTEND(bugprone-macro-parentheses)
 
 #include "mpi/collectives.def"
+#include "mpi/hooks.h"
 
 static int make_barrier(const struct collective *call, MPI_Comm real, MPI_Request *request) {
     (void)call;

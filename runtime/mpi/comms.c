@@ -1,11 +1,14 @@
 #include "mpi/comms.h"
 
-#include "message_log/traffic.h"
 #include "mpi/call.h"
 #include "mpi/errors.h"
+#include "mpi/hooks.h"
 #include "mpi/topologies.h"
 #include "state/globals.h"
 #include "state/heap.h"
+#include "ulfm/team.h"
+
+bool comms_are_finalized;
 
 struct real_comm {
     MPI_Comm handle;
@@ -91,7 +94,7 @@ void comm_free_real(const struct comm *comm) {
 void comm_release(struct comm *comm) {
     if (--comm->holds)
         return;
-    traffic_free(comm);
+    logger->free_comm(comm);
     if (phase_now() == PHASE_LIVE || journal_is_revising)
         comm_free_real(comm);
     struct comm **place = &saved.first;
@@ -109,9 +112,9 @@ struct comm *comm_of(MPI_Comm handle, const char *call) {
                         : handle == MPI_COMM_SELF ? saved.self
                         : handle_is_own(handle)   ? handle_object(handle)
                                                   : NULL;
-    if (!saved.world || job.finalized)
+    if (!saved.world || comms_are_finalized)
         report_fatal("%s was called %s", call,
-                     job.finalized ? "after MPI_Finalize" : "before MPI_Init");
+                     comms_are_finalized ? "after MPI_Finalize" : "before MPI_Init");
     if (!comm)
         report_fatal("%s was given %s", call,
                      handle == MPI_COMM_NULL ? "MPI_COMM_NULL" : "an invalid communicator");
@@ -163,7 +166,7 @@ static bool give_shape(const struct comm *comm) {
     MPI_Comm plain = comm_real(comm), shaped;
     int error = comm->topology
                     ? topology_realize(comm->topology, plain, &shaped)
-                    : PMPI_Intercomm_create(plain, 0, job.ranks, comm->members[comm->size],
+                    : PMPI_Intercomm_create(plain, 0, team.ranks, comm->members[comm->size],
                                             BRIDGE_TAG, &shaped);
     if (error != MPI_SUCCESS)
         return false;
@@ -177,15 +180,15 @@ static bool give_shape(const struct comm *comm) {
 static bool build_all(const struct comm *first) {
     for (const struct comm *next = first, *made = NULL;;) {
         int64_t round = next ? (int64_t)next->round : INT64_MAX;
-        if (PMPI_Allreduce(MPI_IN_PLACE, &round, 1, MPI_INT64_T, MPI_MIN, job.ranks) !=
+        if (PMPI_Allreduce(MPI_IN_PLACE, &round, 1, MPI_INT64_T, MPI_MIN, team.ranks) !=
                 MPI_SUCCESS ||
             (made && !give_shape(made)))
             return false;
         if (round == INT64_MAX)
-            return PMPI_Barrier(job.ranks) == MPI_SUCCESS;
+            return PMPI_Barrier(team.ranks) == MPI_SUCCESS;
         made = next && next->round == (uint64_t)round ? next : NULL;
         MPI_Comm real;
-        if (PMPI_Comm_split(job.ranks, made ? made->members[0] : MPI_UNDEFINED,
+        if (PMPI_Comm_split(team.ranks, made ? made->members[0] : MPI_UNDEFINED,
                             made ? made->rank : 0, &real) != MPI_SUCCESS)
             return false;
         if (made) {

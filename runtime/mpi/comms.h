@@ -8,6 +8,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// Whether the program has called MPI_Finalize. It is part of the state.
+extern bool comms_are_finalized;
+
 struct comm {
     struct comm *next; // by rising round
     struct topology *topology;

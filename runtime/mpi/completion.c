@@ -1,6 +1,5 @@
 // The waits and the tests.
-#include "message_log/local.h"
-#include "message_log/traffic.h"
+#include "mpi/hooks.h"
 #include "mpi/requests.h"
 #include "ulfm/team.h"
 
@@ -156,7 +155,7 @@ static void complete_as_before(struct completion *c, struct outcome outcome) {
         if (request && request->state != REQUEST_INACTIVE)
             request_wait(request);
         else
-            traffic_note_other_call();
+            logger->note_other_call();
     }
 }
 
@@ -164,14 +163,14 @@ static void complete_as_before(struct completion *c, struct outcome outcome) {
 static void complete_by_chance(struct completion *c) {
     uint64_t signature = hash_mix((uint64_t)c->count, c->need);
     struct outcome outcome;
-    if (traffic_recall_outcome(signature, &outcome)) {
+    if (logger->recall_outcome(signature, &outcome)) {
         complete_as_before(c, outcome);
         call_check_remote(MPI_SUCCESS, NULL, c->call);
         return;
     }
     complete_live(c);
     int listed = c->indices && c->finished > 0 ? c->finished : 0;
-    traffic_note_outcome(signature, (struct outcome){c->finished, listed, c->indices});
+    logger->note_outcome(signature, (struct outcome){c->finished, listed, c->indices});
 }
 
 // Returns the request's error, once its handler has seen it.
@@ -311,7 +310,7 @@ int MPI_Request_get_status(MPI_Request handle, int *done, MPI_Status *wanted) {
 int MPI_Cancel(MPI_Request *handle) {
     IN_RUNTIME;
     struct request *request = call_is_live() ? request_of(*handle, __func__) : NULL;
-    local_forgo("rank %d called %s", job.rank, __func__);
+    logger->forgo("rank %d called %s", job.rank, __func__);
     return request && request->state == REQUEST_ACTIVE
                ? call_check(PMPI_Cancel(&request->real), request->comm, __func__)
                : MPI_SUCCESS;

@@ -2,6 +2,7 @@
 
 #include "mpi/addresses.h"
 #include "mpi/attributes.h"
+#include "mpi/hooks.h"
 #include "mpi/recipes.h"
 #include "mpi/reductions.h"
 
@@ -123,8 +124,8 @@ void datatype_release(MPI_Datatype handle) {
     MPI_Datatype *real = map_find(&types, (uintptr_t)handle);
     if (real)
         map_remove(&handles_of_types, (uintptr_t)*real);
-    if (real && !job.finished)
-        message_log_retire_type(real);
+    if (real && !job_has_finished())
+        logger->free_type(real);
     map_remove(&types, (uintptr_t)handle);
     for (struct moving *next; type->moving; type->moving = next) {
         next = type->moving->next;
@@ -233,7 +234,7 @@ int MPI_Op_free(MPI_Op *op) {
     if (!handle_is_own(*op))
         return call_check(MPI_ERR_OP, NULL, __func__);
     MPI_Op *real = map_find(&ops, (uintptr_t)*op);
-    if (real && !job.finished)
+    if (real && !job_has_finished())
         PMPI_Op_free(real);
     map_remove(&ops, (uintptr_t)*op);
     heap_free(handle_object(*op));

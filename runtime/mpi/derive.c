@@ -1,11 +1,10 @@
 #include "mpi/derive.h"
 
-#include "message_log/local.h"
-#include "message_log/traffic.h"
 #include "mpi/attributes.h"
 #include "mpi/call.h"
 #include "mpi/errors.h"
 #include "mpi/groups.h"
+#include "mpi/hooks.h"
 #include "mpi/info.h"
 #include "mpi/requests.h"
 #include "mpi/topologies.h"
@@ -54,7 +53,7 @@ static void list_members(int (*get_group)(MPI_Comm, MPI_Group *), MPI_Comm real,
         ranks[i] = i;
     MPI_Group group, all;
     get_group(real, &group);
-    PMPI_Comm_group(job.ranks, &all);
+    PMPI_Comm_group(team.ranks, &all);
     PMPI_Group_translate_ranks(group, size, ranks, all, members);
     PMPI_Group_free(&group);
     PMPI_Group_free(&all);
@@ -108,13 +107,13 @@ static MPI_Comm derive(const char *call, const struct comm *parent, struct makin
     MPI_Comm real = MPI_COMM_NULL;
     uint64_t round = comms_free_round();
     int error;
-    traffic_begin_making();
+    logger->begin_making();
     do
         error = call_is_live() ? make(parent, &making, &real, &round) : MPI_SUCCESS;
     while (call_is_interrupted(error));
     call_check(error, NULL, call);
     const struct comm *made = describe(call, parent, real, round);
-    traffic_end_making(parent, making, made);
+    logger->end_making(parent, making, made);
     return comm_handle(made);
 }
 
@@ -182,12 +181,12 @@ int MPI_Comm_create_group(MPI_Comm handle, MPI_Group members, int tag, MPI_Comm 
     const struct group *group = group_of(members, __func__);
     int rank = group_rank_of(group, job.rank), error = MPI_SUCCESS;
     MPI_Comm real = MPI_COMM_NULL;
-    local_forgo("rank %d called %s", job.rank, __func__);
+    logger->forgo("rank %d called %s", job.rank, __func__);
     if (call_is_live() && rank != MPI_UNDEFINED) {
         MPI_Group all, parents, chosen;
         // MPICH 4.0 crashes unless it has been asked for the parent's group.
         PMPI_Comm_group(comm_real(parent), &parents);
-        PMPI_Comm_group(job.ranks, &all);
+        PMPI_Comm_group(team.ranks, &all);
         PMPI_Group_incl(all, group->size, group->members, &chosen);
         error = PMPI_Comm_create_group(comm_real(parent), chosen, tag, &real);
         PMPI_Group_free(&chosen);

@@ -2,8 +2,8 @@
 #ifndef RESIL_MPI_DERIVE_H
 #define RESIL_MPI_DERIVE_H
 
-#include "message_log/local.h"
 #include "mpi/comms.h"
+#include "mpi/hooks.h"
 
 // Gives the program what a real call has made from `parent`: `real`, which is null in a replay and
 // for a process that is no member. Unwinds if `error` shows a failure.
@@ -24,7 +24,7 @@ bool derive_again(const struct comm *parent, const struct making *making);
 // Such a call cannot be made again for local recovery.
 #define DERIVE(name, parent, ...)                                                                  \
     (__extension__({                                                                               \
-        local_forgo("rank %d called %s", job.rank, __func__);                                      \
+        logger->forgo("rank %d called %s", job.rank, __func__);                                    \
         MPI_Comm real = MPI_COMM_NULL;                                                             \
         int error = REAL_CALL(name, comm_real_for_collective(parent), ##__VA_ARGS__, &real);       \
         derive_adopt(__func__, parent, error, real);                                               \

@@ -1,5 +1,7 @@
 #include "mpi/exchange.h"
 
+#include "ulfm/team.h"
+
 #include <limits.h>
 #include <string.h>
 
@@ -39,11 +41,11 @@ void exchange_run(const struct comm *comm, const struct exchange *out, struct ex
 
 bool exchange_run_in_team(const struct exchange *out, struct exchange *in) {
     exchange_empty(in, job.size);
-    if (PMPI_Alltoall(out->sizes, 1, MPI_INT, in->sizes, 1, MPI_INT, job.ranks) != MPI_SUCCESS)
+    if (PMPI_Alltoall(out->sizes, 1, MPI_INT, in->sizes, 1, MPI_INT, team.ranks) != MPI_SUCCESS)
         return false;
     exchange_lay_out(in, job.size);
     return PMPI_Alltoallv(out->bytes.data, out->sizes, out->offsets, MPI_BYTE, in->bytes.data,
-                          in->sizes, in->offsets, MPI_BYTE, job.ranks) == MPI_SUCCESS;
+                          in->sizes, in->offsets, MPI_BYTE, team.ranks) == MPI_SUCCESS;
 }
 
 void exchange_fill(struct exchange *exchange, int rank, const void *bytes, size_t size) {

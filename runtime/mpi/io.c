@@ -3,9 +3,9 @@
 
 #include "files/inputs.h"
 #include "files/undo.h"
-#include "message_log/local.h"
 #include "mpi/datatypes.h"
 #include "mpi/errors.h"
+#include "mpi/hooks.h"
 #include "state/files.h"
 #include "state/globals.h"
 
@@ -24,7 +24,7 @@ void io_start(void) {
 struct io_file *io_file_of(MPI_File handle, const char *call) {
     if (!heap_contains(handle))
         report_fatal("%s was given a file that is not open", call);
-    local_forgo("rank %d called %s", job.rank, call);
+    logger->forgo("rank %d called %s", job.rank, call);
     return (struct io_file *)handle;
 }
 
@@ -122,7 +122,7 @@ static void await_all(const struct io_file *file) {
 int MPI_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info hints, MPI_File *handle) {
     IN_FILE_CALL;
     (void)hints;
-    local_forgo("rank %d called %s", job.rank, __func__);
+    logger->forgo("rank %d called %s", job.rank, __func__);
     struct io_file *file = HEAP_NEW(struct io_file, FIRST_NUMBER(etype, displacement), 0);
     char *path = files_absolute_path(files_follow_home(without_prefix(name), (char[PATH_MAX]){0}));
     *file = (struct io_file){.comm = comm_hold(comm_of(comm, __func__)),
@@ -169,7 +169,7 @@ static int delete_file(const char *path) {
 int MPI_File_delete(const char *name, MPI_Info hints) {
     IN_FILE_CALL;
     (void)hints;
-    local_forgo("rank %d called %s", job.rank, __func__);
+    logger->forgo("rank %d called %s", job.rank, __func__);
     return io_conclude(
         __func__, NULL,
         call_is_live() ? delete_file(files_follow_home(without_prefix(name), (char[PATH_MAX]){0}))

@@ -1,5 +1,6 @@
 #include "mpi/locks.h"
 
+#include "mpi/comms.h"
 #include "mpi/groups.h"
 #include "mpi/progress.h"
 #include "mpi/requests.h"
@@ -99,7 +100,7 @@ static void serve_window(struct window *window) {
 
 static int serve_all(void) {
     static bool is_inside;
-    if (!is_serving || is_inside || job.is_repairing || !call_is_live() || job.finalized)
+    if (!is_serving || is_inside || job_is_repairing() || !call_is_live() || comms_are_finalized)
         return 0;
     IN_RUNTIME;
     is_inside = true;

@@ -1,7 +1,7 @@
 #include "mpi/messages.h"
 
-#include "message_log/traffic.h"
 #include "mpi/datatypes.h"
+#include "mpi/hooks.h"
 #include "mpi/transit.h"
 #include "state/globals.h"
 
@@ -62,7 +62,7 @@ static int start_live(struct request *request) {
         return call_check_start(transit_post(request));
     struct output data = request->data;
     int error = MPI_SUCCESS;
-    if (message_log_mode && !traffic_send(request))
+    if (message_log_mode && !logger->send(request))
         request_set_sent(request);
     else
         error = request->send(data.buffer, data.count, real_type(data.type), request->peer,

@@ -1,5 +1,5 @@
 // Probes. A matched probe receives its message at once, so the handle points into the saved heap.
-#include "message_log/traffic.h"
+#include "mpi/hooks.h"
 #include "mpi/transit.h"
 #include "state/heap.h"
 
@@ -18,7 +18,7 @@ static int probe_live(struct comm *comm, int from, int tag, int *found, struct m
         int error = found ? PMPI_Iprobe(from, tag, real, found, status)
                           : PMPI_Probe(from, tag, real, status);
         if (message_log_mode && !error && (!found || *found))
-            traffic_probe(comm, tag, status);
+            logger->probe(comm, tag, status);
         return error;
     }
     MPI_Message matched;
@@ -33,7 +33,7 @@ static int probe_by_chance(struct comm *comm, int from, int tag, int *found,
     bool is_choice = found || from == MPI_ANY_SOURCE;
     uint64_t signature = hash_mix(comm->id, (uint64_t)from << 32 | (uint32_t)tag);
     struct outcome outcome;
-    if (is_choice && traffic_recall_outcome(signature, &outcome)) {
+    if (is_choice && logger->recall_outcome(signature, &outcome)) {
         if (found)
             *found = outcome.count;
         return outcome.count ? probe_live(comm, *outcome.values, tag, NULL, message, status)
@@ -48,7 +48,7 @@ static int probe_by_chance(struct comm *comm, int from, int tag, int *found,
             message && *message ? MPI_SUCCESS : probe_live(comm, from, tag, found, message, status);
     } while (call_is_interrupted(error));
     if (is_choice && !error)
-        traffic_note_outcome(signature, (struct outcome){!found || *found, 1, &status->MPI_SOURCE});
+        logger->note_outcome(signature, (struct outcome){!found || *found, 1, &status->MPI_SOURCE});
     return error;
 }
 

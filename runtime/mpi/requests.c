@@ -1,7 +1,7 @@
 #include "mpi/requests.h"
 
-#include "message_log/traffic.h"
 #include "mpi/datatypes.h"
+#include "mpi/hooks.h"
 #include "state/globals.h"
 #include "state/heap.h"
 
@@ -77,7 +77,7 @@ void request_set_done(struct request *request, const MPI_Status *status) {
     request->real = MPI_REQUEST_NULL;
     free_memory(request);
     if (message_log_mode)
-        traffic_done(request);
+        logger->done(request);
 }
 
 void request_set_sent(struct request *request) {

@@ -1,7 +1,7 @@
 #include "mpi/transit.h"
 
-#include "message_log/traffic.h"
 #include "mpi/datatypes.h"
+#include "mpi/hooks.h"
 #include "state/heap.h"
 #include "ulfm/team.h"
 
@@ -49,8 +49,8 @@ int transit_take(struct comm *comm, int tag, MPI_Message *real, const MPI_Status
     *taken = message;
     requests_message_balance--;
     if (message_log_mode) {
-        traffic_probe(comm, tag, status);
-        traffic_take(message);
+        logger->probe(comm, tag, status);
+        logger->take(message);
     }
     return MPI_SUCCESS;
 }
@@ -67,17 +67,17 @@ int transit_deliver(struct message *message, struct output to, MPI_Status *statu
 
 int transit_post(struct request *receive) {
     struct output to = receive->data;
-    int from = message_log_mode ? traffic_choose_source(receive) : receive->peer;
+    int from = message_log_mode ? logger->choose_source(receive) : receive->peer;
     struct message **early = transit_find(receive->comm, from, receive->tag);
     if (!early && message_log_mode)
-        traffic_post(receive);
+        logger->post(receive);
     if (!early)
         return PMPI_Irecv(to.buffer, to.count, real_type(to.type), from, receive->tag,
                           comm_real(receive->comm), &receive->real);
     receive->state = REQUEST_DONE;
     receive->status.MPI_ERROR = transit_deliver(transit_unlink(early), to, &receive->status);
     if (message_log_mode)
-        traffic_done(receive);
+        logger->done(receive);
     return MPI_SUCCESS;
 }
 

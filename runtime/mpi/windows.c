@@ -1,7 +1,7 @@
 #include "mpi/windows.h"
 
-#include "message_log/local.h"
 #include "mpi/datatypes.h"
+#include "mpi/hooks.h"
 #include "mpi/locks.h"
 #include "mpi/requests.h"
 #include "mpi/rma_operations.h"
@@ -29,7 +29,7 @@ struct window *window_of(MPI_Win handle, const char *call) {
 static int create(void *base, MPI_Aint size, int unit, int flavor, MPI_Comm parent,
                   MPI_Win *handle) {
     IN_RUNTIME;
-    local_forgo("rank %d made a window", job.rank);
+    logger->forgo("rank %d made a window", job.rank);
     MPI_Comm own;
     MPI_Comm_split(parent, 0, 0, &own);
     // While the program is being unwound, no communicator is made.

@@ -13,7 +13,7 @@ struct saved_stream {
 };
 
 static void save(struct buffer *image, const struct landmarks *landmarks) {
-    if (!job.has_units)
+    if (!executable.has_units)
         return;
     struct cxx_library library;
     cxx_library_get(&library);

@@ -1,9 +1,9 @@
 // The variables that the program has set or removed. All others are the launch's own.
 #include "job/callers.h"
-#include "libc/answers.h"
 #include "process/pointer.h"
 #include "process/process.h"
 #include "process/results.h"
+#include "replay/answers.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -92,11 +92,11 @@ static char *in_terms_of_ranks(const char *name, char *entry, const void *caller
         if (strcmp(name, variables[i].name) != 0 || has_changed(name))
             continue;
         int given = (int)strtol(entry + strlen(name) + 1, NULL, 10);
-        int number = variables[i].is_size  ? given - job.options.spares
+        int number = variables[i].is_size  ? given - settings.spares
                      : job.rank == NO_RANK ? given
                                            : job.rank;
         // A spare that has asked before MPI_Init must go through that code again.
-        if (!job.started && !variables[i].is_size)
+        if (!job_has_started() && !variables[i].is_size)
             answer_pass(caller, name, &number, sizeof number);
         if (number == given)
             break;

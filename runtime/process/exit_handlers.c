@@ -1,10 +1,12 @@
 // Exit handlers, which include the destructors of statics. The C library cannot forget a handler,
 // so it is given a stand-in for each, and a restore turns those on and off.
+#include "base/thread.h"
 #include "job/callers.h"
 #include "process/pointer.h"
 #include "process/process.h"
 #include "state/globals.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -90,7 +92,7 @@ static bool is_same(const struct handler *a, const struct handler *b) {
 }
 
 static bool take_for_repeat(const struct handler *wanted) {
-    for (size_t i = 0; !job.has_units && i < count(); i++)
+    for (size_t i = 0; !executable.has_units && i < count(); i++)
         if (handler_at(i)->may_repeat && is_same(handler_at(i), wanted)) {
             handler_at(i)->may_repeat = false;
             return true;
@@ -138,10 +140,24 @@ RESIL_EXPORT int __cxa_at_quick_exit(void (*function)(void *), void *library) {
 
 // The other hook of the C++ ABI into statics.
 RESIL_EXPORT void __cxa_guard_release(void *guard) {
-    const struct module *module = job.has_units ? module_of(guard) : NULL;
+    const struct module *module = executable.has_units ? module_of(guard) : NULL;
     if (module && module->class == MODULE_PROGRAM)
         globals_guard_released(guard);
     NEXT(__cxa_guard_release)(guard);
+}
+
+// Each unit that includes <iostream> has a static whose destructor only flushes the standard
+// streams.
+bool exit_handlers_are_pending(void) {
+    const void *flushes_streams = dlsym(RTLD_DEFAULT, "_ZNSt8ios_base4InitD1Ev");
+    HOLDING(&lock);
+    for (size_t i = 0; i < count(); i++) {
+        const struct handler *handler = handler_at(i);
+        if (!handler->is_dropped && handler->kind != AT_QUICK_EXIT &&
+            handler->function != flushes_streams)
+            return true;
+    }
+    return modules_find_user_of("__cxa_thread_atexit");
 }
 
 static void forget_if_saved(const struct global *global, void *address) {
@@ -160,7 +176,7 @@ static bool is_of_unsaved_static(const struct handler *handler) {
 }
 
 static void audit(struct problem *problem) {
-    for (size_t i = count_in_set_up; job.has_units && i < count(); i++)
+    for (size_t i = count_in_set_up; executable.has_units && i < count(); i++)
         if (!handler_at(i)->is_dropped && pointer_is_foreign(handler_at(i)->argument))
             problem_set(problem, "on_exit was given a library's memory in the loop; register that "
                                  "handler before the loop");
@@ -169,7 +185,7 @@ static void audit(struct problem *problem) {
 static void save(struct buffer *image, const struct landmarks *landmarks) {
     BUFFER_PUSH(image, struct saved_handlers, process_is_past_set_up,
                 process_is_past_set_up ? 0 : count());
-    for (size_t i = count_in_set_up; job.has_units && i < count(); i++) {
+    for (size_t i = count_in_set_up; executable.has_units && i < count(); i++) {
         const struct handler *handler = handler_at(i);
         if (!handler->is_dropped)
             BUFFER_PUSH(image, struct saved_handler, pointer_save(landmarks, handler->function),
@@ -201,7 +217,7 @@ static void restore(struct reader saved, const struct landmarks *landmarks, bool
     const struct saved_handlers *header = READER_TAKE(&saved, struct saved_handlers);
     process_is_past_set_up = header->is_past_set_up;
     // With no instrumenter, statics keep their values, and a handler may or may not come again.
-    if (!job.has_units) {
+    if (!executable.has_units) {
         for (size_t i = 0; i < count(); i++)
             handler_at(i)->may_repeat = true;
         return;

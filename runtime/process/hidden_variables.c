@@ -55,7 +55,7 @@ void hidden_variables_forget_heap(void) {
 }
 
 static bool has_saved_table(const void *caller) {
-    return job.has_units && called_by_program(caller);
+    return executable.has_units && called_by_program(caller);
 }
 
 RESIL_EXPORT int hcreate(size_t count) {

@@ -1,8 +1,8 @@
 // The umask and the resource limits, where the program has set them.
 #include "files/children.h"
 #include "job/callers.h"
-#include "libc/answers.h"
 #include "process/process.h"
+#include "replay/answers.h"
 
 #include <sys/resource.h>
 #include <sys/stat.h>

@@ -15,6 +15,9 @@ void process_start(void);
 // Comes before each restore, also from an image of a release that had none of these sections.
 void process_forget_heap(void);
 
+// Whether `exit` would run any of the program's handlers, or the destructor of any static.
+bool exit_handlers_are_pending(void);
+
 void arguments_start(int argc, char **argv);
 void hidden_variables_forget_heap(void);
 

@@ -45,7 +45,7 @@ char *results_saved_text(const char *text) {
 }
 
 char *results_lasting_text(const char *text) {
-    if (!text || !job.has_units || !process_is_past_set_up || heap_contains(text))
+    if (!text || !executable.has_units || !process_is_past_set_up || heap_contains(text))
         return (char *)text;
     return results_saved_text(text);
 }
@@ -71,7 +71,7 @@ static void restore(struct reader saved, const struct landmarks *landmarks, bool
 const struct provider results_provider = {.tag = "results", .save = save, .restore = restore};
 
 static bool is_wanted(const void *result, const void *caller) {
-    return result && job.has_units && called_by_program(caller);
+    return result && executable.has_units && called_by_program(caller);
 }
 
 static struct tm *with_lasting_zone(struct tm *time, const void *caller) {

@@ -307,5 +307,10 @@ static void each_location(struct reader section, const struct location_visitor *
         thread_data_each_location(take_entry(&section).data, visitor);
 }
 
-const struct provider workers_provider = {"workers", audit,         save,  prepare,
-                                          restore,   each_location, survey};
+const struct provider workers_provider = {.tag = "workers",
+                                          .audit = audit,
+                                          .save = save,
+                                          .prepare = prepare,
+                                          .restore = restore,
+                                          .each_location = each_location,
+                                          .survey = survey};

@@ -1,13 +1,14 @@
 #include "process/team_data.h"
 
 #include "base/context.h"
-#include "entry/parallel_loop.h"
 #include "process/process.h"
 #include "process/thread_data.h"
 #include "state/thread_locals.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>
+
+int team_data_at_head;
 
 // Null until there is an OpenMP library, which may come with one that the program loads.
 static int (*thread_number)(void);
@@ -63,7 +64,7 @@ static void take_back(void *unused) {
 }
 
 static void list_members(int least) {
-    atomic_int count = parallel_loop_size();
+    atomic_int count = team_data_at_head;
     if (!context_in_openmp() && (least > 1 || (idle_threads && thread_data_may_exist())))
         team_data_visit(hand_in, (void *)&count, least);
     team_data_hand_in(0);

@@ -16,4 +16,7 @@ void team_data_visit(void (*body)(void *), void *argument, int least);
 void team_data_hand_in(int number);
 void team_data_take_back(void);
 
+// During that work, the size of the team; else 0.
+extern int team_data_at_head;
+
 #endif

@@ -49,7 +49,7 @@ static int create(const void *caller, pthread_key_t *key, destructor *destroy) {
     if (modules_save_all && !context.runtime_depth && module_is_saved(caller_module(caller)))
         return create_from(FIRST_KEY_AFTER_SET_UP, key, destroy);
     if (!called_by_program(caller) || module_of(caller)->class == MODULE_CXX ||
-        module_of(caller)->class == MODULE_ADOPTED || !job.has_units)
+        module_of(caller)->class == MODULE_ADOPTED || !executable.has_units)
         return NEXT(pthread_key_create)(key, destroy);
     return create_from(process_is_past_set_up ? FIRST_KEY_AFTER_SET_UP : 0, key, destroy);
 }

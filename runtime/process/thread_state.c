@@ -1,7 +1,6 @@
 #include "process/thread_state.h"
 
 #include "base/context.h"
-#include "entry/parallel_loop.h"
 #include "process/process.h"
 #include "process/team_data.h"
 
@@ -127,7 +126,7 @@ __attribute__((constructor)) static void note_first_modes(void) {
 
 static void save(struct buffer *image, const struct landmarks *landmarks) {
     (void)landmarks;
-    int count = parallel_loop_size() ? parallel_loop_size() : 1;
+    int count = team_data_at_head ? team_data_at_head : 1;
     if (!is_at_head) {
         // Constructors may have set a mode, as that of -ffast-math does.
         note_first_modes();
@@ -151,7 +150,7 @@ static void restore(struct reader saved, const struct landmarks *landmarks, bool
     // Workers that a replacement started later would inherit a later mode than the first ones did.
     if (has_idle_workers() && (count > 1 || modes_have_changed || (is_at_head && !replaying)))
         run_team(set_in_team, &count);
-    if (count > 1 && !parallel_loop_size())
+    if (count > 1 && !team_data_at_head)
         modes_have_changed = true;
 }
 

@@ -1,7 +1,7 @@
 // The program's timers. Each goes on with the time that it had left, so that one which guards an
 // iteration does not run out because of a recovery.
 #include "job/callers.h"
-#include "libc/time.h"
+#include "process/deadline.h"
 #include "process/pointer.h"
 #include "process/process.h"
 

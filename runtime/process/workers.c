@@ -1,5 +1,6 @@
 #include "process/workers.h"
 
+#include "base/report.h"
 #include "base/sizes.h"
 #include "base/thread.h"
 #include "job/job.h"
@@ -225,7 +226,7 @@ int workers_create(pthread_t *id, const pthread_attr_t *attributes, void *(*rout
                                  .stack_size = size_of_placed_stack(&given),
                                  .is_detached = state == PTHREAD_CREATE_DETACHED,
                                  .is_of_library = is_of_library,
-                                 .is_of_loop = job.is_in_main && !resil_frames_wanted};
+                                 .is_of_loop = executable.is_in_main && !resil_frames_wanted};
     error = start(index, facts, NULL, given, id);
     pthread_mutex_unlock(&lock);
     return error;

@@ -2,7 +2,7 @@
 #ifndef RESIL_RECONFIGURE_BLOCK_NAMES_H
 #define RESIL_RECONFIGURE_BLOCK_NAMES_H
 
-#include "reconfigure/portions.h"
+#include "replay/portions.h"
 
 struct block_names {
     struct map by_address;

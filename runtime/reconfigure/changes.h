@@ -3,7 +3,7 @@
 #ifndef RESIL_RECONFIGURE_CHANGES_H
 #define RESIL_RECONFIGURE_CHANGES_H
 
-#include "reconfigure/initial.h"
+#include "replay/initial.h"
 
 struct changes {
     bool is_rebuilt; // so reals may differ by their rounding

@@ -13,9 +13,12 @@
 #include "mpi/requests.h"
 #include "reconfigure/changes.h"
 #include "reconfigure/set_up_files.h"
+#include "replay/mode.h"
 #include "state/description.h"
 #include "state/hidden.h"
+#include "store/cache.h"
 #include "store/journal.h"
+#include "ulfm/team.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -24,7 +27,6 @@
 
 enum { LISTED_OF_A_RANK = 200 };
 
-static enum { PLAIN, REBUILT, RECONFIGURED } mode;
 static uint64_t checkpoint;
 static struct changes changes;
 static struct problem problem;
@@ -39,11 +41,7 @@ static struct {
 } input;
 
 bool reconfigure_is_wanted(void) {
-    return job.options.reconfigure && !RECORD_GET(filed);
-}
-
-bool reconfigure_is_under_way(void) {
-    return mode == RECONFIGURED && job.epoch <= 1;
+    return settings.reconfigure && !RECORD_GET(filed);
 }
 
 // What this build lacks matters only if the checkpoint itself points to it.
@@ -84,8 +82,10 @@ void reconfigure_prepare(uint64_t number, const struct fetched *record,
     goal = checkpoint_header_in(&record->parts[PART_IMAGE])->leg;
     routes_each_initial_state(log, translate, translation);
     bool is_rebuilt = fetching_greatest(translation->is_rebuilt);
-    mode = reconfigure_is_wanted() ? RECONFIGURED : is_rebuilt ? REBUILT : PLAIN;
-    if (mode == RECONFIGURED) {
+    replay_mode = reconfigure_is_wanted() ? REPLAY_RECONFIGURED
+                  : is_rebuilt            ? REPLAY_REBUILT
+                                          : REPLAY_PLAIN;
+    if (replay_mode == REPLAY_RECONFIGURED) {
         check_way(log, goal);
         has_cause =
             is_rebuilt || !description_fits(reader_of(&record->parts[PART_DESCRIPTION]), false,
@@ -93,7 +93,7 @@ void reconfigure_prepare(uint64_t number, const struct fetched *record,
     }
     if (job.rank != 0)
         return;
-    RECORD_SET(has_changed_job, mode != PLAIN);
+    RECORD_SET(has_changed_job, replay_mode != REPLAY_PLAIN);
     if (is_rebuilt)
         report_say("the program has been rebuilt since checkpoint %" PRIu64
                    "; the new code goes on with the old state",
@@ -101,7 +101,7 @@ void reconfigure_prepare(uint64_t number, const struct fetched *record,
 }
 
 void reconfigure_begin_set_up(void) {
-    if (mode != RECONFIGURED)
+    if (replay_mode != REPLAY_RECONFIGURED)
         return;
     const struct initial_header *old = initial_open(routes_initial_state(ROUTE_PENDING)).header;
     location_expect_arguments(old->arguments);
@@ -126,16 +126,17 @@ static void check_communication(void) {
 }
 
 bool reconfigure_compare(int route, const struct buffer *roots) {
-    struct reader saved = mode == PLAIN ? (struct reader){0} : routes_initial_state(route);
+    struct reader saved =
+        replay_mode == REPLAY_PLAIN ? (struct reader){0} : routes_initial_state(route);
     if (!saved.left)
         return false;
     // Ranks that are still in set-up may need this one's windows.
-    if (mode == RECONFIGURED) {
-        fetching_check(PMPI_Barrier(job.ranks));
+    if (replay_mode == REPLAY_RECONFIGURED) {
+        fetching_check(PMPI_Barrier(team.ranks));
         locks_serve(false);
     }
     struct initial initial = initial_open(saved);
-    changes.are_wanted = mode == RECONFIGURED;
+    changes.are_wanted = replay_mode == REPLAY_RECONFIGURED;
     changes.is_rebuilt = initial.header->is_translated;
     bool differs = changes_find(&changes, initial, roots, &route_at(route)->anchors);
     if (problem_found(&changes.problem))
@@ -143,7 +144,7 @@ bool reconfigure_compare(int route, const struct buffer *roots) {
     if (initial.header->generators != hidden_hash_generators())
         problem_set(&problem, "the state of rand or drand48, which set-up now seeds or "
                               "uses in another way; put the old seed back");
-    if (mode != RECONFIGURED)
+    if (replay_mode != REPLAY_RECONFIGURED)
         return differs;
     check_communication();
     set_up_files_check_open_inputs(&problem);
@@ -163,10 +164,10 @@ static void judge_input(void) {
     input.next = input.fresh + saved - input.old;
     if (saved <= input.old)
         return;
-    routes_collect_input(&job.own.log, &old);
+    routes_collect_input(&caches.own.log, &old);
     size_t size = (size_t)(saved - input.old), done = 0;
     buffer_extend(&fresh, size);
-    input_set_position(input.fresh);
+    hidden_input_position = (size_t)input.fresh;
     for (ssize_t got; done < size && (got = input_read(fresh.data + done, size - done)) > 0;)
         done += (size_t)got;
     if (done < size || old.size < (size_t)saved ||
@@ -190,7 +191,7 @@ static void say_lines(const struct buffer *lines, int rank, struct map *said) {
             report_say("reconfigured on rank %d: %s", rank, line);
         else
             report_say("reconfigured: %s", line);
-        report_text_event("reconfigure", line);
+        report_text_event(EVENT_RECONFIGURE, line);
     }
     if (count > LISTED_OF_A_RANK)
         report_say("reconfigured on rank %d: %zu more values", rank, count - LISTED_OF_A_RANK);
@@ -200,16 +201,16 @@ static void say_changes(void) {
     struct map said = MAP_OF(bool);
     struct buffer lines = {0};
     if (job.rank != 0)
-        fetching_check(PMPI_Send(list.data, (int)list.size, MPI_CHAR, 0, 0, job.ranks));
+        fetching_check(PMPI_Send(list.data, (int)list.size, MPI_CHAR, 0, 0, team.ranks));
     else
         say_lines(&list, 0, &said);
     for (int rank = 1, size; job.rank == 0 && rank < job.size; rank++) {
         MPI_Status status;
-        fetching_check(PMPI_Probe(rank, 0, job.ranks, &status));
+        fetching_check(PMPI_Probe(rank, 0, team.ranks, &status));
         PMPI_Get_count(&status, MPI_CHAR, &size);
         lines.size = 0;
         fetching_check(PMPI_Recv(buffer_extend(&lines, (size_t)size), size, MPI_CHAR, rank, 0,
-                                 job.ranks, MPI_STATUS_IGNORE));
+                                 team.ranks, MPI_STATUS_IGNORE));
         if (said.count < (size_t)4 * LISTED_OF_A_RANK)
             say_lines(&lines, rank, &said);
     }
@@ -222,7 +223,7 @@ static void say_changes(void) {
 
 static bool has_user_changed_something(void) {
     struct buffer old = {0};
-    routes_collect_input(&job.own.log, &old);
+    routes_collect_input(&caches.own.log, &old);
     bool has_changed = has_cause || inputs_have_edits() || !input_is_same(reader_of(&old));
     buffer_release(&old);
     return fetching_greatest(has_changed);
@@ -234,7 +235,7 @@ static void resume_plainly(void) {
         report_say("the arguments, the inputs and the program are as they were, so the job resumes "
                    "unchanged, although this differs: %s",
                    problem.text);
-    mode = PLAIN;
+    replay_mode = REPLAY_PLAIN;
     changes_release(&changes);
     routes_aim(goal);
 }
@@ -242,7 +243,7 @@ static void resume_plainly(void) {
 static void refuse_together(void) {
     if (!fetching_greatest(problem_found(&problem)))
         return;
-    if (mode == RECONFIGURED && !has_user_changed_something()) {
+    if (replay_mode == REPLAY_RECONFIGURED && !has_user_changed_something()) {
         resume_plainly();
         return;
     }
@@ -251,36 +252,36 @@ static void refuse_together(void) {
 }
 
 void reconfigure_judge(bool is_last_head) {
-    if (mode == PLAIN)
+    if (replay_mode == REPLAY_PLAIN)
         return;
     if (!problem_found(&problem))
         changes_judge(&changes);
     if (problem_found(&changes.problem))
         problem_set(&problem, "%s", changes.problem.text);
-    if (mode == RECONFIGURED) {
+    if (replay_mode == REPLAY_RECONFIGURED) {
         has_changes |= changes.list.size;
         buffer_append(&list, changes.list.data, changes.list.size);
         judge_input();
     }
-    if (mode == RECONFIGURED && !is_last_head && requests_first())
+    if (replay_mode == REPLAY_RECONFIGURED && !is_last_head && requests_first())
         problem_set(&problem,
                     "a request of %s is pending from one loop to the next, which "
                     "--reconfigure cannot take up",
                     requests_first()->call);
-    if (mode == RECONFIGURED && is_last_head)
+    if (replay_mode == REPLAY_RECONFIGURED && is_last_head)
         set_up_files_judge(has_changes, &problem, &list);
-    if (mode == RECONFIGURED || is_last_head)
+    if (replay_mode == REPLAY_RECONFIGURED || is_last_head)
         refuse_together();
-    if (mode == RECONFIGURED && is_last_head)
+    if (replay_mode == REPLAY_RECONFIGURED && is_last_head)
         say_changes();
 }
 
 static void take_new_values(void) {
     changes_apply(&changes);
-    if (mode == RECONFIGURED && (input.next || input.old)) {
+    if (replay_mode == REPLAY_RECONFIGURED && (input.next || input.old)) {
         __fpurge(stdin);
         stdin->_offset = -1;
-        input_set_position(input.next);
+        hidden_input_position = (size_t)input.next;
     }
     changes_release(&changes);
 }
@@ -298,9 +299,9 @@ static const struct buffer *without_skips(const struct buffer *roots) {
 
 void reconfigure_leave(const struct resil_loop *loop, const struct buffer *roots) {
     take_new_values();
-    if (mode != RECONFIGURED)
+    if (replay_mode != REPLAY_RECONFIGURED)
         return;
-    fetching_check(comms_rebuild() ? MPI_SUCCESS : MPI_ERR_OTHER);
+    fetching_require(comms_rebuild());
     locks_serve(true);
     roots = without_skips(roots);
     const struct findings *findings = checkpoint_examine(loop, roots);
@@ -311,8 +312,8 @@ void reconfigure_leave(const struct resil_loop *loop, const struct buffer *roots
 
 void reconfigure_apply(void) {
     take_new_values();
-    if (mode != RECONFIGURED) {
-        mode = PLAIN;
+    if (replay_mode != REPLAY_RECONFIGURED) {
+        replay_mode = REPLAY_PLAIN;
         return;
     }
     location_expect_arguments(0);
@@ -321,12 +322,12 @@ void reconfigure_apply(void) {
 }
 
 bool reconfigure_save(const struct resil_loop *loop, const struct buffer *roots) {
-    if (mode != RECONFIGURED)
+    if (replay_mode != REPLAY_RECONFIGURED)
         return true;
     uint64_t newest = 0;
     bool all_live = checkpoint_take(loop, without_skips(roots)) && flush_finish(&newest);
-    if (job.epoch > 1)
-        mode = PLAIN;
+    if (caches.epoch > 1)
+        replay_mode = REPLAY_PLAIN;
     if (all_live && newest <= checkpoint)
         report_fatal("cannot write a checkpoint with the new values to %s; remove the cause, and "
                      "run with --reconfigure again",

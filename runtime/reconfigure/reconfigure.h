@@ -10,8 +10,6 @@
 
 // Whether --reconfigure is given, and no launch of this `resil run` has carried it out.
 bool reconfigure_is_wanted(void);
-// From the loading of the checkpoint until one with the new values is taken.
-bool reconfigure_is_under_way(void);
 
 // All ranks call it, once the checkpoint's images have been translated.
 void reconfigure_prepare(uint64_t number, const struct fetched *record,

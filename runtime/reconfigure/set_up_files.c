@@ -5,13 +5,15 @@
 #include "base/numbers.h"
 #include "checkpoint/files/fetching.h"
 #include "files/copy.h"
+#include "files/descriptors.h"
 #include "files/inputs.h"
 #include "files/streams.h"
-#include "libc/file_calls.h"
+#include "replay/answers.h"
 #include "state/files.h"
 #include "store/journal.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,7 +57,7 @@ void set_up_files_expect(const char *call, const char *path, uint64_t key) {
     if (is_among(call, " spawn fork wait ") || (*path && inputs_is_edited(path)))
         journal_forget_answers(key);
     else if (is_among(call, " open stat ") && set_up_files_stand_in(path) >= 0 &&
-             file_call_foresee_success(key, &(struct reader){0}))
+             answer_foresee_success(key, &(struct reader){0}))
         journal_withhold_answer(key);
     errno = error;
 }

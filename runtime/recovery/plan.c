@@ -101,9 +101,9 @@ struct plan plan_make(const struct inventory *processes, int count, int size,
         BUFFER_PUSH(&plan.holders, int, PLAN_NOBODY);
         BUFFER_PUSH(&plan.keepers, int, PLAN_NOBODY);
     }
-    uint64_t stage = STAGE_RUNNING;
+    uint64_t nearness = END_NOT_NEAR;
     for (int i = 0; i < count; i++) {
-        stage = processes[i].stage > stage ? processes[i].stage : stage;
+        nearness = processes[i].nearness > nearness ? processes[i].nearness : nearness;
         if (processes[i].iteration > plan.iteration)
             plan.iteration = processes[i].iteration;
         if (processes[i].rank < 0)
@@ -118,14 +118,14 @@ struct plan plan_make(const struct inventory *processes, int count, int size,
     if (plan.epoch && !groups->count)
         find_copies(&plan, processes, count, size);
     for (int index = 0; plan.epoch && index < groups->count; index++)
-        check_group(&plan, processes, groups_at(groups, index));
+        check_group(&plan, processes, parity_groups_at(groups, index));
     if (plan.verdict == PLAN_RECOVER)
         assign_spares(&plan, processes, count);
 
-    if (stage == STAGE_EXITING ||
-        (stage == STAGE_RETURNED && (!plan.lost.size || plan.verdict != PLAN_RECOVER)))
+    if (nearness == END_EXITING ||
+        (nearness == END_RETURNED && (!plan.lost.size || plan.verdict != PLAN_RECOVER)))
         plan.verdict = PLAN_FINISHED;
-    else if (stage == STAGE_FINALIZING && !plan.lost.size)
+    else if (nearness == END_FINALIZING && !plan.lost.size)
         plan.verdict = PLAN_GO_ON;
     return plan;
 }

@@ -9,11 +9,11 @@
 #include "options/options.h"
 
 // How near a rank knows the job to be to its end.
-enum stage {
-    STAGE_RUNNING,
-    STAGE_FINALIZING, // every rank has called MPI_Finalize
-    STAGE_RETURNED,   // every rank has run the program to its end
-    STAGE_EXITING,    // this rank is inside `exit`, and cannot go back
+enum nearness {
+    END_NOT_NEAR,
+    END_FINALIZING, // every rank has called MPI_Finalize
+    END_RETURNED,   // every rank has run the program to its end
+    END_EXITING,    // this rank is inside `exit`, and cannot go back
 };
 
 enum spare_kind { SPARE_HEALTHY, SPARE_SICK, SPARE_SUCCESSOR, SPARE_RETIRED };
@@ -26,7 +26,7 @@ struct inventory {
     int16_t has_final_copy; // of epoch `ready`
     int16_t is_moving;
     int32_t launch_number;
-    uint64_t stage;
+    uint64_t nearness;
     uint64_t ready;   // the newest epoch for which it has done its part; 0 is the start of main
     uint64_t own[2];  // the epochs of its own state
     uint64_t held[2]; // the epochs that it holds for another rank

@@ -2,7 +2,9 @@
 
 #include "base/report.h"
 #include "checkpoint/files/directory.h"
+#include "checkpoint/files/flush.h"
 #include "checkpoint/redundancy/bulk.h"
+#include "checkpoint/redundancy/redundancy.h"
 #include "checkpoint/redundancy/transfer.h"
 #include "checkpoint/saving.h"
 #include "checkpoint/schedule.h"
@@ -11,69 +13,111 @@
 #include "job/job.h"
 #include "job/kills.h"
 #include "job/record.h"
+#include "job/roster.h"
 #include "job/watchdog.h"
 #include "message_log/determinants.h"
 #include "message_log/level.h"
-#include "message_log/local.h"
+#include "message_log/local_recovery.h"
 #include "migrate/evacuation.h"
 #include "migrate/spare_choice.h"
 #include "migrate/successor.h"
+#include "monitor/fencing.h"
 #include "monitor/health.h"
-#include "monitor/roster.h"
 #include "monitor/watches.h"
 #include "mpi/comms.h"
 #include "mpi/requests.h"
-#include "reconfigure/reconfigure.h"
+#include "recovery/crashes.h"
+#include "recovery/shutdown.h"
+#include "replay/mode.h"
+#include "store/cache.h"
+#include "ulfm/process_map.h"
 #include "ulfm/team.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+bool repair_is_move;
+
+static bool is_retired; // this process's rank has moved away
+
+void repair_revoke(void) {
+    local_interrupt();
+    team_revoke();
+    comms_revoke();
+    schedule_drain();
+    requests_drain();
+    bulk_drain();
+    evacuation_interrupt();
+    flush_interrupt();
+}
+
 static enum spare_kind own_kind(void) {
-    return job.is_retired        ? SPARE_RETIRED
+    return is_retired            ? SPARE_RETIRED
            : successor_is_this() ? SPARE_SUCCESSOR
            : health_is_bad()     ? SPARE_SICK
                                  : SPARE_HEALTHY;
 }
 
-static bool take_inventory(struct buffer *inventories, int *count) {
+static bool take_inventory(struct repair *repair) {
     struct inventory own = {.rank = job.rank,
-                            .held_rank = job.held_rank,
+                            .held_rank = caches.held_rank,
                             .spare = own_kind(),
                             .succeeded = successor.rank,
                             .has_final_copy = successor.is_final,
                             .launch_number = roster_process(),
-                            .is_moving = job.is_moving && job.rank != NO_RANK,
-                            .stage = job.stage,
+                            .is_moving = repair_is_move && job.rank != NO_RANK,
+                            .nearness = repair->nearness,
                             .ready = transfer_ready_epoch(),
-                            .own = {job.own.copies[0].epoch, job.own.copies[1].epoch},
-                            .held = {job.held.copies[0].epoch, job.held.copies[1].epoch},
+                            .own = {caches.own.copies[0].epoch, caches.own.copies[1].epoch},
+                            .held = {caches.held.copies[0].epoch, caches.held.copies[1].epoch},
                             .iteration = schedule_iteration(),
                             .is_local = level_is_local(),
                             .filed = flush_count};
     kills_get_done(own.kills_done);
-    PMPI_Comm_size(job.everyone, count);
-    inventories->size = 0;
-    return PMPI_Allgather(&own, sizeof own, MPI_BYTE,
-                          buffer_extend(inventories, (size_t)*count * sizeof own), sizeof own,
-                          MPI_BYTE, job.everyone) == MPI_SUCCESS;
+    PMPI_Comm_size(team.everyone, &repair->count);
+    repair->processes = checked_calloc((size_t)repair->count, sizeof own);
+    return PMPI_Allgather(&own, sizeof own, MPI_BYTE, repair->processes, sizeof own, MPI_BYTE,
+                          team.everyone) == MPI_SUCCESS;
+}
+
+bool repair_plan(struct repair *repair, bool is_whole) {
+    repair_release(repair);
+    // No process may act on the plan, least of all leave, while another could still need it.
+    if (!team_agree(is_whole && take_inventory(repair)))
+        return false;
+    determinants_close();
+    bool has_moves = plan_promote(repair->processes, repair->count, job.size);
+    for (int i = 0; i < repair->count; i++)
+        has_moves |= repair->processes[i].is_moving;
+    repair->plan = plan_make(repair->processes, repair->count, job.size, &redundancy.groups);
+    repair_is_move = has_moves && !repair->plan.lost.size;
+    if (repair->plan.verdict == PLAN_RECOVER)
+        repair->nearness = END_NOT_NEAR;
+    return true;
+}
+
+void repair_release(struct repair *repair) {
+    plan_release(&repair->plan);
+    free(repair->processes);
+    repair->processes = NULL;
 }
 
 __attribute__((noreturn)) static void give_up(const struct plan *plan) {
     char cause[96] = "died", message[512];
-    int signal = ending_crash_of(plan->culprit);
+    int signal = crashes_signal_of(plan->culprit);
     if (signal)
         snprintf(cause, sizeof cause, "crashed (%s)", strsignal(signal));
     // A job without spares makes no copies.
-    if (plan->verdict == PLAN_NO_SPARE || !job.options.spares)
+    if (plan->verdict == PLAN_NO_SPARE || !settings.spares)
         snprintf(message, sizeof message,
                  "rank %d %s near iteration %llu and no spare is left; run with --spares %d",
-                 plan->culprit, cause, (unsigned long long)plan->iteration, job.options.spares + 1);
-    else if (job.groups.count)
+                 plan->culprit, cause, (unsigned long long)plan->iteration, settings.spares + 1);
+    else if (redundancy.groups.count)
         snprintf(message, sizeof message,
                  "rank %d %s, and its group has lost more ranks than parity can rebuild; start the "
                  "job again with --parity-losses %d",
-                 plan->culprit, cause, job.options.parity_losses + 1);
+                 plan->culprit, cause, settings.parity_losses + 1);
     else
         snprintf(message, sizeof message,
                  "rank %d %s, and every copy of its state was lost with it; start the job again",
@@ -94,7 +138,7 @@ static void adopt_moves(const struct plan *plan, const struct inventory *process
         take_rank(processes[self].rank);
     if (processes[self].spare == SPARE_RETIRED) {
         job.rank = NO_RANK;
-        job.is_retired = true;
+        is_retired = true;
     }
     successor.is_final = false;
     if (successor_is_this())
@@ -107,9 +151,31 @@ static void adopt_moves(const struct plan *plan, const struct inventory *process
     evacuation_rejoin(own_successor);
 }
 
-static void adopt(const struct plan *plan, const struct inventory *processes, int count) {
-    int self;
-    PMPI_Comm_rank(job.everyone, &self);
+// A shrink keeps the order of the processes.
+static void note_the_dead(const struct inventory *living, int count) {
+    int launched = job.size + settings.spares;
+    static bool *is_gone;
+    if (!is_gone)
+        is_gone = checked_calloc((size_t)launched, sizeof *is_gone);
+    for (int number = 0, next = 0; number < launched; number++) {
+        bool is_living = next < count && living[next].launch_number == number;
+        next += is_living;
+        if (is_living || is_gone[number])
+            continue;
+        is_gone[number] = true;
+        fencing_note_death(number);
+        if (job.rank == 0)
+            roster_note_death(number);
+    }
+}
+
+void repair_adopt(const struct repair *repair) {
+    const struct plan *plan = &repair->plan;
+    const struct inventory *processes = repair->processes;
+    if (plan->verdict == PLAN_NO_SPARE || plan->verdict == PLAN_COPIES_LOST)
+        give_up(plan);
+    int self, count = repair->count;
+    PMPI_Comm_rank(team.everyone, &self);
     adopt_moves(plan, processes, count, self);
     for (int i = 0; i < count; i++) {
         kills_add_done(processes[i].kills_done);
@@ -122,66 +188,37 @@ static void adopt(const struct plan *plan, const struct inventory *processes, in
             continue;
         take_rank(*rank);
         // A successor's copy may be old or torn, and the plan does not count on it.
-        cache_keep_only(&job.own, 0);
-        cache_keep_only(&job.held, 0);
-        report_event("failure", "\"lost\":%d,\"spares\":%d", job.rank, plan->spares_left);
+        cache_keep_only(&caches.own, 0);
+        cache_keep_only(&caches.held, 0);
+        report_event(EVENT_FAILURE, "\"lost\":%d,\"spares\":%d", job.rank, plan->spares_left);
     }
     directory_tend();
     job.spares = plan->spares_left;
     saving_resolve(plan->epoch);
     transfer_forget();
-    watches_note_living(processes, count);
+    note_the_dead(processes, count);
     if (successor_is_this())
         return;
-    job.epoch = plan->epoch;
-    cache_keep_only(&job.own, job.epoch);
-    cache_keep_only(&job.held, job.epoch);
+    caches.epoch = plan->epoch;
+    cache_keep_only(&caches.own, caches.epoch);
+    cache_keep_only(&caches.held, caches.epoch);
 }
 
-static bool carry_out(const struct plan *plan, const struct inventory *processes, int count) {
-    if (plan->verdict == PLAN_NO_SPARE || plan->verdict == PLAN_COPIES_LOST)
-        give_up(plan);
-    adopt(plan, processes, count);
-    kills_at(POINT_REGROUP);
-    if (!team_regroup())
+static bool make_communicators(void) {
+    if (!process_map_survey(successor_is_this() || is_retired))
         return false;
-    kills_at(POINT_HAND_OVER);
-    return transfer_restore(plan, processes) &&
-           (plan->verdict != PLAN_RECOVER || job.is_moving || local_prepare());
+    redundancy_choose();
+    return fencing_enlist() && team_split();
 }
 
-static bool try_repair(struct buffer *inventories, enum verdict *verdict) {
-    kills_at(POINT_REVOKE);
-    local_interrupt();
-    team_revoke();
-    comms_revoke();
-    schedule_drain();
-    requests_drain();
-    bulk_drain();
-    evacuation_interrupt();
-    flush_interrupt();
-    kills_at(POINT_SHRINK);
-    bool is_whole = team_shrink();
-    kills_at(POINT_PLAN);
-    int count = 0;
-    bool informed = is_whole && take_inventory(inventories, &count);
-    // No process may act on the plan, least of all leave, while another could still need it.
-    if (!team_agree(informed))
-        return false;
-    determinants_close();
-    struct inventory *processes = BUFFER_AT(inventories, struct inventory, 0);
-    bool has_moves = plan_promote(processes, count, job.size);
-    for (int i = 0; i < count; i++)
-        has_moves |= processes[i].is_moving;
-    struct plan plan = plan_make(processes, count, job.size, &job.groups);
-    job.is_moving = has_moves && !plan.lost.size;
-    *verdict = plan.verdict;
-    if (plan.verdict == PLAN_RECOVER)
-        job.stage = STAGE_RUNNING;
-    bool done = plan.verdict == PLAN_FINISHED || carry_out(&plan, processes, count);
-    if (done && job.rank == 0 && (plan.lost.size || job.is_moving))
-        record_add_totals((struct totals){.recoveries = !job.is_moving, .moves = job.is_moving});
-    plan_release(&plan);
+bool repair_regroup(void) {
+    team_release();
+    bool done = make_communicators();
+    // A rank that lacks a communicator could not revoke it, so none is used until all have it.
+    if (team_tolerates_faults())
+        done = team_agree(done);
+    if (done)
+        fencing_start();
     return done;
 }
 
@@ -191,40 +228,34 @@ static void give_up_waiting(double seconds) {
                  seconds);
 }
 
-// A process with no rank has no way back to the program.
-static void leave_if_needless(void) {
-    if (job.is_retired) {
-        roster_note_role(ROSTER_RETIRED, NO_RANK);
-        report_event("retired", "\"spares\":%d", job.spares);
-        ending_drop_out();
-    }
-    if (successor_is_this() && job.finished)
-        job_end_spare();
-}
-
-enum verdict repair(void) {
-    if (reconfigure_is_under_way())
+void repair_begin(void) {
+    if (replay_is_reconfiguring())
         ending_give_up(1, "a process died before a checkpoint had the new values; run with "
                           "--reconfigure again");
     if (successor_is_this())
         job.rank = NO_RANK;
-    struct buffer inventories = {0};
-    enum verdict verdict;
-    job.is_repairing = true;
+    life_enter(LIFE_REPAIRING);
     events_begin();
     watchdog_start(give_up_waiting);
-    while (!try_repair(&inventories, &verdict))
-        continue;
+}
+
+void repair_end(const struct plan *plan) {
+    bool has_finished = plan->verdict == PLAN_FINISHED;
+    if (job.rank == 0 && !has_finished && (plan->lost.size || repair_is_move))
+        record_add_totals((struct totals){.recoveries = !repair_is_move, .moves = repair_is_move});
     watchdog_stop();
-    job.is_repairing = false;
+    life_enter(has_finished ? LIFE_FINISHED : LIFE_RUNNING);
     local_commit();
-    job.finished = verdict == PLAN_FINISHED;
-    buffer_release(&inventories);
-    job.stage = STAGE_RUNNING;
-    leave_if_needless();
-    if (!job.finished)
+    // A process with no rank has no way back to the program.
+    if (is_retired) {
+        roster_note_role(ROSTER_RETIRED, NO_RANK);
+        report_event(EVENT_RETIRED, "\"spares\":%d", job.spares);
+        watches_drop_out();
+    }
+    if (successor_is_this() && has_finished)
+        shutdown_spare();
+    if (!has_finished)
         watches_update();
     if (successor_is_this())
         job.rank = successor.rank;
-    return verdict;
 }

@@ -10,13 +10,16 @@
 #include "files/input.h"
 #include "files/inputs.h"
 #include "job/kills.h"
-#include "job/nodes.h"
 #include "job/output.h"
+#include "job/record.h"
 #include "reconfigure/reconfigure.h"
+#include "replay/mode.h"
 #include "state/description.h"
 #include "state/foreign.h"
 #include "state/layout.h"
 #include "state/symbol_map.h"
+#include "store/cache.h"
+#include "ulfm/process_map.h"
 #include "ulfm/team.h"
 
 #include <inttypes.h>
@@ -27,7 +30,7 @@ struct view {
     struct buffer listings;
 };
 
-static struct view shared, local;
+static struct view shared, on_node;
 
 // What resume_commit has yet to do.
 static struct {
@@ -38,12 +41,12 @@ static struct {
 
 static void look(void) {
     shared.path = directory.path;
-    local.path = directory_local(directory.found.job);
+    on_node.path = directory_on_node(directory.found.job);
     if (job.rank == 0 && directory.may_resume)
         catalog_list(shared.path.text, &shared.listings);
-    if (nodes.local_rank == 0) {
-        directory_remove_local(directory.former_job);
-        catalog_list(local.path.text, &local.listings);
+    if (nodes.index_here == 0) {
+        directory_remove_on_node(directory.former_job);
+        catalog_list(on_node.path.text, &on_node.listings);
     }
 }
 
@@ -74,12 +77,13 @@ struct choice {
 static struct choice choose(uint64_t bound, uint64_t lowest, struct fetched *record) {
     struct choice choice = {0};
     for (;;) {
-        uint64_t in_local = newest_before(&local, bound), in_shared = newest_before(&shared, bound);
-        uint64_t number = greater(in_local, in_shared);
+        uint64_t on_nodes = newest_before(&on_node, bound),
+                 in_shared = newest_before(&shared, bound);
+        uint64_t number = greater(on_nodes, in_shared);
         if (number < lowest)
             return choice;
         choice.saw_shared |= in_shared == number;
-        if ((in_local == number && fetch_local(number, record)) ||
+        if ((on_nodes == number && fetch_from_nodes(number, record)) ||
             (choice.is_shared = in_shared == number && fetch_shared(number, record))) {
             choice.number = number;
             return choice;
@@ -92,7 +96,7 @@ static struct choice choose(uint64_t bound, uint64_t lowest, struct fetched *rec
 static struct choice choose_or_refuse(struct fetched *record) {
     uint64_t wanted = directory.wanted, failing = directory.set_aside;
     bool shuns = failing && greater(newest_before(&shared, INT64_MAX),
-                                    newest_before(&local, INT64_MAX)) == failing;
+                                    newest_before(&on_node, INT64_MAX)) == failing;
     struct choice choice = wanted  ? choose(wanted + 1, wanted, record)
                            : shuns ? choose(failing, 1, record)
                                    : (struct choice){0};
@@ -111,7 +115,7 @@ static struct choice choose_or_refuse(struct fetched *record) {
         report_fatal(
             "no checkpoint in %s can be read; put the files back, or start over with --fresh",
             directory.path.text);
-    fetching_check(PMPI_Barrier(job.ranks));
+    fetching_check(PMPI_Barrier(team.ranks));
     return choice;
 }
 
@@ -163,14 +167,14 @@ static void check_standing(uint64_t number) {
                          "on the way there has been taken back; resume from another, or run with "
                          "--trust resil-undo to go on with the files as they are",
                          number);
-    fetching_check(PMPI_Barrier(job.ranks));
+    fetching_check(PMPI_Barrier(team.ranks));
 }
 
 // What is newer than the chosen one no longer fits the program's files once they are taken back.
 static void tidy(const struct view *view, uint64_t chosen) {
     BUFFER_EACH(&view->listings, const struct listing, listing) {
         bool is_newer = listing->number > chosen;
-        if (listing->standing >= PARTIAL || (is_newer && view == &local))
+        if (listing->standing >= PARTIAL || (is_newer && view == &on_node))
             catalog_remove(view->path.text, *listing);
         else if (is_newer && listing->standing == COMMITTED)
             catalog_move(view->path.text, *listing, ASIDE);
@@ -182,13 +186,13 @@ static void tidy(const struct view *view, uint64_t chosen) {
 }
 
 static void put_in_cache(struct fetched *record) {
-    job.epoch = 1;
-    struct copy *own = cache_begin(&job.own, job.epoch);
+    caches.epoch = 1;
+    struct copy *own = cache_begin(&caches.own, caches.epoch);
     buffer_swap(&own->image, &record->parts[PART_IMAGE]);
-    buffer_swap(&job.own.log, &record->parts[PART_LOG]);
-    cache_seal(&job.own, own, job.epoch);
+    buffer_swap(&caches.own.log, &record->parts[PART_LOG]);
+    cache_seal(&caches.own, own, caches.epoch);
     bool is_sent = !transfer_is_needed() || transfer_send(saving_adopt(), TRANSFER_WAIT);
-    fetching_check(is_sent ? PMPI_Barrier(job.ranks) : MPI_ERR_OTHER);
+    fetching_check(is_sent ? PMPI_Barrier(team.ranks) : MPI_ERR_OTHER);
 }
 
 bool resume_is_pending(void) {
@@ -201,41 +205,41 @@ void resume_commit(void) {
     // Set-up may have taken long.
     if (chosen_one.waits_for_replay &&
         !file_rollback_check_lasting_files(
-            chosen_one.number, true, checkpoint_image_in(&cache_find(&job.own, job.epoch)->image),
-            false))
-        fetching_check(MPI_ERR_OTHER);
+            chosen_one.number, true,
+            checkpoint_image_in(&cache_find(&caches.own, caches.epoch)->image), false))
+        fetching_require(false);
     chosen_one.is_pending = false;
     if (directory.is_writable) {
         tidy(&shared, chosen_one.number);
-        tidy(&local, chosen_one.number);
+        tidy(&on_node, chosen_one.number);
     }
     buffer_release(&shared.listings);
-    buffer_release(&local.listings);
+    buffer_release(&on_node.listings);
     directory_note_start(chosen_one.number, chosen_one.launch);
-    fetching_check(PMPI_Barrier(job.ranks));
+    fetching_check(PMPI_Barrier(team.ranks));
     if (chosen_one.number || directory.is_relaunch)
-        fetching_check(file_rollback_lasting_files() ? MPI_SUCCESS : MPI_ERR_OTHER);
+        fetching_require(file_rollback_lasting_files());
 }
 
 bool resume_load(void) {
     struct fetched record = {.parts[PART_LOG].may_spill = true};
-    fetching_check(nodes_survey() ? MPI_SUCCESS : MPI_ERR_OTHER);
+
     // The launch before this one may have left it, and counted its checkpoints otherwise.
-    file_rollback_remove_log(job.rank);
+    record_remove_undo_log(job.rank);
     look();
     struct choice choice = choose_or_refuse(&record);
     check_standing(choice.number);
     bool is_rebuilt = choice.number && adapt(choice.number, &record);
     bool is_of_format_1 = choice.number && record.header.version == 1;
-    if (choice.number && !reconfigure_is_under_way())
+    if (choice.number && !replay_is_reconfiguring())
         check_standard_input(choice.number, &record);
     struct reader image =
         choice.number ? checkpoint_image_in(&record.parts[PART_IMAGE]) : (struct reader){0};
     if ((choice.number || directory.is_relaunch) &&
         !file_rollback_check_lasting_files(choice.number, choice.number && !is_of_format_1, image,
                                            true))
-        fetching_check(MPI_ERR_OTHER);
-    uint64_t highest = greater(highest_in(&shared), highest_in(&local));
+        fetching_require(false);
+    uint64_t highest = greater(highest_in(&shared), highest_in(&on_node));
     flush_count =
         (struct flush_count){choice.number, (uint64_t)fetching_greatest((int64_t)highest), 0};
     chosen_one.is_pending = true;
@@ -243,7 +247,7 @@ bool resume_load(void) {
     chosen_one.launch = choice.number ? record.header.launch : 0;
     // The replay may yet lead to a refusal. One of format 1 reads the files themselves.
     chosen_one.waits_for_replay = fetching_greatest(
-        (is_rebuilt || reconfigure_is_under_way() || inputs_unchecked()) && !is_of_format_1);
+        (is_rebuilt || replay_is_reconfiguring() || inputs_unchecked()) && !is_of_format_1);
     if (!chosen_one.waits_for_replay)
         resume_commit();
     // A node has gone, and with it the second copy of some ranks.

@@ -2,7 +2,7 @@
 
 #include "base/context.h"
 #include "job/job.h"
-#include "reconfigure/initial.h"
+#include "replay/initial.h"
 #include "state/description.h"
 #include "state/heap.h"
 
@@ -32,7 +32,7 @@ void resil_frame_open(struct resil_frame *frame, struct resil_unit *unit, int si
         return;
     *frame = (struct resil_frame){RESIL_FRAME_OPEN, site, unit, places, innermost, 0};
     innermost = frame;
-    if (job.options.dir && is_first_call(site_of(frame)))
+    if (settings.dir && is_first_call(site_of(frame)))
         initial_clear_stack();
 }
 

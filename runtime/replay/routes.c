@@ -1,13 +1,10 @@
 #include "replay/routes.h"
 
-#include "checkpoint/files/flush.h"
 #include "files/input.h"
 #include "job/job.h"
-#include "migrate/clone.h"
-#include "mpi/locks.h"
-#include "reconfigure/reconfigure.h"
-#include "recovery/recovery.h"
+#include "replay/mode.h"
 #include "replay/protect.h"
+#include "store/cache.h"
 #include "store/journal.h"
 
 enum entry_kind { ENTRY_LEG, ENTRY_INPUT, ENTRY_LAST_INPUT, ENTRY_INITIAL };
@@ -24,6 +21,8 @@ struct entry {
 
 static struct route routes[1 + ROUTE_LIMIT] = {{.in_use = true, .leg = LEG_OF_MAIN}};
 static struct problem problem;
+
+void (*routes_await_readers)(void);
 
 static struct {
     int route;
@@ -83,11 +82,6 @@ static bool leg_is_known(const struct resil_site *site) {
     return true;
 }
 
-static void await_readers_of_log(void) {
-    flush_await(&job.own.log);
-    clone_await();
-}
-
 static void write_leg(struct buffer *log, struct entry entry, int route, const struct buffer *roots,
                       const struct initial_header *first) {
     buffer_append(log, &entry, sizeof entry);
@@ -95,7 +89,7 @@ static void write_leg(struct buffer *log, struct entry entry, int route, const s
     size_t start = buffer_begin_sized(log);
     journal_save(log);
     buffer_end_sized(log, start);
-    if (!job.options.dir)
+    if (!settings.dir)
         return;
     BUFFER_PUSH(log, struct entry, .kind = ENTRY_INITIAL);
     start = buffer_begin_sized(log);
@@ -111,12 +105,12 @@ int routes_arrive(const struct path *path, const struct buffer *roots, bool *is_
     for (int index = 1; index <= ROUTE_LIMIT; index++)
         if (routes[index].in_use && routes[index].key == path->key)
             return index;
-    struct buffer *log = &job.own.log;
+    struct buffer *log = &caches.own.log;
     int index = leg_is_known(path->site) ? open_route(path, roots, (int64_t)log->size) : ROUTE_NONE;
     if (index == ROUTE_NONE)
         return index;
     *is_new = true;
-    await_readers_of_log();
+    routes_await_readers();
     write_leg(log,
               (struct entry){ENTRY_LEG, (uint16_t)path->threads, departure.exit,
                              routes[departure.route].leg, path->signature},
@@ -134,7 +128,7 @@ void routes_depart(int route, int exit, const struct buffer *roots, const struct
         problem_set(&departure.problem, "%s", why_not);
     else if (findings)
         image_save(&departure.image, roots, &routes[route].anchors, findings);
-    journal_record(why_not ? 0 : job.options.log_limit + job.options.spill_limit);
+    journal_record(why_not ? 0 : settings.log_limit + settings.spill_limit);
 }
 
 void routes_start_over(void) {
@@ -142,13 +136,14 @@ void routes_start_over(void) {
 }
 
 void routes_log_input(void) {
-    struct input_part part = input_collect(input_logged, job.options.log_limit);
+    struct input_part part = input_collect(input_logged, settings.log_limit);
     if (!part.bytes.left && part.is_last == input_end_logged)
         return;
-    await_readers_of_log();
-    BUFFER_PUSH(&job.own.log, struct entry, .kind = part.is_last ? ENTRY_LAST_INPUT : ENTRY_INPUT);
-    buffer_append_sized(&job.own.log, part.bytes.at, part.bytes.left);
-    buffer_append_sized(&job.own.log, NULL, 0);
+    routes_await_readers();
+    BUFFER_PUSH(&caches.own.log, struct entry,
+                .kind = part.is_last ? ENTRY_LAST_INPUT : ENTRY_INPUT);
+    buffer_append_sized(&caches.own.log, part.bytes.at, part.bytes.left);
+    buffer_append_sized(&caches.own.log, NULL, 0);
     input_logged += part.bytes.left;
     input_end_logged = part.is_last;
 }
@@ -162,7 +157,7 @@ static const struct entry *take_entry(struct reader *log, struct leg *parts) {
 }
 
 static const struct entry *entry_at(int64_t offset, struct leg *parts) {
-    struct reader log = reader_of(&job.own.log);
+    struct reader log = reader_of(&caches.own.log);
     reader_take(&log, (size_t)offset);
     return take_entry(&log, parts);
 }
@@ -207,7 +202,7 @@ int64_t routes_count_initial_states(const struct buffer *log, int64_t leg) {
 
 struct reader routes_initial_state(int route) {
     int64_t leg = route == ROUTE_PENDING ? leg_in_replay : routes[route].leg;
-    return take_initial_state(&job.own.log, &leg);
+    return take_initial_state(&caches.own.log, &leg);
 }
 
 void routes_revise_leg(int route, const struct buffer *roots, const struct initial_header *first) {
@@ -221,9 +216,9 @@ void routes_revise_leg(int route, const struct buffer *roots, const struct initi
 void routes_adopt_revision(void) {
     for (int index = 1; index <= ROUTE_LIMIT; index++)
         routes[index].leg = revised_legs[index];
-    buffer_swap(&job.own.log, &revision);
+    buffer_swap(&caches.own.log, &revision);
     buffer_release(&revision);
-    cache_find(&job.own, job.epoch)->log_size = job.held.log.size = 0;
+    cache_find(&caches.own, caches.epoch)->log_size = caches.held.log.size = 0;
     input_logged = 0;
     input_end_logged = false;
 }
@@ -239,13 +234,13 @@ void routes_collect_input(const struct buffer *log, struct buffer *input) {
 
 static void review_input(void) {
     // The launcher gives the others an empty input.
-    if (job.is_replacement && !job.is_resuming && (job.rank == 0 || job.epoch))
+    if (job.is_replacement && !job.is_resuming && (job.rank == 0 || caches.epoch))
         input_inherit();
     input_logged = 0;
     input_end_logged = false;
-    if (reconfigure_is_under_way())
+    if (replay_is_reconfiguring())
         return;
-    for (struct reader log = reader_of(&job.own.log); log.left;) {
+    for (struct reader log = reader_of(&caches.own.log); log.left;) {
         struct leg parts;
         const struct entry *entry = take_entry(&log, &parts);
         if (entry->kind == ENTRY_LEG || entry->kind == ENTRY_INITIAL)
@@ -292,7 +287,7 @@ bool routes_next_leg(int route, struct leg *leg) {
 
 int routes_arrive_again(const struct path *path, const struct buffer *roots) {
     struct leg parts;
-    locks_replay();
+
     const struct entry *entry = entry_at(leg_in_replay, &parts);
     if (entry->threads && path->threads && entry->threads != path->threads)
         report_fatal("%s:%d: the checkpoint holds the variables of %d threads, and the team at "
@@ -301,8 +296,8 @@ int routes_arrive_again(const struct path *path, const struct buffer *roots) {
                      path->site->file, path->site->line, entry->threads, path->threads,
                      entry->threads);
     if (entry->signature != path->signature || journal_has_unread())
-        recovery_diverge("the loop in %s (%s:%d)", path->site->function, path->site->file,
-                         path->site->line);
+        replay_diverge("the loop in %s (%s:%d)", path->site->function, path->site->file,
+                       path->site->line);
     journal_mode = JOURNAL_OFF;
     int index = open_route(path, roots, leg_in_replay);
     routes[index].tried = true;

@@ -4,8 +4,8 @@
 #ifndef RESIL_REPLAY_ROUTES_H
 #define RESIL_REPLAY_ROUTES_H
 
-#include "reconfigure/initial.h"
 #include "replay/frames.h"
+#include "replay/initial.h"
 #include "state/image.h"
 
 // Each route keeps a copy of the state.
@@ -27,6 +27,9 @@ struct route {
     struct anchors anchors;
     struct buffer protected_ranges;
 };
+
+// Comes before the log grows, which may move it.
+extern void (*routes_await_readers)(void);
 
 struct route *route_at(int index);
 

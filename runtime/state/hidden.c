@@ -3,7 +3,6 @@
 #include "base/context.h"
 #include "base/report.h"
 #include "cxx/streams.h"
-#include "files/input.h"
 #include "state/clocks.h"
 #include "state/files.h"
 
@@ -12,6 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+size_t hidden_input_position;
 
 struct saved_hidden {
     struct location random_table;
@@ -64,7 +65,7 @@ void hidden_save(struct buffer *image, const struct landmarks *landmarks) {
     memcpy(saved->rand48, seed48((unsigned short[3]){0}), 3 * sizeof(unsigned short));
     set_rand48(saved->rand48);
 
-    saved->input_position = input_position();
+    saved->input_position = (int64_t)hidden_input_position;
     clocks_save(&saved->clocks);
     streams_get_formats(&saved->formats);
     char *directory = files_read_link("/proc/self/cwd");
@@ -111,7 +112,7 @@ void hidden_restore(struct reader reader, const struct landmarks *landmarks) {
                     table_bytes(saved.random_words)));
     hidden_note_lcong48(saved.rand48);
     set_rand48(saved.rand48);
-    input_set_position(saved.input_position);
+    hidden_input_position = (size_t)saved.input_position;
     clocks_restore(&saved.clocks);
     streams_set_formats(&saved.formats);
     char *directory = files_real_path(reader_take_sized(&reader).at);

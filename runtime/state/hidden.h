@@ -5,6 +5,9 @@
 
 #include "state/location.h"
 
+// How many bytes of standard input the program's calls have taken.
+extern size_t hidden_input_position;
+
 // Both come before the program's memory is copied, which may hold the table of random().
 void hidden_save(struct buffer *image, const struct landmarks *landmarks);
 void hidden_prepare_restore(void);

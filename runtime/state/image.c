@@ -1,7 +1,6 @@
 #include "state/image.h"
 
 #include "base/context.h"
-#include "files/format_1.h"
 #include "state/anonymous.h"
 #include "state/areas.h"
 #include "state/globals.h"
@@ -292,7 +291,7 @@ void image_restore(struct reader image, const struct buffer *roots, const struct
     find_untouched(&restorer, sections[FIXUPS]);
     find_uncopied(&restorer, sections[FIXUPS]);
     if (sections[FILES].left)
-        format_1_restore_files(sections[FILES], replaying);
+        providers_prepare_format_1(sections[FILES], replaying);
     providers_prepare(sections[PROVIDED], replaying);
     hidden_prepare_restore();
     globals_restore_statics(sections[STATICS]);

@@ -1,10 +1,9 @@
 #include "state/location.h"
 
 #include "base/report.h"
-#include "files/mappings.h"
-#include "files/streams.h"
 #include "state/anonymous.h"
 #include "state/areas.h"
+#include "state/providers.h"
 #include "state/ranges.h"
 #include "state/thread_locals.h"
 
@@ -161,11 +160,10 @@ struct location location_of(const struct landmarks *landmarks, const void *addre
     if (!location.kind)
         location = in_ranges(LOCATION_ARGUMENT, &arguments, address);
     if (!location.kind)
-        location = mappings_location_of(address);
+        location = providers_locate(address);
     if (!location.kind && anonymous_contains(address))
         location = from(LOCATION_HEAP, 0, NULL, address);
-    uint32_t serial = location.kind ? 0 : file_streams_serial_of(address);
-    return serial ? (struct location){LOCATION_FILE, serial, 0} : location;
+    return location;
 }
 
 static const void *item(const struct buffer *items, size_t size, size_t index) {
@@ -192,9 +190,8 @@ char *location_address(const struct landmarks *landmarks, struct location locati
     case LOCATION_HEAP:
         return (char *)location.offset;
     case LOCATION_FILE:
-        return (char *)file_streams_by_serial(location.key);
     case LOCATION_MAPPING:
-        return mappings_address(location);
+        return providers_address_of(location);
     case LOCATION_THREAD_LOCAL:
         return thread_locals_address(location);
     case LOCATION_ROOT:

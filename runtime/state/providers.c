@@ -73,3 +73,25 @@ void providers_each_location(struct reader sections, const struct location_visit
         if ((*provider)->each_location && providers_find_section(sections, *provider, &section))
             (*provider)->each_location(section, visitor);
 }
+
+void providers_prepare_format_1(struct reader files, bool replaying) {
+    EACH_PROVIDER(provider)
+        if ((*provider)->prepare_format_1)
+            (*provider)->prepare_format_1(files, replaying);
+}
+
+struct location providers_locate(const void *address) {
+    struct location location = {0};
+    EACH_PROVIDER(provider)
+        if ((*provider)->locate && !location.kind)
+            location = (*provider)->locate(address);
+    return location;
+}
+
+char *providers_address_of(struct location location) {
+    char *address = NULL;
+    EACH_PROVIDER(provider)
+        if ((*provider)->address_of && !address)
+            address = (*provider)->address_of(location);
+    return address;
+}

@@ -20,6 +20,11 @@ struct provider {
     void (*each_location)(struct reader saved, const struct location_visitor *visitor);
     // Comes before each scan of the memory, to bring the state to rest and list what it holds.
     void (*survey)(void);
+    // For what the program can point into. They give no location, or null, for all else.
+    struct location (*locate)(const void *address);
+    char *(*address_of)(struct location location);
+    // Takes the place of `prepare` for an image of format 1, and gets that image's list of files.
+    void (*prepare_format_1)(struct reader files, bool replaying);
 };
 
 // Sections are saved and restored in the order of these calls. `provider` must stay in place.
@@ -34,5 +39,9 @@ bool providers_find_section(struct reader sections, const struct provider *provi
 void providers_prepare(struct reader sections, bool replaying);
 void providers_restore(struct reader sections, const struct landmarks *landmarks, bool replaying);
 void providers_each_location(struct reader sections, const struct location_visitor *visitor);
+
+void providers_prepare_format_1(struct reader files, bool replaying);
+struct location providers_locate(const void *address);
+char *providers_address_of(struct location location);
 
 #endif

@@ -1,5 +1,5 @@
 // Names the places and types in an image, for the tools that show its values. It is text, which
-// docs/format.md specifies. No restore depends on it.
+// docs/internals/format.md specifies. No restore depends on it.
 #ifndef RESIL_STATE_TYPE_MAP_H
 #define RESIL_STATE_TYPE_MAP_H
 

@@ -1,5 +1,5 @@
-// The file that holds one node's part of a checkpoint; docs/format.md specifies it. The ranks of
-// the node append to it side by side, and each fills its slot in the head last.
+// The file that holds one node's part of a checkpoint; docs/internals/format.md specifies it. The
+// ranks of the node append to it side by side, and each fills its slot in the head last.
 #ifndef RESIL_STORE_ARCHIVE_H
 #define RESIL_STORE_ARCHIVE_H
 

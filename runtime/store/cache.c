@@ -1,5 +1,7 @@
 #include "store/cache.h"
 
+struct caches caches = {.own = CACHE_EMPTY, .held = CACHE_EMPTY};
+
 struct copy *cache_begin(struct cache *cache, uint64_t epoch) {
     struct copy *copy = &cache->copies[epoch % 2];
     copy->epoch = 0;

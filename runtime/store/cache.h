@@ -35,4 +35,14 @@ struct copy *cache_find(struct cache *cache, uint64_t epoch);
 // Forgets all that `epoch` does not need; everything, if the cache lacks that epoch.
 void cache_keep_only(struct cache *cache, uint64_t epoch);
 
+// What this process has in memory.
+struct caches {
+    uint64_t epoch; // of the last checkpoint
+    struct cache own;
+    struct cache held; // a copy of another rank's, or parity
+    int held_rank;     // that other rank, except during a repair
+};
+
+extern struct caches caches;
+
 #endif

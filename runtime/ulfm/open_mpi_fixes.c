@@ -81,11 +81,11 @@ void open_mpi_fixes_apply(void) {
     setenv("OMPI_MCA_btl_tcp_flags", "send,inplace,need-ack,need-csum,hetero-rdma", 0);
     // These collectives add node by node, so a replacement on another node would change the
     // rounding.
-    if (job.options.spares)
+    if (settings.spares)
         setenv("OMPI_MCA_coll_han_priority", "0", 0);
     // A peer's address is otherwise fetched when it is first needed, which never ends if it is
     // dead.
-    if (job.options.spares)
+    if (settings.spares)
         setenv("OMPI_MCA_mpi_add_procs_cutoff", "2147483647", 0);
     // A write to a dead peer must fail, not kill. Unlike SIG_IGN, a handler does not outlive exec.
     struct sigaction action;
@@ -102,7 +102,7 @@ RESIL_EXPORT void ompi_mpi_errors_are_fatal_comm_handler(MPI_Comm *comm, int *er
     va_start(arguments, error);
     const char *where = va_arg(arguments, const char *);
     va_end(arguments);
-    if (comm || !where || !strstr(where, "error after request freed") || !job.started ||
+    if (comm || !where || !strstr(where, "error after request freed") || !job_has_started() ||
         !team_tolerates_faults())
         NEXT(ompi_mpi_errors_are_fatal_comm_handler)(comm, error, where, NULL);
 }
@@ -127,7 +127,7 @@ RESIL_EXPORT int ompi_comm_request_schedule_append(void *making, making_step *ne
     static unsigned remembered;
     for (int i = 0; i < count; i++)
         makers_messages[remembered++ % MESSAGES_REMEMBERED] = requests[i];
-    if (team_has_news && !job.is_repairing && !job.finished && team_needs_repair())
+    if (team_has_news && !job_is_repairing() && !job_has_finished() && team_needs_repair())
         next_step = give_up_making;
     return NEXT(ompi_comm_request_schedule_append)(making, next_step, requests, count);
 }
@@ -135,7 +135,7 @@ RESIL_EXPORT int ompi_comm_request_schedule_append(void *making, making_step *ne
 static bool (*end_if_failed)(MPI_Request);
 
 static int ask_makers_messages(void) {
-    for (int i = 0; i < MESSAGES_REMEMBERED && !job.finished; i++)
+    for (int i = 0; i < MESSAGES_REMEMBERED && !job_has_finished(); i++)
         if (makers_messages[i])
             end_if_failed(makers_messages[i]);
     return 0;

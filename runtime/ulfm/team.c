@@ -3,12 +3,13 @@
 #include "base/context.h"
 #include "base/report.h"
 #include "base/thread.h"
-#include "job/process_map.h"
-#include "monitor/fencing.h"
+#include "ulfm/process_map.h"
 #include "ulfm/ulfm.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
+struct team team;
 bool team_has_news;
 
 static double patience = 20;
@@ -24,55 +25,42 @@ static void release(MPI_Comm *comm) {
 }
 
 static bool split_into(MPI_Comm *comm) {
-    if (PMPI_Comm_split(job.everyone, job.rank == NO_RANK ? MPI_UNDEFINED : 0, job.rank, comm) ==
+    if (PMPI_Comm_split(team.everyone, job.rank == NO_RANK ? MPI_UNDEFINED : 0, job.rank, comm) ==
         MPI_SUCCESS)
         return true;
     *comm = MPI_COMM_NULL;
     return false;
 }
 
-static bool split(void) {
-    return process_map_survey() && fencing_enlist() && split_into(&job.ranks) &&
-           split_into(&job.meetings) &&
-           (!job.options.spares || job.options.recovery == RECOVERY_GLOBAL ||
-            split_into(&job.determinants));
-}
-
 bool team_agree(bool succeeded) {
     int all_succeeded = succeeded;
     if (!succeeded)
         team_revoke();
-    return ulfm_agree(job.everyone, &all_succeeded) == MPI_SUCCESS && all_succeeded;
+    return ulfm_agree(team.everyone, &all_succeeded) == MPI_SUCCESS && all_succeeded;
 }
 
-bool team_regroup(void) {
-    release(&job.ranks);
-    release(&job.meetings);
-    release(&job.determinants);
-    // A rank that lacks a communicator could not revoke it, so none is used until all have it.
-    bool done = team_agree(split());
-    if (done)
-        fencing_start();
-    return done;
-}
-
-bool team_start(void) {
-    job.ranks = job.meetings = job.determinants = MPI_COMM_NULL;
+void team_start(void) {
     PMPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     PMPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
-    job.everyone = MPI_COMM_WORLD;
-    if (team_tolerates_faults())
-        return team_regroup();
-    bool done = split();
-    if (done)
-        fencing_start();
-    return done;
+    team = (struct team){MPI_COMM_WORLD, MPI_COMM_NULL, MPI_COMM_NULL, MPI_COMM_NULL};
+}
+
+void team_release(void) {
+    release(&team.ranks);
+    release(&team.meetings);
+    release(&team.determinants);
+}
+
+bool team_split(void) {
+    return split_into(&team.ranks) && split_into(&team.meetings) &&
+           (!settings.spares || settings.recovery == RECOVERY_GLOBAL ||
+            split_into(&team.determinants));
 }
 
 bool team_needs_repair(void) {
     int dead = 0;
     MPI_Group failed, failed_ranks;
-    if (ulfm_is_revoked(job.everyone) || ulfm_get_failed(job.everyone, &failed) != MPI_SUCCESS)
+    if (ulfm_is_revoked(team.everyone) || ulfm_get_failed(team.everyone, &failed) != MPI_SUCCESS)
         return true;
     PMPI_Group_intersection(failed, process_map_working(), &failed_ranks);
     PMPI_Group_size(failed_ranks, &dead);
@@ -101,7 +89,7 @@ bool team_sleep_until_called(int process, int tag, double nap_seconds) {
     enum { PROBES = 16 };
     while (!team_needs_repair()) {
         int found = false;
-        if (PMPI_Iprobe(process, tag, job.everyone, &found, MPI_STATUS_IGNORE) == MPI_SUCCESS &&
+        if (PMPI_Iprobe(process, tag, team.everyone, &found, MPI_STATUS_IGNORE) == MPI_SUCCESS &&
             found)
             return true;
         thread_sleep(nap_seconds);
@@ -112,7 +100,7 @@ bool team_sleep_until_called(int process, int tag, double nap_seconds) {
 }
 
 void team_revoke(void) {
-    MPI_Comm comms[] = {job.ranks, job.meetings, job.everyone};
+    MPI_Comm comms[] = {team.ranks, team.meetings, team.everyone};
     for (size_t i = 0; i < sizeof comms / sizeof(MPI_Comm); i++)
         if (comms[i] != MPI_COMM_NULL)
             ulfm_revoke(comms[i]);
@@ -124,8 +112,8 @@ bool team_shrink(void) {
     MPI_Comm living;
     if (ulfm_shrink(MPI_COMM_WORLD, &living) != MPI_SUCCESS)
         report_fatal("MPI could not drop the dead processes from the job; start it again");
-    release(&job.everyone);
-    job.everyone = living;
+    release(&team.everyone);
+    team.everyone = living;
     PMPI_Comm_set_errhandler(living, MPI_ERRORS_RETURN);
     // A death that became known while the communicator was being made interrupts no collective on
     // it.
@@ -137,41 +125,66 @@ bool team_shrink(void) {
     return !dead;
 }
 
-// Both requests are over when this returns, so nothing writes to the buffers later.
-bool team_exchange_bytes(const void *out, size_t out_size, int to, void *in, size_t in_size,
-                         int from) {
-    MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
-    bool done = PMPI_Irecv(in, (int)in_size, MPI_BYTE, in_size ? from : MPI_PROC_NULL, 0, job.ranks,
-                           &requests[0]) == MPI_SUCCESS &&
-                PMPI_Isend(out, (int)out_size, MPI_BYTE, out_size ? to : MPI_PROC_NULL, 0,
-                           job.ranks, &requests[1]) == MPI_SUCCESS &&
-                PMPI_Waitall(2, requests, (MPI_Status[2]){0}) == MPI_SUCCESS;
-    if (!done) {
-        team_revoke();
-        for (int i = 0; i < 2; i++)
-            PMPI_Wait(&requests[i], MPI_STATUS_IGNORE);
+static void post(struct posted *posted, char *bytes, size_t size, struct endpoint peer,
+                 bool sends) {
+    enum { LONGEST_MESSAGE = 1 << 30 };
+    for (size_t done = 0; !posted->has_failed && done < size; done += LONGEST_MESSAGE) {
+        int count = size - done < LONGEST_MESSAGE ? (int)(size - done) : LONGEST_MESSAGE;
+        MPI_Request request = MPI_REQUEST_NULL;
+        int error = sends ? PMPI_Isend(bytes + done, count, MPI_BYTE, peer.rank, peer.tag,
+                                       peer.comm, &request)
+                          : PMPI_Irecv(bytes + done, count, MPI_BYTE, peer.rank, peer.tag,
+                                       peer.comm, &request);
+        posted->has_failed = error != MPI_SUCCESS;
+        BUFFER_PUSH(&posted->requests, MPI_Request, request);
     }
-    return done;
 }
 
-static size_t chunk_of(size_t size) {
-    return size < TEAM_LONGEST_MESSAGE ? size : TEAM_LONGEST_MESSAGE;
+void team_post_send(struct posted *posted, const void *bytes, size_t size, struct endpoint to) {
+    post(posted, (char *)bytes, size, to, true);
+}
+
+void team_post_receive(struct posted *posted, void *place, size_t size, struct endpoint from) {
+    post(posted, place, size, from, false);
+}
+
+bool team_complete(struct posted *posted) {
+    BUFFER_EACH(&posted->requests, MPI_Request, request)
+        posted->has_failed |= PMPI_Wait(request, &(MPI_Status){0}) != MPI_SUCCESS;
+    buffer_release(&posted->requests);
+    return !posted->has_failed;
+}
+
+bool team_exchange_bytes(const void *out, size_t out_size, int to, void *in, size_t in_size,
+                         int from) {
+    struct posted posted = {0};
+    team_post_receive(&posted, in, in_size, (struct endpoint){team.ranks, from, 0});
+    team_post_send(&posted, out, out_size, (struct endpoint){team.ranks, to, 0});
+    // When one peer has died, the other may never answer unless it is interrupted.
+    size_t count = BUFFER_COUNT(&posted.requests, MPI_Request);
+    MPI_Status *statuses = checked_calloc(count, sizeof *statuses);
+    posted.has_failed =
+        posted.has_failed ||
+        PMPI_Waitall((int)count, (MPI_Request *)posted.requests.data, statuses) != MPI_SUCCESS;
+    if (posted.has_failed)
+        team_revoke();
+    free(statuses);
+    return team_complete(&posted);
 }
 
 bool team_exchange(struct reader out, int to, struct buffer *in, int from) {
     size_t coming = 0;
-    if (to == MPI_PROC_NULL)
-        out.left = 0;
-    if (!team_exchange_bytes(&out.left, sizeof out.left, to, &coming, sizeof coming, from))
+    return team_exchange_bytes(&out.left, sizeof out.left, to, &coming, sizeof coming, from) &&
+           team_exchange_bytes(out.at, out.left, to, coming ? buffer_extend(in, coming) : NULL,
+                               coming, from);
+}
+
+bool team_elect(int claim, int *elected) {
+    int best[2] = {claim == NO_CLAIM ? INT_MAX : claim, job.rank};
+    if (PMPI_Allreduce(MPI_IN_PLACE, best, 1, MPI_2INT, MPI_MINLOC, team.ranks) != MPI_SUCCESS ||
+        team_may_have_lost_one())
         return false;
-    char *place = coming ? buffer_extend(in, coming) : NULL;
-    for (size_t got = 0; out.left || got < coming;) {
-        size_t out_size = chunk_of(out.left), in_size = chunk_of(coming - got);
-        if (!team_exchange_bytes(reader_take(&out, out_size), out_size, to,
-                                 place ? place + got : NULL, in_size, from))
-            return false;
-        got += in_size;
-    }
+    *elected = best[0] == INT_MAX ? NO_RANK : best[1];
     return true;
 }
 
@@ -179,7 +192,7 @@ bool team_gather(struct reader own, struct buffer *all, int *starts) {
     int size = (int)own.left, *sizes = checked_calloc(2 * (size_t)job.size, sizeof size);
     starts = starts ? starts : sizes + job.size;
     bool is_whole =
-        PMPI_Allgather(&size, 1, MPI_INT, sizes, 1, MPI_INT, job.ranks) == MPI_SUCCESS &&
+        PMPI_Allgather(&size, 1, MPI_INT, sizes, 1, MPI_INT, team.ranks) == MPI_SUCCESS &&
         !team_may_have_lost_one();
     all->size = 0;
     for (int rank = 0; is_whole && rank < job.size; rank++) {
@@ -188,7 +201,7 @@ bool team_gather(struct reader own, struct buffer *all, int *starts) {
     }
     is_whole =
         is_whole && (!all->size || (PMPI_Allgatherv(own.at, size, MPI_BYTE, all->data, sizes,
-                                                    starts, MPI_BYTE, job.ranks) == MPI_SUCCESS &&
+                                                    starts, MPI_BYTE, team.ranks) == MPI_SUCCESS &&
                                     !team_may_have_lost_one()));
     free(sizes);
     return is_whole;
@@ -196,10 +209,10 @@ bool team_gather(struct reader own, struct buffer *all, int *starts) {
 
 bool team_broadcast(struct buffer *bytes, int root) {
     size_t size = bytes->size;
-    if (PMPI_Bcast(&size, sizeof size, MPI_BYTE, root, job.ranks) != MPI_SUCCESS)
+    if (PMPI_Bcast(&size, sizeof size, MPI_BYTE, root, team.ranks) != MPI_SUCCESS)
         return false;
     bytes->size = 0;
-    return PMPI_Bcast(buffer_extend(bytes, size), (int)size, MPI_BYTE, root, job.ranks) ==
+    return PMPI_Bcast(buffer_extend(bytes, size), (int)size, MPI_BYTE, root, team.ranks) ==
            MPI_SUCCESS;
 }
 
@@ -222,7 +235,7 @@ enum arrival team_await(MPI_Request *request, double seconds) {
 bool team_meet_at_leisure(void) {
     static MPI_Request meeting;
     enum arrival arrival =
-        PMPI_Ibarrier(job.ranks, &meeting) == MPI_SUCCESS ? team_await(&meeting, 0.1) : FAILED;
+        PMPI_Ibarrier(team.ranks, &meeting) == MPI_SUCCESS ? team_await(&meeting, 0.1) : FAILED;
     while (arrival == LATE) {
         thread_sleep(0.02);
         arrival = team_await(&meeting, 1e-3);

@@ -54,15 +54,15 @@ static void test_groups(int size, int nodes) {
     for (int rank = 0; rank < size; rank++)
         hosts[rank] = random_below((size_t)nodes);
     struct parity_groups groups = {0};
-    groups_form(&groups, hosts, size, (struct code){MEMBERS, 1});
+    parity_groups_form(&groups, hosts, size, (struct code){MEMBERS, 1});
     bool is_frail = false;
     for (int rank = 0; rank < size; rank++) {
-        struct parity_group group = groups_of(&groups, rank);
+        struct parity_group group = parity_groups_of(&groups, rank);
         EXPECT(group.ranks[group.self] == rank && group.code.members < 2 * MEMBERS);
         EXPECT(group.code.members >= MEMBERS || group.code.members == size);
         is_frail |= shares_a_node(&group, hosts);
     }
-    EXPECT(groups_outlive_a_node(&groups, hosts) == !is_frail);
+    EXPECT(parity_groups_outlive_a_node(&groups, hosts) == !is_frail);
     buffer_release(&groups.ring);
 }
 
@@ -70,7 +70,7 @@ static void test_groups(int size, int nodes) {
 static void test_plan(int losses, unsigned dead, unsigned bare) {
     enum { RANKS = 8, EVEN = 0x55, ODD = 0xaa };
     struct parity_groups groups = {0};
-    groups_form(&groups, (uint64_t[RANKS]){0}, RANKS, (struct code){4, losses});
+    parity_groups_form(&groups, (uint64_t[RANKS]){0}, RANKS, (struct code){4, losses});
     struct inventory processes[RANKS];
     for (int rank = 0; rank < RANKS; rank++)
         processes[rank] = (struct inventory){.rank = dead >> rank & 1 ? -1 : rank,

@@ -153,8 +153,8 @@ int main(void) {
     test_keeping_partners();
     expect_verdict((struct inventory){0}, 2, PLAN_RECOVER);
     expect_verdict((struct inventory){0}, 1, PLAN_NO_SPARE);
-    expect_verdict((struct inventory){.stage = STAGE_RETURNED}, 2, PLAN_RECOVER);
-    expect_verdict((struct inventory){.stage = STAGE_RETURNED}, 1, PLAN_FINISHED);
-    expect_verdict((struct inventory){.stage = STAGE_EXITING}, 2, PLAN_FINISHED);
+    expect_verdict((struct inventory){.nearness = END_RETURNED}, 2, PLAN_RECOVER);
+    expect_verdict((struct inventory){.nearness = END_RETURNED}, 1, PLAN_FINISHED);
+    expect_verdict((struct inventory){.nearness = END_EXITING}, 2, PLAN_FINISHED);
     return 0;
 }

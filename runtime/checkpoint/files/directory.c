@@ -2,14 +2,15 @@
 
 #include "base/context.h"
 #include "base/map.h"
+#include "checkpoint/files/exits.h"
 #include "files/originals.h"
 #include "files/undo.h"
 #include "job/ending.h"
-#include "job/exits.h"
 #include "job/job.h"
 #include "job/record.h"
 #include "state/files.h"
 #include "state/modules.h"
+#include "ulfm/team.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -32,7 +33,7 @@ static char *local_root;
 
 static struct path_text own_path(void) {
     struct path_text path;
-    char *real = files_real_path(job.options.dir);
+    char *real = files_real_path(settings.dir);
     snprintf(path.text, sizeof path.text, "%.*s", PATH_MAX, real);
     free(real);
     return path;
@@ -49,21 +50,21 @@ static bool has_checkpoints(const char *path) {
 }
 
 static bool starts_afresh(const struct job_file *found, bool is_relaunch) {
-    return !is_relaunch && (job.options.fresh || (found->has_finished && !job.options.resume_from &&
-                                                  !job.options.reconfigure));
+    return !is_relaunch && (settings.fresh || (found->has_finished && !settings.resume_from &&
+                                               !settings.reconfigure));
 }
 
 bool directory_promises_resume(void) {
-    if (!job.options.dir)
+    if (!settings.dir)
         return false;
-    if (job.options.local_dir && !local_root)
-        local_root = files_real_path(job.options.local_dir);
+    if (settings.local_dir && !local_root)
+        local_root = files_real_path(settings.local_dir);
     struct path_text path = own_path();
     job_file_read(path.text, &current, &(struct problem){0});
     bool is_relaunch = RECORD_GET(has_opened_dir);
     return is_relaunch ||
            (!starts_afresh(&current, false) &&
-            (has_checkpoints(path.text) || has_checkpoints(directory_local(current.job).text)));
+            (has_checkpoints(path.text) || has_checkpoints(directory_on_node(current.job).text)));
 }
 
 const struct job_file *directory_job_to_resume(void) {
@@ -81,7 +82,7 @@ static struct lock lock_on(const char *path) {
     const char *record = getenv(RECORD_VARIABLE);
     return (struct lock){.directory = path,
                          .family = record ? hash_text(record) | 1 : random_id(),
-                         .has_one_life = !job.options.spares};
+                         .has_one_life = !settings.spares};
 }
 
 bool directory_is_in_use(void) {
@@ -157,9 +158,9 @@ static bool has_served_a_job(const char *undo_folder) {
 }
 
 static void take_over(void) {
-    if (job.options.fresh && job.options.resume_from)
+    if (settings.fresh && settings.resume_from)
         report_fatal("--fresh removes the checkpoint that --resume-from names; give one of them");
-    if (job.options.fresh && job.options.reconfigure)
+    if (settings.fresh && settings.reconfigure)
         report_fatal(
             "--fresh removes the checkpoint that --reconfigure goes on from; give one of them");
     directory.path = own_path();
@@ -175,10 +176,10 @@ static void take_over(void) {
     directory.is_relaunch = RECORD_GET(has_opened_dir);
     directory.may_resume = !starts_afresh(&directory.found, directory.is_relaunch);
     directory.had_job = directory.found.job && directory.may_resume;
-    directory.wanted = directory.is_relaunch ? 0 : job.options.resume_from;
+    directory.wanted = directory.is_relaunch ? 0 : settings.resume_from;
     directory.set_aside = RECORD_GET(set_aside);
     directory.launch = random_id();
-    if (!directory.may_resume && !job.options.fresh)
+    if (!directory.may_resume && !settings.fresh)
         report_say("the job in %s has finished, so this one starts from the beginning",
                    directory.path.text);
     if (!directory.may_resume && directory.is_writable)
@@ -252,17 +253,24 @@ static void give_way(const char *path) {
     errno = error;
 }
 
+// A job that has stood still may first notice something else than the loss of its lock.
+static void check_before_ending(const char *message) {
+    (void)message;
+    directory_guard_write();
+}
+
 bool directory_open(void) {
     if (job.rank == 0)
         take_over();
     struct directory first = directory;
-    if (PMPI_Bcast(&first, sizeof first, MPI_BYTE, 0, job.everyone) != MPI_SUCCESS)
+    if (PMPI_Bcast(&first, sizeof first, MPI_BYTE, 0, team.everyone) != MPI_SUCCESS)
         return false;
     first.is_used = true;
     first.lock.directory = directory.path.text;
     directory = first;
     catalog_refresh(directory.path.text);
     undo_before_creation = give_way;
+    ending_add_check(check_before_ending);
     if (*directory.first_home && strcmp(files_home(), directory.home) == 0) {
         if (chdir(directory.first_home) != 0)
             report_fatal("cannot go to %s, where the job was started: %s; every node must reach it",
@@ -304,7 +312,7 @@ void directory_note_start(uint64_t number, uint64_t launch) {
 
 // With spares, the job outlives its rank 0.
 void directory_tend(void) {
-    if (directory.is_used && (job.rank == 0 || (job.rank == 1 && job.options.spares)))
+    if (directory.is_used && (job.rank == 0 || (job.rank == 1 && settings.spares)))
         lock_tend(&directory.lock, directory_check_hold);
 }
 
@@ -365,7 +373,7 @@ void directory_note_finish(void) {
         write_job_file(&file);
 }
 
-struct path_text directory_local(uint64_t job_id) {
+struct path_text directory_on_node(uint64_t job_id) {
     struct path_text path = {""};
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
@@ -375,8 +383,8 @@ struct path_text directory_local(uint64_t job_id) {
     return path;
 }
 
-void directory_remove_local(uint64_t job_id) {
-    struct path_text path = directory_local(job_id);
+void directory_remove_on_node(uint64_t job_id) {
+    struct path_text path = directory_on_node(job_id);
     if (!*path.text)
         return;
     catalog_clear(path.text);

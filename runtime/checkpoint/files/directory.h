@@ -54,8 +54,8 @@ void directory_note_finish(void);
 bool directory_has_finished(void);
 
 // This node's part of --local-dir; empty if there is none.
-struct path_text directory_local(uint64_t job_id);
-void directory_remove_local(uint64_t job_id);
+struct path_text directory_on_node(uint64_t job_id);
+void directory_remove_on_node(uint64_t job_id);
 struct path_text directory_undo_folder(void);
 // A rank's lasting undo log.
 struct path_text directory_undo_log(int rank);

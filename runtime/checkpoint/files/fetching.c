@@ -2,7 +2,7 @@
 
 #include "checkpoint/files/directory.h"
 #include "job/ending.h"
-#include "job/nodes.h"
+#include "ulfm/process_map.h"
 #include "ulfm/team.h"
 
 #include <inttypes.h>
@@ -17,16 +17,16 @@ void fetching_check(int mpi_error) {
 }
 
 int64_t fetching_greatest(int64_t own) {
-    fetching_check(PMPI_Allreduce(MPI_IN_PLACE, &own, 1, MPI_INT64_T, MPI_MAX, job.ranks));
+    fetching_check(PMPI_Allreduce(MPI_IN_PLACE, &own, 1, MPI_INT64_T, MPI_MAX, team.ranks));
     return own;
 }
 
 bool fetching_elect(struct problem *problem) {
-    int64_t claim = problem_found(problem) ? job.size - job.rank : 0,
-            best = fetching_greatest(claim);
-    if (claim != best)
+    int first = NO_RANK;
+    fetching_require(team_elect(problem_found(problem) ? 0 : NO_CLAIM, &first));
+    if (first != job.rank)
         problem->text[0] = '\0';
-    return best;
+    return first != NO_RANK;
 }
 
 void fetching_refuse(uint64_t number, struct problem *difference) {
@@ -36,7 +36,7 @@ void fetching_refuse(uint64_t number, struct problem *difference) {
         report_fatal("checkpoint %" PRIu64 " in %s does not fit this job; %s. The files stay: run "
                      "the job as it was, give it another --dir, or start over with --fresh",
                      number, directory.path.text, difference->text);
-    fetching_check(PMPI_Barrier(job.ranks));
+    fetching_check(PMPI_Barrier(team.ranks));
 }
 
 void fetched_release(struct fetched *record) {
@@ -71,7 +71,7 @@ static int *new_offers(void) {
 
 // Returns the lowest rank that has no offer, or NOBODY.
 static int pool_offers(int *offers) {
-    fetching_check(PMPI_Allreduce(MPI_IN_PLACE, offers, job.size, MPI_INT, MPI_MIN, job.ranks));
+    fetching_check(PMPI_Allreduce(MPI_IN_PLACE, offers, job.size, MPI_INT, MPI_MIN, team.ranks));
     for (int rank = 0; rank < job.size; rank++)
         if (offers[rank] == NOBODY)
             return rank;
@@ -124,7 +124,7 @@ bool fetch_shared(uint64_t number, struct fetched *record) {
     struct archive_header first = {0};
     if (job.rank == 0 && archive_read_head(directory.path.text, number, 0, &head, &fault))
         first = head.header;
-    fetching_check(PMPI_Bcast(&first, sizeof first, MPI_BYTE, 0, job.ranks));
+    fetching_check(PMPI_Bcast(&first, sizeof first, MPI_BYTE, 0, team.ranks));
     check_rank_count(number, &first);
     int node = find_nodes(&first, &head, &fault);
     bool is_sound = !report_fault(number, &fault);
@@ -145,8 +145,8 @@ static void read_for_others(const char *path, const struct archive_head *head, i
     int turn = 0;
     BUFFER_EACH(&head->slots, const struct archive_slot, slot) {
         struct delivery delivery = {.rank = (int)slot->rank};
-        if (offers[delivery.rank] != NOBODY || nodes.of_rank[delivery.rank] == nodes.own ||
-            turn++ % nodes.local_count != nodes.local_rank)
+        if (offers[delivery.rank] != NOBODY || process_map_shares_node_with(delivery.rank) ||
+            turn++ % nodes.ranks_here != nodes.index_here)
             continue;
         if (read_slot(path, head, slot, &delivery.record, fault))
             buffer_append(deliveries, &delivery, sizeof delivery);
@@ -200,8 +200,8 @@ static bool open_local(const char *path, uint64_t number, struct archive_head *h
            job_file_leads_through(&directory.found, head->header.launch, number);
 }
 
-bool fetch_local(uint64_t number, struct fetched *record) {
-    struct path_text path = directory_local(directory.found.job);
+bool fetch_from_nodes(uint64_t number, struct fetched *record) {
+    struct path_text path = directory_on_node(directory.found.job);
     struct problem fault = {0};
     struct archive_head head = {0};
     if (!open_local(path.text, number, &head, &fault)) {
@@ -223,7 +223,7 @@ bool fetch_local(uint64_t number, struct fetched *record) {
         hand_out(suppliers, &deliveries, record);
     else if (job.rank == 0)
         report_warning(true, "checkpoint %" PRIu64 ": no node has a good copy of rank %d in %s",
-                       number, lacking, job.options.local_dir);
+                       number, lacking, settings.local_dir);
     BUFFER_EACH(&deliveries, struct delivery, delivery)
         fetched_release(&delivery->record);
     buffer_release(&deliveries);

@@ -4,6 +4,7 @@
 #define RESIL_CHECKPOINT_FILES_FETCHING_H
 
 #include "store/archive.h"
+#include "ulfm/team.h"
 
 struct fetched {
     struct archive_header header;
@@ -15,12 +16,16 @@ struct fetched {
 // These name a file that is not sound, and end the job if the checkpoint has another rank count.
 bool fetch_shared(uint64_t number, struct fetched *record);
 // A record comes from whichever node has a good copy.
-bool fetch_local(uint64_t number, struct fetched *record);
+bool fetch_from_nodes(uint64_t number, struct fetched *record);
 
 void fetched_release(struct fetched *record);
 
 // Helpers for the steps of a resume.
 void fetching_check(int mpi_error);
+static inline void fetching_require(bool all_live) {
+    fetching_check(all_live ? MPI_SUCCESS : MPI_ERR_OTHER);
+}
+
 int64_t fetching_greatest(int64_t own);
 // Whether any rank has a problem. It stays with the lowest of those, and is cleared on the others.
 bool fetching_elect(struct problem *problem);

@@ -3,7 +3,7 @@
 #include "checkpoint/checkpoint.h"
 #include "checkpoint/files/directory.h"
 #include "checkpoint/files/flush.h"
-#include "checkpoint/files/strangers.h"
+#include "checkpoint/files/outside_changes.h"
 #include "files/originals.h"
 #include "files/ownership.h"
 #include "files/provider.h"
@@ -12,9 +12,11 @@
 #include "job/job.h"
 #include "job/kills.h"
 #include "job/record.h"
-#include "message_log/message_log.h"
+#include "mpi/hooks.h"
 #include "state/files.h"
 #include "state/foreign.h"
+#include "store/cache.h"
+#include "ulfm/team.h"
 
 #include <libgen.h>
 #include <limits.h>
@@ -22,19 +24,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static const char *log_path(int rank) {
-    static char path[PATH_MAX + 32];
-    snprintf(path, sizeof path, "%s" RECORD_UNDO_SUFFIX, record_shared_prefix(), rank);
-    return path;
-}
-
 // NFS may remember from an earlier launch that the log was missing.
 static struct undo_log *load_recent(enum log_state *state) {
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%s", record_shared_prefix());
     if (job.is_replacement)
         catalog_refresh(dirname(folder));
-    return undo_load(UNDO_RECENT, log_path(job.rank), job.epoch, state);
+    return undo_load(UNDO_RECENT, record_undo_log(job.rank), caches.epoch, state);
 }
 
 static struct path_text own_folder(void) {
@@ -56,14 +52,14 @@ void file_rollback_remove_folder(void) {
 void file_rollback_begin_epoch(bool is_new) {
     // A replay may fall back to a rollback, which needs no further spare.
     bool may_go_back = job.spares > 0 || message_log_mode == MESSAGE_LOG_CATCHING_UP;
-    undo_begin(UNDO_RECENT, may_go_back ? log_path(job.rank) : NULL, job.epoch);
+    undo_begin(UNDO_RECENT, may_go_back ? record_undo_log(job.rank) : NULL, caches.epoch);
     if (is_new && flush_is_possible())
         undo_begin(UNDO_LASTING, directory_undo_log(job.rank).text, flush_count.current);
     files_begin_epoch();
 }
 
 void file_rollback_extend_epoch(void) {
-    undo_extend(job.epoch);
+    undo_extend(caches.epoch);
     files_begin_epoch();
 }
 
@@ -79,7 +75,7 @@ static bool undo_together(struct undo_log *log, struct undo_log *twin) {
     undo_log_begin_undoing(twin);
     for (int64_t newest = 1; newest;) {
         int64_t own = undo_log_newest(log);
-        if (PMPI_Allreduce(&own, &newest, 1, MPI_INT64_T, MPI_MAX, job.ranks) != MPI_SUCCESS)
+        if (PMPI_Allreduce(&own, &newest, 1, MPI_INT64_T, MPI_MAX, team.ranks) != MPI_SUCCESS)
             return false;
         if (own && own == newest)
             undo_log_apply_newest(log, ownership_spares);
@@ -107,8 +103,9 @@ bool file_rollback_files(void) {
                     "resume from files",
                     log->path);
     // A resume has done all this with the lasting log.
-    const struct copy *own = job.epoch && !job.is_resuming ? cache_find(&job.own, job.epoch) : NULL;
-    if (!strangers_check(
+    const struct copy *own =
+        caches.epoch && !job.is_resuming ? cache_find(&caches.own, caches.epoch) : NULL;
+    if (!outside_changes_check(
             (struct way_back){log, own ? checkpoint_image_in(&own->image) : (struct reader){0},
                               INT64_MAX, false},
             &problem))
@@ -120,7 +117,7 @@ bool file_rollback_files(void) {
 }
 
 bool file_rollback_files_of_others(void) {
-    return strangers_check((struct way_back){.log = &no_log}, &(struct problem){0}) &&
+    return outside_changes_check((struct way_back){.log = &no_log}, &(struct problem){0}) &&
            undo_together(&no_log, &no_log);
 }
 
@@ -154,7 +151,7 @@ bool file_rollback_check_lasting_files(uint64_t number, bool needs_log, struct r
                     "%llu. No file has been changed: put the log back, start over with --fresh, or "
                     "run with --trust resil-undo to go on with the files as they are",
                     lasting->path, faults[state], (unsigned long long)number);
-    return strangers_check(
+    return outside_changes_check(
         (struct way_back){lasting, image, directory.last_alive, is_before_replay}, &problem);
 }
 
@@ -164,11 +161,4 @@ bool file_rollback_lasting_files(void) {
     if (flush_is_possible())
         undo_log_create(lasting, 0);
     return is_undone;
-}
-
-void file_rollback_remove_log(int rank) {
-    char draft[PATH_MAX + 64];
-    snprintf(draft, sizeof draft, "%s" UNDO_DRAFT_SUFFIX, log_path(rank));
-    unlink(draft);
-    unlink(log_path(rank));
 }

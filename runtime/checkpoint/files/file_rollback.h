@@ -8,7 +8,7 @@
 void file_rollback_choose_folder(void);
 void file_rollback_remove_folder(void);
 
-// Starts the log for what follows the checkpoint job.epoch, if a spare is left to need it. The
+// Starts the log for what follows the checkpoint caches.epoch, if a spare is left to need it. The
 // lasting log goes on, under the latest checkpoint in files if that `is_new`.
 void file_rollback_begin_epoch(bool is_new);
 // The same for a checkpoint that is still being sent: the way back to the one before stays open.
@@ -25,8 +25,5 @@ void file_rollback_touch_changed_files(void);
 bool file_rollback_check_lasting_files(uint64_t number, bool needs_log, struct reader image,
                                        bool is_before_replay);
 bool file_rollback_lasting_files(void);
-
-// Removes the log of one rank.
-void file_rollback_remove_log(int rank);
 
 #endif

@@ -3,16 +3,18 @@
 #include "base/context.h"
 #include "checkpoint/checkpoint.h"
 #include "checkpoint/files/directory.h"
+#include "checkpoint/redundancy/redundancy.h"
 #include "files/provider.h"
 #include "files/undo.h"
 #include "job/kills.h"
-#include "job/nodes.h"
 #include "job/output.h"
 #include "job/record.h"
 #include "state/description.h"
 #include "state/symbol_map.h"
 #include "state/type_map.h"
+#include "store/cache.h"
 #include "store/tier.h"
+#include "ulfm/process_map.h"
 #include "ulfm/team.h"
 
 #include <errno.h>
@@ -38,10 +40,9 @@ struct lane {
 
 struct flush_count flush_count;
 
-static struct lane shared = {.name = "shared"}, local = {.name = "local"};
-static struct lane *const lanes[] = {&local, &shared};
+static struct lane shared = {.name = "shared"}, on_node = {.name = "local"};
+static struct lane *const lanes[] = {&on_node, &shared};
 static struct buffer retired; // images that left the cache while being written
-static bool nodes_are_stale;
 
 #define EACH_LANE(lane)                                                                            \
     for (struct lane *const *each = lanes, *(lane); each < lanes + 2 && ((lane) = *each); each++)
@@ -51,11 +52,11 @@ bool flush_is_possible(void) {
 }
 
 bool flush_needs_held_copy(void) {
-    return flush_is_possible() && job.options.local_dir && job.size > 1;
+    return flush_is_possible() && settings.local_dir && job.size > 1;
 }
 
 static struct lane *first_lane(void) {
-    return job.options.local_dir ? &local : &shared;
+    return settings.local_dir ? &on_node : &shared;
 }
 
 static int error_of(const struct lane *lane) {
@@ -80,7 +81,7 @@ static void warn_of_failure(const struct lane *lane) {
 
 // In the background. The ranks may not meet again for long, so rank 0 does not wait with bad news.
 static void report_outcome(struct tier *tier) {
-    const struct lane *lane = tier == &local.tier ? &local : &shared;
+    const struct lane *lane = tier == &on_node.tier ? &on_node : &shared;
     const struct archive_header *header = &tier->order.header;
     if (job.rank == 0 && knows_cause(lane))
         warn_of_failure(lane);
@@ -96,7 +97,7 @@ static void report_outcome(struct tier *tier) {
         RECORD_SET(furthest, header->iteration);
     double seconds = context_now() - tier->start;
     report_event(
-        "file",
+        EVENT_FILE,
         "\"checkpoint\":%" PRIu64 ",\"iteration\":%" PRIu64 ",\"tier\":\"%s\",\"bytes\":%" PRIu64
         ",\"written\":%" PRIu64 ",\"seconds\":" SECONDS_FORMAT,
         header->number, header->iteration, lane->name, tier->size, tier->stored, IN_PARTS(seconds));
@@ -105,20 +106,20 @@ static void report_outcome(struct tier *tier) {
 static bool agree_on_outcome(struct lane *lane, const uint64_t borrowed[ARCHIVE_LENDERS]) {
     struct tier *tier = &lane->tier;
     bool has_failed = tier->error || (tier->commits && !tier->is_committed);
-    int64_t claim = !has_failed         ? INT64_MAX
-                    : knows_cause(lane) ? job.rank
-                                        : (int64_t)job.size + job.rank;
-    int64_t least[2] = {claim, tier->commits ? (int64_t)tier->oldest : INT64_MAX};
-    if (PMPI_Allreduce(MPI_IN_PLACE, least, 2, MPI_INT64_T, MPI_MIN, job.ranks) != MPI_SUCCESS)
+    int speaker;
+    int64_t oldest = tier->commits ? (int64_t)tier->oldest : INT64_MAX;
+    if (!team_elect(has_failed ? !knows_cause(lane) : NO_CLAIM, &speaker) ||
+        PMPI_Allreduce(MPI_IN_PLACE, &oldest, 1, MPI_INT64_T, MPI_MIN, team.ranks) != MPI_SUCCESS)
         return false;
-    if (has_failed && least[0] == claim && claim != 0)
+    // report_outcome has spoken for rank 0.
+    if (speaker == job.rank && !(job.rank == 0 && knows_cause(lane)))
         warn_of_failure(lane);
-    lane->has_warned = least[0] != INT64_MAX;
+    lane->has_warned = speaker != NO_RANK;
     lane->is_unsettled = false;
     if (lane->has_warned)
         return true;
     lane->newest = tier->order.header.number;
-    lane->oldest = (uint64_t)least[1];
+    lane->oldest = (uint64_t)oldest;
     tier_build_on_last(tier, borrowed);
     return true;
 }
@@ -136,7 +137,7 @@ static bool settle(struct lane *lane, bool waits) {
         for (int i = 0; i < ARCHIVE_LENDERS; i++)
             sums.borrowed[i] += tier->receipts[record].borrowed[i];
     if (PMPI_Allreduce(MPI_IN_PLACE, &sums, 1 + ARCHIVE_LENDERS, MPI_UINT64_T, MPI_SUM,
-                       job.ranks) != MPI_SUCCESS)
+                       team.ranks) != MPI_SUCCESS)
         return false;
     if (sums.writing)
         return true;
@@ -157,13 +158,13 @@ void flush_let_go(struct copy *copy) {
     struct buffer *image = &copy->image;
     size_t left = 0;
     BUFFER_EACH(&retired, struct buffer, old) {
-        if (is_reading(&local, old) || is_reading(&shared, old))
+        if (is_reading(&on_node, old) || is_reading(&shared, old))
             *BUFFER_AT(&retired, struct buffer, left++) = *old;
         else
             buffer_release(old);
     }
     retired.size = left * sizeof(struct buffer);
-    if (is_reading(&local, image) || is_reading(&shared, image)) {
+    if (is_reading(&on_node, image) || is_reading(&shared, image)) {
         buffer_append(&retired, image, sizeof *image);
         *image = (struct buffer){0};
         copy->sums.size = 0;
@@ -176,24 +177,17 @@ void flush_await(const struct buffer *log) {
         tier_await_writing(&lane->tier);
 }
 
-static bool refresh_nodes(void) {
-    nodes_are_stale = nodes_are_stale && !nodes_survey();
-    return !nodes_are_stale;
-}
-
 bool flush_make_room(bool is_last) {
     directory_guard_write();
     EACH_LANE(lane)
     if (!settle(lane, is_last || lane == first_lane()))
         return false;
-    if (!refresh_nodes())
-        return false;
+
     uint64_t number = flush_count.highest + 1, flushed = flush_count.flushed;
-    local.is_chosen = job.options.local_dir;
-    shared.is_chosen =
-        !shared.is_unsettled && (!local.is_chosen || is_last || !flushed ||
-                                 number >= flushed + (uint64_t)job.options.flush_every);
-    undo_trim(local.newest && local.oldest < shared.oldest ? local.oldest : shared.oldest);
+    on_node.is_chosen = settings.local_dir;
+    shared.is_chosen = !shared.is_unsettled && (!on_node.is_chosen || is_last || !flushed ||
+                                                number >= flushed + (uint64_t)settings.flush_every);
+    undo_trim(on_node.newest && on_node.oldest < shared.oldest ? on_node.oldest : shared.oldest);
     return true;
 }
 
@@ -210,7 +204,7 @@ static void set_record(struct lane *lane, int which, int rank, const struct copy
                     &labels->cuts);
     lane->tier.records[which] = (struct archive_record){
         .rank = rank,
-        .slot = (uint64_t)which * (uint64_t)nodes.local_count + (uint64_t)nodes.local_rank,
+        .slot = (uint64_t)which * (uint64_t)nodes.ranks_here + (uint64_t)nodes.index_here,
         .parts = {reader_of(&labels->description), reader_of(&labels->symbol_map), reader_of(log),
                   reader_of(&copy->image)},
         .cuts = reader_of(&labels->cuts)};
@@ -225,26 +219,26 @@ static void kill_before_rename(void) {
     kills_at(POINT_RENAME);
 }
 
-// Each node's local directory is a job of one node, as far as the files go.
+// Each node's own directory is a job of one node, as far as the files go.
 static void set_order(struct lane *lane, uint64_t iteration) {
     struct tier *tier = &lane->tier;
-    bool is_local = lane == &local;
-    tier->directory = is_local ? directory_local(directory.found.job) : directory.path;
+    bool is_on_node = lane == &on_node;
+    tier->directory = is_on_node ? directory_on_node(directory.found.job) : directory.path;
     // One node may be a checkpoint ahead of another.
-    tier->keep = is_local && job.options.keep < 2 ? 2 : job.options.keep;
+    tier->keep = is_on_node && settings.keep < 2 ? 2 : settings.keep;
     tier->before_write = directory_guard_write;
     tier->check_hold = directory_check_hold;
     tier->may_commit = output_await_delivery;
     tier->before_commit = kill_before_rename;
     tier->on_outcome = report_outcome;
-    tier->commits = is_local ? nodes.local_rank == 0 : job.rank == 0;
-    tier->order.compresses = job.options.compress;
+    tier->commits = is_on_node ? nodes.index_here == 0 : job.rank == 0;
+    tier->order.compresses = settings.compress;
     tier->order.midway = kill_while_writing;
     tier->order.header =
         (struct archive_header){.ranks = (uint32_t)job.size,
-                                .nodes = is_local ? 1 : (uint32_t)nodes.count,
-                                .node = is_local ? 0 : (uint32_t)nodes.own,
-                                .slots = (uint64_t)tier->record_count * (uint64_t)nodes.local_count,
+                                .nodes = is_on_node ? 1 : (uint32_t)nodes.count,
+                                .node = is_on_node ? 0 : (uint32_t)nodes.own,
+                                .slots = (uint64_t)tier->record_count * (uint64_t)nodes.ranks_here,
                                 .job = directory.found.job,
                                 .launch = directory.launch,
                                 .number = flush_count.highest + 1,
@@ -257,8 +251,8 @@ static void set_order(struct lane *lane, uint64_t iteration) {
 }
 
 static bool fetch_held_labels(void) {
-    struct labels *own = &local.labels[0], *of_held = &local.labels[1];
-    int partner = job.neighbours.partner, held_rank = job.neighbours.held_rank;
+    struct labels *own = &on_node.labels[0], *of_held = &on_node.labels[1];
+    int partner = redundancy.neighbours.partner, held_rank = redundancy.neighbours.held_rank;
     of_held->description.size = of_held->symbol_map.size = 0;
     return team_exchange(reader_of(&own->description), partner, &of_held->description, held_rank) &&
            team_exchange(reader_of(&own->symbol_map), partner, &of_held->symbol_map, held_rank);
@@ -275,8 +269,8 @@ static void explain_initial_state(struct reader initial, void *unused) {
 }
 
 bool flush_prepare(const struct copy *own, const struct copy *held, uint64_t iteration) {
-    routes_each_image(&job.own.log, explain, NULL);
-    routes_each_initial_state(&job.own.log, explain_initial_state, NULL);
+    routes_each_image(&caches.own.log, explain, NULL);
+    routes_each_initial_state(&caches.own.log, explain_initial_state, NULL);
     explain(checkpoint_image_in(&own->image), NULL);
     EACH_LANE(lane) {
         if (!lane->is_chosen)
@@ -284,12 +278,12 @@ bool flush_prepare(const struct copy *own, const struct copy *held, uint64_t ite
         assign(&lane->labels[0].description, description_text());
         buffer_append(&lane->labels[0].description, type_map_text().at, type_map_text().left);
         assign(&lane->labels[0].symbol_map, symbol_map_bytes());
-        set_record(lane, 0, job.rank, own, &job.own.log);
+        set_record(lane, 0, job.rank, own, &caches.own.log);
         // On a single node, a second copy would be lost with the first.
-        if (lane == &local && nodes.count > 1) {
+        if (lane == &on_node && nodes.count > 1) {
             if (!fetch_held_labels())
                 return false;
-            set_record(lane, 1, job.neighbours.held_rank, held, &job.held.log);
+            set_record(lane, 1, redundancy.neighbours.held_rank, held, &caches.held.log);
         }
         set_order(lane, iteration);
     }
@@ -309,10 +303,9 @@ void flush_start(void) {
 }
 
 bool flush_finish(uint64_t *newest) {
-    bool is_settled = settle(&local, true) && settle(&shared, true);
+    bool is_settled = settle(&on_node, true) && settle(&shared, true);
     *newest = shared.newest;
-    // The ranks' exits are counted by node.
-    return is_settled && (!flush_is_possible() || refresh_nodes());
+    return is_settled;
 }
 
 double flush_seconds(void) {
@@ -350,7 +343,7 @@ void flush_rejoin(struct flush_count other) {
         tier_forget_lenders(&lane->tier);
         lane->is_unsettled = false;
     }
-    nodes_are_stale = true;
+
     flush_count = (struct flush_count){greater(flush_count.current, other.current),
                                        greater(flush_count.highest, other.highest),
                                        greater(flush_count.flushed, other.flushed)};

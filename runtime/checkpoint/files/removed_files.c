@@ -43,5 +43,5 @@ bool removed_files_compare(struct problem *problem, bool *are_shared) {
     buffer_release(&all);
     free(starts);
     return is_whole && PMPI_Allreduce(MPI_IN_PLACE, are_shared, 1, MPI_C_BOOL, MPI_LOR,
-                                      job.ranks) == MPI_SUCCESS;
+                                      team.ranks) == MPI_SUCCESS;
 }

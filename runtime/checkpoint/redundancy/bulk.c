@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "job/kills.h"
+#include "mpi/hooks.h"
 #include "ulfm/team.h"
 
 #include <stdlib.h>
@@ -19,8 +20,6 @@ struct message {
     bool ends_step;
 };
 
-bool bulk_is_busy;
-
 static struct bulk_transfer bulk_transfer;
 static size_t posted, arrived;
 static bool is_open, has_failed;
@@ -35,15 +34,15 @@ static void add_message(int error, MPI_Request request, void *copy) {
 
 void bulk_receive(void *place, size_t size, int from) {
     MPI_Request request = MPI_REQUEST_NULL;
-    int error =
-        size ? PMPI_Irecv(place, (int)size, MPI_BYTE, from, TAG, job.ranks, &request) : MPI_SUCCESS;
+    int error = size ? PMPI_Irecv(place, (int)size, MPI_BYTE, from, TAG, team.ranks, &request)
+                     : MPI_SUCCESS;
     add_message(error, request, NULL);
 }
 
 static void send(const void *bytes, size_t size, int to, void *copy) {
     MPI_Request request = MPI_REQUEST_NULL;
     int error =
-        size ? PMPI_Isend(bytes, (int)size, MPI_BYTE, to, TAG, job.ranks, &request) : MPI_SUCCESS;
+        size ? PMPI_Isend(bytes, (int)size, MPI_BYTE, to, TAG, team.ranks, &request) : MPI_SUCCESS;
     add_message(error, request, copy);
 }
 
@@ -68,7 +67,7 @@ void bulk_send_part(const struct draft *draft, size_t offset, size_t size, int t
 
 static void post_up_to(size_t due) {
     while (!has_failed && posted < due && posted - arrived < bulk_transfer.window) {
-        if (posted + 1 == bulk_transfer.steps && !job.is_repairing)
+        if (posted + 1 == bulk_transfer.steps && !job_is_repairing())
             kills_at(POINT_TRANSFER);
         bulk_transfer.post(posted++);
         BUFFER_PUSH(&messages, struct message, MPI_REQUEST_NULL, NULL, true);
@@ -110,7 +109,8 @@ static bool collect(bool waits) {
 static void close_bulk_transfer(void) {
     if (is_open && arrived == bulk_transfer.steps && bulk_transfer.finish)
         bulk_transfer.finish();
-    is_open = bulk_is_busy = false;
+    is_open = false;
+    background_work = NULL;
 }
 
 void bulk_start(struct bulk_transfer new_bulk_transfer) {
@@ -138,15 +138,9 @@ bool bulk_finish(void) {
     return !has_failed;
 }
 
-void bulk_spread(double seconds) {
-    start = last_call = context_now();
-    spread = seconds;
-    seconds_taken = 0;
-    bulk_is_busy = true;
-}
-
-void bulk_advance(void) {
-    if (!context.main_thread || job.is_repairing)
+// A failure only stops it: the program's own calls will find that.
+static void advance(void) {
+    if (!context.main_thread || job_is_repairing())
         return;
     IN_RUNTIME;
     double now = context_now(), deadline = now + catching_up_share * (now - last_call);
@@ -158,11 +152,19 @@ void bulk_advance(void) {
         while (!has_failed && is_under_way() && collect(false))
             continue;
     } while (!has_failed && posted < due && context_now() < deadline);
-    bulk_is_busy = !has_failed;
+    if (has_failed)
+        background_work = NULL;
     if (arrived == bulk_transfer.steps)
         close_bulk_transfer();
     last_call = context_now();
     seconds_taken += last_call - now;
+}
+
+void bulk_spread(double seconds) {
+    start = last_call = context_now();
+    spread = seconds;
+    seconds_taken = 0;
+    background_work = advance;
 }
 
 double bulk_seconds(void) {

@@ -18,13 +18,10 @@ void bulk_start(struct bulk_transfer bulk_transfer);
 // Waits for the transfer. Returns false if a process has died; no message is then under way.
 bool bulk_finish(void);
 
-// Leaves the transfer to bulk_advance, which spreads it over about this time.
+// Leaves the transfer to the program's MPI calls and loop heads, which spread it over about this
+// time.
 void bulk_spread(double seconds);
-// Whether bulk_advance has work.
-extern bool bulk_is_busy;
-// A failure only stops it: the program's own calls will find that.
-void bulk_advance(void);
-// The time that it took for the last transfer.
+// The time that those took for the last transfer.
 double bulk_seconds(void);
 
 // After a revoke: waits for what is under way, and finishes the transfer if all of it has come.

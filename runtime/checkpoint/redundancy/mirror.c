@@ -2,7 +2,9 @@
 
 #include "checkpoint/files/flush.h"
 #include "checkpoint/redundancy/bulk.h"
+#include "checkpoint/redundancy/redundancy.h"
 #include "store/blocks.h"
+#include "store/cache.h"
 #include "ulfm/team.h"
 
 enum { LONGEST_RUN = 32 * BLOCK_BYTES, WINDOW = 256 };
@@ -20,24 +22,24 @@ static struct run run_at(const struct buffer *runs, size_t step) {
 
 static void post_runs(size_t step) {
     struct run in = run_at(&runs_in, step), out = run_at(&runs_out, step);
-    bulk_receive(incoming->image.data + in.offset, in.size, job.neighbours.held_rank);
-    bulk_send_part(outgoing.image, out.offset, out.size, job.neighbours.partner);
+    bulk_receive(incoming->image.data + in.offset, in.size, redundancy.neighbours.held_rank);
+    bulk_send_part(outgoing.image, out.offset, out.size, redundancy.neighbours.partner);
 }
 
 static void seal(void) {
     buffer_swap(&incoming->sums, &incoming_sums);
-    cache_seal(&job.held, incoming, outgoing.epoch);
+    cache_seal(&caches.held, incoming, outgoing.epoch);
     outgoing.on_arrival();
 }
 
 // Tells the partner what is coming, and hears the same from the rank whose copy this one holds.
 static bool announce(void) {
-    int partner = job.neighbours.partner, held_rank = job.neighbours.held_rank;
+    int partner = redundancy.neighbours.partner, held_rank = redundancy.neighbours.held_rank;
     size_t size = draft_size(outgoing.image), held_size;
-    struct reader log = reader_of(&job.own.log);
+    struct reader log = reader_of(&caches.own.log);
     reader_take(&log, outgoing.log_sent);
     incoming_sums.size = 0;
-    if (!team_exchange(log, partner, &job.held.log, held_rank) ||
+    if (!team_exchange(log, partner, &caches.held.log, held_rank) ||
         !team_exchange(outgoing.sums, partner, &incoming_sums, held_rank) ||
         !team_exchange_bytes(&size, sizeof size, partner, &held_size, sizeof size, held_rank))
         return false;
@@ -48,9 +50,9 @@ static bool announce(void) {
 
 bool mirror_start(const struct outgoing *checkpoint, size_t *bytes) {
     outgoing = *checkpoint;
-    incoming = cache_begin(&job.held, outgoing.epoch);
+    incoming = cache_begin(&caches.held, outgoing.epoch);
     flush_let_go(incoming);
-    flush_await(&job.held.log);
+    flush_await(&caches.held.log);
     struct reader had = outgoing.distrusts_held ? (struct reader){0} : reader_of(&incoming->sums);
     incoming->sums.size = 0;
     if (!announce())
@@ -58,8 +60,8 @@ bool mirror_start(const struct outgoing *checkpoint, size_t *bytes) {
     blocks_list_changes(had, reader_of(&incoming_sums), incoming->image.size, LONGEST_RUN,
                         &runs_in);
     runs_out.size = 0;
-    if (!team_exchange(reader_of(&runs_in), job.neighbours.held_rank, &runs_out,
-                       job.neighbours.partner))
+    if (!team_exchange(reader_of(&runs_in), redundancy.neighbours.held_rank, &runs_out,
+                       redundancy.neighbours.partner))
         return false;
     *bytes = 0;
     BUFFER_EACH(&runs_out, const struct run, run)
@@ -69,44 +71,4 @@ bool mirror_start(const struct outgoing *checkpoint, size_t *bytes) {
     size_t window = outgoing.is_scattered ? SCATTERED_WINDOW : WINDOW;
     bulk_start((struct bulk_transfer){steps, window, post_runs, NULL, seal});
     return true;
-}
-
-// Sends the checkpoint in the cache `out` to `to`, and fills the empty cache `in` from `from`.
-static bool pass_cache(struct cache *out, int to, struct cache *in, int from) {
-    struct copy nothing = {0};
-    struct copy *taken = from == MPI_PROC_NULL ? &nothing : cache_begin(in, job.epoch);
-    const struct copy *given = to == MPI_PROC_NULL ? &nothing : cache_find(out, job.epoch);
-    taken->image.size = taken->sums.size = 0;
-    if (!team_exchange(reader_of(&out->log), to, &in->log, from) ||
-        !team_exchange(reader_of(&given->image), to, &taken->image, from) ||
-        !team_exchange(reader_of(&given->sums), to, &taken->sums, from)) {
-        taken->sums.size = 0;
-        return false;
-    }
-    cache_seal(in, taken, job.epoch);
-    return true;
-}
-
-bool mirror_hand_over(const struct plan *plan, const struct inventory *processes) {
-    const int *holders = BUFFER_AT(&plan->holders, int, 0);
-    const int *keepers = BUFFER_AT(&plan->keepers, int, 0);
-    int self = holders[job.rank], held_rank = job.held_rank;
-    bool gives =
-        keepers[held_rank] == self && !plan_lists(processes[holders[held_rank]].own, job.epoch);
-    bool takes = !plan_lists(processes[self].own, job.epoch);
-    return pass_cache(&job.held, gives ? held_rank : MPI_PROC_NULL, &job.own,
-                      takes ? processes[keepers[job.rank]].rank : MPI_PROC_NULL);
-}
-
-static bool keeps(const struct plan *plan, const struct inventory *processes, int keeper,
-                  int rank) {
-    const struct inventory *process = plan_holder(plan, processes, keeper);
-    return process->held_rank == rank && plan_lists(process->held, job.epoch);
-}
-
-bool mirror_renew(const struct plan *plan, const struct inventory *processes, struct cache *held) {
-    int partner = job.neighbours.partner, held_rank = job.neighbours.held_rank;
-    return pass_cache(&job.own, keeps(plan, processes, partner, job.rank) ? MPI_PROC_NULL : partner,
-                      held,
-                      keeps(plan, processes, job.rank, held_rank) ? MPI_PROC_NULL : held_rank);
 }

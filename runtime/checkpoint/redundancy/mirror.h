@@ -4,16 +4,9 @@
 #define RESIL_CHECKPOINT_REDUNDANCY_MIRROR_H
 
 #include "checkpoint/redundancy/outgoing.h"
-#include "recovery/plan.h"
 #include "store/cache.h"
 
 // Starts a bulk transfer of the blocks that the partner lacks. `bytes` gets their size.
 bool mirror_start(const struct outgoing *outgoing, size_t *bytes);
-
-// In a repair: gives each replacement its rank's checkpoint.
-bool mirror_hand_over(const struct plan *plan, const struct inventory *processes);
-// Then fills the empty cache with the checkpoint that it is now to hold, unless this rank holds
-// that already.
-bool mirror_renew(const struct plan *plan, const struct inventory *processes, struct cache *held);
 
 #endif

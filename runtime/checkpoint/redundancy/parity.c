@@ -1,6 +1,7 @@
 #include "checkpoint/redundancy/parity.h"
 
 #include "checkpoint/redundancy/bulk.h"
+#include "store/cache.h"
 #include "ulfm/team.h"
 
 #include <string.h>
@@ -17,7 +18,7 @@ static struct buffer stage;    // the sources of the rows that are under way
 
 void parity_send_block(const struct draft *image, struct place place, int to) {
     if (place.is_in_log)
-        bulk_send_copy(job.own.log.data + place.offset, place.size, to);
+        bulk_send_copy(caches.own.log.data + place.offset, place.size, to);
     else
         bulk_send_part(image, place.offset, place.size, to);
 }
@@ -73,12 +74,12 @@ static void describe_own(struct buffer *bytes) {
     static struct buffer log_sums;
     static size_t summed;
     struct draft log = {0};
-    draft_borrow(&log, job.own.log.data, job.own.log.size);
+    draft_borrow(&log, caches.own.log.data, caches.own.log.size);
     blocks_sum(&log, (summed < outgoing.log_sent ? summed : outgoing.log_sent) / BLOCK_BYTES,
                &log_sums);
-    summed = job.own.log.size;
+    summed = caches.own.log.size;
     draft_release(&log);
-    manifest_write(bytes, &(struct holding){job.own.log.size, draft_size(outgoing.image),
+    manifest_write(bytes, &(struct holding){caches.own.log.size, draft_size(outgoing.image),
                                             reader_of(&log_sums), outgoing.sums});
 }
 

@@ -19,12 +19,13 @@ struct parity_group {
 // `hosts` names each rank's node. A group has from `members` to twice as many less one, or all the
 // ranks if there are fewer. They are on different nodes if no node has more ranks than there are
 // groups.
-void groups_form(struct parity_groups *groups, const uint64_t *hosts, int size, struct code wanted);
+void parity_groups_form(struct parity_groups *groups, const uint64_t *hosts, int size,
+                        struct code wanted);
 
-struct parity_group groups_at(const struct parity_groups *groups, int index);
-struct parity_group groups_of(const struct parity_groups *groups, int rank);
+struct parity_group parity_groups_at(const struct parity_groups *groups, int index);
+struct parity_group parity_groups_of(const struct parity_groups *groups, int rank);
 
 // Whether the loss of any one node costs no group more members than it can rebuild.
-bool groups_outlive_a_node(const struct parity_groups *groups, const uint64_t *hosts);
+bool parity_groups_outlive_a_node(const struct parity_groups *groups, const uint64_t *hosts);
 
 #endif

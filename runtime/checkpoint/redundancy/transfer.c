@@ -6,17 +6,18 @@
 #include "checkpoint/redundancy/bulk.h"
 #include "checkpoint/redundancy/mirror.h"
 #include "checkpoint/redundancy/parity.h"
-#include "checkpoint/redundancy/rebuild.h"
+#include "checkpoint/redundancy/redundancy.h"
 #include "checkpoint/schedule.h"
-#include "job/process_map.h"
-#include "message_log/level.h"
+#include "store/cache.h"
+#include "ulfm/process_map.h"
+#include "ulfm/team.h"
 
 // Less than this is sent in a few milliseconds.
 enum { LEAST_TO_OVERLAP = 16 << 20 };
 // An overlapped transfer is spread over so many times the pause.
 enum { SPREAD = 8 };
 
-static bool is_unsettled; // job.epoch may not have arrived everywhere
+static bool is_unsettled; // caches.epoch may not have arrived everywhere
 static bool has_restless_state;
 static int distrusted_copies;
 static size_t bytes_sent;
@@ -24,23 +25,22 @@ static double start;
 static uint64_t iteration;
 
 bool transfer_is_needed(void) {
-    return job.options.spares || flush_needs_held_copy();
+    return settings.spares || flush_needs_held_copy();
 }
 
 void transfer_vote(struct tally *own) {
     own->bytes_sent = bytes_sent;
     own->has_restless_state = has_restless_state;
     own->must_last = schedule_is_requested();
-    own->shuns_rollback = level_is_relied_on();
 }
 
 enum transfer transfer_choose(const struct tally *all, bool must_last) {
-    enum transfer asked = job.options.transfer;
-    if (!job.options.spares)
+    enum transfer asked = settings.transfer;
+    if (!settings.spares)
         return TRANSFER_WAIT;
-    if (asked == TRANSFER_LEAN || (asked == TRANSFER_UNSET && job.options.parity))
+    if (asked == TRANSFER_LEAN || (asked == TRANSFER_UNSET && settings.parity))
         return all->has_restless_state ? TRANSFER_WAIT : TRANSFER_LEAN;
-    if (must_last || all->must_last || !job.epoch)
+    if (must_last || all->must_last || !caches.epoch)
         return TRANSFER_WAIT;
     if (asked != TRANSFER_UNSET)
         return asked;
@@ -58,7 +58,7 @@ void transfer_give_up_lean(void) {
 
 static void report_arrival(void) {
     if (job.rank == 0 && is_unsettled)
-        report_event("transfer", "\"iteration\":%llu,\"seconds\":" SECONDS_FORMAT,
+        report_event(EVENT_TRANSFER, "\"iteration\":%llu,\"seconds\":" SECONDS_FORMAT,
                      (unsigned long long)iteration, IN_PARTS(context_now() - start));
 }
 
@@ -68,9 +68,9 @@ bool transfer_send(struct outgoing outgoing, enum transfer mode) {
     outgoing.on_arrival = report_arrival;
     outgoing.distrusts_held = distrusted_copies > 0;
     distrusted_copies -= outgoing.distrusts_held;
-    bool has_started = job.groups.count
-                           ? parity_start(&outgoing, &job.group, &job.held, &bytes_sent)
-                           : mirror_start(&outgoing, &bytes_sent);
+    bool has_started = redundancy.groups.count ? parity_start(&outgoing, &redundancy.own_group,
+                                                              &caches.held, &bytes_sent)
+                                               : mirror_start(&outgoing, &bytes_sent);
     return has_started && (mode == TRANSFER_OVERLAP || bulk_finish());
 }
 
@@ -86,38 +86,18 @@ size_t transfer_bytes(void) {
 }
 
 bool transfer_settle(void) {
-    if (is_unsettled && (!bulk_finish() || PMPI_Barrier(job.ranks) != MPI_SUCCESS))
+    if (is_unsettled && (!bulk_finish() || PMPI_Barrier(team.ranks) != MPI_SUCCESS))
         return false;
     is_unsettled = false;
     return true;
 }
 
 uint64_t transfer_ready_epoch(void) {
-    if (is_unsettled && !cache_find(&job.held, job.epoch))
-        return job.epoch - 1;
-    return job.epoch + (cache_find(&job.held, job.epoch + 1) != NULL);
+    if (is_unsettled && !cache_find(&caches.held, caches.epoch))
+        return caches.epoch - 1;
+    return caches.epoch + (cache_find(&caches.held, caches.epoch + 1) != NULL);
 }
 
 void transfer_forget(void) {
     is_unsettled = false;
-}
-
-static bool restore(const struct plan *plan, const struct inventory *processes,
-                    struct cache *held) {
-    return job.groups.count
-               ? rebuild_lost(plan, processes) && rebuild_parity(plan, processes, held)
-               : mirror_hand_over(plan, processes) && mirror_renew(plan, processes, held);
-}
-
-// Partners and groups change when a replacement is on another node, and what is held for the old
-// ones goes only when all that is new has arrived.
-bool transfer_restore(const struct plan *plan, const struct inventory *processes) {
-    struct cache held = CACHE_EMPTY;
-    bool done = team_agree(job.rank == NO_RANK || !job.epoch || restore(plan, processes, &held));
-    if (done)
-        process_map_adopt();
-    if (done && cache_find(&held, job.epoch))
-        cache_swap(&job.held, &held);
-    cache_release(&held);
-    return done;
 }

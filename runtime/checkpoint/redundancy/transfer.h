@@ -22,14 +22,11 @@ void transfer_overlap(double pause);
 // How many bytes of the last image are sent.
 size_t transfer_bytes(void);
 
-// On all ranks: waits until the checkpoint job.epoch has arrived everywhere.
+// On all ranks: waits until the checkpoint caches.epoch has arrived everywhere.
 bool transfer_settle(void);
 // The newest epoch for which this rank has done its part.
 uint64_t transfer_ready_epoch(void);
 
-// The last step of a repair, on all processes. Afterwards every rank has its checkpoint, and that
-// is guarded again.
-bool transfer_restore(const struct plan *plan, const struct inventory *processes);
 // Once a repair has chosen its epoch.
 void transfer_forget(void);
 
