@@ -1,6 +1,6 @@
 // The hosts that `resil run` finds in a launcher's arguments and in Slurm's variables.
-#include "cli/allocation.h"
 #include "expect.h"
+#include "supervisor/allocation.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // The filter of `resil run`, on a job of two ranks and two spares.
-#include "cli/filter.h"
 #include "expect.h"
 #include "options/markers.h"
+#include "supervisor/filter.h"
 
 enum { RANKS = 2, SPARES = 2, SPARE = RANKS, OTHER_SPARE };
 

@@ -55,11 +55,11 @@ static _Noreturn void execute(const struct words *command, bool blocks_warnings)
 }
 
 pid_t process_start(const struct words *command, struct redirection files) {
-    return process_start_sheltered(command, files, (struct shelter){.orphan_signal = SIGTERM});
+    return process_start_with(command, files, (struct signal_setup){.orphan_signal = SIGTERM});
 }
 
-pid_t process_start_sheltered(const struct words *command, struct redirection files,
-                              struct shelter shelter) {
+pid_t process_start_with(const struct words *command, struct redirection files,
+                         struct signal_setup signals) {
     cleanup_begin();
     trace(command);
     fflush(stdout);
@@ -68,8 +68,8 @@ pid_t process_start_sheltered(const struct words *command, struct redirection fi
         fail("cannot start %s: %s", command->items[0], strerror(errno));
     if (child > 0)
         return child;
-    prctl(PR_SET_PDEATHSIG, shelter.orphan_signal);
-    if (shelter.has_own_group)
+    prctl(PR_SET_PDEATHSIG, signals.orphan_signal);
+    if (signals.has_own_group)
         setpgid(0, 0);
     redirect(STDIN_FILENO, files.input, O_RDONLY);
     redirect(STDOUT_FILENO, files.output, O_WRONLY | O_CREAT | O_TRUNC);
@@ -80,7 +80,7 @@ pid_t process_start_sheltered(const struct words *command, struct redirection fi
         dup2(files.output_descriptor, STDOUT_FILENO);
     if (files.errors_descriptor)
         dup2(files.errors_descriptor, STDERR_FILENO);
-    execute(command, shelter.blocks_warnings);
+    execute(command, signals.blocks_warnings);
 }
 
 int process_private_descriptor(int descriptor) {

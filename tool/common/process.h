@@ -22,14 +22,14 @@ struct redirection {
 pid_t process_start(const struct words *command, struct redirection files);
 
 // How a child stands to signals.
-struct shelter {
+struct signal_setup {
     bool blocks_warnings; // SIGTERM and SIGUSR1
     bool has_own_group;
     int orphan_signal; // what it gets if this process dies
 };
 
-pid_t process_start_sheltered(const struct words *command, struct redirection files,
-                              struct shelter shelter);
+pid_t process_start_with(const struct words *command, struct redirection files,
+                         struct signal_setup signals);
 
 // Blocks or unblocks SIGTERM and SIGUSR1, as `how` tells sigprocmask.
 void process_mask_warnings(int how);

@@ -4,13 +4,13 @@
 #include "common/process.h"
 #include "common/text.h"
 #include "stager/cache.h"
-#include "stager/keeper.h"
+#include "stager/cache_cleaner.h"
+#include "stager/invalidation.h"
 #include "stager/local.h"
-#include "stager/marks.h"
+#include "stager/shared_dirs.h"
 #include "stager/source.h"
 #include "stager/ticket.h"
 #include "stager/tree.h"
-#include "stager/zones.h"
 
 #include <errno.h>
 #include <math.h>
@@ -66,7 +66,7 @@ static void spread_state(void) {
 }
 
 static void begin_round(void) {
-    state.round = ++marks_round;
+    state.round = ++invalidation_round;
     has_new_marks = false;
     lagging = living;
     round_deadline = stage_now() + acknowledgement_seconds;
@@ -86,12 +86,12 @@ static void finish_marks(void) {
 }
 
 static void announce_write(const char *path) {
-    marks_note_write(path);
+    invalidation_note_write(path);
     finish_marks();
 }
 
 static void sweep(void) {
-    marks_sweep();
+    invalidation_sweep();
     lease_end = stage_now() + options.stage.lease;
 }
 
@@ -108,7 +108,7 @@ static void fetch(enum subject subject, const char *path) {
         fetch(SUBJECT_STATUS, path);
     char parent[STAGE_PATH_SIZE];
     stage_parent(path, parent);
-    marks_watch(subject == SUBJECT_LISTING ? path : parent);
+    invalidation_watch(subject == SUBJECT_LISTING ? path : parent);
     source_fetch(subject, path);
     tree_spread(subject, path);
 }
@@ -223,7 +223,7 @@ static void set_up(void) {
     char error[512];
     if (!options_from_environment(&options, error, sizeof error))
         fail_usage("%s", error);
-    struct bytes zones = zones_list(&options.stage);
+    struct bytes zones = shared_dirs_list(&options.stage);
     if (!zones.size)
         fail("staging: no network file system is mounted, so nothing is staged; name a directory "
              "that the hosts share with --stage-shared");
@@ -239,7 +239,7 @@ static void set_up(void) {
         fail("staging: all files are read directly, since %s", reason);
     role = (struct role){fetch, announce_write, renew_lease,
                          warn,  warn_of_death,  .pushes = !options.stage.pulls};
-    keeper_fork();
+    cache_cleaner_fork();
     if (!cache_add((struct entry){.subject = SUBJECT_ZONES, .value_size = zones.size}, "",
                    zones.data))
         exit(EXIT_FAILURE);
@@ -247,7 +247,7 @@ static void set_up(void) {
     static const struct link_handlers handlers = {on_first_message, NULL, NULL};
     link_listen(listener, &handlers);
     local_serve(post);
-    marks_start(spread_mark, finish_marks);
+    invalidation_start(spread_mark, finish_marks);
     lease_end = stage_now() + options.stage.lease;
     spread_state();
     is_ending = write(STDOUT_FILENO, text, strlen(text)) < 0;
@@ -269,6 +269,6 @@ int coordinator_run(void) {
     cache_turn(false);
     for (double end = stage_now() + farewell_seconds; living && stage_now() < end;)
         loop_turn(0.1);
-    keeper_remove_cache();
+    cache_cleaner_remove();
     return EXIT_SUCCESS;
 }

@@ -2,7 +2,7 @@
 #include "common/process.h"
 #include "common/text.h"
 #include "stager/cache.h"
-#include "stager/keeper.h"
+#include "stager/cache_cleaner.h"
 #include "stager/local.h"
 #include "stager/ticket.h"
 #include "stager/tree.h"
@@ -106,7 +106,7 @@ static void take_welcome(const char *data) {
     role = (struct role){fetch, announce_write, renew_lease, warn, .pushes = welcome.pushes};
     obstacle = cache_create(welcome.cache, welcome.limit);
     if (!obstacle) {
-        keeper_fork();
+        cache_cleaner_fork();
         return;
     }
     warn(obstacle);
@@ -131,7 +131,7 @@ static void on_order(struct link *link, struct message message) {
                cache_is_entry(message.data, message.size)) {
         take_entry(message);
     } else if (is_welcomed && message.kind == MESSAGE_END) {
-        keeper_remove_cache();
+        cache_cleaner_remove();
         exit(EXIT_SUCCESS);
     } else {
         link_break(link);

@@ -2,8 +2,8 @@
 
 #include "base/numbers.h"
 #include "common/text.h"
+#include "values/access_path.h"
 #include "values/scalars.h"
-#include "values/trail.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -37,7 +37,7 @@ struct walker {
 static const struct shape word = {"bytes", sizeof(uint64_t), FORM_WORDS, NULL, {0}};
 static const struct shape byte = {"bytes", 1, FORM_UNSIGNED, NULL, {0}};
 
-static void walk(struct walker *walker, const struct trail *trail, const struct shape *shape,
+static void walk(struct walker *walker, const struct access_path *access, const struct shape *shape,
                  struct spot spot, uint64_t size);
 
 static struct spot moved(struct spot spot, uint64_t offset) {
@@ -51,7 +51,7 @@ static struct holding *holding_of(const struct walker *walker) {
 }
 
 static void choose_holding(struct walker *walker, const char *path) {
-    char *name = trail_owner(path);
+    char *name = access_path_owner(path);
     bool is_new;
     size_t *number = map_insert(&walker->holding_numbers, hash_text(name) | 1, &is_new);
     if (is_new) {
@@ -67,11 +67,11 @@ static bool wants_text(const struct walker *walker) {
     return !holding_of(walker)->example || walker->comparison->ignored.count;
 }
 
-static void note_difference(struct walker *walker, const struct trail *trail, uint64_t size,
+static void note_difference(struct walker *walker, const struct access_path *access, uint64_t size,
                             const char *first, const char *second) {
     struct holding *holding = holding_of(walker);
-    char *path = wants_text(walker) ? trail_write(trail) : NULL;
-    if (!path || !trail_is_among(path, &walker->comparison->ignored)) {
+    char *path = wants_text(walker) ? access_path_write(access) : NULL;
+    if (!path || !access_path_is_among(path, &walker->comparison->ignored)) {
         holding->differences++;
         holding->changed_bytes += size;
         if (!holding->example)
@@ -122,12 +122,12 @@ static bool is_within(long double allowed, const struct shape *shape, const char
 }
 
 // `trail` has the index of the first, if they are elements.
-static void compare_run(struct walker *walker, struct trail trail, const struct shape *shape,
+static void compare_run(struct walker *walker, struct access_path access, const struct shape *shape,
                         struct spot spot, const char *bytes[SIDES], uint64_t count) {
     bool tolerates = walker->comparison->tolerance > 0 &&
                      (shape->form == FORM_REAL || shape->form == FORM_COMPLEX);
     long double allowed = tolerates ? allowance(walker, shape, bytes[0], count) : 0;
-    for (uint64_t at = 0; at < count * shape->size; at += shape->size, trail.index++) {
+    for (uint64_t at = 0; at < count * shape->size; at += shape->size, access.index++) {
         const char *left = bytes[0] + at, *right = bytes[1] + at;
         if (scalar_is_same(shape, left, right) ||
             (tolerates && is_within(allowed, shape, left, right)) ||
@@ -136,13 +136,13 @@ static void compare_run(struct walker *walker, struct trail trail, const struct 
         char texts[SIDES][SCALAR_TEXT_SIZE] = {""};
         for (int side = 0; !holding_of(walker)->example && side < SIDES; side++)
             scalar_write(shape, bytes[side] + at, texts[side]);
-        note_difference(walker, &trail, shape->size, texts[0], texts[1]);
+        note_difference(walker, &access, shape->size, texts[0], texts[1]);
     }
 }
 
 // What was skipped leaves holes.
-static void walk_scalars(struct walker *walker, struct trail trail, const struct shape *shape,
-                         struct spot spot, uint64_t count) {
+static void walk_scalars(struct walker *walker, struct access_path access,
+                         const struct shape *shape, struct spot spot, uint64_t count) {
     while (count) {
         uint64_t room[SIDES] = {0, UINT64_MAX};
         const char *bytes[SIDES] = {view_at(walker->views[0], spot.at[0], &room[0]),
@@ -153,30 +153,30 @@ static void walk_scalars(struct walker *walker, struct trail trail, const struct
         holding_of(walker)->bytes += bytes[0] ? size : 0;
         holding_of(walker)->changed_bytes += bytes[0] && !bytes[1] ? size : 0;
         if (bytes[0] && bytes[1] && memcmp(bytes[0], bytes[1], size) != 0)
-            compare_run(walker, trail, shape, spot, bytes, run);
+            compare_run(walker, access, shape, spot, bytes, run);
         run += !run;
         spot = moved(spot, run * shape->size);
-        trail.index += (int64_t)run;
+        access.index += (int64_t)run;
         count -= run;
     }
 }
 
 // The heap has the same addresses at the start.
-static void reach(struct walker *walker, const struct trail *trail, struct extent extent,
+static void reach(struct walker *walker, const struct access_path *access, struct extent extent,
                   uint64_t other_start, int64_t first_index) {
     struct spot spot = {{extent.start, other_start}};
     for (int side = 0; walker->views[SIDES] && side < SIDES; side++)
         if (view_block_at(walker->views[SIDES + side], spot.at[side]))
             spot.at[SIDES + side] = spot.at[side];
-    BUFFER_PUSH(&walker->tasks, struct task, trail_write(trail), spot, extent, first_index);
+    BUFFER_PUSH(&walker->tasks, struct task, access_path_write(access), spot, extent, first_index);
 }
 
-static void note_sizes(struct walker *walker, const struct trail *trail, uint64_t first,
+static void note_sizes(struct walker *walker, const struct access_path *access, uint64_t first,
                        uint64_t second) {
     char texts[SIDES][48];
     snprintf(texts[0], sizeof texts[0], "%" PRIu64 " bytes long", first);
     snprintf(texts[1], sizeof texts[1], "%" PRIu64, second);
-    note_difference(walker, trail, 0, texts[0], texts[1]);
+    note_difference(walker, access, 0, texts[0], texts[1]);
 }
 
 static bool is_first_reach(struct walker *walker, uint64_t address) {
@@ -187,8 +187,8 @@ static bool is_first_reach(struct walker *walker, uint64_t address) {
     return is_new;
 }
 
-static void follow(struct walker *walker, const struct trail *trail, const struct shape *pointee,
-                   struct spot spot) {
+static void follow(struct walker *walker, const struct access_path *access,
+                   const struct shape *pointee, struct spot spot) {
     uint64_t values[SIDES] = {0};
     const struct extent *blocks[SIDES] = {0};
     for (int side = 0; side < SIDES; side++)
@@ -197,7 +197,7 @@ static void follow(struct walker *walker, const struct trail *trail, const struc
             blocks[side] = view_block_at(walker->views[side], values[side]);
     if (spot.at[1] && !blocks[0] != !blocks[1] && (!values[0] || !values[1]) &&
         !was_never_set(walker, spot, sizeof *values))
-        note_difference(walker, trail, sizeof *values, values[0] ? "set" : "null",
+        note_difference(walker, access, sizeof *values, values[0] ? "set" : "null",
                         values[1] ? "set" : "null");
     if (!blocks[0] || !is_first_reach(walker, values[0]))
         return;
@@ -205,18 +205,18 @@ static void follow(struct walker *walker, const struct trail *trail, const struc
     extent.element = extent.element ? extent.element : pointee;
     bool is_alike = blocks[1] && blocks[1]->size == extent.size;
     if (blocks[1] && !is_alike)
-        note_sizes(walker, trail, extent.size, blocks[1]->size);
+        note_sizes(walker, access, extent.size, blocks[1]->size);
     uint64_t unit = extent.element && extent.element->size ? extent.element->size : word.size;
-    reach(walker, trail, extent, is_alike ? blocks[1]->start : 0,
+    reach(walker, access, extent, is_alike ? blocks[1]->start : 0,
           -(int64_t)((values[0] - extent.start) / unit));
 }
 
-static void walk_words(struct walker *walker, const struct trail *trail, struct spot spot,
+static void walk_words(struct walker *walker, const struct access_path *access, struct spot spot,
                        uint64_t size) {
     uint64_t count = spot.at[0] % word.size ? 0 : size / word.size;
     for (uint64_t i = 0; i < count; i++) {
         uint64_t value;
-        struct trail element = {trail, NULL, (int64_t)i};
+        struct access_path element = {access, NULL, (int64_t)i};
         struct spot place = moved(spot, i * word.size);
         if (!view_read(walker->views[0], place.at[0], &value, sizeof value))
             continue;
@@ -228,44 +228,45 @@ static void walk_words(struct walker *walker, const struct trail *trail, struct 
         if (heap_contains((void *)value))
             follow(walker, &element, NULL, place);
     }
-    walk_scalars(walker, (struct trail){trail, NULL, (int64_t)count}, &byte,
+    walk_scalars(walker, (struct access_path){access, NULL, (int64_t)count}, &byte,
                  moved(spot, count * word.size), size - count * word.size);
 }
 
-static void walk_elements(struct walker *walker, const struct trail *trail,
+static void walk_elements(struct walker *walker, const struct access_path *access,
                           const struct shape *element, struct spot spot, uint64_t size,
                           int64_t first_index) {
     uint64_t count = element && element->size ? size / element->size : 0;
-    struct trail place = {trail, NULL, first_index};
+    struct access_path place = {access, NULL, first_index};
     if (shape_is_scalar(element))
         walk_scalars(walker, place, element, spot, count);
     else if (count == 1)
-        walk(walker, trail, element, spot, element->size);
+        walk(walker, access, element, spot, element->size);
     else
         for (uint64_t i = 0; i < count; i++, place.index++)
             walk(walker, &place, element, moved(spot, i * element->size), element->size);
     uint64_t done = count ? count * element->size : 0;
     if (done < size)
-        walk_words(walker, trail, moved(spot, done), size - done);
+        walk_words(walker, access, moved(spot, done), size - done);
 }
 
-static void walk_contents(struct walker *walker, const struct trail *trail,
+static void walk_contents(struct walker *walker, const struct access_path *access,
                           const struct shape *shape, struct spot spot) {
     struct extent own, other = {0};
     if (!view_contents(walker->views[0], shape, spot.at[0], &own))
         return;
     bool has_other = spot.at[1] && view_contents(walker->views[1], shape, spot.at[1], &other);
     if (has_other && own.size != other.size)
-        note_sizes(walker, trail, own.size, other.size);
+        note_sizes(walker, access, own.size, other.size);
     // A short string lies in its object.
     if (own.size && own.size == other.size && own.start - spot.at[0] == other.start - spot.at[1] &&
         own.start - spot.at[0] < shape->size)
-        walk_elements(walker, trail, own.element, moved(spot, own.start - spot.at[0]), own.size, 0);
+        walk_elements(walker, access, own.element, moved(spot, own.start - spot.at[0]), own.size,
+                      0);
     else if (own.size && is_first_reach(walker, own.start))
-        reach(walker, trail, own, has_other && own.size == other.size ? other.start : 0, 0);
+        reach(walker, access, own, has_other && own.size == other.size ? other.start : 0, 0);
 }
 
-static void compare_bits(struct walker *walker, const struct trail *trail,
+static void compare_bits(struct walker *walker, const struct access_path *access,
                          const struct member *member, struct spot spot) {
     uint64_t values[PLACES] = {0};
     bool is_known[PLACES];
@@ -278,13 +279,13 @@ static void compare_bits(struct walker *walker, const struct trail *trail,
     char texts[SIDES][SCALAR_TEXT_SIZE];
     for (int side = 0; side < SIDES; side++)
         snprintf(texts[side], sizeof texts[side], "%" PRIu64, values[side]);
-    note_difference(walker, trail, 0, texts[0], texts[1]);
+    note_difference(walker, access, 0, texts[0], texts[1]);
 }
 
-static void walk_members(struct walker *walker, const struct trail *trail,
+static void walk_members(struct walker *walker, const struct access_path *access,
                          const struct shape *shape, struct spot spot) {
     BUFFER_EACH(&shape->members, const struct member, member) {
-        struct trail place = {trail, member_is_hidden(member) ? "" : member->name, 0};
+        struct access_path place = {access, member_is_hidden(member) ? "" : member->name, 0};
         if (member->bits)
             compare_bits(walker, &place, member, spot);
         else
@@ -292,7 +293,7 @@ static void walk_members(struct walker *walker, const struct trail *trail,
     }
 }
 
-static void walk(struct walker *walker, const struct trail *trail, const struct shape *shape,
+static void walk(struct walker *walker, const struct access_path *access, const struct shape *shape,
                  struct spot spot, uint64_t size) {
     enum { DEEPEST = 200 };
     enum form form = shape && walker->depth < DEEPEST ? shape->form : FORM_WORDS;
@@ -300,17 +301,17 @@ static void walk(struct walker *walker, const struct trail *trail, const struct 
     if (form == FORM_POINTER || form == FORM_VECTOR || form == FORM_STRING)
         holding_of(walker)->bytes += shape->size;
     if (form == FORM_ARRAY)
-        walk_elements(walker, trail, shape->element, spot, size, 0);
+        walk_elements(walker, access, shape->element, spot, size, 0);
     else if (form == FORM_RECORD)
-        walk_members(walker, trail, shape, spot);
+        walk_members(walker, access, shape, spot);
     else if (form == FORM_POINTER)
-        follow(walker, trail, shape->element, spot);
+        follow(walker, access, shape->element, spot);
     else if (form == FORM_VECTOR || form == FORM_STRING)
-        walk_contents(walker, trail, shape, spot);
+        walk_contents(walker, access, shape, spot);
     else if (form == FORM_WORDS || form == FORM_UNION)
-        walk_words(walker, trail, spot, size);
+        walk_words(walker, access, spot, size);
     else if (form != FORM_RESOURCE)
-        walk_scalars(walker, (struct trail){trail, "", 0}, shape, spot, 1);
+        walk_scalars(walker, (struct access_path){access, "", 0}, shape, spot, 1);
     walker->depth--;
 }
 
@@ -319,8 +320,8 @@ static void run_tasks(struct walker *walker) {
     for (size_t i = 0; i < BUFFER_COUNT(&walker->tasks, struct task); i++) {
         struct task task = *BUFFER_AT(&walker->tasks, struct task, i);
         choose_holding(walker, task.path);
-        walk_elements(walker, &(struct trail){NULL, task.path, 0}, task.extent.element, task.spot,
-                      task.extent.size, task.first_index);
+        walk_elements(walker, &(struct access_path){NULL, task.path, 0}, task.extent.element,
+                      task.spot, task.extent.size, task.first_index);
         free(task.path);
     }
     walker->tasks.size = 0;
@@ -328,7 +329,7 @@ static void run_tasks(struct walker *walker) {
 
 static void walk_variable(struct walker *walker, const struct variable *variable) {
     struct spot spot = {{variable->address}};
-    struct trail trail = {NULL, variable->name, 0};
+    struct access_path access = {NULL, variable->name, 0};
     choose_holding(walker, variable->name);
     for (int i = 1; i < PLACES; i++) {
         const struct variable *other =
@@ -336,12 +337,12 @@ static void walk_variable(struct walker *walker, const struct variable *variable
                              : NULL;
         spot.at[i] = other && other->size == variable->size ? other->address : 0;
         if (i == 1 && other && !spot.at[i])
-            note_sizes(walker, &trail, variable->size, other->size);
+            note_sizes(walker, &access, variable->size, other->size);
     }
     // What a reference is bound to may be a whole block, which pointers reach too.
     const struct extent *block = view_block_at(walker->views[0], variable->address);
     if (!block || block->size != variable->size || is_first_reach(walker, block->start))
-        walk(walker, &trail, variable->shape, spot, variable->size);
+        walk(walker, &access, variable->shape, spot, variable->size);
 }
 
 struct buffer compare_states(const struct comparison *comparison) {

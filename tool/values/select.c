@@ -1,7 +1,7 @@
 #include "values/select.h"
 
 #include "common/fail.h"
-#include "common/likeness.h"
+#include "common/spelling.h"
 #include "common/text.h"
 
 #include <inttypes.h>
@@ -116,7 +116,7 @@ static void take_member(struct parser *parser) {
     }
     if (!is_found)
         fail("`%.*s` has no member `%s`%s", (int)(before - parser->expression), parser->expression,
-             name, likeness_hint(name, &names));
+             name, spelling_hint(name, &names));
     words_free(&names);
     free(name);
 }
@@ -164,7 +164,7 @@ static void take_variable(struct parser *parser) {
         parser->value = single(start->shape, start->address, start->size);
     if (!found && (!object || !enter_member(&parser->value, object->shape, name, &names)))
         fail("the checkpoint has no variable `%s`%s; `resil explain` on its directory lists them",
-             name, likeness_hint(name, &names));
+             name, spelling_hint(name, &names));
     words_free(&names);
     free(name);
 }

@@ -124,7 +124,7 @@ void trial_run(const struct trials *trials, struct trial *trial) {
     struct words command = make_command(trials, trial, events);
     struct redirection files = {
         .input = trials->input ? trials->input : "/dev/null", .output = output, .errors = messages};
-    await_job(process_start_sheltered(&command, files, (struct shelter){.orphan_signal = SIGHUP}),
+    await_job(process_start_with(&command, files, (struct signal_setup){.orphan_signal = SIGHUP}),
               trial);
     trial->output = text_must_read(output, NULL);
     trial->messages = text_must_read(messages, NULL);

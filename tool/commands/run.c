@@ -1,0 +1,134 @@
+// `resil run`: reads flags and variables, and hands the job to the supervisor.
+#include "commands/commands.h"
+#include "commands/flags.h"
+#include "commands/settings.h"
+#include "common/fail.h"
+#include "common/paths.h"
+#include "common/text.h"
+#include "supervisor/levels.h"
+#include "supervisor/relaunch.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static _Noreturn void print_help(void) {
+    puts("usage: resil run [-n RANKS] [FLAG]... [--] PROGRAM [ARGUMENT]...\n");
+    settings_print_flag("-n RANKS", "the size of the program's MPI_COMM_WORLD");
+    settings_print_flag("", "(without it, one process runs with no launcher)");
+    settings_print_help("");
+    settings_print_flag("--mpirun-args WORDS",
+                        "more arguments for mpirun, such as \"--hostfile hosts\"");
+    puts("\nA flag beats its variable, which beats a clause in the source.\n"
+         "RESIL_MPIRUN names the launcher; the default is " RESIL_MPIRUN ".\n" LAUNCHER_VARIABLE
+         " gives its kind, if its name does not: " LAUNCHER_NAMES ".\n\nexamples:\n"
+         "  resil run -n 4 --spares 1 --every 30s ./app input\n"
+         "  resil run -n 4 --dir checkpoints --time-limit 11.5h ./app input");
+    exit(EXIT_SUCCESS);
+}
+
+static bool take_ranks(char ***cursor, int *ranks) {
+    // -np is mpirun's spelling.
+    const char *value = flags_take(cursor, text_equal(**cursor, "-np") ? "-np" : "-n");
+    if (value && (!options_parse_count(value, ranks) || *ranks == 0))
+        fail_usage("-n: bad value '%s'; expected a number of ranks, such as 4", value);
+    return value != NULL;
+}
+
+static bool take_launcher_arguments(char ***cursor, struct words *launcher) {
+    const char *value = flags_take(cursor, "--mpirun-args");
+    if (value)
+        words_split(launcher, value);
+    return value != NULL;
+}
+
+// Returns the words after the flags.
+static char **take_flags(struct job *job, char **cursor, struct words *launcher_arguments,
+                         struct words *flags) {
+    struct settings settings = {.family = ""};
+    while (*cursor && **cursor == '-') {
+        if (text_equal(*cursor, "--")) {
+            cursor++;
+            break;
+        }
+        if (flags_is_help(*cursor))
+            print_help();
+        if (!take_ranks(&cursor, &job->ranks) && !settings_take(&settings, &cursor) &&
+            !take_launcher_arguments(&cursor, launcher_arguments))
+            fail_usage("unknown flag '%s'%s; `resil run --help` lists the flags, and --mpirun-args "
+                       "passes others to mpirun",
+                       *cursor, flags_hint(*cursor));
+    }
+    *flags = settings_export(&settings);
+    return cursor;
+}
+
+static void check_sizes(const struct job *job) {
+    if (job->options.spares > INT_MAX - job->ranks)
+        fail_usage("%d ranks and %d spares are more than MPI can number; ask for fewer", job->ranks,
+                   job->options.spares);
+    for (size_t i = 0; i < job->options.kill.count; i++)
+        if (job->options.kill.orders[i].rank >= job->ranks)
+            fail_usage("cannot kill rank %d: with -n %d the ranks are 0 to %d; correct --kill or "
+                       "RESIL_KILL",
+                       job->options.kill.orders[i].rank, job->ranks, job->ranks - 1);
+    for (size_t i = 0; i < job->options.move.count; i++)
+        if (job->options.move.orders[i].rank >= job->ranks || !job->options.spares)
+            fail_usage(
+                "cannot move rank %d: that needs --spares, and with -n %d the ranks are 0 to %d",
+                job->options.move.orders[i].rank, job->ranks, job->ranks - 1);
+    for (size_t i = 0; i < job->options.kill_at.count; i++)
+        if (job->options.kill_at.moments[i].process >= job->ranks + job->options.spares)
+            fail_usage(
+                "cannot kill process %d: the ranks and spares are 0 to %d; correct --kill-at "
+                "or RESIL_KILL_AT",
+                job->options.kill_at.moments[i].process, job->ranks + job->options.spares - 1);
+}
+
+// mpirun looks in the current directory as well as on PATH.
+static void check_program(const char *program) {
+    if (!program)
+        fail_usage("the program is missing; give it as in `resil run -n 4 ./app`");
+    char *local = path_absolute(program);
+    if (!path_names_program(program) && !path_names_program(local))
+        fail_usage("cannot run '%s': %s", program,
+                   path_is_regular_file(local) ? "it is not executable; check its mode"
+                                               : "there is no such program; check its path");
+    free(local);
+}
+
+static void choose_launcher(struct job *job, const struct words *arguments) {
+    if (job->ranks > 0)
+        launcher_choose(&job->launcher);
+    if (job->launcher.kind != LAUNCHER_NONE) {
+        words_extend(&job->launcher.command, arguments);
+        return;
+    }
+    if (job->ranks > 1)
+        fail_usage("-n %d needs a launcher; unset " LAUNCHER_VARIABLE, job->ranks);
+    if (arguments->count > 0 || job->options.spares > 0)
+        fail_usage("the number of ranks is missing, and %s needs a launcher; give it as in `resil "
+                   "run -n 4 ./app`",
+                   arguments->count > 0 ? "--mpirun-args" : "--spares");
+    job->ranks = 1;
+}
+
+int command_run(char **arguments) {
+    struct job job = {0};
+    struct words launcher_arguments = {0}, flags = {0};
+    job.program = take_flags(&job, arguments, &launcher_arguments, &flags);
+
+    char error[512];
+    struct launch_facts facts;
+    if (!options_from_environment(&job.options, error, sizeof error) ||
+        !launchers_detect(environ, &facts, error, sizeof error))
+        fail_usage("%s", error);
+    choose_launcher(&job, &launcher_arguments);
+    check_sizes(&job);
+    check_program(job.program[0]);
+    levels_settle(&job, &flags);
+    words_free(&launcher_arguments);
+    words_free(&flags);
+    return relaunch_supervise(job);
+}

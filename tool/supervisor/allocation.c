@@ -1,0 +1,236 @@
+#include "supervisor/allocation.h"
+
+#include "common/bytes.h"
+#include "common/fail.h"
+#include "common/text.h"
+#include "options/options.h"
+#include "supervisor/hostlist.h"
+
+#include <ctype.h>
+#include <netdb.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum source { SOURCE_NONE, SOURCE_LIST, SOURCE_FILE, SOURCE_SLURM_LIST };
+
+static enum source source_of(enum launcher_kind kind, const char *flag, size_t length) {
+    enum { SRUN = 1 << LAUNCHER_SLURM, HYDRA = 1 << LAUNCHER_HYDRA };
+    enum { OPEN_MPI = (1 << LAUNCHER_PRRTE) | (1 << LAUNCHER_ORTE) };
+    static const struct {
+        const char *flag;
+        int launchers;
+        enum source source;
+    } flags[] = {{"H", OPEN_MPI, SOURCE_LIST},
+                 {"host", OPEN_MPI | HYDRA, SOURCE_LIST},
+                 {"hosts", HYDRA, SOURCE_LIST},
+                 {"hostlist", HYDRA, SOURCE_LIST},
+                 {"hostfile", OPEN_MPI | HYDRA, SOURCE_FILE},
+                 {"machinefile", OPEN_MPI | HYDRA, SOURCE_FILE},
+                 {"default-hostfile", OPEN_MPI, SOURCE_FILE},
+                 {"f", HYDRA, SOURCE_FILE},
+                 {"w", SRUN, SOURCE_SLURM_LIST},
+                 {"nodelist", SRUN, SOURCE_SLURM_LIST}};
+    for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
+        if ((flags[i].launchers & (1 << kind)) && strlen(flags[i].flag) == length &&
+            strncmp(flags[i].flag, flag, length) == 0)
+            return flags[i].source;
+    return SOURCE_NONE;
+}
+
+// If word `*at` is a flag that names hosts, gives its value and moves to the last word of the two.
+static enum source take_source(enum launcher_kind kind, const struct words *command, size_t *at,
+                               const char **value) {
+    const char *word = command->items[*at], *flag = word + strspn(word, "-");
+    size_t length = strcspn(flag, "=");
+    if (flag == word || (!flag[length] && *at + 1 == command->count))
+        return SOURCE_NONE;
+    enum source source = source_of(kind, flag, length);
+    if (source != SOURCE_NONE)
+        *value = flag[length] ? flag + length + 1 : command->items[++*at];
+    return source;
+}
+
+void allocation_copy_other_words(struct words *others, enum launcher_kind kind,
+                                 const struct words *command) {
+    const char *value;
+    for (size_t at = 0; at < command->count; at++)
+        if (take_source(kind, command, &at, &value) == SOURCE_NONE)
+            words_add(others, command->items[at]);
+}
+
+const char *allocation_next_hostfile(enum launcher_kind kind, const struct words *command,
+                                     size_t *at) {
+    const char *value;
+    while (++*at < command->count)
+        if (take_source(kind, command, at, &value) == SOURCE_FILE)
+            return value;
+    return NULL;
+}
+
+// Each time that a host is named again, it gets more slots.
+static void add_host(struct allocation *allocation, const char *name, int slots) {
+    for (size_t i = allocation->count; i-- > 0;) {
+        struct host *host = &allocation->hosts[i];
+        if (text_equal(host->name, name)) {
+            host->slots = (host->slots ? host->slots : 1) + (slots ? slots : 1);
+            return;
+        }
+    }
+    allocation->hosts =
+        allocated(realloc(allocation->hosts, (allocation->count + 1) * sizeof(struct host)));
+    allocation->hosts[allocation->count++] = (struct host){text_format("%s", name), slots, false};
+}
+
+// "NAME" or "NAME:SLOTS". An IPv6 address has more colons than one.
+static void add_entry(struct allocation *allocation, char *entry, int slots) {
+    char *colon = strchr(entry, ':');
+    if (colon && colon == strrchr(entry, ':')) {
+        *colon = '\0';
+        if (!options_parse_count(colon + 1, &slots))
+            slots = SLOTS_UNKNOWN;
+    }
+    add_host(allocation, entry, slots);
+}
+
+static void read_list(struct allocation *allocation, const char *list, int slots) {
+    char *copy = text_format("%s", list), *rest = NULL;
+    for (char *entry = strtok_r(copy, ",", &rest); entry; entry = strtok_r(NULL, ",", &rest))
+        add_entry(allocation, entry, slots);
+    free(copy);
+}
+
+static int find_slots(const char *words) {
+    static const char *const keys[] = {"slots", "cpu", "count"};
+    for (const char *at = words; *at; at++)
+        for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+            if ((at == words || isspace((unsigned char)at[-1])) && text_starts_with(at, keys[i]))
+                return (int)strtol(at + strlen(keys[i]) + strspn(at + strlen(keys[i]), " \t="),
+                                   NULL, 10);
+    return SLOTS_UNKNOWN;
+}
+
+// The launcher is the one to complain of a file that cannot be read.
+static void read_file(struct allocation *allocation, const char *path) {
+    char *text = text_read_file(path, NULL), *rest = NULL;
+    if (!text)
+        return;
+    char *first = text + (text_skip_byte_order_mark(text) - text);
+    for (char *line = strtok_r(first, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest)) {
+        line[strcspn(line, "#")] = '\0';
+        line += strspn(line, " \t");
+        size_t length = strcspn(line, " \t");
+        int slots = find_slots(line + length);
+        line[length] = '\0';
+        if (length > 0)
+            add_entry(allocation, line, slots);
+    }
+    free(text);
+}
+
+static void read_slurm_list(struct allocation *allocation, const char *list, const char *slots) {
+    struct words names = {0};
+    if (hostlist_expand(&names, list))
+        for (size_t i = 0; i < names.count; i++)
+            add_host(allocation, names.items[i], slots ? hostlist_count_at(slots, i) : 0);
+    words_free(&names);
+}
+
+struct allocation allocation_read(enum launcher_kind kind, const struct words *command) {
+    struct allocation listed = {0}, filed = {0};
+    for (size_t at = 0; at < command->count; at++) {
+        const char *value = NULL;
+        enum source source = take_source(kind, command, &at, &value);
+        if (source == SOURCE_LIST)
+            read_list(&listed, value, kind == LAUNCHER_HYDRA ? SLOTS_UNKNOWN : 1);
+        else if (source == SOURCE_SLURM_LIST && !strchr(value, '/'))
+            read_slurm_list(&listed, value, NULL);
+        else if (source != SOURCE_NONE)
+            read_file(&filed, value);
+    }
+    if (listed.count == 0 && filed.count > 0)
+        return filed;
+    // Given both, Open MPI takes from the file the hosts in the list.
+    for (size_t i = 0; i < listed.count; i++) {
+        const struct host *entry = allocation_find(&filed, listed.hosts[i].name, NULL);
+        if (entry && listed.hosts[i].slots == 1)
+            listed.hosts[i].slots = entry->slots;
+    }
+    allocation_free(&filed);
+    const char *nodes = text_from_environment("SLURM_JOB_NODELIST");
+    if (listed.count == 0 && nodes && kind != LAUNCHER_NONE && kind != LAUNCHER_PMIX)
+        read_slurm_list(&listed, nodes, text_from_environment("SLURM_TASKS_PER_NODE"));
+    return listed;
+}
+
+static const char *without_user(const char *name) {
+    const char *at = strchr(name, '@');
+    return at ? at + 1 : name;
+}
+
+// One may have the domain and the other not.
+static bool is_same_name(const char *left, const char *right) {
+    size_t length = strlen(left) < strlen(right) ? strlen(left) : strlen(right);
+    return strncasecmp(left, right, length) == 0 && (!left[length] || left[length] == '.') &&
+           (!right[length] || right[length] == '.');
+}
+
+static bool has_address(const char *name, const char *address) {
+    struct addrinfo *found = NULL;
+    if (getaddrinfo(name, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found) != 0)
+        return false;
+    bool has = false;
+    for (const struct addrinfo *entry = found; entry && !has; entry = entry->ai_next) {
+        char text[NI_MAXHOST];
+        has = getnameinfo(entry->ai_addr, entry->ai_addrlen, text, sizeof text, NULL, 0,
+                          NI_NUMERICHOST) == 0 &&
+              text_equal(text, address);
+    }
+    freeaddrinfo(found);
+    return has;
+}
+
+struct host *allocation_find(const struct allocation *allocation, const char *name,
+                             const char *address) {
+    for (size_t i = 0; i < allocation->count; i++)
+        if (is_same_name(without_user(allocation->hosts[i].name), name))
+            return &allocation->hosts[i];
+    for (size_t i = 0; address && i < allocation->count; i++)
+        if (has_address(without_user(allocation->hosts[i].name), address))
+            return &allocation->hosts[i];
+    return NULL;
+}
+
+size_t allocation_hosts_left(const struct allocation *allocation) {
+    size_t left = 0;
+    for (size_t i = 0; i < allocation->count; i++)
+        left += !allocation->hosts[i].is_lost;
+    return left;
+}
+
+long allocation_slots_left(const struct allocation *allocation, long assumed) {
+    long slots = 0;
+    for (size_t i = 0; i < allocation->count; i++)
+        if (!allocation->hosts[i].is_lost)
+            slots += allocation->hosts[i].slots ? allocation->hosts[i].slots : assumed;
+    return slots;
+}
+
+char *allocation_names_left(const struct allocation *allocation, size_t limit) {
+    struct bytes names = {0};
+    for (size_t i = 0, taken = 0; i < allocation->count && taken < limit; i++) {
+        if (allocation->hosts[i].is_lost)
+            continue;
+        if (taken++ > 0)
+            bytes_append(&names, ",", 1);
+        bytes_append(&names, allocation->hosts[i].name, strlen(allocation->hosts[i].name));
+    }
+    bytes_append(&names, "", 1);
+    return names.data;
+}
+
+void allocation_free(struct allocation *allocation) {
+    for (size_t i = 0; i < allocation->count; i++)
+        free(allocation->hosts[i].name);
+    free(allocation->hosts);
+    *allocation = (struct allocation){0};
+}

@@ -1,0 +1,293 @@
+#include "supervisor/launch.h"
+
+#include "common/cleanup.h"
+#include "common/clock.h"
+#include "common/fail.h"
+#include "common/paths.h"
+#include "common/text.h"
+#include "options/markers.h"
+#include "options/snapshots.h"
+#include "stager/stager.h"
+#include "supervisor/events.h"
+#include "supervisor/heartbeat.h"
+#include "supervisor/host_monitor.h"
+#include "supervisor/record.h"
+#include "supervisor/shims.h"
+#include "supervisor/staging.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const double record_poll_seconds = 1;
+static const double monitor_poll_seconds = 0.1;
+
+// How long mpirun has to end a job that was aborted or interrupted, before it is ended itself.
+static const double grace_seconds = 3;
+// It would wait for a silent host for minutes.
+static const double lost_host_grace_seconds = 1;
+// srun ends once Slurm has seen its tasks gone.
+static const double srun_grace_seconds = 10;
+
+// How long output may go on arriving after mpirun has ended. A process that it left behind, such as
+// an ssh master, can hold the streams open for ever.
+static const double linger_seconds = 1;
+
+struct launch {
+    struct run *run;
+    struct host_monitor *monitor; // NULL on one host
+    pid_t launcher;               // 0 once it has ended
+    int interruption;             // the signal that has ended the job, or 0
+    double deadline;              // for the launcher to end
+    struct launch_outcome outcome;
+};
+
+static struct words list_variables(void) {
+    static const char *const others[] = {MARKER_VARIABLE,       RECORD_VARIABLE,
+                                         HEARTBEAT_VARIABLE,    LAUNCHER_VARIABLE,
+                                         LAUNCHER_JOB_VARIABLE, LAUNCHER_COORDINATOR_VARIABLE,
+                                         TICKET_VARIABLE,       ORIGIN_VARIABLE,
+                                         SNAPSHOTS_VARIABLE,    SNAPSHOTS_AT_VARIABLE};
+    struct words variables = {0};
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        if (text_from_environment(others[i]))
+            words_add(&variables, others[i]);
+    for (size_t i = 0; i < option_spec_count; i++)
+        if (text_from_environment(option_specs[i].variable))
+            words_add(&variables, option_specs[i].variable);
+    return variables;
+}
+
+static struct words make_command(const struct launch *launch) {
+    const struct run *run = launch->run;
+    const struct job *job = &run->job;
+    struct words variables = list_variables();
+    // With files to go back to and no spare, any death is to end the launch at once.
+    bool tolerates_faults = RESIL_HAS_ULFM && job->launcher.kind == LAUNCHER_PRRTE &&
+                            (job->options.spares > 0 || !job->may_relaunch);
+    struct words command = launcher_command(
+        &job->launcher, (struct launch_request){.processes = job->ranks + job->options.spares,
+                                                .tolerates_faults = tolerates_faults,
+                                                .tags_output = run->relay != NULL,
+                                                .allocation = &run->allocation,
+                                                .variables = &variables});
+    words_free(&variables);
+    if (job->options.stage.is_wanted)
+        staging_wrap(&command);
+    char *self = path_in_installation("bin/resil");
+    if (launch->monitor)
+        WORDS_ADD(&command, self, SENTINEL_COMMAND);
+    if (job->may_relaunch && job->launcher.kind == LAUNCHER_SLURM)
+        WORDS_ADD(&command, self, WITNESS_COMMAND);
+    free(self);
+    // Open MPI looks in the current directory as well as on PATH, and not every launcher does.
+    char *local = path_names_program(job->program[0]) ? NULL : text_format("./%s", job->program[0]);
+    words_add(&command, local ? local : job->program[0]);
+    words_add_array(&command, (const char *const *)job->program + 1);
+    free(local);
+    return command;
+}
+
+// A scheduler signals the launcher too, which would kill the ranks before they could stop. srun
+// takes signals even while they are blocked, but can at least be kept from those for the group.
+static struct signal_setup choose_signal_setup(const struct run *run) {
+    const struct launcher *launcher = &run->job.launcher;
+    bool is_shielded = run->stops_when_warned && launcher->kind != LAUNCHER_NONE;
+    return (struct signal_setup){
+        .blocks_warnings = is_shielded,
+        .has_own_group = is_shielded && launcher->kind == LAUNCHER_SLURM && !isatty(STDIN_FILENO),
+        .orphan_signal = run->job.may_relaunch ? launcher_end_signal(launcher) : SIGTERM};
+}
+
+static void open_record(struct run *run) {
+    const struct job *job = &run->job;
+    struct setting setting = {.pid = getpid(),
+                              .ranks = job->ranks,
+                              .spares = job->options.spares,
+                              .launches = ++run->launches,
+                              .has_dir = job->options.dir != NULL,
+                              .may_relaunch = job->may_relaunch,
+                              .may_have_spares = job->may_have_spares};
+    gethostname(setting.host, sizeof setting.host - 1);
+    record_reset(run->record, setting);
+}
+
+static void start(struct launch *launch) {
+    struct run *run = launch->run;
+    if (run->launches > 0 && run->job.options.stage.is_wanted)
+        staging_prepare_relaunch();
+    open_record(run);
+    if (run->job.may_relaunch && allocation_hosts_left(&run->allocation) > 1)
+        launch->monitor = host_monitor_create(&run->allocation, run->job.options.silence_limit);
+    struct redirection streams = {0};
+    if (run->relay)
+        relay_open(run->relay, run->job.options.spares, &streams);
+    if (run->input)
+        stdin_replay_open(run->input, &streams);
+    struct words command = make_command(launch);
+    launch->launcher = process_start_with(&command, streams, choose_signal_setup(run));
+    words_free(&command);
+    if (run->relay)
+        relay_start(run->relay);
+    if (run->input)
+        stdin_replay_start(run->input);
+}
+
+static void signal_launcher(const struct launch *launch, int signal_number) {
+    if (launch->launcher != 0)
+        kill(launch->launcher, signal_number);
+}
+
+static void begin_grace(struct launch *launch, double seconds) {
+    double deadline = clock_now() + seconds;
+    if (deadline < launch->deadline)
+        launch->deadline = deadline;
+}
+
+static void ask_for_stop(struct launch *launch) {
+    if (launch->run->is_stopping)
+        return;
+    launch->run->is_stopping = true;
+    RECORD_SET(launch->run->record, stop, 1);
+    signal_launcher(launch, SIGCONT);
+}
+
+static void interrupt(struct launch *launch, const siginfo_t *details) {
+    // The terminal has signalled mpirun too, which takes a second Ctrl-C as "do not clean up". To
+    // srun, one Ctrl-C only asks how the job is doing.
+    if (details->si_code != SI_KERNEL || launch->run->job.launcher.kind == LAUNCHER_SLURM)
+        signal_launcher(launch, choose_signal_setup(launch->run).orphan_signal);
+    if (launch->interruption == 0)
+        launch->interruption = details->si_signo;
+    begin_grace(launch, grace_seconds);
+}
+
+// Waits up to `seconds` for a signal, and acts on all that have come.
+static void take_signals(struct launch *launch, double seconds) {
+    siginfo_t details;
+    for (int number; (number = cleanup_await_signal(seconds, &details)) != 0; seconds = 0) {
+        if (launch->run->stops_when_warned && (number == SIGTERM || number == SIGUSR1))
+            ask_for_stop(launch);
+        else if ((number == SIGUSR1 || number == SIGUSR2) && details.si_code != SI_KERNEL)
+            signal_launcher(launch, number);
+        else if (number != SIGCHLD)
+            interrupt(launch, &details);
+    }
+}
+
+// mpirun ends once its ranks are killed. Open MPI 4's crashes if it is signalled meanwhile.
+static void look_at_hosts(struct launch *launch) {
+    if (!host_monitor_poll(launch->monitor) || launch->outcome.has_lost_host)
+        return;
+    launch->outcome.has_lost_host = true;
+    host_monitor_clear_hosts(launch->monitor);
+    begin_grace(launch, lost_host_grace_seconds);
+}
+
+static void look_at_record(struct launch *launch) {
+    events_collect();
+    if (RECORD_GET(launch->run->record, has_ended))
+        begin_grace(launch, grace_seconds);
+}
+
+static void supervise(struct launch *launch) {
+    double next_look = clock_now() + record_poll_seconds;
+    while (launch->launcher != 0 && clock_now() < launch->deadline) {
+        take_signals(launch, launch->monitor ? monitor_poll_seconds : record_poll_seconds);
+        if (process_poll(launch->launcher, &launch->outcome.launcher_status))
+            launch->launcher = 0;
+        if (launch->monitor && launch->interruption == 0)
+            look_at_hosts(launch);
+        if (clock_now() >= next_look) {
+            look_at_record(launch);
+            next_look = clock_now() + (record_poll_seconds / 2);
+        }
+    }
+    // Killed outright, srun would leave its step running.
+    if (launch->launcher != 0 && launch->run->job.launcher.kind == LAUNCHER_SLURM) {
+        signal_launcher(launch, SIGHUP);
+        double deadline = clock_now() + srun_grace_seconds;
+        while (!process_poll(launch->launcher, &launch->outcome.launcher_status) &&
+               clock_now() < deadline)
+            take_signals(launch, record_poll_seconds);
+    }
+    launch->launcher = 0;
+}
+
+static void clear_away(struct launch *launch) {
+    const struct job *job = &launch->run->job;
+    struct tally tally = record_tally(launch->run->record, job->ranks);
+    bool has_finished = tally.exited == job->ranks || tally.stopped == job->ranks;
+    if (launch->monitor && !has_finished)
+        host_monitor_clear_hosts(launch->monitor);
+    while (launch->monitor && !has_finished && launch->interruption == 0) {
+        look_at_hosts(launch);
+        if (host_monitor_is_clear(launch->monitor))
+            break;
+        take_signals(launch, monitor_poll_seconds);
+    }
+    if (launch->monitor)
+        host_monitor_free(launch->monitor, has_finished);
+    bool has_failed = launch->deadline != HUGE_VAL || launch->outcome.launcher_status != 0;
+    if (job->may_relaunch && (has_failed || !has_finished))
+        launch->outcome.has_left_processes = !cleanup_kill_descendants();
+    else if (has_failed)
+        cleanup_end_descendants();
+}
+
+// Waits for the last of the output, however slow its reader, unless the job has been interrupted.
+static void drain(struct launch *launch) {
+    struct relay *relay = launch->run->relay;
+    double deadline = clock_now() + linger_seconds;
+    for (bool done = false; !done;) {
+        done = relay_is_done(relay);
+        take_signals(launch, done ? 0 : linger_seconds);
+        if (clock_now() < deadline)
+            continue;
+        if (launch->interruption != 0)
+            break;
+        relay_close_inlets(relay);
+    }
+}
+
+static void finish_output(struct launch *launch) {
+    if (!launch->run->relay || !relay_is_done(launch->run->relay))
+        return;
+    relay_finish(launch->run->relay);
+    drain(launch);
+}
+
+static void die_if_interrupted(struct launch *launch) {
+    if (launch->interruption == 0)
+        return;
+    finish_output(launch);
+    cleanup_die_of(launch->interruption);
+}
+
+struct launch_outcome launch_job(struct run *run) {
+    struct launch launch = {.run = run, .deadline = HUGE_VAL, .outcome.launcher_status = 1};
+    start(&launch);
+    supervise(&launch);
+    clear_away(&launch);
+    events_collect();
+    if (run->input)
+        stdin_replay_stop(run->input);
+    if (run->relay)
+        drain(&launch);
+    take_signals(&launch, 0);
+    die_if_interrupted(&launch);
+    return launch.outcome;
+}
+
+void launch_pause(struct run *run, double seconds) {
+    struct launch none = {.run = run};
+    take_signals(&none, seconds);
+    die_if_interrupted(&none);
+}
+
+void launch_finish_output(struct run *run) {
+    struct launch none = {.run = run};
+    finish_output(&none);
+    if (none.interruption != 0)
+        cleanup_die_of(none.interruption);
+}

@@ -1,0 +1,228 @@
+#include "supervisor/launcher.h"
+
+#include "common/cleanup.h"
+#include "common/fail.h"
+#include "common/paths.h"
+#include "common/text.h"
+#include "supervisor/shims.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum launcher_kind launcher_kind_by_name(const char *program) {
+    static const struct {
+        const char *prefix;
+        enum launcher_kind kind;
+    } names[] = {{"prterun", LAUNCHER_PRRTE},
+                 {"orterun", LAUNCHER_ORTE},
+                 {"mpiexec.hydra", LAUNCHER_HYDRA},
+                 {"srun", LAUNCHER_SLURM}};
+    char *found = path_find_program(program);
+    char *target = found ? realpath(found, NULL) : NULL;
+    enum launcher_kind kind = LAUNCHER_NONE;
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (text_starts_with(path_base(program), names[i].prefix) ||
+            (target && text_starts_with(path_base(target), names[i].prefix)))
+            kind = names[i].kind;
+    free(target);
+    free(found);
+    return kind;
+}
+
+// A site's script is taken to lead to the launcher of the MPI that Resil was built with.
+static enum launcher_kind recognize(const char *program) {
+    enum launcher_kind kind = launcher_kind_by_name(program);
+    if (kind == LAUNCHER_NONE)
+        kind = launcher_kind_by_name(RESIL_MPIRUN);
+    if (kind == LAUNCHER_NONE)
+        kind = strstr(RESIL_MPI_NAME, "Open MPI") ? LAUNCHER_PRRTE : LAUNCHER_PMIX;
+    return kind;
+}
+
+void launcher_choose(struct launcher *launcher) {
+    const char *kind = text_from_environment(LAUNCHER_VARIABLE);
+    const char *command = text_from_environment("RESIL_MPIRUN");
+    bool is_named = kind && launchers_parse_name(kind, &launcher->kind);
+    if (is_named && launcher->kind == LAUNCHER_NONE)
+        return;
+    if (!command)
+        command = launcher->kind == LAUNCHER_SLURM ? "srun" : RESIL_MPIRUN;
+    words_add_command(&launcher->command, command);
+    if (launcher->command.count == 0 || !path_names_program(launcher->command.items[0]))
+        fail_usage(
+            "cannot find the launcher '%s'; set RESIL_MPIRUN to the mpirun of " RESIL_MPI_NAME,
+            command);
+    if (!is_named)
+        launcher->kind = recognize(launcher->command.items[0]);
+}
+
+const char *launcher_title(const struct launcher *launcher) {
+    return launcher->kind == LAUNCHER_SLURM  ? "srun"
+           : launcher->kind == LAUNCHER_NONE ? "the program"
+                                             : "mpirun";
+}
+
+// ORTE drops text when its tags outgrow a buffer, and srun ends every unfinished line that it
+// labels.
+enum tag_style launcher_tag_style(const struct launcher *launcher) {
+    switch (launcher->kind) {
+    case LAUNCHER_PRRTE:
+        return TAGS_JOINED;
+    case LAUNCHER_HYDRA:
+        return TAGS_APART;
+    case LAUNCHER_NONE:
+        return TAGS_NEEDLESS;
+    default:
+        return TAGS_UNUSABLE;
+    }
+}
+
+int launcher_end_signal(const struct launcher *launcher) {
+    return launcher->kind == LAUNCHER_NONE    ? SIGKILL
+           : launcher->kind == LAUNCHER_HYDRA ? SIGINT
+                                              : SIGHUP;
+}
+
+static bool is_open_mpi(const struct launcher *launcher) {
+    return launcher->kind == LAUNCHER_PRRTE || launcher->kind == LAUNCHER_ORTE;
+}
+
+// Returns NULL if the file needs no copy. One that is a pipe can be read only once.
+static char *copy_if_unreadable(const char *path, size_t number) {
+    char *text = text_read_file(path, NULL), *copy = NULL;
+    const char *start = text ? text_skip_byte_order_mark(text) : NULL;
+    if (text && (start != text || strchr(text, '\r') || !path_is_regular_file(path))) {
+        char name[32];
+        snprintf(name, sizeof name, "hosts-%zu", number);
+        copy = cleanup_scratch_path(name);
+        FILE *file = text_create(copy);
+        for (; *start; start++)
+            if (*start != '\r')
+                fputc(*start, file);
+        text_close(file, copy);
+    }
+    free(text);
+    return copy;
+}
+
+void launcher_mend_hostfiles(struct launcher *launcher) {
+    size_t at = 0;
+    for (const char *path;
+         (path = allocation_next_hostfile(launcher->kind, &launcher->command, &at));) {
+        char *copy = copy_if_unreadable(path, at), *word = launcher->command.items[at];
+        if (!copy)
+            continue;
+        launcher->command.items[at] = text_format("%.*s%s", (int)(path - word), word, copy);
+        free(word);
+        free(copy);
+    }
+}
+
+// Open MPI gives these words to a remote shell unquoted, so only a plain path can be among them.
+void launcher_block_daemon_signals(const struct launcher *launcher) {
+    char *self = path_in_installation("bin/resil");
+    if (is_open_mpi(launcher) && !strpbrk(self, " \t\n\"'\\$`&|;<>()[]{}*?!#")) {
+        bool is_prrte = launcher->kind == LAUNCHER_PRRTE;
+        char *agent =
+            text_format("%s " BLOCK_SIGNALS_COMMAND " %s", self, is_prrte ? "prted" : "orted");
+        setenv(is_prrte ? "PRTE_MCA_prte_launch_agent" : "OMPI_MCA_orte_launch_agent", agent, 0);
+        free(agent);
+    }
+    free(self);
+}
+
+static bool mentions(const struct words *words, const char *text) {
+    for (size_t i = 1; i < words->count; i++)
+        if (strcasestr(words->items[i], text))
+            return true;
+    return false;
+}
+
+static void add_formatted(struct words *words, char *word) {
+    words_add(words, word);
+    free(word);
+}
+
+static void add_hostfile(struct words *command, const struct launcher *launcher,
+                         const struct allocation *allocation) {
+    char *path = cleanup_scratch_path("hosts");
+    FILE *file = text_create(path);
+    for (size_t i = 0; i < allocation->count; i++) {
+        const struct host *host = &allocation->hosts[i];
+        if (!host->is_lost && host->slots == SLOTS_UNKNOWN)
+            fprintf(file, "%s\n", host->name);
+        else if (!host->is_lost)
+            fprintf(file, "%s%s%d\n", host->name, is_open_mpi(launcher) ? " slots=" : ":",
+                    host->slots);
+    }
+    text_close(file, path);
+    WORDS_ADD(command, is_open_mpi(launcher) ? "--hostfile" : "-f", path);
+    free(path);
+}
+
+// Hydra goes round its hosts again unasked.
+static void allow_crowding(struct words *command, const struct launcher *launcher) {
+    if (launcher->kind == LAUNCHER_SLURM)
+        words_add(command, "--overcommit");
+    else if (is_open_mpi(launcher) && !mentions(command, "-map-by"))
+        WORDS_ADD(command, "--map-by", "slot:oversubscribe");
+    else if (is_open_mpi(launcher) && !mentions(command, "oversubscribe"))
+        words_add(command, "--oversubscribe");
+}
+
+static void add_remaining_hosts(struct words *command, const struct launcher *launcher,
+                                struct launch_request request) {
+    const struct allocation *allocation = request.allocation;
+    if (launcher->kind == LAUNCHER_SLURM) {
+        char *names = allocation_names_left(allocation, (size_t)request.processes);
+        int left = (int)allocation_hosts_left(allocation);
+        add_formatted(command, text_format("--nodelist=%s", names));
+        add_formatted(command, text_format("--nodes=%d",
+                                           left < request.processes ? left : request.processes));
+        free(names);
+    } else {
+        add_hostfile(command, launcher, allocation);
+    }
+    if (allocation_slots_left(allocation, 1) < request.processes)
+        allow_crowding(command, launcher);
+}
+
+struct words launcher_command(const struct launcher *launcher, struct launch_request request) {
+    struct words command = {0};
+    if (launcher->kind == LAUNCHER_NONE)
+        return command;
+    bool has_lost_hosts = allocation_hosts_left(request.allocation) < request.allocation->count;
+    if (has_lost_hosts) {
+        allocation_copy_other_words(&command, launcher->kind, &launcher->command);
+        add_remaining_hosts(&command, launcher, request);
+    } else {
+        words_extend(&command, &launcher->command);
+    }
+    if (launcher->kind == LAUNCHER_SLURM && !mentions(&command, "--export"))
+        words_add(&command, "--export=ALL");
+    if (launcher->kind == LAUNCHER_SLURM)
+        words_add(&command, "--kill-on-bad-exit=1");
+    if (request.tolerates_faults)
+        WORDS_ADD(&command, "--with-ft", "ulfm");
+    if (request.tags_output && launcher->kind == LAUNCHER_HYDRA)
+        WORDS_ADD(&command, "-prepend-pattern", TAGS_HYDRA_PATTERN);
+    words_add(&command, "-n");
+    add_formatted(&command, text_format("%d", request.processes));
+    if (request.tags_output && launcher->kind == LAUNCHER_PRRTE)
+        WORDS_ADD(&command, "--output", TAGS_OUTPUT_OPTION);
+    // The others pass on the whole environment.
+    for (size_t i = 0; is_open_mpi(launcher) && i < request.variables->count; i++)
+        WORDS_ADD(&command, "-x", request.variables->items[i]);
+    return command;
+}
+
+struct words launcher_probe_command(const struct launcher *launcher, const char *host) {
+    struct words command = {0};
+    allocation_copy_other_words(&command, launcher->kind, &launcher->command);
+    if (launcher->kind == LAUNCHER_SLURM)
+        WORDS_ADD(&command, "--nodes=1", "--nodelist", host);
+    else
+        WORDS_ADD(&command, is_open_mpi(launcher) ? "--host" : "-hosts", host);
+    WORDS_ADD(&command, "-n", "1", "true");
+    return command;
+}

@@ -1,0 +1,46 @@
+// All that `resil run` knows of each launcher's flags and habits.
+#ifndef RESIL_SUPERVISOR_LAUNCHER_H
+#define RESIL_SUPERVISOR_LAUNCHER_H
+
+#include "options/launchers.h"
+#include "supervisor/allocation.h"
+#include "supervisor/tags.h"
+
+struct launcher {
+    enum launcher_kind kind;
+    struct words command; // with the user's arguments; empty for LAUNCHER_NONE
+};
+
+// `mpirun` is mostly a link to a program with a name of its own. LAUNCHER_NONE if it is not.
+enum launcher_kind launcher_kind_by_name(const char *program);
+// By RESIL_MPIRUN and RESIL_LAUNCHER. Ends the program if there is no such launcher.
+void launcher_choose(struct launcher *launcher);
+
+// What messages call it.
+const char *launcher_title(const struct launcher *launcher);
+enum tag_style launcher_tag_style(const struct launcher *launcher);
+
+// Makes it end its job, even if it has SIGTERM blocked.
+int launcher_end_signal(const struct launcher *launcher);
+
+// Open MPI cannot read a hostfile that was written on Windows, so it is given a plain copy.
+void launcher_mend_hostfiles(struct launcher *launcher);
+
+// Has the daemons on other hosts start with SIGTERM and SIGUSR1 blocked, if the launcher can.
+void launcher_block_daemon_signals(const struct launcher *launcher);
+
+struct launch_request {
+    int processes;
+    bool tolerates_faults;
+    bool tags_output;
+    const struct allocation *allocation;
+    const struct words *variables; // the names of those that every process needs
+};
+
+// The words before the program's.
+struct words launcher_command(const struct launcher *launcher, struct launch_request request);
+
+// A command that succeeds if a process can be started on the host.
+struct words launcher_probe_command(const struct launcher *launcher, const char *host);
+
+#endif

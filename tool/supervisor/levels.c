@@ -1,0 +1,104 @@
+#include "supervisor/levels.h"
+
+#include "common/fail.h"
+#include "common/text.h"
+#include "supervisor/imports.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static bool is_among(const struct words *flags, const char *flag) {
+    for (size_t i = 0; i < flags->count; i++)
+        if (text_equal(flags->items[i], flag))
+            return true;
+    return false;
+}
+
+const char *levels_why_no_spares(const struct launcher *launcher) {
+    if (!RESIL_HAS_ULFM)
+        return RESIL_MPI_NAME " has no fault tolerance (ULFM), which spares need";
+    if (launcher->kind != LAUNCHER_PRRTE)
+        return "spares need Open MPI 5's mpirun as the launcher";
+    return NULL;
+}
+
+static const char *why_no_spares(const struct job *job) {
+    return job->options.recovery == RECOVERY_RELAUNCH ? "--recovery relaunch uses no spares"
+                                                      : levels_why_no_spares(&job->launcher);
+}
+
+static void refuse_contradictions(const struct job *job) {
+    const struct options *options = &job->options;
+    if (options->fresh && options->resume_from)
+        fail_usage("--fresh removes the checkpoint that --resume-from names; give only one");
+    if (options->fresh && options->reconfigure)
+        fail_usage("--fresh removes the checkpoint that --reconfigure goes on from; give only one");
+    if (options->recovery != RECOVERY_GLOBAL && options->recovery != RECOVERY_LOCAL)
+        return;
+    const char *level = options->recovery == RECOVERY_LOCAL ? "local" : "global";
+    if (why_no_spares(job))
+        fail_usage("--recovery %s cannot be had: %s; use --recovery relaunch", level,
+                   why_no_spares(job));
+    if (options->spares == 0)
+        fail_usage("--recovery %s needs spares; add --spares 1, or use --recovery relaunch", level);
+}
+
+// A site may set the variables that only tune the files for all its jobs, so those are let pass.
+static void refuse_useless(const struct job *job, const struct words *flags) {
+    static const char *const tuning[] = {"file-every",  "keep",    "compress",     "local-dir",
+                                         "flush-every", "retries", "silence-limit"};
+    const struct options *options = &job->options;
+    const char *lasting = options->time_limit > 0 ? "--time-limit"
+                          : options->resume_from  ? "--resume-from"
+                          : options->reconfigure  ? "--reconfigure"
+                          : options->fresh        ? "--fresh"
+                                                  : NULL;
+    if (lasting && !options->dir)
+        fail_usage("%s needs a directory for the checkpoints; add --dir DIR", lasting);
+    for (size_t i = 0; !job->may_relaunch && i < sizeof tuning / sizeof *tuning; i++)
+        if (is_among(flags, tuning[i]) && !(text_equal(tuning[i], "retries") && !options->retries))
+            fail_usage("--%s needs a directory for the checkpoints; add --dir DIR", tuning[i]);
+    static const char *const watching[] = {"freeze-limit",    "sensor-every",   "sensor-root",
+                                           "ecc-limits",      "ecc-window",     "heat-limits",
+                                           "pressure-limits", "health-command", "alarm-signal",
+                                           "slow-limit",      "slow-time",      "group-interface"};
+    for (size_t i = 0;
+         !job->may_relaunch && !options->spares && i < sizeof watching / sizeof *watching; i++)
+        if (is_among(flags, watching[i]))
+            fail_usage("--%s needs a way out of trouble; add --spares 1 or --dir DIR", watching[i]);
+    for (size_t i = 0; !options->stage.is_wanted && i < flags->count; i++)
+        if (text_starts_with(flags->items[i], "stage-"))
+            fail_usage("--%s has no effect without staging; add --stage", flags->items[i]);
+    if (is_among(flags, "refill-spares") && !options->spares)
+        fail_usage("--refill-spares needs the number to refill to; add --spares 1");
+    if (is_among(flags, "flush-every") && !options->local_dir)
+        fail_usage("--flush-every needs a node-local directory to flush; add --local-dir DIR");
+}
+
+// A team of threads cannot be unwound from an MPI call. Where local recovery is refused, only files
+// bring it back.
+static bool needs_files_for_team(const struct job *job) {
+    return job->options.spares > 0 && job->options.retries > 0 && access(".", W_OK) == 0 &&
+           imports_include(job->program, "resil_loop_gather");
+}
+
+void levels_set_spares(struct job *job, int spares) {
+    job->options.spares = spares;
+    char *text = text_format("%d", spares);
+    setenv("RESIL_SPARES", text, 1);
+    free(text);
+}
+
+void levels_settle(struct job *job, const struct words *flags) {
+    const char *obstacle = job->options.spares > 0 ? why_no_spares(job) : NULL;
+    job->may_relaunch =
+        job->options.dir || obstacle || job->options.recovery == RECOVERY_RELAUNCH ||
+        (job->options.refill && job->options.spares > 0) || needs_files_for_team(job);
+    job->may_have_spares = !why_no_spares(job);
+    refuse_contradictions(job);
+    refuse_useless(job, flags);
+    if (!obstacle)
+        return;
+    say("%s, so none are started; after a failure the job is relaunched from files", obstacle);
+    levels_set_spares(job, 0);
+}

@@ -1,0 +1,51 @@
+#include "values/access_path.h"
+
+#include "common/text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_PATH = 120, OWNER_NAMES = 3 };
+
+static size_t write_into(const struct access_path *access, char text[LONGEST_PATH + 1]) {
+    size_t used = access->before ? write_into(access->before, text) : 0,
+           room = LONGEST_PATH + 1 - used;
+    if (!access->name)
+        snprintf(text + used, room, "[%" PRId64 "]", access->index);
+    else
+        snprintf(text + used, room, "%s%s", used && *access->name ? "." : "", access->name);
+    return used + strlen(text + used);
+}
+
+char *access_path_write(const struct access_path *access) {
+    char text[LONGEST_PATH + 1];
+    if (write_into(access, text) == LONGEST_PATH)
+        stpcpy(text + LONGEST_PATH - 3, "...");
+    return text_format("%s", text);
+}
+
+static char *without_indices(const char *path, int names) {
+    char *text = text_format("%s", path), *end = text;
+    for (; *path && (*path != '.' || --names > 0); path++)
+        if (*path == '[')
+            path += strcspn(path + 1, "]") + (strchr(path, ']') != NULL);
+        else
+            *end++ = *path;
+    *end = '\0';
+    return text;
+}
+
+char *access_path_owner(const char *path) {
+    return without_indices(path, OWNER_NAMES);
+}
+
+bool access_path_is_among(const char *path, const struct words *paths) {
+    char *plain = without_indices(path, LONGEST_PATH);
+    bool is_found = false;
+    for (size_t i = 0; i < paths->count; i++)
+        is_found |=
+            text_starts_with(plain, paths->items[i]) && strchr(".", plain[strlen(paths->items[i])]);
+    free(plain);
+    return is_found;
+}

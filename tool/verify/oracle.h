@@ -1,0 +1,25 @@
+// Compares a trial with the reference. Each function returns NULL, or a text for the caller to
+// free.
+#ifndef RESIL_VERIFY_ORACLE_H
+#define RESIL_VERIFY_ORACLE_H
+
+#include "verify/trial.h"
+
+struct oracle {
+    const struct trials *trials;
+    int ranks;
+    double tolerance;
+    struct words ignored;
+    bool drops_repeats; // of lines, since the launcher's relaunch repeats some
+};
+
+// The first difference on the lowest rank that has one, and the names of the others there.
+char *oracle_state(const struct oracle *oracle, const struct trial *reference,
+                   const struct trial *trial, long long iteration);
+// The ranks' lines may come in any order.
+char *oracle_output(const struct oracle *oracle, const char *reference, const char *output);
+// The names of what `skip` clauses leave out, and differs at that iteration.
+char *oracle_skipped(const struct oracle *oracle, const struct trial *reference,
+                     const struct trial *trial, long long iteration);
+
+#endif
