@@ -28,8 +28,7 @@ int command_compile(char **arguments) {
         fail_usage("the compiler is missing; give it as in `resil compile gcc -c main.c`");
 
     struct words compiler_arguments = {0};
-    for (char **word = arguments + 1; *word; word++)
-        words_add(&compiler_arguments, *word);
+    words_add_array(&compiler_arguments, (const char *const *)arguments + 1);
     int status = driver_run(backend_from_command(&launchers, *arguments), &compiler_arguments);
     words_free(&compiler_arguments);
     words_free(&launchers);

@@ -62,6 +62,16 @@ static bool names_record(const char *name) {
     return text_starts_with(name, RECORD_PREFIX) && !strchr(name + 1, '.');
 }
 
+static bool look(struct control *control) {
+    struct record_header header = record_read_header(control->record);
+    if (!is_running(control->record, &header.setting))
+        return false;
+    control->header = header;
+    free(control->roster.entries);
+    control->roster = record_read_roster(control->record);
+    return true;
+}
+
 void control_open(struct control *control) {
     const char *dir = control->dir ? control->dir : ".";
     control->start = clock_now();
@@ -86,22 +96,12 @@ void control_open(struct control *control) {
     if (search.has_several)
         fail("several jobs are running in %s; name one by its --dir", dir);
     control->record = search.found;
-    control_look(control);
+    look(control);
 }
 
 void control_close(struct control *control) {
     free(control->roster.entries);
     free(control->record);
-}
-
-bool control_look(struct control *control) {
-    struct record_header header = record_read_header(control->record);
-    if (!is_running(control->record, &header.setting))
-        return false;
-    control->header = header;
-    free(control->roster.entries);
-    control->roster = record_read_roster(control->record);
-    return true;
 }
 
 static bool is_overdue(const struct control *control) {
@@ -112,7 +112,7 @@ bool control_wait(struct control *control, const char *awaited) {
     if (is_overdue(control))
         fail("--timeout has passed while waiting for %s; the job goes on with it", awaited);
     poll(NULL, 0, NAP_MILLISECONDS);
-    return control_look(control);
+    return look(control);
 }
 
 // Returns the order's number.
@@ -136,7 +136,7 @@ struct answer control_order(struct control *control, struct order order) {
     char *prefix = record_prefix(control->record);
     uint64_t index = give_order(control, prefix, order);
     struct answer answer = {0};
-    while (!answer.is_given && control_look(control)) {
+    while (!answer.is_given && look(control)) {
         if (is_overdue(control)) {
             order.is_withdrawn = true;
             record_file_write(prefix, ORDER_PREFIX, index, 0, &order, sizeof order);
@@ -149,6 +149,6 @@ struct answer control_order(struct control *control, struct order order) {
     free(prefix);
     if (!answer.is_given)
         fail("the job ended before it took the order");
-    control_look(control);
+    look(control);
     return answer;
 }

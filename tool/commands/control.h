@@ -27,7 +27,6 @@ void control_close(struct control *control);
 // Waits a little and looks again. Returns false once the job has ended. Ends the program at
 // --timeout, with a message that it was waiting for `awaited`.
 bool control_wait(struct control *control, const char *awaited);
-bool control_look(struct control *control);
 
 // Returns when the job has answered.
 struct answer control_order(struct control *control, struct order order);

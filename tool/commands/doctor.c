@@ -57,16 +57,6 @@ static void quote(const char *messages) {
             printf("%23s%.*s\n", "| ", (int)strcspn(messages, "\n"), messages);
 }
 
-static char *run_for_text(struct words *command, int *status) {
-    char *path = cleanup_scratch_path("log");
-    *status = process_run(
-        command, (struct redirection){.input = "/dev/null", .output = path, .errors = path});
-    char *text = text_must_read(path, NULL);
-    words_free(command);
-    free(path);
-    return text;
-}
-
 static bool try_compiler(const char *subject, const char *wrapper_path, const char *source_name,
                          const char *program) {
     char *wrapper = path_in_installation(wrapper_path), *source = cleanup_scratch_path(source_name);
@@ -76,9 +66,9 @@ static bool try_compiler(const char *subject, const char *wrapper_path, const ch
     struct words command = {0};
     int status;
     WORDS_ADD(&command, wrapper, "--version");
-    char *version = run_for_text(&command, &status);
+    char *version = process_capture(&command, true, &status);
     WORDS_ADD(&command, wrapper, source, "-o", program);
-    char *messages = run_for_text(&command, &status);
+    char *messages = process_capture(&command, true, &status);
     print_finding(
         subject, status == 0,
         status == 0 ? version

@@ -7,6 +7,7 @@
 #include "common/fail.h"
 #include "common/paths.h"
 #include "common/text.h"
+#include "report/event_file.h"
 #include "values/compare.h"
 #include "values/stored.h"
 
@@ -31,33 +32,28 @@ static const char help[] =
 
 enum { ROWS_SHOWN = 20 };
 
-static const char *text_of(const cJSON *object, const char *name) {
-    const char *text = cJSON_GetStringValue(cJSON_GetObjectItem(object, name));
-    return text ? text : "";
-}
-
 static void begin_remark(const cJSON *remark, enum colour colour, const char *severity) {
-    printf("%s:%.0f: ", text_of(remark, "file"),
-           cJSON_GetNumberValue(cJSON_GetObjectItem(remark, "line")));
+    printf("%s:%.0f: ", event_text(remark, "file"), event_number(remark, "line"));
     display_word(colour, severity);
 }
 
 static void print_remark(const cJSON *remark) {
-    bool is_warning = text_equal(text_of(remark, "kind"), "attention");
+    bool is_warning = text_equal(event_text(remark, "kind"), "attention");
     begin_remark(remark, is_warning ? COLOUR_DOUBT : COLOUR_NOTE,
                  is_warning ? "warning:" : "remark:");
-    printf(" %s\n", text_of(remark, "text"));
+    printf(" %s\n", event_text(remark, "text"));
     const cJSON *variables = cJSON_GetObjectItem(remark, "variables"), *variable;
     cJSON_ArrayForEach(variable, variables) {
         printf("    %-8s  %s (%s): %s\n",
                cJSON_IsTrue(cJSON_GetObjectItem(variable, "saved")) ? "saved" : "left out",
-               text_of(variable, "name"), text_of(variable, "type"), text_of(variable, "why"));
+               event_text(variable, "name"), event_text(variable, "type"),
+               event_text(variable, "why"));
     }
     cJSON_ArrayForEach(variable, variables) {
-        if (!*text_of(variable, "attention"))
+        if (!*event_text(variable, "attention"))
             continue;
         begin_remark(remark, COLOUR_DOUBT, "warning:");
-        printf(" `%s`: %s\n", text_of(variable, "name"), text_of(variable, "attention"));
+        printf(" `%s`: %s\n", event_text(variable, "name"), event_text(variable, "attention"));
     }
 }
 

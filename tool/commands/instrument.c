@@ -59,8 +59,7 @@ static struct backend recorded_backend(const struct instrument_request *request,
         fail("cannot enter %s, where %s is compiled: %s", directory, request->source,
              strerror(errno));
     struct backend backend = backend_from_command(&(struct words){0}, command.items[0]);
-    for (size_t i = 1; i < command.count; i++)
-        words_add(&recorded, command.items[i]);
+    words_add_array(&recorded, (const char *const *)command.items + 1);
 
     struct command_line line;
     command_line_parse(&line, &recorded, backend.is_cxx_driver);
@@ -88,8 +87,7 @@ int instrument_carry_out(const struct instrument_request *request) {
     const struct language *by_suffix = language_of_file(source, false);
     struct backend backend = request->build ? recorded_backend(request, &words)
                                             : backend_from_mpi(by_suffix && by_suffix->is_cxx);
-    for (char **flag = request->flags; *flag; flag++)
-        words_add(&words, *flag);
+    words_add_array(&words, (const char *const *)request->flags);
     WORDS_ADD(&words, "-o", output, source);
 
     struct invocation invocation;

@@ -86,16 +86,13 @@ static void check_sizes(const struct job *job) {
                 job->options.kill_at.moments[i].process, job->ranks + job->options.spares - 1);
 }
 
-// mpirun looks in the current directory as well as on PATH.
 static void check_program(const char *program) {
     if (!program)
         fail_usage("the program is missing; give it as in `resil run -n 4 ./app`");
-    char *local = path_absolute(program);
-    if (!path_names_program(program) && !path_names_program(local))
+    if (!path_can_be_launched(program))
         fail_usage("cannot run '%s': %s", program,
-                   path_is_regular_file(local) ? "it is not executable; check its mode"
-                                               : "there is no such program; check its path");
-    free(local);
+                   path_is_regular_file(program) ? "it is not executable; check its mode"
+                                                 : "there is no such program; check its path");
 }
 
 static void choose_launcher(struct job *job, const struct words *arguments) {

@@ -56,20 +56,13 @@ static char **find_marker(char **words) {
     return *words ? words : NULL;
 }
 
-static bool is_program(const char *word) {
-    char *local = path_absolute(word);
-    bool is_found = path_names_program(word) || path_names_program(local);
-    free(local);
-    return is_found;
-}
-
 // After an option that is not known, a program's name may be that option's value.
 static char **find_program(char **words) {
     for (char **at = words; *at; at++) {
         if (**at != '-' || text_equal(*at, MARKER))
             return at;
         int values = count_values(*at);
-        if (values < 0 && at[1] && *at[1] != '-' && is_program(at[1]) && !find_marker(at))
+        if (values < 0 && at[1] && *at[1] != '-' && path_can_be_launched(at[1]) && !find_marker(at))
             fail_usage("cannot tell whether '%s' is the program or a value of %s; put -- before "
                        "the program",
                        at[1], *at);
@@ -87,7 +80,7 @@ static char **add_one_program(struct words *command, char **words, char **progra
     for (; words < program; words++)
         words_add(command, *words);
     words += text_equal(*words, MARKER);
-    if (!*words || !is_program(*words))
+    if (!*words || !path_can_be_launched(*words))
         fail_usage("cannot run '%s': there is no such program; check its path, or put -- before it",
                    *words ? *words : "");
     if (is_open_mpi && getenv(TICKET_VARIABLE))
@@ -98,28 +91,11 @@ static char **add_one_program(struct words *command, char **words, char **progra
     return *words ? words : NULL;
 }
 
-// Open MPI 5's mpirun is no link to a program with a telling name.
-static bool says_it_is_open_mpi(const char *launcher) {
-    char *path = cleanup_scratch_path("version");
-    struct words command = {0};
-    WORDS_ADD(&command, launcher, "--version");
-    process_run(&command,
-                (struct redirection){.input = "/dev/null", .output = path, .errors = "/dev/null"});
-    char *version = text_read_file(path, NULL);
-    bool is_open_mpi = version && strstr(version, "Open MPI");
-    free(version);
-    words_free(&command);
-    free(path);
-    return is_open_mpi;
-}
-
 static struct words make_command(char **words) {
-    enum launcher_kind kind = launcher_kind_by_name(*words);
-    bool is_known = kind != LAUNCHER_NONE || is_among(path_base(*words), " mpirun mpiexec ");
-    bool is_open_mpi = kind == LAUNCHER_PRRTE || kind == LAUNCHER_ORTE ||
-                       (is_known && kind == LAUNCHER_NONE && says_it_is_open_mpi(*words));
+    enum launcher_kind kind = launcher_kind_of(*words);
+    bool is_open_mpi = kind == LAUNCHER_PRRTE || kind == LAUNCHER_ORTE;
     struct words command = {0};
-    char **program = is_known ? find_program(words + 1) : find_marker(words);
+    char **program = kind != LAUNCHER_NONE ? find_program(words + 1) : find_marker(words);
     if (!program) {
         staging_wrap(&command);
         words_add_array(&command, (const char *const *)words);

@@ -86,6 +86,15 @@ bool path_names_program(const char *name) {
     return is_found;
 }
 
+char *path_find_launched(const char *name) {
+    char *found = path_find_program(name);
+    return found || !is_executable(name) ? found : path_absolute(name);
+}
+
+bool path_can_be_launched(const char *name) {
+    return path_names_program(name) || is_executable(name);
+}
+
 char *path_in_installation(const char *relative) {
     char *program = realpath("/proc/self/exe", NULL);
     if (!program)

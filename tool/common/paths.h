@@ -19,6 +19,9 @@ void path_remove_tree(const char *path);
 bool path_names_program(const char *name);
 // The file that would be executed, or NULL.
 char *path_find_program(const char *name);
+// The same as mpirun does it, which looks in the current directory as well as on PATH.
+char *path_find_launched(const char *name);
+bool path_can_be_launched(const char *name);
 
 // `relative` under the prefix that holds this program's bin/: a build tree or an installation.
 char *path_in_installation(const char *relative);

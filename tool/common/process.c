@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -91,12 +92,22 @@ int process_private_descriptor(int descriptor) {
     return moved;
 }
 
-void process_detach(int kept) {
+bool process_fork_daemon(int kept) {
+    pid_t child = fork();
+    if (child > 0) {
+        waitpid(child, NULL, 0);
+        errno = 0;
+    }
+    if (child != 0)
+        return false;
     setsid();
     process_mask_warnings(SIG_BLOCK);
     for (int descriptor = 0; descriptor < kept; descriptor++)
         close(descriptor);
     closefrom(kept + 1);
+    if (fork() != 0)
+        _exit(EXIT_SUCCESS);
+    return true;
 }
 
 void process_allow_descriptors(size_t count) {
@@ -133,4 +144,16 @@ int process_wait(pid_t child) {
 
 int process_run(const struct words *command, struct redirection files) {
     return process_wait(process_start(command, files));
+}
+
+char *process_capture(struct words *command, bool with_errors, int *status) {
+    char *path = cleanup_scratch_path("captured");
+    *status =
+        process_run(command, (struct redirection){.input = "/dev/null",
+                                                  .output = path,
+                                                  .errors = with_errors ? path : "/dev/null"});
+    char *text = text_must_read(path, NULL);
+    words_free(command);
+    free(path);
+    return text;
 }

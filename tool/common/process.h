@@ -38,9 +38,11 @@ void process_mask_warnings(int how);
 // started without, and closes it on exec. Fails for a negative one, with the message of errno.
 int process_private_descriptor(int descriptor);
 
-// For a child of a rank that is to outlast it: the launcher waits for whoever holds a rank's
-// streams, and signals a rank's whole group. Closes every descriptor but `kept`.
-void process_detach(int kept);
+// Forks a process that is to outlast this one, and returns true in it. It is a grandchild, so the
+// program finds no child that it did not start. It has a session of its own and no descriptor but
+// `kept`: the launcher signals a rank's whole group, and waits for whoever holds its streams.
+// Returns false in the caller, with errno 0 unless the fork has failed.
+bool process_fork_daemon(int kept);
 // Raises the limit, as far as that is allowed.
 void process_allow_descriptors(size_t count);
 
@@ -51,5 +53,7 @@ bool process_poll(pid_t child, int *status);
 int process_wait(pid_t child);
 
 int process_run(const struct words *command, struct redirection files);
+// Runs the command with no input, and frees it. Returns its output, for the caller to free.
+char *process_capture(struct words *command, bool with_errors, int *status);
 
 #endif

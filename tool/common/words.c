@@ -7,14 +7,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-void words_add(struct words *words, const char *word) {
+void words_adopt(struct words *words, char *word) {
     if (words->count + 2 > words->capacity) {
         words->capacity = 2 * words->capacity + 16;
         words->items =
             (char **)allocated(realloc((void *)words->items, words->capacity * sizeof(char *)));
     }
-    words->items[words->count++] = allocated(strdup(word));
+    words->items[words->count++] = word;
     words->items[words->count] = NULL;
+}
+
+void words_add(struct words *words, const char *word) {
+    words_adopt(words, allocated(strdup(word)));
 }
 
 void words_add_array(struct words *words, const char *const *null_terminated) {
@@ -25,6 +29,13 @@ void words_add_array(struct words *words, const char *const *null_terminated) {
 void words_extend(struct words *words, const struct words *more) {
     for (size_t i = 0; i < more->count; i++)
         words_add(words, more->items[i]);
+}
+
+bool words_contain(const struct words *words, const char *word) {
+    for (size_t i = 0; i < words->count; i++)
+        if (strcmp(words->items[i], word) == 0)
+            return true;
+    return false;
 }
 
 // Copies the word at `text` without its quoting, and returns what follows it.

@@ -2,6 +2,7 @@
 #ifndef RESIL_TOOL_WORDS_H
 #define RESIL_TOOL_WORDS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 
@@ -14,8 +15,12 @@ struct words {
 #define WORDS_ADD(words, ...) words_add_array(words, (const char *const[]){__VA_ARGS__, NULL})
 
 void words_add(struct words *words, const char *word);
+// Adds a word that the caller has allocated, and no longer owns.
+void words_adopt(struct words *words, char *word);
 void words_add_array(struct words *words, const char *const *null_terminated);
 void words_extend(struct words *words, const struct words *more);
+
+bool words_contain(const struct words *words, const char *word);
 
 // Adds the words of `text`, which may use quotes and backslashes as a response file does.
 void words_split(struct words *words, const char *text);

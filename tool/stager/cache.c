@@ -1,5 +1,6 @@
 #include "stager/cache.h"
 
+#include "common/clock.h"
 #include "common/paths.h"
 #include "common/text.h"
 #include "stager/server.h"
@@ -107,7 +108,7 @@ void cache_claim(void) {
 
 void cache_turn(bool is_on) {
     if (is_on || cache.index->off_since == 0)
-        cache.index->off_since = is_on ? 0 : stage_now();
+        cache.index->off_since = is_on ? 0 : clock_now();
     cache.index->is_on = is_on;
 }
 

@@ -1,4 +1,5 @@
 // The first server: reads the files, places the members in the tree, and keeps all caches true.
+#include "common/clock.h"
 #include "common/fail.h"
 #include "common/paths.h"
 #include "common/process.h"
@@ -58,7 +59,7 @@ static void broadcast(enum message_kind kind, const void *data, size_t size) {
 static void spread_state(void) {
     if (!lagging)
         state.settled_round = state.round;
-    state.lease_left = lease_end - stage_now();
+    state.lease_left = lease_end - clock_now();
     broadcast(MESSAGE_STATE, &state, sizeof state);
     local_take_state(&state);
     if (owes_answer && !lagging)
@@ -69,7 +70,7 @@ static void begin_round(void) {
     state.round = ++invalidation_round;
     has_new_marks = false;
     lagging = living;
-    round_deadline = stage_now() + acknowledgement_seconds;
+    round_deadline = clock_now() + acknowledgement_seconds;
     spread_state();
 }
 
@@ -92,11 +93,11 @@ static void announce_write(const char *path) {
 
 static void sweep(void) {
     invalidation_sweep();
-    lease_end = stage_now() + options.stage.lease;
+    lease_end = clock_now() + options.stage.lease;
 }
 
 static void renew_lease(void) {
-    if (lease_end - stage_now() > options.stage.lease / 2)
+    if (lease_end - clock_now() > options.stage.lease / 2)
         return;
     sweep();
     spread_state();
@@ -144,7 +145,7 @@ static void on_closed(struct link *link) {
     if (is_ending)
         return;
     state.is_on = false;
-    loss_warning_time = stage_now() + slurm_warning_delay_seconds;
+    loss_warning_time = clock_now() + slurm_warning_delay_seconds;
     if (!text_from_environment("SLURM_JOB_ID"))
         warn_of_death();
     spread_state();
@@ -171,7 +172,7 @@ static void welcome(struct link *link, const char *port) {
     for (const struct entry *at = cache_next(NULL); at; at = cache_next(at))
         if (at->round || at->subject == SUBJECT_ZONES)
             link_send(link, MESSAGE_ENTRY, at, cache_size_of(at));
-    state.lease_left = lease_end - stage_now();
+    state.lease_left = lease_end - clock_now();
     link_send(link, MESSAGE_STATE, &state, sizeof state);
 }
 
@@ -199,11 +200,11 @@ static void on_input(struct watched *input) {
 }
 
 static void look_at_clock(void) {
-    if (stage_now() > loss_warning_time) {
+    if (clock_now() > loss_warning_time) {
         loss_warning_time = HUGE_VAL;
         warn_of_death();
     }
-    if (!lagging || stage_now() < round_deadline)
+    if (!lagging || clock_now() < round_deadline)
         return;
     EACH_MEMBER(member)
         if (member->round != state.round)
@@ -248,7 +249,7 @@ static void set_up(void) {
     link_listen(listener, &handlers);
     local_serve(post);
     invalidation_start(spread_mark, finish_marks);
-    lease_end = stage_now() + options.stage.lease;
+    lease_end = clock_now() + options.stage.lease;
     spread_state();
     is_ending = write(STDOUT_FILENO, text, strlen(text)) < 0;
     free(text);
@@ -263,11 +264,11 @@ int coordinator_run(void) {
     struct watched input = {STDIN_FILENO, on_input};
     loop_add(&input);
     while (!is_ending)
-        if (!loop_turn(0.5) || stage_now() > round_deadline + acknowledgement_seconds)
+        if (!loop_turn(0.5) || clock_now() > round_deadline + acknowledgement_seconds)
             look_at_clock();
     broadcast(MESSAGE_END, "", 0);
     cache_turn(false);
-    for (double end = stage_now() + farewell_seconds; living && stage_now() < end;)
+    for (double end = clock_now() + farewell_seconds; living && clock_now() < end;)
         loop_turn(0.1);
     cache_cleaner_remove();
     return EXIT_SUCCESS;

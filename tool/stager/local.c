@@ -1,5 +1,6 @@
 #include "stager/local.h"
 
+#include "common/clock.h"
 #include "common/fail.h"
 #include "common/text.h"
 #include "stager/cache.h"
@@ -74,7 +75,7 @@ static bool is_answered(const struct request *request) {
     if (!cache.index->is_on || request->kind >= ASK_FOR_CACHE)
         return true;
     if (request->kind == ASK_FOR_LEASE)
-        return stage_now() < cache.index->lease_end;
+        return clock_now() < cache.index->lease_end;
     if (request->kind == ASK_TO_WRITE)
         return index_allows_write(cache.index, request->path);
     return request->kind > SUBJECT_CONTENT || index_find(cache.index, request->kind, request->path);
@@ -123,7 +124,7 @@ void local_wake(enum subject subject, const char *path) {
 }
 
 void local_take_state(const struct state *state) {
-    double lease_end = stage_now() + state->lease_left;
+    double lease_end = clock_now() + state->lease_left;
     bool is_renewed = state->lease_left > 0;
     cache.index->settled_round = state->settled_round;
     cache.index->lease_end = lease_end;

@@ -11,9 +11,8 @@ struct role role;
 
 void server_warn(const char *text) {
     static struct words said;
-    for (size_t i = 0; i < said.count; i++)
-        if (text_equal(said.items[i], text))
-            return;
+    if (words_contain(&said, text))
+        return;
     words_add(&said, text);
     role.warn(text);
 }

@@ -1,5 +1,6 @@
 #include "stager/start.h"
 
+#include "common/clock.h"
 #include "common/fail.h"
 #include "common/paths.h"
 #include "common/process.h"
@@ -15,30 +16,25 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 // The audit library adds what a program needs beyond this, where the loader lets it see that.
 enum { TLS_ROOM = __GLIBC_PREREQ(2, 36) ? 8 << 10 : 64 << 10 };
 enum { EXIT_CANNOT_RUN = 127, LISTEN_SECONDS = 10 };
 
-// Twice, so that the program finds no child that it did not start.
 static void start_server_unless_running(void) {
     int post = local_claim_post();
-    pid_t child = post >= 0 ? fork() : -1;
-    if (child == 0) {
-        post = process_private_descriptor(post);
-        process_detach(post);
+    if (post < 0)
+        return;
+    post = process_private_descriptor(post);
+    if (process_fork_daemon(post)) {
         for (int stream = 0; stream <= STDERR_FILENO; stream++)
             open("/dev/null", O_RDWR);
-        if (chdir("/") == 0 && fork() == 0)
+        if (chdir("/") == 0)
             member_run(post);
         _exit(EXIT_SUCCESS);
     }
-    if (child > 0)
-        waitpid(child, NULL, 0);
-    if (post >= 0)
-        close(post);
+    close(post);
 }
 
 static void add_to_list(const char *variable, const char *item, bool goes_first) {
@@ -75,9 +71,9 @@ static bool find_cache(void) {
     struct sockaddr_un server = ticket_server_name();
     char answer[CACHE_PATH_SIZE + 1] = "";
     // The process that has taken the server's name may not have begun to listen yet.
-    for (double deadline = stage_now() + LISTEN_SECONDS;
+    for (double deadline = clock_now() + LISTEN_SECONDS;
          client_ask(&server, ASK_FOR_CACHE, "", answer, sizeof answer - 1) < 0 &&
-         errno == ECONNREFUSED && stage_now() < deadline;
+         errno == ECONNREFUSED && clock_now() < deadline;
          start_server_unless_running())
         poll(NULL, 0, 1);
     if (*answer && *answer != '/')

@@ -1,5 +1,5 @@
 add_library(resil_supervisor STATIC
-  allocation.c events.c exit_status.c filter.c heartbeat.c host_monitor.c hostlist.c imports.c
+  allocation.c events.c exit_status.c filter.c heartbeat.c host_monitor.c hostlist.c
   launch.c launcher.c levels.c output_ack.c probe.c reaper.c record.c relaunch.c relay.c repeats.c
   shims.c staging.c stdin_replay.c summary.c tags.c)
 target_link_libraries(resil_supervisor PUBLIC

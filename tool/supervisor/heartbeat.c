@@ -13,7 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/un.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 // Marks the processes of one launch on one host, and all that they start.
@@ -90,16 +89,10 @@ static void start_unless_running(const struct words *fields) {
     gethostname(greeting.host, sizeof greeting.host - 1);
     char *mark = text_format(MARK_VARIABLE "=%s@%s", fields->items[FIELD_TOKEN], greeting.host);
     int post = claim_host(&greeting);
-    // Twice, so that the program finds no child that it did not start.
-    pid_t child = post >= 0 ? fork() : -1;
-    if (child == 0) {
-        process_detach(post);
-        if (fork() == 0)
-            serve(fields, &greeting, mark);
+    if (post >= 0 && process_fork_daemon(post)) {
+        serve(fields, &greeting, mark);
         _exit(EXIT_SUCCESS);
     }
-    if (child > 0)
-        waitpid(child, NULL, 0);
     putenv(mark);
 }
 

@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum launcher_kind launcher_kind_by_name(const char *program) {
+// `mpirun` is mostly a link to a program with a name of its own.
+static enum launcher_kind kind_by_name(const char *program) {
     static const struct {
         const char *prefix;
         enum launcher_kind kind;
@@ -31,12 +32,21 @@ enum launcher_kind launcher_kind_by_name(const char *program) {
 
 // A site's script is taken to lead to the launcher of the MPI that Resil was built with.
 static enum launcher_kind recognize(const char *program) {
-    enum launcher_kind kind = launcher_kind_by_name(program);
+    enum launcher_kind kind = kind_by_name(program);
     if (kind == LAUNCHER_NONE)
-        kind = launcher_kind_by_name(RESIL_MPIRUN);
+        kind = kind_by_name(RESIL_MPIRUN);
     if (kind == LAUNCHER_NONE)
         kind = strstr(RESIL_MPI_NAME, "Open MPI") ? LAUNCHER_PRRTE : LAUNCHER_PMIX;
     return kind;
+}
+
+enum launcher_kind launcher_kind_of(const char *program) {
+    if (!text_equal(path_base(program), "mpirun") && !text_equal(path_base(program), "mpiexec"))
+        return kind_by_name(program);
+    const char *name = text_from_environment(LAUNCHER_VARIABLE);
+    enum launcher_kind kind;
+    return name && launchers_parse_name(name, &kind) && kind != LAUNCHER_NONE ? kind
+                                                                              : recognize(program);
 }
 
 void launcher_choose(struct launcher *launcher) {
@@ -138,11 +148,6 @@ static bool mentions(const struct words *words, const char *text) {
     return false;
 }
 
-static void add_formatted(struct words *words, char *word) {
-    words_add(words, word);
-    free(word);
-}
-
 static void add_hostfile(struct words *command, const struct launcher *launcher,
                          const struct allocation *allocation) {
     char *path = cleanup_scratch_path("hosts");
@@ -176,9 +181,9 @@ static void add_remaining_hosts(struct words *command, const struct launcher *la
     if (launcher->kind == LAUNCHER_SLURM) {
         char *names = allocation_names_left(allocation, (size_t)request.processes);
         int left = (int)allocation_hosts_left(allocation);
-        add_formatted(command, text_format("--nodelist=%s", names));
-        add_formatted(command, text_format("--nodes=%d",
-                                           left < request.processes ? left : request.processes));
+        words_adopt(command, text_format("--nodelist=%s", names));
+        words_adopt(command,
+                    text_format("--nodes=%d", left < request.processes ? left : request.processes));
         free(names);
     } else {
         add_hostfile(command, launcher, allocation);
@@ -207,7 +212,7 @@ struct words launcher_command(const struct launcher *launcher, struct launch_req
     if (request.tags_output && launcher->kind == LAUNCHER_HYDRA)
         WORDS_ADD(&command, "-prepend-pattern", TAGS_HYDRA_PATTERN);
     words_add(&command, "-n");
-    add_formatted(&command, text_format("%d", request.processes));
+    words_adopt(&command, text_format("%d", request.processes));
     if (request.tags_output && launcher->kind == LAUNCHER_PRRTE)
         WORDS_ADD(&command, "--output", TAGS_OUTPUT_OPTION);
     // The others pass on the whole environment.

@@ -11,8 +11,9 @@ struct launcher {
     struct words command; // with the user's arguments; empty for LAUNCHER_NONE
 };
 
-// `mpirun` is mostly a link to a program with a name of its own. LAUNCHER_NONE if it is not.
-enum launcher_kind launcher_kind_by_name(const char *program);
+// As launcher_choose would judge it, but LAUNCHER_NONE unless its name is that of a launcher.
+enum launcher_kind launcher_kind_of(const char *program);
+
 // By RESIL_MPIRUN and RESIL_LAUNCHER. Ends the program if there is no such launcher.
 void launcher_choose(struct launcher *launcher);
 

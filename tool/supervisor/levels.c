@@ -1,18 +1,12 @@
 #include "supervisor/levels.h"
 
 #include "common/fail.h"
+#include "common/imports.h"
+#include "common/paths.h"
 #include "common/text.h"
-#include "supervisor/imports.h"
 
 #include <stdlib.h>
 #include <unistd.h>
-
-static bool is_among(const struct words *flags, const char *flag) {
-    for (size_t i = 0; i < flags->count; i++)
-        if (text_equal(flags->items[i], flag))
-            return true;
-    return false;
-}
 
 const char *levels_why_no_spares(const struct launcher *launcher) {
     if (!RESIL_HAS_ULFM)
@@ -43,6 +37,14 @@ static void refuse_contradictions(const struct job *job) {
         fail_usage("--recovery %s needs spares; add --spares 1, or use --recovery relaunch", level);
 }
 
+#define SETS(spec, member)                                                                         \
+    ((spec)->offset - offsetof(struct options, member) < sizeof((struct options *)0)->member)
+
+static bool is_about_health(const struct option_spec *spec) {
+    return SETS(spec, sensors) || SETS(spec, freeze_limit) || SETS(spec, group_interface) ||
+           SETS(spec, slow_limit) || SETS(spec, slow_time);
+}
+
 // A site may set the variables that only tune the files for all its jobs, so those are let pass.
 static void refuse_useless(const struct job *job, const struct words *flags) {
     static const char *const tuning[] = {"file-every",  "keep",    "compress",     "local-dir",
@@ -56,30 +58,41 @@ static void refuse_useless(const struct job *job, const struct words *flags) {
     if (lasting && !options->dir)
         fail_usage("%s needs a directory for the checkpoints; add --dir DIR", lasting);
     for (size_t i = 0; !job->may_relaunch && i < sizeof tuning / sizeof *tuning; i++)
-        if (is_among(flags, tuning[i]) && !(text_equal(tuning[i], "retries") && !options->retries))
+        if (words_contain(flags, tuning[i]) &&
+            !(text_equal(tuning[i], "retries") && !options->retries))
             fail_usage("--%s needs a directory for the checkpoints; add --dir DIR", tuning[i]);
-    static const char *const watching[] = {"freeze-limit",    "sensor-every",   "sensor-root",
-                                           "ecc-limits",      "ecc-window",     "heat-limits",
-                                           "pressure-limits", "health-command", "alarm-signal",
-                                           "slow-limit",      "slow-time",      "group-interface"};
-    for (size_t i = 0;
-         !job->may_relaunch && !options->spares && i < sizeof watching / sizeof *watching; i++)
-        if (is_among(flags, watching[i]))
-            fail_usage("--%s needs a way out of trouble; add --spares 1 or --dir DIR", watching[i]);
+    for (const struct option_spec *spec = option_specs; spec < option_specs + option_spec_count;
+         spec++)
+        if (!job->may_relaunch && !options->spares && is_about_health(spec) &&
+            words_contain(flags, spec->flag))
+            fail_usage("--%s needs a way out of trouble; add --spares 1 or --dir DIR", spec->flag);
     for (size_t i = 0; !options->stage.is_wanted && i < flags->count; i++)
         if (text_starts_with(flags->items[i], "stage-"))
             fail_usage("--%s has no effect without staging; add --stage", flags->items[i]);
-    if (is_among(flags, "refill-spares") && !options->spares)
+    if (words_contain(flags, "refill-spares") && !options->spares)
         fail_usage("--refill-spares needs the number to refill to; add --spares 1");
-    if (is_among(flags, "flush-every") && !options->local_dir)
+    if (words_contain(flags, "flush-every") && !options->local_dir)
         fail_usage("--flush-every needs a node-local directory to flush; add --local-dir DIR");
+}
+
+// The program may follow a wrapper such as `env` or `numactl`.
+static bool has_team(char *const *command) {
+    bool has = false;
+    for (; *command && !has; command++) {
+        char *path = path_find_launched(*command);
+        struct words imports = path ? imports_read(path) : (struct words){0};
+        has = words_contain(&imports, "resil_loop_gather");
+        words_free(&imports);
+        free(path);
+    }
+    return has;
 }
 
 // A team of threads cannot be unwound from an MPI call. Where local recovery is refused, only files
 // bring it back.
 static bool needs_files_for_team(const struct job *job) {
     return job->options.spares > 0 && job->options.retries > 0 && access(".", W_OK) == 0 &&
-           imports_include(job->program, "resil_loop_gather");
+           has_team(job->program);
 }
 
 void levels_set_spares(struct job *job, int spares) {

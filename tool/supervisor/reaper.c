@@ -14,7 +14,6 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum { POLL_MILLISECONDS = 50 };
@@ -61,23 +60,17 @@ static _Noreturn void reap(int lifeline, const char *record, double grace) {
     _exit(EXIT_SUCCESS);
 }
 
-// It forks twice, so that a kill of `resil run` with all its children spares it.
+// It is no child of `resil run`, so a kill of that with all its children spares it.
 int reaper_start(const char *record, enum launcher_kind launcher) {
     int ends[2] = {-1, -1}, adopts_orphans = 0;
     socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
     int own = process_private_descriptor(ends[0]), other = process_private_descriptor(ends[1]);
     prctl(PR_GET_CHILD_SUBREAPER, &adopts_orphans);
     prctl(PR_SET_CHILD_SUBREAPER, 0);
-    pid_t child = fork();
-    if (child < 0)
+    if (process_fork_daemon(other))
+        reap(other, record, launcher == LAUNCHER_SLURM ? srun_grace_seconds : grace_seconds);
+    if (errno)
         fail("cannot start a process: %s; raise `ulimit -u`", strerror(errno));
-    if (child == 0) {
-        process_detach(other);
-        if (fork() == 0)
-            reap(other, record, launcher == LAUNCHER_SLURM ? srun_grace_seconds : grace_seconds);
-        _exit(EXIT_SUCCESS);
-    }
-    waitpid(child, NULL, 0);
     prctl(PR_SET_CHILD_SUBREAPER, adopts_orphans);
     close(other);
     return own;

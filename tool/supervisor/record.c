@@ -105,11 +105,8 @@ struct words record_list(const char *record, const char *name) {
     if (!files)
         return paths;
     for (const struct dirent *entry; (entry = readdir(files));)
-        if (text_starts_with(entry->d_name, name)) {
-            char *path = text_format("%s/%s", record, entry->d_name);
-            words_add(&paths, path);
-            free(path);
-        }
+        if (text_starts_with(entry->d_name, name))
+            words_adopt(&paths, text_format("%s/%s", record, entry->d_name));
     closedir(files);
     return paths;
 }

@@ -98,11 +98,8 @@ static int by_text(const void *left, const void *right) {
 
 static struct words sorted_lines(const char *text) {
     struct words lines = {0};
-    for (; *text; text = text_next_line(text)) {
-        char *line = text_format("%.*s", (int)strcspn(text, "\n"), text);
-        words_add(&lines, line);
-        free(line);
-    }
+    for (; *text; text = text_next_line(text))
+        words_adopt(&lines, text_format("%.*s", (int)strcspn(text, "\n"), text));
     if (lines.count)
         qsort((void *)lines.items, lines.count, sizeof *lines.items, by_text);
     return lines;

@@ -40,14 +40,10 @@ static bool own_compiler_is_missing(const struct words *mpi_wrapper) {
     struct words question = {0};
     words_extend(&question, mpi_wrapper);
     words_add(&question, "--showme:command");
-    char *answer_file = cleanup_scratch_path("compiler");
-    int status =
-        process_run(&question, (struct redirection){.output = answer_file, .errors = "/dev/null"});
-    char *answer = text_must_read(answer_file, NULL);
+    int status;
+    char *answer = process_capture(&question, false, &status);
     bool missing = status == 0 && !command_exists(answer);
     free(answer);
-    free(answer_file);
-    words_free(&question);
     return missing;
 }
 

@@ -80,8 +80,7 @@ static void add_unshielded(struct words *directives, const char *line) {
     char *directive = text_format("#pragma %.*s", (int)strcspn(line, "\n"), line);
     for (char *found; (found = strstr(directive, shield));)
         memmove(found, found + strlen(shield), strlen(found + strlen(shield)) + 1);
-    words_add(directives, directive);
-    free(directive);
+    words_adopt(directives, directive);
 }
 
 // Adds each directive of `source`, with its macros expanded by the user's own preprocessor.

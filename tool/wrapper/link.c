@@ -26,9 +26,7 @@ static void add_arguments(struct words *command, const struct words *arguments) 
     FILE *file = text_create(path);
     words_print(arguments, file);
     text_close(file, path);
-    char *reference = text_format("@%s", path);
-    words_add(command, reference);
-    free(reference);
+    words_adopt(command, text_format("@%s", path));
     free(path);
 }
 
@@ -39,8 +37,7 @@ static int add_compiled(const struct invocation *invocation, const struct argume
         fail("the output %s is the source file itself; give -o another name", program);
     char *object = unit_scratch_path(invocation, source, ".o");
     int status = unit_compile(invocation, source, PRODUCT_OBJECT_TO_LINK, object);
-    words_add(arguments, object);
-    free(object);
+    words_adopt(arguments, object);
     return status;
 }
 

@@ -7,12 +7,6 @@
 
 #include <stdlib.h>
 
-static void add_installed(struct words *answer, const char *relative) {
-    char *path = path_in_installation(relative);
-    words_add(answer, path);
-    free(path);
-}
-
 // Resil's share of the answer comes first, as its library must.
 static void print_own_share(const char *part) {
     struct words answer = {0};
@@ -21,9 +15,9 @@ static void print_own_share(const char *part) {
     else if (text_equal(part, ":link"))
         backend_add_runtime_flags(&answer);
     else if (text_equal(part, ":incdirs"))
-        add_installed(&answer, "include");
+        words_adopt(&answer, path_in_installation("include"));
     else if (text_equal(part, ":libdirs"))
-        add_installed(&answer, "lib");
+        words_adopt(&answer, path_in_installation("lib"));
     else if (text_equal(part, ":libs"))
         words_add(&answer, "resil");
     words_print(&answer, stdout);
