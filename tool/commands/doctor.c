@@ -3,7 +3,6 @@
 #include "commands/flags.h"
 #include "common/cleanup.h"
 #include "common/display.h"
-#include "common/fail.h"
 #include "common/paths.h"
 #include "common/text.h"
 #include "supervisor/launcher.h"

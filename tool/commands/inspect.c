@@ -3,7 +3,6 @@
 #include "commands/flags.h"
 #include "common/display.h"
 #include "common/fail.h"
-#include "common/text.h"
 #include "options/options.h"
 #include "values/compare.h"
 #include "values/show.h"

@@ -231,8 +231,8 @@ static void set_up(void) {
     process_allow_descriptors(SIZE_MAX);
     int listener = network_listen();
     char *text = listener < 0 ? NULL : make_ticket(listener);
-    int post = text ? local_claim_post() : -1;
-    if (post < 0)
+    int local_listener = text ? local_claim_socket() : -1;
+    if (local_listener < 0)
         fail("staging: cannot listen (%s), so all files are read directly", strerror(errno));
     options.stage.cache = path_absolute(options.stage.cache);
     const char *reason = cache_create(options.stage.cache, options.stage.limit);
@@ -247,7 +247,7 @@ static void set_up(void) {
     bytes_free(&zones);
     static const struct link_handlers handlers = {on_first_message, NULL, NULL};
     link_listen(listener, &handlers);
-    local_serve(post);
+    local_serve(local_listener);
     invalidation_start(spread_mark, finish_marks);
     lease_end = clock_now() + options.stage.lease;
     spread_state();

@@ -24,18 +24,18 @@ struct caller {
 
 static LIST_HEAD(, caller) callers;
 
-int local_claim_post(void) {
+int local_claim_socket(void) {
     struct sockaddr_un name = ticket_server_name();
-    int post = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (post < 0 ||
-        (bind(post, (const struct sockaddr *)&name, sizeof name) == 0 && !listen(post, SOMAXCONN)))
-        return post;
-    close(post);
+    int listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (listener < 0 || (bind(listener, (const struct sockaddr *)&name, sizeof name) == 0 &&
+                         !listen(listener, SOMAXCONN)))
+        return listener;
+    close(listener);
     return -1;
 }
 
-static int accept_own(int post) {
-    int connection = accept4(post, NULL, NULL, SOCK_CLOEXEC);
+static int accept_own(int listener) {
+    int connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
     struct ucred peer;
     if (connection < 0 ||
         (!getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) &&
@@ -45,9 +45,9 @@ static int accept_own(int post) {
     return -1;
 }
 
-void local_refuse(int post, const char *reason) {
-    while (poll(&(struct pollfd){post, POLLIN, 0}, 1, REFUSAL_MILLISECONDS) > 0) {
-        int connection = accept_own(post);
+void local_refuse(int listener, const char *reason) {
+    while (poll(&(struct pollfd){listener, POLLIN, 0}, 1, REFUSAL_MILLISECONDS) > 0) {
+        int connection = accept_own(listener);
         if (connection < 0)
             continue;
         if (reason && recv(connection, &(struct request){0}, sizeof(struct request), 0) > 0)
@@ -98,8 +98,8 @@ static void on_request(struct watched *watched) {
         tree_want(NULL, request.kind, request.path);
 }
 
-static void on_call(struct watched *post) {
-    int connection = accept_own(post->descriptor);
+static void on_call(struct watched *listener) {
+    int connection = accept_own(listener->descriptor);
     if (connection < 0)
         return;
     struct caller *caller = allocated(malloc(sizeof *caller));
@@ -108,9 +108,9 @@ static void on_call(struct watched *post) {
     loop_add(&caller->watched);
 }
 
-void local_serve(int post) {
+void local_serve(int listener) {
     static struct watched watched;
-    watched = (struct watched){post, on_call};
+    watched = (struct watched){listener, on_call};
     loop_add(&watched);
 }
 

@@ -5,11 +5,11 @@
 #include "stager/server.h"
 
 // Returns the socket on which they call, or a negative number if another server has it.
-int local_claim_post(void);
-void local_serve(int post);
+int local_claim_socket(void);
+void local_serve(int listener);
 // For a server that could not start: turns callers away for a few seconds. Only the first is given
 // the reason, which may be NULL.
-void local_refuse(int post, const char *reason);
+void local_refuse(int listener, const char *reason);
 
 bool local_is_valid(const struct request *request, size_t size);
 

@@ -1,6 +1,5 @@
 // The server of any host but the launcher's.
 #include "common/process.h"
-#include "common/text.h"
 #include "stager/cache.h"
 #include "stager/cache_cleaner.h"
 #include "stager/local.h"
@@ -160,17 +159,18 @@ static bool join(int listener) {
     return link_serve_until(coordinator, &has_state);
 }
 
-void member_run(int post) {
+void member_run(int local_listener) {
     static const struct link_handlers handlers = {on_first_message, NULL, NULL};
     process_allow_descriptors(SIZE_MAX);
     int listener = network_listen();
     if (listener < 0 || !join(listener)) {
-        local_refuse(post, obstacle ? NULL : "a host cannot reach the server on the launcher's");
+        local_refuse(local_listener,
+                     obstacle ? NULL : "a host cannot reach the server on the launcher's");
         exit(EXIT_FAILURE);
     }
     link_watch(coordinator);
     link_listen(listener, &handlers);
-    local_serve(post);
+    local_serve(local_listener);
     for (;;) {
         // At the end of the job, the order to end is waiting when the parent goes.
         if (!parent && !loop_turn(0))

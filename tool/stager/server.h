@@ -35,7 +35,7 @@ struct state {
 void server_warn(const char *text);
 
 int coordinator_run(void);
-// `post` is the socket for the host's processes.
-_Noreturn void member_run(int post);
+// `local_listener` is the socket for the host's processes.
+_Noreturn void member_run(int local_listener);
 
 #endif

@@ -23,18 +23,18 @@ enum { TLS_ROOM = __GLIBC_PREREQ(2, 36) ? 8 << 10 : 64 << 10 };
 enum { EXIT_CANNOT_RUN = 127, LISTEN_SECONDS = 10 };
 
 static void start_server_unless_running(void) {
-    int post = local_claim_post();
-    if (post < 0)
+    int listener = local_claim_socket();
+    if (listener < 0)
         return;
-    post = process_private_descriptor(post);
-    if (process_fork_daemon(post)) {
+    listener = process_private_descriptor(listener);
+    if (process_fork_daemon(listener)) {
         for (int stream = 0; stream <= STDERR_FILENO; stream++)
             open("/dev/null", O_RDWR);
         if (chdir("/") == 0)
-            member_run(post);
+            member_run(listener);
         _exit(EXIT_SUCCESS);
     }
-    close(post);
+    close(listener);
 }
 
 static void add_to_list(const char *variable, const char *item, bool goes_first) {

@@ -76,10 +76,10 @@ static int claim_host(const struct heartbeat_greeting *greeting) {
     struct sockaddr_un name = {.sun_family = AF_UNIX};
     snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "resil-%.*s-%.64s",
              HEARTBEAT_TOKEN_SIZE / 2, greeting->token, greeting->host);
-    int post = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (post < 0 || bind(post, (const struct sockaddr *)&name, sizeof name) == 0)
-        return post;
-    close(post);
+    int claim = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (claim < 0 || bind(claim, (const struct sockaddr *)&name, sizeof name) == 0)
+        return claim;
+    close(claim);
     return -1;
 }
 
@@ -88,8 +88,8 @@ static void start_unless_running(const struct words *fields) {
     memcpy(greeting.token, fields->items[FIELD_TOKEN], HEARTBEAT_TOKEN_SIZE);
     gethostname(greeting.host, sizeof greeting.host - 1);
     char *mark = text_format(MARK_VARIABLE "=%s@%s", fields->items[FIELD_TOKEN], greeting.host);
-    int post = claim_host(&greeting);
-    if (post >= 0 && process_fork_daemon(post)) {
+    int claim = claim_host(&greeting);
+    if (claim >= 0 && process_fork_daemon(claim)) {
         serve(fields, &greeting, mark);
         _exit(EXIT_SUCCESS);
     }

@@ -16,7 +16,7 @@
 
 enum { SPARE_DESCRIPTORS = 64 };
 
-struct post {
+struct peer {
     int connection; // negative once there is nothing more to hear
     struct heartbeat_greeting greeting;
     size_t greeting_size;
@@ -32,8 +32,8 @@ struct host_monitor {
     int listener;
     bool is_clearing;
     bool has_lost_host;
-    struct post *posts;
-    size_t post_count;
+    struct peer *peers;
+    size_t peer_count;
 };
 
 static void publish(const struct host_monitor *monitor) {
@@ -64,41 +64,41 @@ struct host_monitor *host_monitor_create(struct allocation *allocation, double s
     return monitor;
 }
 
-static void accept_posts(struct host_monitor *monitor) {
+static void accept_peers(struct host_monitor *monitor) {
     for (;;) {
-        struct post post = {0};
-        post.connection = network_accept(monitor->listener, post.address);
-        if (post.connection < 0)
+        struct peer peer = {0};
+        peer.connection = network_accept(monitor->listener, peer.address);
+        if (peer.connection < 0)
             return;
-        monitor->posts =
-            allocated(realloc(monitor->posts, (monitor->post_count + 1) * sizeof post));
-        monitor->posts[monitor->post_count++] = post;
+        monitor->peers =
+            allocated(realloc(monitor->peers, (monitor->peer_count + 1) * sizeof peer));
+        monitor->peers[monitor->peer_count++] = peer;
     }
 }
 
-static bool has_greeted(const struct post *post) {
-    return post->greeting_size == sizeof post->greeting;
+static bool has_greeted(const struct peer *peer) {
+    return peer->greeting_size == sizeof peer->greeting;
 }
 
-static void tell(const struct post *post, enum heartbeat_message message) {
-    if (post->connection >= 0 && has_greeted(post))
-        send(post->connection, &(char){(char)message}, 1, MSG_NOSIGNAL);
+static void tell(const struct peer *peer, enum heartbeat_message message) {
+    if (peer->connection >= 0 && has_greeted(peer))
+        send(peer->connection, &(char){(char)message}, 1, MSG_NOSIGNAL);
 }
 
-static void hang_up(struct post *post) {
-    if (post->connection >= 0)
-        close(post->connection);
-    post->connection = -1;
+static void hang_up(struct peer *peer) {
+    if (peer->connection >= 0)
+        close(peer->connection);
+    peer->connection = -1;
 }
 
-static void lose(struct host_monitor *monitor, struct post *post, const char *sign) {
-    hang_up(post);
+static void lose(struct host_monitor *monitor, struct peer *peer, const char *sign) {
+    hang_up(peer);
     char own_name[HEARTBEAT_NAME_SIZE] = "";
     gethostname(own_name, sizeof own_name - 1);
-    const char *name = post->greeting.host;
-    if (!has_greeted(post) || text_equal(name, own_name))
+    const char *name = peer->greeting.host;
+    if (!has_greeted(peer) || text_equal(name, own_name))
         return;
-    struct host *host = allocation_find(monitor->allocation, name, post->address);
+    struct host *host = allocation_find(monitor->allocation, name, peer->address);
     if (host)
         host->is_lost = true;
     monitor->has_lost_host = true;
@@ -107,74 +107,74 @@ static void lose(struct host_monitor *monitor, struct post *post, const char *si
         say("%s cannot be left out; list the hosts by the names that `hostname` gives", name);
 }
 
-static ssize_t hear_greeting(const struct host_monitor *monitor, struct post *post) {
-    ssize_t size = read(post->connection, (char *)&post->greeting + post->greeting_size,
-                        sizeof post->greeting - post->greeting_size);
-    post->greeting_size += size > 0 ? (size_t)size : 0;
-    if (!has_greeted(post))
+static ssize_t hear_greeting(const struct host_monitor *monitor, struct peer *peer) {
+    ssize_t size = read(peer->connection, (char *)&peer->greeting + peer->greeting_size,
+                        sizeof peer->greeting - peer->greeting_size);
+    peer->greeting_size += size > 0 ? (size_t)size : 0;
+    if (!has_greeted(peer))
         return size;
-    post->greeting.host[HEARTBEAT_NAME_SIZE - 1] = '\0';
-    if (memcmp(post->greeting.token, monitor->token, HEARTBEAT_TOKEN_SIZE) != 0)
-        hang_up(post);
-    tell(post, HEARTBEAT_WELCOME);
+    peer->greeting.host[HEARTBEAT_NAME_SIZE - 1] = '\0';
+    if (memcmp(peer->greeting.token, monitor->token, HEARTBEAT_TOKEN_SIZE) != 0)
+        hang_up(peer);
+    tell(peer, HEARTBEAT_WELCOME);
     if (monitor->is_clearing)
-        tell(post, HEARTBEAT_CLEAR);
+        tell(peer, HEARTBEAT_CLEAR);
     return size;
 }
 
-static ssize_t hear_messages(struct post *post) {
+static ssize_t hear_messages(struct peer *peer) {
     char messages[4096];
-    ssize_t size = read(post->connection, messages, sizeof messages);
+    ssize_t size = read(peer->connection, messages, sizeof messages);
     if (size > 0 && memchr(messages, HEARTBEAT_CLEARED, (size_t)size))
-        hang_up(post);
+        hang_up(peer);
     return size;
 }
 
-static void hear(struct host_monitor *monitor, struct post *post, double elapsed) {
-    ssize_t size = has_greeted(post) ? hear_messages(post) : hear_greeting(monitor, post);
+static void hear(struct host_monitor *monitor, struct peer *peer, double elapsed) {
+    ssize_t size = has_greeted(peer) ? hear_messages(peer) : hear_greeting(monitor, peer);
     bool has_closed = size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR);
-    post->silence = size > 0 ? 0 : post->silence + elapsed;
+    peer->silence = size > 0 ? 0 : peer->silence + elapsed;
     // Slurm kills the sentinels of healthy hosts too, whenever a step ends.
     if (has_closed && text_from_environment("SLURM_JOB_ID"))
-        hang_up(post);
+        hang_up(peer);
     else if (has_closed)
-        lose(monitor, post, "its processes are gone");
-    else if (post->silence > monitor->silence_limit)
-        lose(monitor, post, "it has been silent for longer than --silence-limit");
+        lose(monitor, peer, "its processes are gone");
+    else if (peer->silence > monitor->silence_limit)
+        lose(monitor, peer, "it has been silent for longer than --silence-limit");
 }
 
 bool host_monitor_poll(struct host_monitor *monitor) {
     // A long pause of this process, as when the whole job is suspended, is no silence of theirs.
     double now = clock_now(), elapsed = now - monitor->last_poll, most = monitor->silence_limit / 4;
     monitor->last_poll = now;
-    accept_posts(monitor);
-    for (size_t i = 0; i < monitor->post_count; i++)
-        if (monitor->posts[i].connection >= 0)
-            hear(monitor, &monitor->posts[i], elapsed < most ? elapsed : most);
+    accept_peers(monitor);
+    for (size_t i = 0; i < monitor->peer_count; i++)
+        if (monitor->peers[i].connection >= 0)
+            hear(monitor, &monitor->peers[i], elapsed < most ? elapsed : most);
     return monitor->has_lost_host;
 }
 
 void host_monitor_clear_hosts(struct host_monitor *monitor) {
-    for (size_t i = 0; !monitor->is_clearing && i < monitor->post_count; i++)
-        tell(&monitor->posts[i], HEARTBEAT_CLEAR);
+    for (size_t i = 0; !monitor->is_clearing && i < monitor->peer_count; i++)
+        tell(&monitor->peers[i], HEARTBEAT_CLEAR);
     monitor->is_clearing = true;
 }
 
 bool host_monitor_is_clear(const struct host_monitor *monitor) {
-    for (size_t i = 0; i < monitor->post_count; i++)
-        if (monitor->posts[i].connection >= 0)
+    for (size_t i = 0; i < monitor->peer_count; i++)
+        if (monitor->peers[i].connection >= 0)
             return false;
     return true;
 }
 
 void host_monitor_free(struct host_monitor *monitor, bool has_finished) {
-    for (size_t i = 0; i < monitor->post_count; i++) {
+    for (size_t i = 0; i < monitor->peer_count; i++) {
         if (has_finished)
-            tell(&monitor->posts[i], HEARTBEAT_LEAVE);
-        hang_up(&monitor->posts[i]);
+            tell(&monitor->peers[i], HEARTBEAT_LEAVE);
+        hang_up(&monitor->peers[i]);
     }
     close(monitor->listener);
     unsetenv(HEARTBEAT_VARIABLE);
-    free(monitor->posts);
+    free(monitor->peers);
     free(monitor);
 }

@@ -2,7 +2,6 @@
 
 #include "common/cleanup.h"
 #include "common/clock.h"
-#include "common/fail.h"
 #include "common/paths.h"
 #include "common/text.h"
 #include "options/markers.h"

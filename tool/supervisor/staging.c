@@ -3,7 +3,6 @@
 #include "common/fail.h"
 #include "common/paths.h"
 #include "common/process.h"
-#include "common/text.h"
 #include "stager/stager.h"
 
 #include <poll.h>

@@ -1,7 +1,6 @@
 #include "verify/divergence.h"
 
 #include "base/buffer.h"
-#include "common/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

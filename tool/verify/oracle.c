@@ -37,8 +37,8 @@ static char *describe(int rank, const struct buffer *holdings) {
     return text.data;
 }
 
-static char *oracle_rank(const struct oracle *oracle, const struct trial *const trials[2], int rank,
-                         long long iteration) {
+static char *compare_rank(const struct oracle *oracle, const struct trial *const trials[2],
+                          int rank, long long iteration) {
     struct view views[2], starts[2];
     bool has_view[2], has_starts = true;
     for (int side = 0; side < 2; side++) {
@@ -69,7 +69,7 @@ char *oracle_state(const struct oracle *oracle, const struct trial *reference,
     char *difference = NULL;
     for (int rank = 0; !difference && rank < oracle->ranks; rank++)
         difference =
-            oracle_rank(oracle, (const struct trial *[]){trial, reference}, rank, iteration);
+            compare_rank(oracle, (const struct trial *[]){trial, reference}, rank, iteration);
     return difference;
 }
 

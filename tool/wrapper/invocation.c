@@ -2,7 +2,6 @@
 
 #include "common/cleanup.h"
 #include "common/fail.h"
-#include "common/text.h"
 
 #include <stdlib.h>
 
