@@ -1,342 +1,83 @@
-// The commit and recovery protocol of runtime/checkpoint/ and runtime/recovery/, from the end of MPI_Init to MPI_Finalize.
-// The labels are its steps, and a process may die before, within or after each.
-//
-// MPI is reduced to what ULFM promises. Once a member is dead or the communicator revoked, a
-// collective or a message may succeed for some and fail for others; shrink and agree have one
-// outcome for all. Left out are the set-up log and skipped checkpoints, which change no cache, and
-// parity groups.
+// The protocol of checkpoints, recoveries and moves, from the end of MPI_Init to MPI_Finalize. The
+// labels are its steps, as runtime/options/points.def names them, and a process may die before,
+// within or after each. Left out are the set-up log, files, and skipped checkpoints, which change
+// no cache.
 //
 // Spin checks that
 //   - all ranks resume from one epoch, which is whole and no older than any that was committed;
-//   - no process waits for ever, and every round of repair but the last is due to a death;
-//   - the job ends early only for lack of spares, or when a rank and its partner are both lost
-//     before a repair is complete.
+//   - the program gets each message once, whoever has gone back;
+//   - no process waits for ever, and every round of repair has a cause;
+//   - the job ends early only for lack of spares, or when a rank and its partner, or more ranks
+//     than parity can rebuild, are lost before a repair is complete.
 //
 // Each BREAK_ macro removes a precaution, and Spin must then find an error.
 
-#ifndef RANKS
-#define RANKS 3
-#endif
-#ifndef SPARES
-#define SPARES 2
-#endif
-#ifndef DEATHS
-#define DEATHS 2
-#endif
-#ifndef EPOCHS
-#define EPOCHS 3
-#endif
-// The sets of epochs whose transfer is overlapped or lean. The others wait.
-#ifndef OVERLAPPED
-#define OVERLAPPED 0
-#endif
-#ifndef LEAN
-#define LEAN 0
-#endif
-#ifdef BREAK_SECOND_COPY
-#define COPIES 1
+#include "state.pml"
+#include "ulfm.pml"
+
+// What the hand-over believes that a process has of the chosen epoch. A successor that takes a lost
+// rank drops its copy, so that must not count.
+#ifdef BREAK_SUCCESSOR_INVENTORY
+#define IS_LISTED(process) true
 #else
-#define COPIES 2
+#define IS_LISTED(process) (rank_in_plan[process] != NONE)
+#endif
+#define LISTED_OWN(process) (IS_LISTED(process) -> OWN(process, candidate) : 0)
+#define LISTED_HELD(process) (IS_LISTED(process) -> HELD(process, candidate) : 0)
+
+#ifdef PARITY
+#include "parity.pml"
+#else
+#include "partners.pml"
 #endif
 
-#define PROCESSES (RANKS + SPARES)
-#define NONE 255
+#ifdef MOVES
+#include "move.pml"
+#else
+#define IS_MOVING false
+#define IS_SUCCESSOR(process) false
+#define IS_FREE_SPARE(process) (processes[process].rank == NONE)
+#endif
 
-// A set of processes or of ranks is a byte.
-#define ONLY(member) (1 << (member))
-#define FIRST(count) (ONLY(count) - 1)
-#define HAS(set, member) (((set) & ONLY(member)) != 0)
-#define WITHIN(part, set) (((part) & ~(set)) == 0)
-#define ADD(set, member) set = set | ONLY(member)
-#define REMOVE(set, member) set = set & ~ONLY(member)
+#ifdef LOCAL
+#include "local.pml"
+#endif
 
-// An image says whose it is and from when. A copy that is not whole is 0.
-#define IMAGE(owner, number) ((owner) * 16 + (number))
-#define OWN(process, number) processes[process].own[(number) % COPIES]
-#define HELD(process, number) processes[process].held[(number) % COPIES]
+#include "plan.pml"
 
-#define PARTNER(of) (((of) + stride) % RANKS)
-#define GUARDED(of) (((of) + RANKS - stride) % RANKS)
-#define SETTLED_PARTNER(of) (((of) + settled_stride) % RANKS)
-#define ME processes[self]
-#define NEIGHBOURS (ONLY(holder[GUARDED(ME.rank)]) | ONLY(holder[PARTNER(ME.rank)]))
+// A checkpoint for a move waits for its transfer.
+#ifdef MOVES
+#define OVERLAPS (HAS(OVERLAPPED, ME.epoch + 1) && purpose == 0)
+#else
+#define OVERLAPS HAS(OVERLAPPED, ME.epoch + 1)
+#endif
 
-typedef Process {
-    byte rank = NONE;
-    byte epoch;
-    byte own[COPIES];
-    byte held[COPIES];
-    byte temporary;
-    byte own_inbox;
-    byte held_inbox;
-    bool is_unsettled; // its epoch may not have arrived everywhere
-    bool at_finish;
-    bool finished
-}
-Process processes[PROCESSES];
+#define RECEIVE_HELD(place, number, on_failure) \
+    RECEIVE(PEERS, HAS_ARRIVED, place = ARRIVAL(number); ME.held_inbox = 0, on_failure)
 
-// MPI's state.
-byte alive = FIRST(PROCESSES);
-byte everyone = FIRST(PROCESSES);
-byte working = FIRST(RANKS);
-byte arrived, released;
-byte shrinking;
-byte agreeing;
-bool revoked, dissent, agreed, aborted;
-
-// The plan. Every process derives it from the same inventories, so it stands here once.
-mtype = { RECOVER, FINISHED, NO_SPARE, COPIES_LOST };
-mtype verdict = RECOVER;
-byte chosen_epoch;
-byte holder[RANKS];
-byte source[RANKS] = NONE; // who sends a rank the image that it lacks
-byte unguarded;            // the ranks whose image their partner lacks
-byte stride = 1;           // from a rank to its partner; a repair may change it
-
-// Known only to the checks.
-byte deaths_left, deaths;
-byte newest_committed;
-byte settled_stride = 1, lost_since_settled; // as of the last complete repair
-
-hidden byte p, r, copy, candidate, ready, whole, found, next_spare;
-
-inline forget_all_but(kept) {
-    for (copy : 0 .. COPIES - 1) {
-        ME.own[copy] = (ME.own[copy] % 16 == kept -> ME.own[copy] : 0);
-        ME.held[copy] = (ME.held[copy] % 16 == kept -> ME.held[copy] : 0)
-    }
-}
-
-// The dead keep no state, so that runs which differ only in it count as one.
-inline die() {
-    deaths_left--;
-    deaths++;
-    REMOVE(alive, self);
-    REMOVE(released, self);
-    REMOVE(shrinking, self);
-    for (r : 0 .. RANKS - 1) {
-        lost_since_settled = lost_since_settled | (holder[r] == self -> ONLY(r) : 0)
-    }
-    forget_all_but(0);
-    ME.rank = NONE;
-    ME.epoch = 0;
-    ME.temporary = 0;
-    ME.own_inbox = 0;
-    ME.held_inbox = 0;
-    ME.is_unsettled = false;
-    ME.at_finish = false;
-    ME.finished = false
-}
-
-#define OR_DIE :: d_step { deaths_left > 0 -> die() }; goto gone
-#define IS_BROKEN(group) (revoked || !WITHIN(group, alive))
-
-inline arrive(group) {
-    ADD(arrived, self);
-    if
-    :: arrived == group -> released = group & alive; arrived = 0
-    :: else
-    fi
-}
-
-// These are macros because an inline cannot take a label or a field.
-#define COLLECTIVE(group, on_failure) \
-    if \
-    :: d_step { arrive(group) } \
-    OR_DIE \
-    fi; \
-    if \
-    :: d_step { HAS(released, self) -> REMOVE(released, self) } \
-    :: d_step { IS_BROKEN(group) -> REMOVE(released, self); dissent = true }; goto on_failure \
-    OR_DIE \
-    fi
-
-#define POST(to, inbox, image) processes[to].inbox = (HAS(alive, to) -> image : 0)
-
-#define RECEIVE(peers, inbox, place, on_failure) \
-    if \
-    :: d_step { ME.inbox != 0 -> place = ME.inbox; ME.inbox = 0 } \
-    :: d_step { IS_BROKEN(peers) -> dissent = true }; goto on_failure \
-    OR_DIE \
-    fi
-
-// A process can stand in an agreement while the others are in a shrink, and then all hang.
-inline agree() {
-    if
-    :: d_step { ADD(agreeing, self); revoked = revoked || dissent }
-    OR_DIE
-    fi;
-    if
-    :: !HAS(agreeing, self) && agreed
-    :: !HAS(agreeing, self) && !agreed -> goto revoke
-    OR_DIE
-    fi
-}
-
-inline note_commit(number) {
-    ME.epoch = number;
-    newest_committed = (ME.epoch > newest_committed -> ME.epoch : newest_committed)
-}
-
+#if OVERLAPPED
 #define SETTLE \
     if \
     :: ME.is_unsettled -> \
-       RECEIVE(NEIGHBOURS, held_inbox, HELD(self, ME.epoch), revoke); \
+       RECEIVE_HELD(HELD(self, ME.epoch), ME.epoch, revoke); \
        COLLECTIVE(working, revoke); \
        d_step { ME.is_unsettled = false; note_commit(ME.epoch) } \
     :: else \
     fi
-
-// Sets `found` to a process that has rank r's image of the candidate epoch, its own if possible.
-inline find_image() {
-    found = NONE;
-    for (p : 0 .. PROCESSES - 1) {
-        found = (HELD(p, candidate) == IMAGE(r, candidate) -> p : found)
-    }
-    for (p : 0 .. PROCESSES - 1) {
-        found = (OWN(p, candidate) == IMAGE(r, candidate) -> p : found)
-    }
-}
-
-// Sets `whole` to whether some process has each rank's image. Epoch 0, the start, needs none.
-inline check_whole() {
-    whole = true;
-    for (r : 0 .. RANKS - 1) {
-        find_image();
-        whole = whole && (candidate == 0 || found != NONE)
-    }
-}
-
-// A rank is ready for an epoch once it holds the image of the rank that it guards. If one is not, nobody has committed
-// that epoch, and the one before is still in two places. If all are, the dead may have done so.
-inline choose_epoch() {
-    candidate = NONE; // never whole, should no rank be alive
-    for (p : 0 .. PROCESSES - 1) {
-        ready = processes[p].epoch;
-        ready = (HELD(p, ready + 1) % 16 == ready + 1 -> ready + 1 : ready);
-#ifndef BREAK_ARRIVAL
-        ready = (processes[p].is_unsettled && HELD(p, ready) == 0 -> ready - 1 : ready);
+#else
+#define SETTLE skip
 #endif
-        candidate = (processes[p].rank != NONE && ready < candidate -> ready : candidate)
-    }
-#ifdef BREAK_READINESS
-    // The newest epoch that is whole.
-    ready = candidate;
-    candidate++;
-    check_whole();
-    candidate = (whole -> candidate : ready);
-#endif
-    check_whole();
-#ifdef BREAK_RESTART
-    // Epoch 0 whenever no survivor has committed another.
-    found = whole;
-    for (p : 0 .. PROCESSES - 1) {
-        found = found || processes[p].epoch > 0
-    }
-    candidate = (found -> candidate : 0);
-    whole = whole || !found;
-#endif
-    chosen_epoch = candidate;
-    verdict = (whole -> RECOVER : COPIES_LOST)
-}
-
-inline assign_spares() {
-    next_spare = 0;
-    for (r : 0 .. RANKS - 1) {
-        holder[r] = NONE;
-        for (p : 0 .. PROCESSES - 1) {
-            holder[r] = (processes[p].rank == r -> p : holder[r])
-        }
-        do
-        :: holder[r] == NONE && next_spare < PROCESSES ->
-           if
-           :: HAS(alive, next_spare) && processes[next_spare].rank == NONE -> holder[r] = next_spare
-           :: else
-           fi;
-           next_spare++
-        :: else -> break
-        od;
-        verdict = (holder[r] == NONE -> NO_SPARE : verdict)
-    }
-}
-
-inline plan_hand_over() {
-    working = 0;
-    candidate = chosen_epoch;
-    for (r : 0 .. RANKS - 1) {
-        ADD(working, holder[r]);
-        find_image();
-        source[r] = (candidate > 0 && found != holder[r] -> found : NONE);
-        if
-        :: candidate > 0 && HELD(holder[PARTNER(r)], candidate) != IMAGE(r, candidate) ->
-           ADD(unguarded, r)
-        :: else
-        fi
-    }
-}
-
-inline check_verdict() {
-    found = false;
-    for (r : 0 .. RANKS - 1) {
-        found = found || WITHIN(ONLY(r) | ONLY(SETTLED_PARTNER(r)), lost_since_settled)
-    }
-    assert(verdict != COPIES_LOST || found);
-    assert(verdict != NO_SPARE || deaths > SPARES);
-    assert(verdict != RECOVER || chosen_epoch >= newest_committed);
-    // The other epoch is about to be dropped, so this one must bear a further death as well.
-    for (r : 0 .. RANKS - 1) {
-        p = SETTLED_PARTNER(r);
-        assert(verdict != RECOVER || chosen_epoch == 0 || HAS(lost_since_settled, p) ||
-               HELD(holder[p], chosen_epoch) == IMAGE(r, chosen_epoch))
-    }
-}
-
-// No cache changes between the shrink and the plan, so the inventories are read at the shrink.
-inline make_plan() {
-    verdict = RECOVER;
-    unguarded = 0;
-    for (p : 0 .. PROCESSES - 1) {
-        verdict = (processes[p].finished -> FINISHED : verdict)
-    }
-    if
-    :: verdict != FINISHED -> choose_epoch(); assign_spares(); check_verdict()
-    :: else
-    fi;
-    if
-    :: verdict == RECOVER -> plan_hand_over()
-    :: else
-    fi
-}
-
-inline adopt_plan() {
-    for (r : 0 .. RANKS - 1) {
-        ME.rank = (holder[r] == self -> r : ME.rank)
-    }
-    forget_all_but(chosen_epoch);
-    ME.is_unsettled = false;
-    note_commit(chosen_epoch)
-}
-
-inline replace_held() {
-    HELD(self, ME.epoch) = (ME.temporary != 0 -> ME.temporary : HELD(self, ME.epoch));
-    ME.temporary = 0
-}
-
-inline note_settled() {
-    lost_since_settled = 0;
-    for (r : 0 .. RANKS - 1) {
-        lost_since_settled = lost_since_settled | (HAS(alive, holder[r]) -> 0 : ONLY(r))
-    }
-    settled_stride = stride
-}
 
 proctype process(byte self) {
     if
-    :: ME.rank == NONE -> goto sleep
+    :: ME.rank == NONE -> goto wait
     :: else
     fi;
 
 iterate:
+#ifdef LOCAL
+    compute();
+#endif
     if
     :: ME.epoch == EPOCHS -> goto finish
     :: else
@@ -344,12 +85,20 @@ iterate:
 meet:
     COLLECTIVE(working, revoke);
 vote:
+#ifdef MOVES
+    d_step { vote_on_move() };
+#endif
     COLLECTIVE(working, revoke);
+// The code settles the messages in transit here too. The model's program leaves none.
+settle:
     SETTLE;
 // In a lean transfer the program's own memory stands for this image until `overwrite`.
 save:
     if
     :: d_step {
+#ifdef LOCAL
+           assert(ME.received == ME.epoch + 1 && ME.message_inbox == 0);
+#endif
            OWN(self, ME.epoch + 1) = IMAGE(ME.rank, ME.epoch + 1);
            HELD(self, ME.epoch + 1) = 0
        }
@@ -357,14 +106,18 @@ save:
     fi;
 send:
     if
-    :: d_step { POST(holder[PARTNER(ME.rank)], held_inbox, OWN(self, ME.epoch + 1)) }
+    :: d_step { send_image(ME.epoch + 1) }
     OR_DIE
     fi;
+#if OVERLAPPED
     if
-    :: HAS(OVERLAPPED, ME.epoch + 1) -> goto commit
+    :: OVERLAPS -> goto commit
     :: else
     fi;
-    RECEIVE(NEIGHBOURS, held_inbox, HELD(self, ME.epoch + 1), revoke);
+#endif
+transfer:
+    RECEIVE_HELD(HELD(self, ME.epoch + 1), ME.epoch + 1, revoke);
+#if LEAN
 overwrite:
     if
     :: HAS(LEAN, ME.epoch + 1) ->
@@ -374,17 +127,58 @@ overwrite:
        OWN(self, ME.epoch) = 0
     :: else
     fi;
+#endif
 commit:
     COLLECTIVE(working, revoke);
-    if
-    :: d_step { HAS(OVERLAPPED, ME.epoch + 1) -> ME.epoch++; ME.is_unsettled = true }
-    :: d_step {
-           !HAS(OVERLAPPED, ME.epoch + 1) ->
+    d_step {
+        if
+        :: OVERLAPS -> ME.epoch++; ME.is_unsettled = true
+        :: else ->
            assert(HELD(self, ME.epoch + 1) == IMAGE(GUARDED(ME.rank), ME.epoch + 1));
            note_commit(ME.epoch + 1)
-       }
+        fi;
+#ifdef LOCAL
+        begin_interval()
+#endif
+    };
+#ifndef MOVES
+    goto iterate;
+#else
+    if
+    :: purpose == TO_CLONE
+    :: purpose == TO_SWITCH -> goto switch
+    :: else -> goto iterate
+    fi;
+    // The ranks choose the spare together.
+    COLLECTIVE(working, revoke);
+    if
+    :: d_step { IS_MOVER -> engage_spare() }
+    :: !IS_MOVER
+    OR_DIE
     fi;
     goto iterate;
+
+switch:
+    if
+    :: d_step { IS_MOVER -> send_clone() };
+       if
+       :: d_step { ready_inbox -> ready_inbox = false; any_moves = true; has_reason = true }
+       :: d_step { IS_BROKEN(ONLY(spare)) -> spare = (IS_BROKEN(working) -> spare : NONE) }
+       OR_DIE
+       fi
+    :: !IS_MOVER
+    OR_DIE
+    fi;
+    COLLECTIVE(working, revoke);
+    if
+    :: any_moves
+    :: else -> goto iterate
+    fi;
+#ifdef LOCAL
+    ME.log_mode = 0;
+#endif
+    goto revoke;
+#endif
 
 finish:
     ME.at_finish = true;
@@ -399,22 +193,43 @@ finish:
 #endif
     goto revoke;
 
-sleep:
+wait:
+#ifndef MOVES
     if
     :: IS_BROKEN(working)
     OR_DIE
     fi;
+#else
+clone:
+    RECEIVE_CLONE(drop_clone);
+    // It replays the rank's set-up, and heeds no repair meanwhile.
+    if
+    :: d_step { ME.role = SUCCESSOR; ready_inbox = true }
+    OR_DIE
+    fi;
+ready:
+    RECEIVE_CLONE(revoke);
+    if
+    :: d_step { ME.is_final = true; ready_inbox = true }; goto ready
+    :: IS_BROKEN(working) -> goto revoke
+    OR_DIE
+    fi;
+drop_clone:
+    atomic { skip; d_step { forget_all_but(0); skip } };
+#endif
 
-// What is under way may have arrived at any time until now.
 revoke:
+#if OVERLAPPED
+    // What is under way may have arrived at any time until now.
     if
     :: d_step {
-           ME.is_unsettled && HELD(self, ME.epoch) == 0 && ME.held_inbox != 0 ->
-           HELD(self, ME.epoch) = ME.held_inbox;
+           ME.is_unsettled && HELD(self, ME.epoch) == 0 && HAS_ARRIVED ->
+           HELD(self, ME.epoch) = ARRIVAL(ME.epoch);
            ME.held_inbox = 0
        }
     :: true
     fi;
+#endif
     if
     :: d_step { revoked = true; ME.temporary = 0; ADD(shrinking, self) }
     OR_DIE
@@ -436,7 +251,7 @@ agree_on_plan:
     if
     :: d_step { verdict == FINISHED -> assert(ME.rank == NONE || ME.at_finish) }; goto gone
     :: d_step { verdict == NO_SPARE || verdict == COPIES_LOST -> aborted = true }; goto gone
-    :: d_step { verdict == RECOVER -> ME.at_finish = false; adopt_plan() }
+    :: d_step { verdict == RECOVER -> adopt_plan() }
     fi;
 regroup:
     COLLECTIVE(everyone, agree_on_regroup);
@@ -446,34 +261,21 @@ agree_on_regroup:
 hand_over:
     if
     :: ME.rank == NONE -> goto agree_on_hand_over
-    :: d_step {
-           ME.rank != NONE ->
-           for (r : 0 .. RANKS - 1) {
-               if
-               :: source[r] == self -> POST(holder[r], own_inbox, HELD(self, ME.epoch))
-               :: else
-               fi
-           }
-           skip
-       }
+    :: d_step { ME.rank != NONE -> give_lost_images() }
     OR_DIE
     fi;
     if
-    :: source[ME.rank] != NONE ->
-       RECEIVE(ONLY(source[ME.rank]), own_inbox, OWN(self, ME.epoch), agree_on_hand_over)
+    :: HAS(lacking, ME.rank) ->
+       RECEIVE(GIVERS, IS_GIVEN, OWN(self, ME.epoch) = GIVEN; ME.own_inbox = 0, agree_on_hand_over)
     :: else
     fi;
     if
-    :: d_step {
-           HAS(unguarded, ME.rank) ->
-           POST(holder[PARTNER(ME.rank)], held_inbox, OWN(self, ME.epoch))
-       }
-    :: !HAS(unguarded, ME.rank)
+    :: d_step { RENEWS(ME.rank) -> assert(OWN(self, ME.epoch) != 0); send_image(ME.epoch) }
+    :: !RENEWS(ME.rank)
     OR_DIE
     fi;
     if
-    :: HAS(unguarded, GUARDED(ME.rank)) ->
-       RECEIVE(NEIGHBOURS, held_inbox, ME.temporary, agree_on_hand_over)
+    :: RENEWS(GUARDED(ME.rank)) -> RECEIVE_HELD(ME.temporary, ME.epoch, agree_on_hand_over)
     :: else
     fi;
 #ifdef BREAK_TEMPORARY_CACHE
@@ -482,20 +284,56 @@ hand_over:
 agree_on_hand_over:
     agree();
     if
-    :: d_step { ME.rank == NONE -> note_settled() }; goto sleep
+    :: d_step { IS_FREE_SPARE(self) -> note_settled() }; goto wait
+#ifdef MOVES
+    :: d_step { ME.role == SUCCESSOR -> note_settled() }; goto ready
+    :: d_step { ME.role == RETIRED -> note_settled() };
+leave:
+       d_step { end_process() }; goto gone
+#endif
     :: d_step { ME.rank != NONE -> note_settled(); replace_held() }
     fi;
 
-// Neither step communicates, so a death in them is a death on the way into the next.
+#ifdef LOCAL
+    // No agreement follows this vote, so some ranks may act on it while others repair again.
+    if
+    :: d_step { MAY_BE_LOCAL -> cast_vote() }; COLLECTIVE(working, revoke)
+    :: !MAY_BE_LOCAL
+    fi;
+    if
+    :: d_step { IS_LOCAL && !ME.is_replacement -> ME.log_mode = WAITING }
+    :: d_step { !IS_LOCAL || ME.is_replacement -> ME.log_mode = 0 }; goto unwind
+    fi;
+    // The survivors' part in `undo` and `resume`.
+    COLLECTIVE(working, revoke);
+redo:
+    if
+    :: d_step { redo_log() }; goto iterate
+    OR_DIE
+    fi;
+#endif
+
+// These steps change nothing that a repair reads, so a failure in them is one in `resume`.
+unwind:
+undo:
 replay:
 restore:
     atomic {
         assert(ME.epoch == chosen_epoch && ME.epoch >= newest_committed);
         assert(ME.epoch == 0 || OWN(self, ME.epoch) == IMAGE(ME.rank, ME.epoch));
-        assert(ME.epoch == 0 || HELD(self, ME.epoch) == IMAGE(GUARDED(ME.rank), ME.epoch))
+        assert(ME.epoch == 0 || HELD(self, ME.epoch) == IMAGE(GUARDED(ME.rank), ME.epoch));
+#ifdef LOCAL
+        restore_program()
+#endif
     };
 resume:
     COLLECTIVE(working, revoke);
+#ifdef MOVES
+    ME.is_moving = false;
+#endif
+#ifdef LOCAL
+    d_step { resume_log() };
+#endif
     goto iterate;
 
 gone:
@@ -505,9 +343,12 @@ end_of_process:
 
 inline complete_shrink() {
     // Without this a repair could go round for ever.
-    found = everyone != alive;
+    found = everyone != alive || has_reason;
     for (p : 0 .. PROCESSES - 1) {
         found = found || processes[p].finished;
+#ifdef LOCAL
+        processes[p].message_inbox = 0;
+#endif
         processes[p].own_inbox = 0;
         processes[p].held_inbox = 0
     }
@@ -520,6 +361,13 @@ inline complete_shrink() {
     revoked = false;
     dissent = false;
     agreed = false;
+    has_reason = false;
+#ifdef LOCAL
+    forget_vote();
+#endif
+#ifdef MOVES
+    forget_move_messages();
+#endif
     make_plan()
 }
 
@@ -533,6 +381,9 @@ init {
         select(deaths_left : 0 .. DEATHS);
         for (started : 0 .. RANKS - 1) {
             processes[started].rank = started;
+#ifdef LOCAL
+            processes[started].log_mode = RECORDING;
+#endif
             holder[started] = started
         }
         for (started : 0 .. PROCESSES - 1) {
