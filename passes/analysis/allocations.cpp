@@ -1,4 +1,5 @@
 // Which expressions allocate a block, and what type does the block get?
+#include "analysis/allocators.h"
 #include "analysis/library_types.h"
 #include "analysis/passes.h"
 
@@ -8,23 +9,6 @@ using namespace clang;
 
 namespace resil {
 namespace {
-
-struct Allocator {
-    StringRef name;
-    unsigned size_argument;
-};
-
-constexpr Allocator allocators[] = {{"malloc", 0},
-                                    {"calloc", 1},
-                                    {"realloc", 1},
-                                    {"reallocarray", 2},
-                                    {"memalign", 1},
-                                    {"aligned_alloc", 1},
-                                    {"valloc", 0},
-                                    {"_mm_malloc", 0},
-                                    {"operator new", 0},
-                                    {"operator new[]", 0},
-                                    {"__builtin_operator_new", 0}};
 
 bool is_sizeof(const Stmt *node) {
     const auto *trait = dyn_cast<UnaryExprOrTypeTraitExpr>(node);
@@ -39,8 +23,9 @@ const Expr *size_argument(const Unit &unit, const CallExpr *call) {
     std::string name = callee      ? callee->getNameAsString()
                        : overloads ? overloads->getName().getAsString()
                                    : "";
-    for (const Allocator &allocator : allocators)
-        if (allocator.name == name && allocator.size_argument < call->getNumArgs())
+    for (const HeapFunction &allocator : heap_functions)
+        if (allocator.symbol == name && allocator.size_argument >= 0 &&
+            allocator.size_argument < static_cast<int>(call->getNumArgs()))
             return call->getArg(allocator.size_argument);
     if (!call->getType()->isVoidPointerType() ||
         (callee && !unit.is_user(callee->getCanonicalDecl())))

@@ -1,5 +1,6 @@
 // Which of the C library's allocating functions does the unit use? Their symbols are renamed, which
 // also catches the uses in templates, in system headers and through pointers.
+#include "analysis/allocators.h"
 #include "analysis/passes.h"
 
 #include "clang/AST/Attr.h"
@@ -8,34 +9,6 @@ using namespace clang;
 
 namespace resil {
 namespace {
-
-struct HeapFunction {
-    const char *symbol;
-    const char *replacement;
-    const char *prototype = "";
-};
-
-// gcc turns malloc and memset into calloc, and realloc of null into malloc. In C it then renames
-// the symbol only if a declaration says so.
-constexpr HeapFunction heap_functions[] = {
-    {"malloc", "resil_malloc", "void *malloc(unsigned long)"},
-    {"calloc", "resil_calloc", "void *calloc(unsigned long, unsigned long)"},
-    {"realloc", "resil_realloc"},
-    {"reallocarray", "resil_reallocarray"},
-    {"aligned_alloc", "resil_aligned_alloc"},
-    {"memalign", "resil_aligned_alloc"},
-    {"valloc", "resil_valloc"},
-    {"posix_memalign", "resil_posix_memalign"},
-    {"free", "resil_free"},
-    {"malloc_usable_size", "resil_malloc_usable_size"},
-    {"strdup", "resil_strdup"},
-    {"strndup", "resil_strndup"},
-    {"realpath", "resil_realpath"},
-    {"getline", "resil_getline"},
-    {"getdelim", "resil_getdelim"},
-    {"__getdelim", "resil_getdelim"},
-    {"asprintf", "resil_asprintf"},
-    {"vasprintf", "resil_vasprintf"}};
 
 const FunctionDecl *declaration_of(const Unit &unit, StringRef name) {
     for (const NamedDecl *found :
@@ -77,6 +50,8 @@ void find_redirections(const Analysis &analysis) {
     const Unit &unit = analysis.unit;
     bool needs_prototypes = !unit.is_cxx() && unit.compilation.backend == Backend::Gcc;
     for (const HeapFunction &entry : heap_functions) {
+        if (!entry.replacement)
+            continue;
         const FunctionDecl *function = declaration_of(unit, entry.symbol);
         if (function ? !is_the_librarys(unit, function) : !*entry.prototype)
             continue;

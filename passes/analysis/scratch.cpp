@@ -1,6 +1,7 @@
 // Which arrays hold numbers at a loop's head that nothing will read? Such an array is reached by
 // its name alone, and from the head on each access comes after a statement that overwrites it.
 #include "analysis/accesses.h"
+#include "analysis/allocators.h"
 #include "analysis/locals.h"
 #include "analysis/overwrites.h"
 
@@ -30,7 +31,9 @@ bool is_fresh_block(const Unit &unit, const Expr *initializer) {
         return creation->isArray() && creation->getNumPlacementArgs() == 0 &&
                !unit.is_user(creation->getOperatorNew());
     StringRef function = library_function(unit, value);
-    return function == "malloc" || function == "calloc" || function == "aligned_alloc";
+    return llvm::any_of(heap_functions, [&](const HeapFunction &allocator) {
+        return allocator.is_fresh && function == allocator.symbol;
+    });
 }
 
 bool may_be_scratch(const Unit &unit, const VarDecl *variable) {
