@@ -5,7 +5,7 @@ include(mpi/functions.cmake)
 
 # These know nothing of MPI, and the unit tests build them again under the sanitizers.
 set(core_sources
-  base/buffer.c base/context.c base/draft.c base/map.c base/report.c base/spill.c base/thread.c
+  base/buffer.c base/context.c base/draft.c base/map.c base/report.c base/scalars.c base/spill.c base/thread.c
   checkpoint/redundancy/parity_groups.c checkpoint/redundancy/partners.c
   cxx/streams.cpp
   files/children.c files/claims.c files/cookies.c files/copy.c files/descriptors.c files/digest.c

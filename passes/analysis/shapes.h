@@ -9,7 +9,7 @@ namespace resil {
 
 using TypeIndex = llvm::function_ref<int(clang::QualType)>;
 
-// In the grammar of docs/format.md; empty if the type's kind says all that is known.
+// In the grammar of docs/internals/format.md; empty if the type's kind says all that is known.
 std::string shape_of(const Unit &unit, clang::QualType type, resil_kind kind, TypeIndex index_of);
 
 } // namespace resil

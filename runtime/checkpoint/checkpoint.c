@@ -13,7 +13,6 @@
 #include "checkpoint/schedule.h"
 #include "checkpoint/stopping.h"
 #include "files/mute.h"
-#include "files/provider.h"
 #include "files/undo_log.h"
 #include "job/kills.h"
 #include "job/output.h"

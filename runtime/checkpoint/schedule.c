@@ -1,7 +1,6 @@
 #include "checkpoint/schedule.h"
 
 #include "base/context.h"
-#include "base/report.h"
 #include "checkpoint/cadence.h"
 #include "checkpoint/meetings.h"
 #include "checkpoint/participant.h"

@@ -3,8 +3,6 @@
 #include "base/context.h"
 #include "checkpoint/files/directory.h"
 #include "checkpoint/files/flush.h"
-#include "checkpoint/schedule.h"
-#include "job/ending.h"
 #include "job/job.h"
 #include "job/record.h"
 

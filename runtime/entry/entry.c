@@ -9,7 +9,6 @@
 #include "files/inputs.h"
 #include "files/provider.h"
 #include "files/streams.h"
-#include "job/job.h"
 #include "job/output.h"
 #include "job/record.h"
 #include "libc/refusals.h"

@@ -26,7 +26,8 @@ struct pmix_proc {
     uint32_t rank;
 };
 
-int launcher_number(const char *variable) {
+// What the launcher has put in the environment; 0 if nothing.
+static int launcher_number(const char *variable) {
     const char *text = getenv(variable);
     return text ? (int)strtol(text, NULL, 10) : 0;
 }

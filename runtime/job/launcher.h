@@ -4,9 +4,6 @@
 
 #include <stdbool.h>
 
-// What the launcher has put in the environment; 0 if nothing.
-int launcher_number(const char *variable);
-
 // A guess, which holds where the launcher fills one node before the next.
 bool launcher_is_on_first_node(void);
 

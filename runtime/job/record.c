@@ -2,7 +2,6 @@
 
 #include "base/context.h"
 #include "base/report.h"
-#include "files/undo_log.h"
 #include "state/files.h"
 #include "store/catalog.h"
 

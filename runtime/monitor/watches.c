@@ -1,7 +1,6 @@
 #include "monitor/watches.h"
 
 #include "job/job.h"
-#include "job/roster.h"
 #include "monitor/fencing.h"
 #include "monitor/health.h"
 #include "monitor/pace.h"

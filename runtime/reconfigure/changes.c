@@ -361,7 +361,7 @@ static bool is_astray(const struct judge *judge, struct value value) {
 static bool leads_to_other_block(struct value value, const char *old, const char *fresh) {
     char *from, *to;
     struct block block;
-    if ((value.form != FORM_POINTER && value.form != FORM_BYTES) || value.range.size != sizeof from)
+    if ((value.form != FORM_POINTER && value.form != FORM_WORDS) || value.range.size != sizeof from)
         return false;
     memcpy((void *)&from, old, sizeof from);
     memcpy((void *)&to, fresh, sizeof to);

@@ -64,6 +64,9 @@ int plan_promote(struct inventory *processes, int count, int size) {
         } else if (process->rank >= 0 && moves[process->rank]) {
             process->rank = -1;
             process->spare = SPARE_RETIRED;
+        } else if (process->rank < 0) {
+            // A successor's first copy may be old or torn. If it takes a rank, it gets one anew.
+            process->own[0] = process->own[1] = process->held[0] = process->held[1] = 0;
         }
     free(moves);
     return moved;

@@ -187,7 +187,7 @@ void repair_adopt(const struct repair *repair) {
         if (*BUFFER_AT(&plan->holders, int, *rank) != self)
             continue;
         take_rank(*rank);
-        // A successor's copy may be old or torn, and the plan does not count on it.
+        // The plan does not count on a successor's copy.
         cache_keep_only(&caches.own, 0);
         cache_keep_only(&caches.held, 0);
         report_event(EVENT_FAILURE, "\"lost\":%d,\"spares\":%d", job.rank, plan->spares_left);

@@ -4,7 +4,6 @@
 #include "checkpoint/cadence.h"
 #include "checkpoint/checkpoint.h"
 #include "checkpoint/files/file_rollback.h"
-#include "checkpoint/files/flush.h"
 #include "checkpoint/schedule.h"
 #include "files/children.h"
 #include "files/mute.h"

@@ -2,7 +2,6 @@
 
 #include "base/context.h"
 #include "base/numbers.h"
-#include "files/input.h"
 #include "state/heap.h"
 #include "state/hidden.h"
 

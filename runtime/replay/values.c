@@ -3,13 +3,11 @@
 #include "base/numbers.h"
 
 #include <float.h>
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONG_DOUBLE_BYTES = LDBL_MANT_DIG == 64 ? 10 : sizeof(long double), SHOWN_TEXT = 200 };
+enum { SHOWN_TEXT = 200 };
 
 // A std::string of libstdc++.
 struct string {
@@ -23,7 +21,7 @@ enum form values_form(const struct type *type) {
         return (enum form)type->shape[0];
     if (type && (type->kind == RESIL_POINTER || type->kind == RESIL_KEY))
         return FORM_POINTER;
-    return type && type->kind == RESIL_ARRAY ? FORM_ARRAY : FORM_BYTES;
+    return type && type->kind == RESIL_ARRAY ? FORM_ARRAY : FORM_WORDS;
 }
 
 const struct type *values_element(const struct type *type) {
@@ -84,7 +82,7 @@ static void visit(struct walk *walk, struct object object, enum form form) {
     struct range seen = {start, (size_t)(end - start)};
     bool is_whole = seen.size == object.range.size || form == FORM_TEXT;
     walk->visitor->visit(
-        (struct value){walk->name.data, seen, is_whole ? form : FORM_BYTES, object.type},
+        (struct value){walk->name.data, seen, is_whole ? form : FORM_WORDS, object.type},
         walk->visitor->argument);
 }
 
@@ -149,7 +147,7 @@ static void walk_object(struct walk *walk, struct object object) {
         walk_elements(walk, object);
     else if (form == FORM_RECORD)
         walk_members(walk, object);
-    else if (form == FORM_BYTES && range.size > sizeof(void *))
+    else if (form == FORM_WORDS && range.size > sizeof(void *))
         walk_elements(walk, (struct object){range, NULL, true});
     else
         visit(walk, object, form);
@@ -177,11 +175,8 @@ bool values_are_text(const char *bytes, size_t size) {
 }
 
 bool value_is_same(struct value value, const char *left, const char *right) {
-    size_t size = value.range.size;
-    if (value.form == FORM_REAL && size == sizeof(long double))
-        size = LONG_DOUBLE_BYTES;
     if (value.form != FORM_STRING)
-        return memcmp(left, right, size) == 0;
+        return scalar_is_same(value.form, value.range.size, left, right);
     struct string one = string_in(left), other = string_in(right);
     return one.length == other.length &&
            (one.length < sizeof one.short_text
@@ -205,20 +200,6 @@ bool value_is_close(struct value value, const char *left, const char *right) {
     return isfinite(magnitude) && distance <= magnitude * values_tolerance(size);
 }
 
-static void print_real(struct buffer *text, const char *bytes, size_t size) {
-    long double real = real_in(bytes, size);
-    char shown[64];
-    for (int digits = size == sizeof(float) ? FLT_DIG : DBL_DIG; digits <= LDBL_DECIMAL_DIG;
-         digits++) {
-        snprintf(shown, sizeof shown, "%.*Lg", digits, real);
-        if (real == (size == sizeof(float)    ? strtof(shown, NULL)
-                     : size == sizeof(double) ? strtod(shown, NULL)
-                                              : strtold(shown, NULL)))
-            break;
-    }
-    buffer_print(text, "%s", shown);
-}
-
 static void print_text(struct buffer *text, const char *bytes, size_t size) {
     while (size && !bytes[size - 1])
         size--;
@@ -234,30 +215,17 @@ static void print_text(struct buffer *text, const char *bytes, size_t size) {
 }
 
 void value_print(struct buffer *text, struct value value, const char *bytes) {
-    size_t size = value.range.size, used = size < sizeof(uint64_t) ? size : sizeof(uint64_t);
-    uint64_t bits = 0;
-    memcpy(&bits, bytes, used);
-    int unused_bits = (int)(64 - 8 * used);
-    if (value.form == FORM_REAL) {
-        print_real(text, bytes, size);
-    } else if (value.form == FORM_COMPLEX) {
-        print_real(text, bytes, size / 2);
-        buffer_print(text, " + ");
-        print_real(text, bytes + size / 2, size / 2);
-        buffer_print(text, "i");
-    } else if (value.form == FORM_TEXT) {
-        print_text(text, bytes, size);
+    char scalar[SCALAR_TEXT_SIZE];
+    if (value.form == FORM_TEXT) {
+        print_text(text, bytes, value.range.size);
     } else if (value.form == FORM_STRING) {
         struct string string = string_in(bytes);
         if (string.length < sizeof string.short_text)
             print_text(text, string.short_text, string.length);
         else
             buffer_print(text, "%zu characters", string.length);
-    } else if (value.form == FORM_BOOLEAN) {
-        buffer_print(text, "%s", bits ? "true" : "false");
-    } else if (value.form == FORM_SIGNED || value.form == FORM_CHARACTER) {
-        buffer_print(text, "%" PRId64, (int64_t)(bits << unused_bits) >> unused_bits);
     } else {
-        buffer_print(text, value.form == FORM_UNSIGNED ? "%" PRIu64 : "0x%" PRIx64, bits);
+        scalar_write(value.form, value.range.size, bytes, scalar);
+        buffer_print(text, "%s", scalar);
     }
 }

@@ -2,25 +2,9 @@
 #ifndef RESIL_REPLAY_VALUES_H
 #define RESIL_REPLAY_VALUES_H
 
+#include "base/scalars.h"
 #include "state/modules.h"
 #include "state/types.h"
-
-// Those of docs/internals/format.md, and two more.
-enum form {
-    FORM_BYTES = 0,
-    FORM_POINTER = '*',
-    FORM_TEXT = 't',
-    FORM_SIGNED = 'i',
-    FORM_UNSIGNED = 'u',
-    FORM_REAL = 'f',
-    FORM_COMPLEX = 'z',
-    FORM_CHARACTER = 'c',
-    FORM_BOOLEAN = 'b',
-    FORM_ARRAY = '[',
-    FORM_VECTOR = 'v',
-    FORM_STRING = 's',
-    FORM_RECORD = '{',
-};
 
 // A variable, a heap block or a part of one. If `is_array`, `type` is that of its elements.
 struct object {

@@ -1,7 +1,6 @@
 #include "stage/index.h"
 
 #include <string.h>
-#include <time.h>
 
 uint32_t index_hash(const char *text) {
     uint32_t hash = 2166136261U;
@@ -55,10 +54,4 @@ bool index_allows_write(struct index *index, const char *path) {
     return is_settled_mark(index, listing) &&
            (!listing_find(listing, strrchr(path, '/') + 1) ||
             is_settled_mark(index, index_find(index, SUBJECT_STATUS, path)));
-}
-
-double stage_now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + ((double)time.tv_nsec / 1e9);
 }

@@ -107,6 +107,4 @@ void stage_parent(const char *path, char parent[STAGE_PATH_SIZE]);
 // Whether no host would answer from its cache if `path` were written now.
 bool index_allows_write(struct index *index, const char *path);
 
-double stage_now(void);
-
 #endif

@@ -1,6 +1,5 @@
 #include "state/image.h"
 
-#include "base/context.h"
 #include "state/anonymous.h"
 #include "state/areas.h"
 #include "state/globals.h"

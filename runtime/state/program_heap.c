@@ -1,5 +1,4 @@
 // What instrumented code calls in place of malloc and its kin.
-#include "base/context.h"
 #include "resil_abi.h"
 #include "state/heap.h"
 #include "state/newest.h"

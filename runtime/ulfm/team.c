@@ -69,7 +69,8 @@ bool team_needs_repair(void) {
     return dead > 0;
 }
 
-bool team_may_have_lost_one(void) {
+// After a collective, which may have reported success although a death has cut it short.
+static bool team_may_have_lost_one(void) {
     return team_tolerates_faults() && team_needs_repair();
 }
 

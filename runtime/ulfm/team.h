@@ -66,8 +66,6 @@ bool team_exchange(struct reader out, int to, struct buffer *in, int from);
 bool team_exchange_bytes(const void *out, size_t out_size, int to, void *in, size_t in_size,
                          int from);
 
-// After a collective, which may have reported success although a death has cut it short.
-bool team_may_have_lost_one(void);
 enum { NO_CLAIM = -1 };
 // Finds the lowest rank among those with the least claim, or NO_RANK if none has one.
 bool team_elect(int claim, int *elected);

@@ -288,7 +288,6 @@ agree_on_hand_over:
 #ifdef MOVES
     :: d_step { ME.role == SUCCESSOR -> note_settled() }; goto ready
     :: d_step { ME.role == RETIRED -> note_settled() };
-leave:
        d_step { end_process() }; goto gone
 #endif
     :: d_step { ME.rank != NONE -> note_settled(); replace_held() }

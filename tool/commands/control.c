@@ -1,7 +1,7 @@
 #include "commands/control.h"
 
+#include "base/clock.h"
 #include "commands/flags.h"
-#include "common/clock.h"
 #include "common/fail.h"
 #include "common/text.h"
 #include "store/catalog.h"

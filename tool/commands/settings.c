@@ -49,7 +49,7 @@ struct words settings_export(struct settings *settings) {
 }
 
 void settings_print_flag(const char *usage, const char *help) {
-    printf("  %-24s%s\n", usage, help);
+    printf("  %-23s %s\n", usage, help);
 }
 
 void settings_print_help(const char *family) {

@@ -1,4 +1,5 @@
 add_library(resil_tool_common STATIC
   bytes.c cleanup.c display.c fail.c imports.c network.c paths.c process.c spelling.c text.c
   words.c)
-target_include_directories(resil_tool_common PUBLIC ${PROJECT_SOURCE_DIR}/tool)
+target_include_directories(resil_tool_common PUBLIC
+  ${PROJECT_SOURCE_DIR}/tool ${PROJECT_SOURCE_DIR}/runtime)

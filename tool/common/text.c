@@ -49,7 +49,8 @@ const char *text_from_environment(const char *variable) {
     return value && *value ? value : NULL;
 }
 
-char *text_read_stream(FILE *stream, size_t *size) {
+// The contents with a NUL added, or NULL with errno set. `size` may be NULL.
+static char *text_read_stream(FILE *stream, size_t *size) {
     char *text = NULL;
     size_t used = 0;
     for (size_t capacity = 1 << 16;; capacity *= 2) {

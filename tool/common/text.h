@@ -19,8 +19,6 @@ void text_make_token(char *text, size_t size);
 // The variable's value, or NULL if it is unset or empty.
 const char *text_from_environment(const char *variable);
 
-// The contents with a NUL added, or NULL with errno set. `size` may be NULL.
-char *text_read_stream(FILE *stream, size_t *size);
 char *text_read_file(const char *path, size_t *size);
 
 // These end the program if the file cannot be read or written.

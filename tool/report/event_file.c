@@ -50,8 +50,8 @@ cJSON *event_file_read(const char *path, size_t *bad_lines) {
     return events;
 }
 
-bool event_is(const cJSON *event, const char *name) {
-    return text_equal(event_text(event, "event"), name);
+bool event_is(const cJSON *event, enum event kind) {
+    return text_equal(event_text(event, "event"), event_name(kind));
 }
 
 const char *event_text(const cJSON *event, const char *member) {

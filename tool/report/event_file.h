@@ -2,6 +2,8 @@
 #ifndef RESIL_REPORT_EVENT_FILE_H
 #define RESIL_REPORT_EVENT_FILE_H
 
+#include "options/events.h"
+
 #include <cjson/cJSON.h>
 #include <stdbool.h>
 
@@ -9,7 +11,7 @@
 // which may be NULL. Ends the program if the file cannot be read.
 cJSON *event_file_read(const char *path, size_t *bad_lines);
 
-bool event_is(const cJSON *event, const char *name);
+bool event_is(const cJSON *event, enum event kind);
 // "" or 0 for a member that is missing, or of another type. No number is negative, so the rank -1
 // is told by event_has_rank.
 const char *event_text(const cJSON *event, const char *member);

@@ -90,20 +90,23 @@ static void take_relaunch(struct reading *reading, const cJSON *event, double ti
 }
 
 static void take_notice(struct reading *reading, const cJSON *event) {
-    static const char *const kinds[][3] = {{"host-lost", "host", "Host lost"},
-                                           {"health", "text", "Health"},
-                                           {"fatal", "text", "The launch ends"},
-                                           {"warning", "text", "Warning"},
-                                           {"fallback", "text", "No local recovery"},
-                                           {"fence", "", "A frozen process was killed"},
-                                           {"stop", "", "The job stops at a checkpoint"},
-                                           {"kill", "", "Killed on request"}};
+    static const struct {
+        enum event event;
+        const char *member, *title;
+    } kinds[] = {{EVENT_HOST_LOST, "host", "Host lost"},
+                 {EVENT_HEALTH, "text", "Health"},
+                 {EVENT_FATAL, "text", "The launch ends"},
+                 {EVENT_WARNING, "text", "Warning"},
+                 {EVENT_FALLBACK, "text", "No local recovery"},
+                 {EVENT_FENCE, "", "A frozen process was killed"},
+                 {EVENT_STOP, "", "The job stops at a checkpoint"},
+                 {EVENT_KILL, "", "Killed on request"}};
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
-        if (event_is(event, kinds[i][0]))
-            add_incident(reading, event_is(event, "kill") ? FAILURE : NOTICE, event,
+        if (event_is(event, kinds[i].event))
+            add_incident(reading, event_is(event, EVENT_KILL) ? FAILURE : NOTICE, event,
                          event_has_rank(event) ? rank_in(event, "rank") : ALL_RANKS,
-                         text_format("%s%s%s", kinds[i][2], *kinds[i][1] ? ": " : "",
-                                     event_text(event, kinds[i][1])));
+                         text_format("%s%s%s", kinds[i].title, *kinds[i].member ? ": " : "",
+                                     event_text(event, kinds[i].member)));
 }
 
 // One death gets one mark.
@@ -117,28 +120,29 @@ static bool follows_kill(const struct history *history, int rank) {
 static void take_event(struct reading *reading, const cJSON *event) {
     struct history *history = &reading->history;
     double time = history->duration = event_number(event, "time");
-    if (event_is(event, "start")) {
+    if (event_is(event, EVENT_START)) {
         history->ranks = rank_in(event, "ranks");
         bool is_new;
         const char **host = (const char **)map_insert(
             &history->hosts, (uint64_t)rank_in(event, "rank") + 1, &is_new);
         *host = is_new ? event_text(event, "host") : *host;
-    } else if (event_is(event, "checkpoint")) {
+    } else if (event_is(event, EVENT_CHECKPOINT)) {
         take_checkpoint(reading, event, time);
-    } else if (event_is(event, "failure")) {
+    } else if (event_is(event, EVENT_FAILURE)) {
         history->failures++;
         begin_trouble(reading, time);
         add_incident(
             reading, follows_kill(history, rank_in(event, "lost")) ? NOTICE : FAILURE, event,
             rank_in(event, "lost"),
             text_format("The rank is lost; spares left: %.0f", event_number(event, "spares")));
-    } else if (event_is(event, "recovery")) {
+    } else if (event_is(event, EVENT_RECOVERY)) {
         take_recovery(reading, event, time);
-    } else if (event_is(event, "resume") && rank_in(event, "rank") == 0) {
+    } else if (event_is(event, EVENT_RESUME) && rank_in(event, "rank") == 0) {
         end_trouble(reading, event, time, ALL_RANKS);
-    } else if (event_is(event, "relaunch")) {
+    } else if (event_is(event, EVENT_RELAUNCH)) {
         take_relaunch(reading, event, time);
-    } else if (event_is(event, "move") && text_equal(event_text(event, "role"), "replacement")) {
+    } else if (event_is(event, EVENT_MOVE) &&
+               text_equal(event_text(event, "role"), "replacement")) {
         history->moves++;
         add_incident(
             reading, MOVE, event, rank_in(event, "rank"),
@@ -146,10 +150,10 @@ static void take_event(struct reading *reading, const cJSON *event) {
     } else {
         take_notice(reading, event);
     }
-    history->has_finished |= event_is(event, "finish");
-    if (event_is(event, "host-lost") || (event_is(event, "kill") && event_has_rank(event)))
+    history->has_finished |= event_is(event, EVENT_FINISH);
+    if (event_is(event, EVENT_HOST_LOST) || (event_is(event, EVENT_KILL) && event_has_rank(event)))
         begin_trouble(reading, time);
-    if (event_is(event, "checkpoint") && reading->trouble_start >= 0 &&
+    if (event_is(event, EVENT_CHECKPOINT) && reading->trouble_start >= 0 &&
         !event_number(event, "iteration"))
         end_trouble(reading, event, time, ALL_RANKS);
 }

@@ -1,6 +1,6 @@
 #include "stager/cache.h"
 
-#include "common/clock.h"
+#include "base/clock.h"
 #include "common/paths.h"
 #include "common/text.h"
 #include "stager/server.h"

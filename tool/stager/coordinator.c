@@ -1,5 +1,5 @@
 // The first server: reads the files, places the members in the tree, and keeps all caches true.
-#include "common/clock.h"
+#include "base/clock.h"
 #include "common/fail.h"
 #include "common/paths.h"
 #include "common/process.h"

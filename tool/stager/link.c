@@ -1,6 +1,6 @@
 #include "stager/link.h"
 
-#include "common/clock.h"
+#include "base/clock.h"
 #include "common/fail.h"
 #include "stager/ticket.h"
 

@@ -1,6 +1,6 @@
 #include "stager/local.h"
 
-#include "common/clock.h"
+#include "base/clock.h"
 #include "common/fail.h"
 #include "common/text.h"
 #include "stager/cache.h"

@@ -1,6 +1,6 @@
 #include "stager/start.h"
 
-#include "common/clock.h"
+#include "base/clock.h"
 #include "common/fail.h"
 #include "common/paths.h"
 #include "common/process.h"

@@ -1,6 +1,6 @@
 #include "supervisor/events.h"
 
-#include "common/clock.h"
+#include "base/clock.h"
 #include "common/fail.h"
 #include "common/paths.h"
 #include "common/text.h"
@@ -112,11 +112,11 @@ void events_collect(void) {
     words_free(&paths);
 }
 
-cJSON *events_begin(const char *name) {
+cJSON *events_begin(enum event kind) {
     cJSON *event = allocated(cJSON_CreateObject());
     char time[32];
     snprintf(time, sizeof time, "%.6f", clock_now() - start_time);
-    cJSON_AddStringToObject(event, "event", name);
+    cJSON_AddStringToObject(event, "event", event_name(kind));
     cJSON_AddRawToObject(event, "time", time);
     cJSON_AddNumberToObject(event, "rank", -1);
     cJSON_AddNumberToObject(event, "pid", getpid());
@@ -136,7 +136,7 @@ void events_write(cJSON *event) {
 
 void events_report_lost_host(const char *name, const char *sign) {
     say("host %s is down: %s", name, sign);
-    cJSON *event = events_begin("host-lost");
+    cJSON *event = events_begin(EVENT_HOST_LOST);
     cJSON_AddStringToObject(event, "host", name);
     events_write(event);
 }

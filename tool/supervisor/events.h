@@ -2,6 +2,8 @@
 #ifndef RESIL_SUPERVISOR_EVENTS_H
 #define RESIL_SUPERVISOR_EVENTS_H
 
+#include "options/events.h"
+
 #include <cjson/cJSON.h>
 
 // Gives the ranks the file's absolute path. The file stays as it is, since the job may be refused.
@@ -14,7 +16,7 @@ void events_claim_file(void);
 void events_collect(void);
 
 // An event with the members that all have, for the caller to add to.
-cJSON *events_begin(const char *name);
+cJSON *events_begin(enum event kind);
 // Appends the event, if there is a file, and frees it.
 void events_write(cJSON *event);
 

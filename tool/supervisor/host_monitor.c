@@ -1,6 +1,6 @@
 #include "supervisor/host_monitor.h"
 
-#include "common/clock.h"
+#include "base/clock.h"
 #include "common/fail.h"
 #include "common/network.h"
 #include "common/process.h"

@@ -1,7 +1,7 @@
 #include "supervisor/launch.h"
 
+#include "base/clock.h"
 #include "common/cleanup.h"
-#include "common/clock.h"
 #include "common/paths.h"
 #include "common/text.h"
 #include "options/markers.h"

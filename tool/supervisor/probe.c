@@ -1,7 +1,7 @@
 #include "supervisor/probe.h"
 
+#include "base/clock.h"
 #include "common/cleanup.h"
-#include "common/clock.h"
 #include "common/fail.h"
 #include "supervisor/events.h"
 

@@ -1,6 +1,6 @@
 #include "supervisor/reaper.h"
 
-#include "common/clock.h"
+#include "base/clock.h"
 #include "common/fail.h"
 #include "common/process.h"
 #include "common/text.h"

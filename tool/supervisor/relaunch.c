@@ -1,7 +1,7 @@
 #include "supervisor/relaunch.h"
 
+#include "base/clock.h"
 #include "common/cleanup.h"
-#include "common/clock.h"
 #include "common/fail.h"
 #include "common/paths.h"
 #include "common/text.h"
@@ -149,7 +149,7 @@ static char *describe_failure(const struct run *run, const struct tally *tally,
 static void note_relaunch(const struct run *run, struct history *history, const char *cause) {
     history->relaunches++;
     unsetenv("RESIL_MOVE");
-    cJSON *event = events_begin("relaunch");
+    cJSON *event = events_begin(EVENT_RELAUNCH);
     cJSON_AddNumberToObject(event, "number", history->relaunches);
     cJSON_AddNumberToObject(event, "furthest", (double)history->furthest);
     cJSON_AddNumberToObject(event, "spares", run->job.options.spares);

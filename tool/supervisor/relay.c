@@ -1,6 +1,6 @@
 #include "supervisor/relay.h"
 
-#include "common/clock.h"
+#include "base/clock.h"
 #include "common/fail.h"
 #include "common/text.h"
 #include "options/markers.h"

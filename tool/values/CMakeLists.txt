@@ -1,5 +1,5 @@
 # The runtime's own readers of files and of the heap.
-set(borrowed base/buffer.c base/context.c base/map.c base/report.c base/spill.c state/heap.c
+set(borrowed base/buffer.c base/context.c base/map.c base/report.c base/scalars.c base/spill.c state/heap.c
   state/rows.c state/zone.c store/archive_read.c store/catalog.c)
 list(TRANSFORM borrowed PREPEND ${PROJECT_SOURCE_DIR}/runtime/)
 add_library(resil_readers OBJECT ${borrowed})
@@ -10,5 +10,5 @@ target_link_libraries(resil_readers PUBLIC Threads::Threads xxHash::xxhash zstd:
 set_target_properties(resil_readers PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 add_library(resil_values STATIC
-  type_map_reader.c compare.c scalars.c select.c show.c stored.c access_path.c view.c)
+  type_map_reader.c compare.c select.c show.c stored.c access_path.c view.c)
 target_link_libraries(resil_values PUBLIC resil_readers resil_tool_common m)

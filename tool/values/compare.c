@@ -3,7 +3,6 @@
 #include "base/numbers.h"
 #include "common/text.h"
 #include "values/access_path.h"
-#include "values/scalars.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -129,13 +128,13 @@ static void compare_run(struct walker *walker, struct access_path access, const 
     long double allowed = tolerates ? allowance(walker, shape, bytes[0], count) : 0;
     for (uint64_t at = 0; at < count * shape->size; at += shape->size, access.index++) {
         const char *left = bytes[0] + at, *right = bytes[1] + at;
-        if (scalar_is_same(shape, left, right) ||
+        if (scalar_is_same(shape->form, shape->size, left, right) ||
             (tolerates && is_within(allowed, shape, left, right)) ||
             was_never_set(walker, moved(spot, at), shape->size))
             continue;
         char texts[SIDES][SCALAR_TEXT_SIZE] = {""};
         for (int side = 0; !holding_of(walker)->example && side < SIDES; side++)
-            scalar_write(shape, bytes[side] + at, texts[side]);
+            scalar_write(shape->form, shape->size, bytes[side] + at, texts[side]);
         note_difference(walker, &access, shape->size, texts[0], texts[1]);
     }
 }

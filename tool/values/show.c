@@ -2,7 +2,6 @@
 
 #include "common/fail.h"
 #include "common/text.h"
-#include "values/scalars.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -75,7 +74,7 @@ static void show(const struct view *view, struct selection value, int depth) {
     } else if (!shape_is_scalar(value.shape)) {
         printf("<%" PRIu64 " bytes>", value.size);
     } else if (view_read(view, value.address, bytes, value.size)) {
-        scalar_write(value.shape, bytes, text);
+        scalar_write(value.shape->form, value.shape->size, bytes, text);
         fputs(text, stdout);
     } else {
         fputs("<not saved>", stdout);

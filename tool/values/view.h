@@ -5,24 +5,8 @@
 
 #include "base/buffer.h"
 #include "base/map.h"
+#include "base/scalars.h"
 #include "state/heap.h"
-
-enum form {
-    FORM_SIGNED = 'i',
-    FORM_UNSIGNED = 'u',
-    FORM_REAL = 'f',
-    FORM_COMPLEX = 'z',
-    FORM_CHARACTER = 'c',
-    FORM_BOOLEAN = 'b',
-    FORM_ARRAY = '[',
-    FORM_RECORD = '{',
-    FORM_UNION = '|',
-    FORM_VECTOR = 'v',
-    FORM_STRING = 's',
-    FORM_POINTER = '*',
-    FORM_WORDS = '?',    // nothing is known of its parts
-    FORM_RESOURCE = '!', // is not restored
-};
 
 struct member {
     const char *name;

@@ -1,7 +1,7 @@
 #include "verify/trial.h"
 
+#include "base/clock.h"
 #include "common/cleanup.h"
-#include "common/clock.h"
 #include "common/fail.h"
 #include "common/paths.h"
 #include "common/text.h"
@@ -102,14 +102,14 @@ static void read_events(const char *path, struct trial *trial) {
     const cJSON *event;
     bool has_relaunched = false, has_rolled_back = false;
     cJSON_ArrayForEach(event, events) {
-        trial->was_killed |= event_is(event, "kill");
-        has_relaunched |= event_is(event, "relaunch");
+        trial->was_killed |= event_is(event, EVENT_KILL);
+        has_relaunched |= event_is(event, EVENT_RELAUNCH);
         has_rolled_back |=
-            event_is(event, "recovery") && text_equal(event_text(event, "level"), "global");
+            event_is(event, EVENT_RECOVERY) && text_equal(event_text(event, "level"), "global");
         uint64_t iteration = (uint64_t)event_number(event, "iteration");
         // In a local recovery the survivors go on from where they are.
-        if (event_is(event, "resume") ||
-            (event_is(event, "recovery") && text_equal(event_text(event, "role"), "replacement")))
+        if (event_is(event, EVENT_RESUME) || (event_is(event, EVENT_RECOVERY) &&
+                                              text_equal(event_text(event, "role"), "replacement")))
             trial->resumed_at = iteration;
     }
     trial->used_level = has_relaunched ? "relaunch" : has_rolled_back ? "global" : "local";

@@ -2,7 +2,6 @@ add_library(resil_wrapper STATIC
   backend.c command_line.c compiler_options.c directives.c driver.c invocation.c language.c link.c
   refusals.c showme.c unit.c ${PROJECT_SOURCE_DIR}/runtime/libc/functions.c)
 target_link_libraries(resil_wrapper PUBLIC resil_tool_common)
-target_include_directories(resil_wrapper PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 target_compile_definitions(resil_wrapper PRIVATE
   RESIL_MPICC="${MPI_C_COMPILER}" RESIL_MPICXX="${MPI_CXX_COMPILER}")
 

@@ -9,7 +9,6 @@
 #include "checkpoint/redundancy/redundancy.h"
 #include "checkpoint/schedule.h"
 #include "store/cache.h"
-#include "ulfm/process_map.h"
 #include "ulfm/team.h"
 
 // Less than this is sent in a few milliseconds.

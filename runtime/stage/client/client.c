@@ -1,5 +1,7 @@
 #include "stage/client/client.h"
 
+#include "base/clock.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/futex.h>
@@ -70,14 +72,14 @@ long client_ask(const struct sockaddr_un *server, uint32_t kind, const char *pat
     if (connection < 0)
         return -1;
     // A profiler's signals would start the socket's own time limit anew for ever.
-    double deadline = stage_now() + PATIENCE_SECONDS;
+    double deadline = clock_now() + PATIENCE_SECONDS;
     if (connect_to_own(connection, server) &&
         syscall(SYS_sendto, connection, &request, length, MSG_NOSIGNAL, NULL, 0) > 0)
         do
             got = syscall(SYS_recvfrom, connection, answer, size, 0, NULL, NULL);
-        while (got < 0 && errno == EINTR && stage_now() < deadline);
+        while (got < 0 && errno == EINTR && clock_now() < deadline);
     syscall(SYS_close, connection);
-    if (stage_now() >= deadline)
+    if (clock_now() >= deadline)
         has_given_up = true;
     return got > 0 ? got : -1;
 }
@@ -88,7 +90,7 @@ static bool ask(uint32_t kind, const char *path) {
 
 bool client_may_read(void) {
     return client_is_on() &&
-           (stage_now() < mapped->lease_end || (ask(ASK_FOR_LEASE, "") && client_is_on()));
+           (clock_now() < mapped->lease_end || (ask(ASK_FOR_LEASE, "") && client_is_on()));
 }
 
 const struct entry *client_fetch(enum subject subject, const char *path) {
@@ -102,7 +104,7 @@ void client_await_leave_to_write(const char *path) {
         return;
     if ((ask(ASK_TO_WRITE, path) && client_is_on()) || has_waited)
         return;
-    double now = stage_now(), since = mapped->off_since;
+    double now = clock_now(), since = mapped->off_since;
     double left = (since > 0 ? since : now) + OFF_SPREAD_SECONDS - now;
     struct timespec nap = {(time_t)left, (long)((left - (double)(time_t)left) * 1e9)};
     if (left > 0)

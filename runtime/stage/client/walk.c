@@ -1,5 +1,7 @@
 #include "stage/client/walk.h"
 
+#include "base/clock.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -227,7 +229,7 @@ void walk_announce_write(int directory, const char *path) {
     // Once staging has long been off, no host needs to hear of it.
     struct index *index = path ? client_index() : NULL;
     if (index && (client_is_on() || index->off_since == 0 ||
-                  stage_now() < index->off_since + OFF_SPREAD_SECONDS))
+                  clock_now() < index->off_since + OFF_SPREAD_SECONDS))
         walk_from(directory, path, &walker);
     errno = error;
 }

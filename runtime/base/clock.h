@@ -1,5 +1,5 @@
-#ifndef RESIL_TOOL_CLOCK_H
-#define RESIL_TOOL_CLOCK_H
+#ifndef RESIL_BASE_CLOCK_H
+#define RESIL_BASE_CLOCK_H
 
 #include <time.h>
 
