@@ -17,10 +17,11 @@ package: all
 demo: all
 	@scripts/demo $(BUILD)
 
+# ONLY names suites or tests, as in ONLY='cli recover/parity.c'.
 test:
 	@scripts/install-dependencies build test
 	@scripts/build $(PRESET) -DRESIL_TESTS=ON
-	ctest --preset $(PRESET)
+	$(if $(ONLY),$(BUILD)/test/lit $(addprefix $(BUILD)/test/,$(ONLY)),ctest --preset $(PRESET))
 
 bench: all
 	@scripts/install-dependencies build test

@@ -9,16 +9,21 @@ find_program(RESIL_TEST_GCC gcc REQUIRED)
 find_program(RESIL_TEST_GXX g++ REQUIRED)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
-function(add_lit_test name suite)
-  add_test(NAME ${name}
-    COMMAND Python3::Interpreter ${RESIL_LIT} --verbose ${ARGN} ${CMAKE_CURRENT_BINARY_DIR}/${suite})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 1200)
-endfunction()
+# Ranks often wait, for each other or for a time limit, so one test for each core would leave it idle.
+cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+math(EXPR workers "2 * ${cores}")
+set(lit ${CMAKE_CURRENT_BINARY_DIR}/lit)
+file(GENERATE OUTPUT ${lit}
+  CONTENT "#!/bin/sh\nexec '${Python3_EXECUTABLE}' '${RESIL_LIT}' --verbose --workers ${workers} \"$@\"\n"
+  FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE
+                   WORLD_READ WORLD_EXECUTE)
 
 # These wait for tens of thousands of messages. Beside a busy process, each costs a time slice.
 set(lonely "endurance|many-entries")
-add_lit_test(endurance recover --filter ${lonely} --workers 1)
-foreach(suite wrapper cli launch builds examples passes recover local files cxx threads health group
-    libc libraries process stage tools install mpis model chaos)
-  add_lit_test(${suite} ${suite} --filter-out ${lonely})
-endforeach()
+add_test(NAME endurance COMMAND ${lit} --filter ${lonely} --workers 1 ${CMAKE_CURRENT_BINARY_DIR})
+set_tests_properties(endurance PROPERTIES TIMEOUT 600 RUN_SERIAL ON)
+
+# One run, so that no core idles at the end of each suite. lit starts with the longest tests: by the
+# last run, or in a new build by .lit_test_times.txt here.
+add_test(NAME suites COMMAND ${lit} --filter-out ${lonely} ${CMAKE_CURRENT_BINARY_DIR})
+set_tests_properties(suites PROPERTIES TIMEOUT 2400)

@@ -65,8 +65,11 @@ config.environment["LC_ALL"] = "C"
 # Many tests count the messages.
 config.environment["RESIL_QUIET"] = "1"
 
-with open(os.path.join(config.resil_source_dir, "scripts", "one-host.env")) as settings:
-    for line in settings:
-        if "=" in line and not line.startswith("#"):
-            name, value = line.strip().split("=", 1)
-            config.environment[name] = value
+
+def read_settings(path):
+    with open(os.path.join(config.resil_source_dir, path)) as lines:
+        return dict(line.strip().split("=", 1) for line in lines if not line.startswith("#"))
+
+
+config.quick_start = read_settings("test/support/quick-start.env")
+config.environment.update(read_settings("scripts/one-host.env") | config.quick_start)

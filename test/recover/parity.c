@@ -16,8 +16,7 @@
 
 // A checkpoint that has come from a file is guarded too.
 // RUN: rm -rf %t.dir && not %{run} --parity 5 --dir %t.dir --retries 0 --kill 1@14 %t
-// RUN: %{run} --parity 5 --dir %t.dir --spares 1 --recovery global --every 100 \
-// RUN:   --kill 3@18 %t > %t.out
+// RUN: %{run} --parity 5 --dir %t.dir --spares 1 --every 100 --kill 3@18 %t > %t.out
 // RUN: diff <(sort %t.plain.out) <(sort %t.out)
 // RUN: grep -E '"event":"(resume|recovery)".*"iteration":(8|12)[,}]' %t.events | count 10
 
