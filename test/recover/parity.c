@@ -18,7 +18,9 @@
 // RUN: rm -rf %t.dir && not %{run} --parity 5 --dir %t.dir --retries 0 --kill 1@14 %t
 // RUN: %{run} --parity 5 --dir %t.dir --spares 1 --every 100 --kill 3@18 %t > %t.out
 // RUN: diff <(sort %t.plain.out) <(sort %t.out)
-// RUN: grep -E '"event":"(resume|recovery)".*"iteration":(8|12)[,}]' %t.events | count 10
+// RUN: grep -E '"event":"resume".*"iteration":(8|12)}' %t.events | count 5
+// RUN: grep -E '"iteration":(8|12),"role":"replacement"' %t.events | count 1
+// RUN: grep '"event":"recovery".*"level":"local"' %t.events | count 5
 
 // RUN: not %{run} --parity 5 --spares 2 --kill 1@10 --kill-at 3@revoke %t 2>&1 | FileCheck %s --check-prefix=TWO
 // TWO: rank 1 died, and its group has lost more ranks than parity can rebuild; start the job again with --parity-losses 2
