@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Kills processes of random jobs at random moments, and compares each job with its plain build.
 
-It fails on a wrong result, on a hang, or if under 99% of single failures are recovered from.
+verdicts.py has the marks that it must reach.
 """
 
 import argparse
@@ -18,24 +18,32 @@ from pathlib import Path
 
 import faults
 import programs
+import verdicts
 
 SECONDS_TO_HANG = 60
-LEAST_SINGLE_SHARE = 0.99
+# A run waits for about half of its time.
+JOBS = 2 * len(os.sched_getaffinity(0))
+
+
+class Once:
+    """Computes each key's value once. Only the threads that need it wait for it."""
+
+    def __init__(self) -> None:
+        self.known: dict = {}
+        self.locks: dict = {}
+
+    def __call__(self, key, compute):
+        with self.locks.setdefault(key, threading.Lock()):
+            if key not in self.known:
+                self.known[key] = compute()
+            return self.known[key]
 
 
 class Campaign:
     def __init__(self, work: Path) -> None:
         self.work = work
-        self.known = {}
-        self.lock = threading.RLock()
-        self.moves = 0
-        self.levels = [collections.Counter(), collections.Counter()]
-
-    def once(self, key, compute):
-        with self.lock:
-            if key not in self.known:
-                self.known[key] = compute()
-            return self.known[key]
+        self.once = Once()
+        self.seeds_with_moves: list[int] = []
 
     def launch(self, trial, kills, directory):
         """Returns the exit status, or None for a hang."""
@@ -44,7 +52,7 @@ class Campaign:
         command += ["--repair-limit", "10s", "--transfer", trial.transfer, *trial.moves, *kills]
         if trial.parity:
             command += ["--parity", trial.parity[0], "--parity-losses", trial.parity[1]]
-        if trial.spans_hosts and trial.recovery == "local" and trial.seed % 3 == 0:
+        if trial.fails_by_node:
             command += ["--failure-unit", "node"]
         if trial.spans_hosts:
             hosts = ",".join(f"host{host}:9" for host in range(faults.HOSTS))
@@ -66,14 +74,14 @@ class Campaign:
             return None
 
     def undisturbed_seconds(self, trial):
-        directory = self.work / "undisturbed"
+        directory = self.work / f"undisturbed{trial.seed}"
         if self.launch(trial, [], directory) != 0:
             sys.exit(f"a run with no failure has failed; see {directory}")
         events = programs.read_events(directory / "events")
+        shutil.rmtree(directory)
         return events[-1]["time"] - events[0]["time"]
 
     def run(self, trial):
-        """Returns how many processes were killed, and what came of it."""
         program, ranks = trial.program, trial.ranks
         self.once(program, lambda: programs.build(program, self.work))
         wanted = self.once((program, ranks), lambda: programs.run_plain(program, ranks, self.work))
@@ -85,20 +93,23 @@ class Campaign:
         directory = self.work / f"seed{trial.seed}"
         status = self.launch(trial, kills, directory)
         events = programs.read_events(directory / "events")
-        deaths = sum(event["event"] == "kill" for event in events)
-        outcome = judge(status, events, directory, wanted)
-        if outcome == "recovered" and trial.recovery == "local":
-            with self.lock:
-                self.levels[deaths > 1][level_of(events)] += deaths > 0
-        if outcome == "recovered":
-            with self.lock:
-                self.moves += any(event["event"] == "move" for event in events)
+        product = programs.product_of((directory / "out").read_bytes(), directory / "files")
+        errors = (directory / "err").read_text(errors="replace")
+        verdict = verdicts.judge(trial, verdicts.Run(status, errors, events, product == wanted))
+        if verdict.outcome == "recovered":
+            if verdicts.named(events, "move"):
+                self.seeds_with_moves.append(trial.seed)
             shutil.rmtree(directory)
         else:
-            print(f"seed {trial.seed}: {program.name}, {deaths} killed: {outcome}", flush=True)
-            if deaths < 2 or outcome.isupper():
-                show_evidence(trial, outcome, directory)
-        return deaths, outcome
+            what = f"{verdict.deaths} killed: {describe(verdict)}"
+            print(f"seed {trial.seed}: {program.name}, {what}", flush=True)
+        if verdict.is_failure:
+            show_evidence(trial, verdict.outcome, directory)
+        return verdict
+
+
+def describe(verdict):
+    return ": ".join(filter(None, [verdict.outcome, verdict.cause]))
 
 
 def show_evidence(trial, outcome, directory):
@@ -110,71 +121,33 @@ def show_evidence(trial, outcome, directory):
     print("\n".join(lines), file=sys.stderr, flush=True)
 
 
-def went_back_too_far(events):
-    committed = under_way = 0
-    for event in events:
-        # One that overlaps has arrived by the time of the next, at the latest.
-        if event["event"] == "checkpoint":
-            committed = under_way if event["transfer"] == "overlap" else event["iteration"]
-            under_way = event["iteration"]
-        if event["event"] == "recovery" and event["rank"] == 0 and event["level"] == "global":
-            under_way = event["iteration"]
-        if event["event"] == "recovery" and event["rank"] == 0 and event["iteration"] < committed:
-            return True
-    return False
-
-
-def level_of(events):
-    levels = {event["level"] for event in events if event["event"] == "recovery"}
-    causes = [event["text"] for event in events if event["event"] == "fallback"]
-    if "global" not in levels:
-        return "local" if levels else "no rank was lost"
-    return "global: " + re.sub(r"\d+", "N", causes[0] if causes else "no log was kept")
-
-
-def judge(status, events, directory, wanted):
-    if status is None:
-        return "HANG"
-    if status == 0:
-        product = programs.product_of((directory / "out").read_bytes(), directory / "files")
-        return "recovered" if product == wanted and not went_back_too_far(events) else "WRONG"
-    messages = re.findall(r"resil: (.*)", (directory / "err").read_text(errors="replace"))
-    causes = [event["text"] for event in events if event["event"] == "fatal"] or messages[-1:]
-    return "ended: " + re.sub(r"\d+", "N", causes[0].split(";")[0]) if causes else "UNEXPLAINED"
-
-
 def summarize(trials, results):
-    """Prints the shares, and returns whether the campaign has passed."""
     tallies = collections.defaultdict(collections.Counter)
-    for deaths, outcome in results:
-        tallies[["no death", "one death", "several deaths"][min(deaths, 2)]][outcome] += 1
+    levels = collections.defaultdict(collections.Counter)
+    for verdict in results:
+        kind = ["no death", "one death", "several deaths"][min(verdict.deaths, 2)]
+        tallies[kind][describe(verdict)] += 1
+        if verdict.level:
+            levels[kind][verdict.level] += 1
     spanning = sum(trial.spans_hosts for trial in trials)
     print(f"{len(trials)} runs, {spanning} of them across hosts")
     for kind, tally in sorted(tallies.items()):
         print(f"{kind}: {tally.total()} runs")
         for outcome, count in tally.most_common():
             print(f"  {count:5}  {count / tally.total():6.1%}  {outcome}")
-    misses = [
-        trial
-        for trial, (deaths, outcome) in zip(trials, results, strict=True)
-        if deaths == 1 and outcome != "recovered"
-    ]
-    single = tallies["one death"]
-    # A death at a time can land inside Open MPI's agreement, or after the last one. A campaign too
-    # short to measure 1% may meet that once.
-    is_rare = single["recovered"] >= LEAST_SINGLE_SHARE * single.total() or (
-        len(misses) == 1 and bool(misses[0].timed_kills)
-    )
-    return is_rare and not any(outcome.isupper() for _, outcome in results)
+    for kind, tally in sorted(levels.items()):
+        for level, count in tally.most_common():
+            print(f"recovered from {kind}: {count:4}  {level}")
 
 
 def set_up_environment(build):
     mpi = re.search(r"MPI_C_COMPILER:\w+=(.*)", (build / "CMakeCache.txt").read_text())[1]
     paths = [build / "bin", programs.SOURCE_DIR / "test/support", Path(mpi).parent]
     os.environ["PATH"] = os.pathsep.join([*map(str, paths), os.environ["PATH"]])
-    for line in (programs.SOURCE_DIR / "scripts/one-host.env").read_text().splitlines():
-        if not line.startswith("#"):
-            os.environ.setdefault(*line.split("=", 1))
+    for settings in ("scripts/one-host.env", "test/support/quick-start.env"):
+        for line in (programs.SOURCE_DIR / settings).read_text().splitlines():
+            if not line.startswith("#"):
+                os.environ.setdefault(*line.split("=", 1))
 
 
 def main():
@@ -185,7 +158,7 @@ def main():
     parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--hosts", type=float, default=0.15, help="the share that spans hosts")
     parser.add_argument("--recovery", choices=["global", "local"], default="global")
-    parser.add_argument("--jobs", type=int, default=2, help="runs at a time")
+    parser.add_argument("--jobs", type=int, default=JOBS, help="runs at a time")
     parser.add_argument(
         "--steps",
         nargs="?",
@@ -210,15 +183,14 @@ def main():
     campaign = Campaign(work)
     with ThreadPoolExecutor(options.jobs) as pool:
         results = list(pool.map(campaign.run, trials))
-    passed = summarize(trials, results)
-    print(f"ranks moved in {campaign.moves} runs")
-    for kind, levels in zip(["one death", "several deaths"], campaign.levels, strict=True):
-        for level, count in (+levels).most_common():
-            print(f"recovered from {kind}: {count:4}  {level}")
-    if options.steps:
-        passed = results == [(len(trial.kills), "recovered") for trial in trials]
-    if not passed:
-        sys.exit(f"the campaign has failed; see {work}, or replay a run with --seed SEED --runs 1")
+    summarize(trials, results)
+    print(f"ranks moved in {len(campaign.seeds_with_moves)} runs")
+    missed = verdicts.missed_marks(results)
+    planned = [(len(trial.kills), "recovered") for trial in trials]
+    if options.steps and [(each.deaths, each.outcome) for each in results] != planned:
+        missed.append("not every step had its deaths and a recovery")
+    if missed:
+        sys.exit(f"{'; '.join(missed)}; see {work}, or replay a run with --seed SEED --runs 1")
 
 
 if __name__ == "__main__":

@@ -38,6 +38,10 @@ class Trial:
     # A process, and how far through an undisturbed run's time it dies.
     timed_kills: list[tuple[int, float]] = field(default_factory=list)
 
+    @property
+    def fails_by_node(self) -> bool:
+        return self.spans_hosts and self.recovery == "local" and self.seed % 3 == 0
+
     def kill_at(self, process: int, step: str) -> None:
         self.kills.append(f"--kill-at={process}@{step}")
 

@@ -17,8 +17,7 @@ import signal
 import stat
 import subprocess
 import sys
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,15 +26,10 @@ import campaign
 import libc_programs
 import programs
 from libc_programs import Flags, Program
+from verdicts import level_of, went_back_too_far
 
 SUPPORT_DIR = Path(__file__).resolve().parent / "Inputs/libc"
 GOOD_OUTCOMES = ("recovered", "repeatable")
-# Most of a short job's time would go to finding devices and trying components.
-QUICK_START = {
-    "HWLOC_COMPONENTS": "-linuxio,-pci,-opencl,-gl,-cuda,-nvml,-rsmi,-levelzero,-x86",
-    "HWLOC_PLUGINS_PATH": "/nonexistent",
-    "PMIX_MCA_gds": "hash",
-}
 
 
 @dataclass(frozen=True)
@@ -110,7 +104,7 @@ def flaw_in_recovery(program: Program, events: list[dict], is_marked: bool) -> s
     if not returns:
         return "STARTED OVER" if has_checkpoint or program.level != "relaunch" else ""
     is_at_start = has_checkpoint and any(event["iteration"] == 0 for event in returns)
-    return "STARTED OVER" if is_at_start or campaign.went_back_too_far(events) else ""
+    return "STARTED OVER" if is_at_start or went_back_too_far(events) else ""
 
 
 def resil_launcher(program: Program, directory: Path) -> list[object]:
@@ -133,26 +127,12 @@ def wait_or_end(job: subprocess.Popen, seconds: int) -> int | None:
     return None
 
 
-class Once:
-    """Builds each thing once, however many threads ask for it."""
-
-    def __init__(self) -> None:
-        self.built = {}
-        self.locks = collections.defaultdict(threading.Lock)
-
-    def __call__(self, key: object, build: Callable[[], object]):
-        with self.locks[key]:
-            if key not in self.built:
-                self.built[key] = build()
-            return self.built[key]
-
-
 class Campaign:
     def __init__(self, options: argparse.Namespace, work: Path) -> None:
         self.options = options
         self.work = work
         self.wrappers = ["mpi"] if options.plain else ["mpi", "resil"]
-        self.once = Once()
+        self.once = campaign.Once()
 
     def compile(self, wrapper: str, source: Path, flags: Sequence[str], output: Path) -> Path:
         compiler = wrapper + ("cxx" if source.suffix == ".cpp" else "cc")
@@ -225,7 +205,7 @@ class Campaign:
         if flaw := flaw_in_recovery(program, events, (other / "died").exists()):
             return Verdict(flaw)
         was_relaunched = any(event["event"] == "relaunch" for event in events)
-        level = "relaunch" if was_relaunched else campaign.level_of(events)
+        level = "relaunch" if was_relaunched else level_of(events)
         return Verdict("recovered", f"asked for {program.level}, got {level.split(': no log')[0]}")
 
     def run(self, program: Program, batch: Sequence[Program]) -> Verdict:
@@ -290,7 +270,7 @@ def common_parser(description: str, runs: int) -> argparse.ArgumentParser:
 def set_up(options: argparse.Namespace, name: str) -> Path:
     """Sets the environment, and returns the empty directory to work in."""
     campaign.set_up_environment(options.build.resolve())
-    os.environ.update(QUICK_START | dict(os.environ), LC_ALL="C")
+    os.environ["LC_ALL"] = "C"
     return programs.fresh_directory((options.work or options.build / name).resolve())
 
 

@@ -15,11 +15,20 @@ class Program:
     ranks: tuple[int, ...] = (2, 3, 4, 5)
     arguments: tuple[str, ...] = ()
     iterations: int = 20
+    # Of local recovery: whether it is possible at all, and the causes for which it may fall back.
+    is_logged: bool = True
+    falls_back: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
         return Path(self.sources[0]).stem
 
+
+SHARES_FILES = ("share a file",)
+ENTERS_LOOPS = ("entered a loop or a region",)
+MAKES_COMMUNICATORS = ("(called|met) MPI_(Cart|Comm|Dist_graph|Graph|Intercomm)_", "an intercomm")
+PROBES = ("had probed a message",)
+CHOOSES = (*PROBES, "a wildcard receive", "a choice that its partner had not heard of")
 
 PROGRAMS = [
     Program(("examples/heat/heat.c",), arguments=("96", "40"), iterations=40),
@@ -27,25 +36,28 @@ PROGRAMS = [
         ("examples/particles/particles.c", "examples/particles/list.c"),
         arguments=("300", "40"),
         iterations=40,
+        falls_back=PROBES,
     ),
-    Program(("test/recover/changing-files.c",)),
-    Program(("test/recover/communicators.c",), ranks=(4,)),
+    Program(("test/recover/changing-files.c",), falls_back=SHARES_FILES),
+    Program(("test/recover/communicators.c",), ranks=(4,), falls_back=MAKES_COMMUNICATORS),
     Program(("test/recover/few-changes.c",)),
-    Program(("test/recover/in-transit.c",)),
+    Program(("test/recover/in-transit.c",), falls_back=(*CHOOSES, "called MPI_Cancel")),
     Program(("test/recover/linked-list.c",)),
-    Program(("test/recover/locks.c",)),
-    Program(("test/recover/mpi-io.c",)),
+    Program(("test/recover/locks.c",), is_logged=False),
+    Program(("test/recover/mpi-io.c",), falls_back=("MPI_File_", *SHARES_FILES)),
     Program(("test/recover/realloc.c",)),
-    Program(("test/recover/regions.c",)),
+    Program(("test/recover/regions.c",), falls_back=ENTERS_LOOPS),
     Program(("test/recover/swapped-buffers.c",)),
-    Program(("test/recover/uneven-exits.c",), ranks=(3, 4), iterations=120),
-    Program(("test/recover/windows.c",)),
+    Program(
+        ("test/recover/uneven-exits.c",), ranks=(3, 4), iterations=120, falls_back=ENTERS_LOOPS
+    ),
+    Program(("test/recover/windows.c",), is_logged=False),
     Program(("test/cxx/classes.cpp",)),
     Program(("test/cxx/exceptions.cpp",)),
 ]
 
 LOCAL_PROGRAMS = [
-    Program(("test/local/choices.c",), ranks=(4,)),
+    Program(("test/local/choices.c",), ranks=(4,), falls_back=CHOOSES),
     Program(("test/local/collectives.c",), ranks=(5,)),
     Program(("test/local/files.c",)),
     Program(("test/local/halo.c",)),
@@ -88,10 +100,12 @@ def fresh_directory(path: Path) -> Path:
 def build(program: Program, work: Path) -> None:
     is_cxx = program.sources[0].endswith(".cpp")
     sources = [SOURCE_DIR / source for source in program.sources]
-    for wrapper, suffix in (("mpi", ".plain"), ("resil", "")):
+    for wrapper, suffix, flags in (("mpi", ".plain", ["-O0"]), ("resil", "", ["-O2", "-g"])):
         compiler = wrapper + ("cxx" if is_cxx else "cc")
         output = work / (program.name + suffix)
-        subprocess.run([compiler, "-O2", "-g", "-w", *sources, "-lm", "-o", output], check=True)
+        # Fused operations would round otherwise at each level of optimization.
+        command = [compiler, *flags, "-ffp-contract=off", "-w", *sources, "-lm", "-o", output]
+        subprocess.run(command, check=True)
 
 
 def run_plain(program: Program, ranks: int, work: Path) -> Product:

@@ -23,6 +23,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+import campaign
 import libc_campaign
 import programs
 import stranger_changes
@@ -130,7 +131,7 @@ class Campaign:
         self.options = options
         self.work = work
         self.program = work / PROGRAM.name
-        self.once = libc_campaign.Once()
+        self.once = campaign.Once()
 
     def wait_until(self, is_so: Callable[[], bool]) -> None:
         deadline = time.monotonic() + self.options.seconds
