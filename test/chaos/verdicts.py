@@ -9,7 +9,7 @@ from faults import Trial
 # Most of the rest lose a rank together with its partner, as the seed decides.
 SHARE_OF_SEVERAL = 0.8
 # The rest are of programs that cannot be logged, or die where no log is kept.
-SHARE_OF_LOCAL = 0.3
+SHARE_OF_LOCAL = 0.25
 
 
 class Run(NamedTuple):
@@ -103,30 +103,51 @@ def justifies_end(trial: Trial, events: list[dict], cause: str) -> bool:
     )
 
 
+def dies_in_a_move(events: list[dict]) -> bool:
+    """A move drops the logs, and the second checkpoint after it has surely begun new ones."""
+    checkpoints_to_go, has_died = 0.0, False
+    for event in before(events, "fallback"):
+        has_died |= event["event"] == "kill"
+        if event["event"] in ("understudy", "switch"):
+            checkpoints_to_go = math.inf
+        elif event["event"] == "move":
+            checkpoints_to_go = 2
+        elif event["event"] == "checkpoint" and not has_died:
+            checkpoints_to_go -= 1
+    return checkpoints_to_go > 0
+
+
+def may_die_in_a_commit(trial: Trial, kill: dict, taken: list[dict]) -> bool:
+    """Some other rank may still be in one that the victim has left."""
+    step = kill.get("step")
+    if step in ("time", "commit", "transfer", "overwrite") or not taken:
+        return True
+    if trial.transfer == "overlap":
+        return True
+    if step in ("save", "send"):
+        return False
+    is_frequent = trial.every == "1" or not trial.every.isdigit()
+    if step is None:
+        return kill["iteration"] - taken[-1]["iteration"] <= 1 or is_frequent
+    is_at_end = step in ("leave", "finalize", "finish")
+    is_just_after = is_at_end and trial.program.iterations - taken[-1]["iteration"] <= 1
+    return is_just_after or is_frequent
+
+
 def justifies_fall(trial: Trial, events: list[dict]) -> bool:
     """Whether docs/local.md lets this program fall to the global level after its one death."""
-    program, earlier = trial.program, before(events, "kill")
-    step = named(events, "kill")[0].get("step", "loop")
-    taken = named(earlier, "checkpoint")
-    # Each test waits for every rank within this many iterations.
-    is_near_commit = step == "time" or trial.every in ("1", "0.002s")
-    if step == "loop" and taken:
-        is_near_commit |= named(events, "kill")[0]["iteration"] - taken[-1]["iteration"] <= 1
-    is_in_commit = (
-        is_near_commit
-        or step in ("commit", "transfer", "overwrite", "settle")
-        or trial.transfer == "overlap"
-    )
+    kill, taken = named(events, "kill")[0], named(before(events, "kill"), "checkpoint")
     if not named(events, "fallback"):
-        has_no_log = not taken or (len(taken) == 1 and taken[0]["transfer"] == "overlap")
-        return has_no_log or not program.is_logged
+        return not taken or not trial.program.is_logged
+    in_commit, in_move = may_die_in_a_commit(trial, kill, taken), dies_in_a_move(events)
     allowed = [
-        *program.falls_back,
-        *["while a checkpoint was being committed"] * is_in_commit,
-        *["no checkpoint has been committed"] * (not taken or bool(trial.moves)),
-        *["after MPI_Finalize", "the job was ending"] * (step in ("time", "finish")),
-        *["a rank was moving"] * bool(trial.moves),
-        *["every rank has to go back"] * (trial.fails_by_node and bool(trial.moves)),
+        *trial.program.falls_back,
+        *["being committed", "no partner has the choices"] * (in_commit or in_move),
+        *["no checkpoint has been committed"] * (in_move or (in_commit and len(taken) <= 1)),
+        *["after MPI_Finalize", "the job was ending"] * (kill.get("step") in ("time", "finish")),
+        *["a rank was moving"] * in_move,
+        # A successor has no log either, and may share its host with the other rank.
+        *["every rank has to go back"] * (in_move or (trial.fails_by_node and bool(trial.moves))),
         *["cannot be sent again"] * trial.fails_by_node,
     ]
     return all(

@@ -98,7 +98,12 @@ class JudgeTest(unittest.TestCase):
         self.assertEqual(fall(IN_COMMIT, "save"), "NOT LOCAL")
         self.assertEqual(fall("the failure came after MPI_Finalize", "finish"), "recovered")
         self.assertEqual(fall("the failure came after MPI_Finalize", "leave"), "NOT LOCAL")
-        self.assertEqual(fall("a rank was moving"), "NOT LOCAL")
+
+    def test_falls_that_a_move_explains(self):
+        moving = [kill(1), event("fallback", text="a rank was moving", differs=False), replaced(1)]
+        long_ago = [event("switch"), event("move"), CHECKPOINT, CHECKPOINT]
+        self.assertEqual(outcome([event("switch"), *moving], recovery="local"), "recovered")
+        self.assertEqual(outcome([*long_ago, *moving], recovery="local"), "NOT LOCAL")
 
     def test_marks(self):
         one, several = Verdict(1, "recovered"), Verdict(2, "recovered")
