@@ -73,3 +73,10 @@ def read_settings(path):
 
 config.quick_start = read_settings("test/support/quick-start.env")
 config.environment.update(read_settings("scripts/one-host.env") | config.quick_start)
+
+# For suites whose jobs mark time for seconds: a rank that yields while it waits still takes a core.
+# Busy jobs are slower with these.
+config.sleeping_waits = {
+    "OMPI_MCA_threads_pthreads_yield_strategy": "nanosleep",
+    "OMPI_MCA_threads_pthreads_nanosleep_time": "200000",
+}
