@@ -145,6 +145,8 @@ def justifies_fall(trial: Trial, events: list[dict]) -> bool:
         *["being committed", "no partner has the choices"] * (in_commit or in_move),
         *["no checkpoint has been committed"] * (in_move or (in_commit and len(taken) <= 1)),
         *["after MPI_Finalize", "the job was ending"] * (kill.get("step") in ("time", "finish")),
+        # The call that drives a transfer on may be the one to hear of the death.
+        *["the failure met MPI_"] * (trial.transfer == "overlap" or in_move),
         *["a rank was moving"] * in_move,
         # A successor has no log either, and may share its host with the other rank.
         *["every rank has to go back"] * (in_move or (trial.fails_by_node and bool(trial.moves))),

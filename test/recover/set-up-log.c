@@ -1,6 +1,8 @@
 // Set-up polls a great deal and receives 64 MB. Empty polls take no room, and the rest goes to
 // disk.
 // RUN: rm -rf %t && mkdir -p %t/spill && export RESIL_LOG_LIMIT=3M RESIL_SPILL_DIR=%t/spill
+// A poll that yields costs a time slice beside a busy process.
+// RUN: export OMPI_MCA_mpi_yield_when_idle=0
 // RUN: survive --opt -O2 --cc gcc -n 2 %t %s
 // RUN: grep -c 'result under 40 MB: 1' %t/gcc-O2.out | grep -x 2
 // RUN: rmdir %t/spill
