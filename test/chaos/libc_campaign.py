@@ -262,7 +262,7 @@ def common_parser(description: str, runs: int) -> argparse.ArgumentParser:
     parser.add_argument("--work", type=Path, help="is emptied, and keeps the runs that fail")
     parser.add_argument("--seed", type=int, default=1, help="the first; each run has the next")
     parser.add_argument("--runs", type=int, default=runs)
-    parser.add_argument("--jobs", type=int, default=4, help="runs at a time; each often waits")
+    parser.add_argument("--jobs", type=int, default=campaign.JOBS, help="runs at a time")
     parser.add_argument("--seconds", type=int, default=campaign.SECONDS_TO_HANG, help="to a hang")
     return parser
 

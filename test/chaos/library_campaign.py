@@ -19,7 +19,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from campaign import set_up_environment
+from campaign import JOBS, set_up_environment
 from programs import SOURCE_DIR
 
 RANKS, EVERY, STEPS, PATIENCE_SECONDS = 2, 4, 60, 90
@@ -165,7 +165,7 @@ def main():
     parser.add_argument("--prefix", type=Path, default=SOURCE_DIR / ".deps/libraries")
     parser.add_argument("--runs", type=int, default=20, help="for each program and level")
     parser.add_argument("--sample", action="store_true", help="one level for each program")
-    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--jobs", type=int, default=JOBS, help="runs at a time")
     parser.add_argument("names", nargs="*", default=list(PROGRAMS))
     arguments = parser.parse_args()
     set_up_environment(arguments.build.resolve())
