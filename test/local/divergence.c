@@ -51,6 +51,9 @@ static void talk(const char *way, int step, int is_odd) {
     if (is(way, "reduction") || is(way, "input")) {
         MPI_Reduce(&value, &unused, 1, MPI_INT, MPI_SUM, 0, world);
     } else if (is(way, "silence")) {
+        // Otherwise rank 2 could still be in the last commit when rank 1 dies.
+        if (step == 9)
+            MPI_Barrier(world);
         if (own_rank() == 1 && step == 10 && !is_odd)
             MPI_Ssend(&value, 1, MPI_INT, 0, 5, world);
         else if (own_rank() == 1 && step == 10)
