@@ -76,7 +76,7 @@ add_library(resil SHARED ${core_sources}
   state/program_heap.c state/ticks.c state/type_map.c
   ulfm/process_map.c ulfm/team.c)
 if(RESIL_HAS_ULFM)
-  target_sources(resil PRIVATE ulfm/open_mpi_fixes.c)
+  target_sources(resil PRIVATE ulfm/open_mpi_fixes.c ulfm/shared_queues.c)
 endif()
 set_target_properties(resil PROPERTIES
   C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON

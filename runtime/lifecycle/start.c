@@ -31,6 +31,7 @@
 #include "state/owners.h"
 #include "state/symbol_map.h"
 #include "ulfm/open_mpi_fixes.h"
+#include "ulfm/shared_queues.h"
 #include "ulfm/team.h"
 
 #include <errno.h>
@@ -117,6 +118,8 @@ static void start_mpi(int *argc, char ***argv, int thread_level) {
         watchdog_start(give_up_starting);
     kernel_audit_before_system();
     PMPI_Init_thread(argc, argv, thread_level, &provided);
+    if (settings.spares)
+        shared_queues_protect();
     kernel_audit_after_system();
     if (!settings_read())
         watchdog_stop();
