@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,6 +27,8 @@ static const char *const prefixes[STANDINGS] = {[COMMITTED] = "checkpoint-",
 // An empty file, by which a checkpoint is known however damaged it is.
 #define MARK_NAME ".resil"
 #define DRAFT_NAME ".resil-draft"
+// An empty file, which says that the program uses the names of checkpoints too.
+#define SHARED_NAMES "shared-names" SECOND_NAME_SUFFIX
 
 static struct path_text join(const char *directory, const char *name) {
     struct path_text path;
@@ -93,6 +96,9 @@ struct path_text catalog_own_path(const char *directory, const char *name,
 struct path_text catalog_path(const char *directory, struct listing listing) {
     char name[64];
     snprintf(name, sizeof name, FOLDER, prefixes[listing.standing], listing.number);
+    struct path_text first = join(directory, name);
+    if (exists(join(directory, SHARED_NAMES).text) && !exists(first.text))
+        return second_name(first.text);
     return catalog_own_path(directory, name, is_checkpoint);
 }
 
@@ -136,6 +142,30 @@ static bool parse_name(const char *name, struct listing *listing) {
 
 bool catalog_is_name(const char *name) {
     return parse_name(name, &(struct listing){0});
+}
+
+static int lock_names(const char *directory) {
+    int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    while (fd >= 0 && flock(fd, LOCK_EX) != 0 && errno == EINTR)
+        continue;
+    return fd;
+}
+
+// A child that was forked meanwhile shares the descriptor, so closing it is not enough.
+static void unlock_names(const int *fd) {
+    if (*fd >= 0) {
+        flock(*fd, LOCK_UN);
+        close(*fd);
+    }
+}
+
+// In the rest of the block, the choice between first and second names stays as it is.
+#define HOLDING_NAMES(directory)                                                                   \
+    const int names_fd __attribute__((cleanup(unlock_names), unused)) = lock_names(directory)
+
+void catalog_share_names(const char *directory) {
+    HOLDING_NAMES(directory);
+    mknod(join(directory, SHARED_NAMES).text, S_IFREG | 0600, 0);
 }
 
 bool catalog_give_way(const char *path) {
@@ -198,6 +228,7 @@ static int create_at(const char *path) {
 }
 
 int catalog_create(const char *directory, struct listing listing) {
+    HOLDING_NAMES(directory);
     return create_at(catalog_path(directory, listing).text);
 }
 
@@ -235,6 +266,7 @@ static int move_nodes(const char *from, const char *to) {
 int catalog_move(const char *directory, struct listing listing, enum standing to) {
     if (listing.standing == to)
         return 0;
+    HOLDING_NAMES(directory);
     struct path_text old_path = catalog_path(directory, listing);
     struct path_text new_path = catalog_path(directory, (struct listing){listing.number, to});
     if (holds_other_files(old_path.text))

@@ -79,4 +79,8 @@ void catalog_clear(const char *directory);
 // Keeps the newest `keep` checkpoints, and what they borrow from. Returns the oldest one's number.
 uint64_t catalog_prune(const char *directory, int keep);
 
+// Before the program makes something with the name of a checkpoint. From then on new checkpoints
+// get their second names, so that none takes a name which the program has just found free.
+void catalog_share_names(const char *directory);
+
 #endif

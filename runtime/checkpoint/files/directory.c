@@ -230,6 +230,8 @@ static void free_name(const char *name, bool is_folder) {
     if (must_keep_name(name))
         report_fatal("the program writes to %s, which is Resil's own; give the job another --dir",
                      path.text);
+    if (catalog_is_name(name) && !is_folder)
+        catalog_share_names(directory.path.text);
     // The program has seen the folder, and has taken it for one of its own.
     if (catalog_is_name(name) && catalog_give_way(path.text) && is_folder)
         mkdir(path.text, 0777);
