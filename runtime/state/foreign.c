@@ -33,6 +33,7 @@ static FAST_THREAD_LOCAL bool holding_lock;
 static struct map blocks = MAP_OF(struct foreign_block);
 static uint64_t next_serial, surveyed_serial;
 static struct buffer stock; // the blocks, by address
+static size_t sorted_count; // of the last stock, or 0 if a block has changed in place
 static const char *trusted_names;
 
 static void acquire(void) {
@@ -85,6 +86,7 @@ void foreign_change_access(struct range range, enum foreign_access access) {
         char *from = range.start > start ? range.start : start;
         char *to = range.start + range.size < end ? range.start + range.size : end;
         map_remove(&blocks, (uintptr_t)start);
+        sorted_count = 0;
         if (block->is_mapping) {
             add_part(*block, start, from);
             add_part(*block, to, end);
@@ -105,15 +107,22 @@ static int by_address(const void *a, const void *b) {
 
 void foreign_begin_survey(void) {
     acquire();
-    stock.size = 0;
+    // Most are MPI's and stay, so the last stock often still holds.
+    bool is_same = sorted_count == blocks.count;
     size_t cursor = 0;
     for (struct foreign_block *block; (block = map_next(&blocks, &cursor));) {
         block->exempt = false;
-        buffer_append(&stock, block, sizeof *block);
+        is_same &= block->serial < surveyed_serial;
     }
+    stock.size = is_same ? sorted_count * sizeof(struct foreign_block) : 0;
+    cursor = 0;
+    for (struct foreign_block *block; !is_same && (block = map_next(&blocks, &cursor));)
+        buffer_append(&stock, block, sizeof *block);
+    sorted_count = blocks.count;
     surveyed_serial = next_serial;
     release();
-    buffer_sort(&stock, sizeof(struct foreign_block), by_address);
+    if (!is_same)
+        buffer_sort(&stock, sizeof(struct foreign_block), by_address);
 }
 
 void foreign_end_survey(void) {

@@ -116,25 +116,26 @@ size_t cache_size_of(const struct entry *entry) {
     return rounded_up(sizeof *entry + entry->key_size + entry->value_size, ALIGNMENT);
 }
 
-const struct entry *cache_add(struct entry head, const char *key, const void *value) {
-    const struct entry *earlier = index_find(cache.index, head.subject, key);
-    if (earlier && (earlier->round || !head.round))
+const struct entry *cache_add(const struct entry *head, const char *key, const void *value) {
+    const struct entry *earlier = index_find(cache.index, head->subject, key);
+    if (earlier && (earlier->round || !head->round))
         return earlier;
-    head.key_size = (uint32_t)rounded_up(strlen(key) + 1, ALIGNMENT);
-    if (!back_index(index_used + cache_size_of(&head))) {
+    struct entry sized = *head;
+    sized.key_size = (uint32_t)rounded_up(strlen(key) + 1, ALIGNMENT);
+    if (!back_index(index_used + cache_size_of(&sized))) {
         server_warn("the cache's index is full, so further files are read directly");
         // Without the mark, this host would serve what has changed.
-        if (head.round)
+        if (head->round)
             exit(EXIT_FAILURE);
         return NULL;
     }
-    _Atomic uint32_t *bucket = index_bucket(cache.index, head.subject, key);
+    _Atomic uint32_t *bucket = index_bucket(cache.index, head->subject, key);
     struct entry *entry = (struct entry *)((char *)cache.index + index_used);
-    *entry = head;
+    *entry = sized;
     entry->next = *bucket;
     stpcpy(entry->key, key);
-    if (head.value_size)
-        memcpy(entry->key + entry->key_size, value, head.value_size);
+    if (head->value_size)
+        memcpy(entry->key + entry->key_size, value, head->value_size);
     *bucket = (uint32_t)index_used;
     index_used += cache_size_of(entry);
     return entry;
@@ -217,7 +218,7 @@ static bool publish(struct draft *draft, const char *path, const struct stat *or
     draft->reserved = 0;
     char key[24];
     snprintf(key, sizeof key, "%lu", (unsigned long)status.st_ino);
-    return cache_add((struct entry){.subject = SUBJECT_COPY, .value_size = sizeof *original}, key,
+    return cache_add(&(struct entry){.subject = SUBJECT_COPY, .value_size = sizeof *original}, key,
                      original);
 }
 
@@ -233,9 +234,9 @@ const struct entry *cache_finish_copy(struct draft *draft, const char *path,
     is_good = is_good && publish(draft, path, &seen.status);
     // Closed before anyone hears of it, since a file that is open for writing cannot be executed.
     cache_drop_copy(draft);
-    return cache_add((struct entry){.subject = SUBJECT_CONTENT,
-                                    .finding = is_good ? FOUND : DIRECT,
-                                    .value_size = is_good ? sizeof seen : 0},
+    return cache_add(&(struct entry){.subject = SUBJECT_CONTENT,
+                                     .finding = is_good ? FOUND : DIRECT,
+                                     .value_size = is_good ? sizeof seen : 0},
                      path, &seen);
 }
 

@@ -21,7 +21,7 @@ void cache_turn(bool is_on);
 
 // Returns the entry that stands for the key. Only a mark hides an earlier one. NULL if the index is
 // full. `head` gives the subject, finding, round and size of the value.
-const struct entry *cache_add(struct entry head, const char *key, const void *value);
+const struct entry *cache_add(const struct entry *head, const char *key, const void *value);
 bool cache_is_entry(const void *data, size_t size);
 size_t cache_size_of(const struct entry *entry);
 // In the order in which they were added, hidden ones too. NULL gives the first, and ends them.

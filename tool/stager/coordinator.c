@@ -241,7 +241,7 @@ static void set_up(void) {
     role = (struct role){fetch, announce_write, renew_lease,
                          warn,  warn_of_death,  .pushes = !options.stage.pulls};
     cache_cleaner_fork();
-    if (!cache_add((struct entry){.subject = SUBJECT_ZONES, .value_size = zones.size}, "",
+    if (!cache_add(&(struct entry){.subject = SUBJECT_ZONES, .value_size = zones.size}, "",
                    zones.data))
         exit(EXIT_FAILURE);
     bytes_free(&zones);

@@ -21,10 +21,10 @@ static struct words watched_directories; // the kernel numbers them from 1
 
 static void add_mark(enum subject subject, const char *path, enum finding finding,
                      struct bytes value) {
-    announce(cache_add((struct entry){.subject = subject,
-                                      .finding = finding,
-                                      .round = invalidation_round + 1,
-                                      .value_size = value.size},
+    announce(cache_add(&(struct entry){.subject = subject,
+                                       .finding = finding,
+                                       .round = invalidation_round + 1,
+                                       .value_size = value.size},
                        path, value.data));
 }
 
@@ -104,7 +104,7 @@ void invalidation_sweep(void) {
 
 void invalidation_watch(const char *directory) {
     if (index_find(cache.index, SUBJECT_WATCH, directory) ||
-        !cache_add((struct entry){.subject = SUBJECT_WATCH}, directory, NULL))
+        !cache_add(&(struct entry){.subject = SUBJECT_WATCH}, directory, NULL))
         return;
     int number = inotify_add_watch(notifier.descriptor, directory,
                                    IN_MODIFY | IN_ATTRIB | IN_CREATE | IN_DELETE | IN_MOVE);

@@ -52,7 +52,7 @@ static void take_piece(const char *bytes, size_t size) {
 static void take_entry(struct message message) {
     const struct entry *entry = (const struct entry *)message.data;
     if (entry->subject != SUBJECT_CONTENT || entry->finding != FOUND) {
-        cache_add(*entry, entry->key, entry_value(entry));
+        cache_add(entry, entry->key, entry_value(entry));
         tree_spread(entry->subject, entry->key);
         return;
     }

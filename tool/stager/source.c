@@ -58,9 +58,9 @@ struct bytes names_finish(struct names *names) {
 
 static void add(enum subject subject, const char *path, enum finding finding, const void *value,
                 size_t size) {
-    cache_add((struct entry){.subject = subject,
-                             .finding = finding,
-                             .value_size = finding == FOUND ? size : 0},
+    cache_add(&(struct entry){.subject = subject,
+                              .finding = finding,
+                              .value_size = finding == FOUND ? size : 0},
               path, value);
 }
 
