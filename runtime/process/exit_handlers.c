@@ -149,6 +149,7 @@ RESIL_EXPORT void __cxa_guard_release(void *guard) {
 // Each unit that includes <iostream> has a static whose destructor only flushes the standard
 // streams.
 bool exit_handlers_are_pending(void) {
+    modules_refresh();
     const void *flushes_streams = dlsym(RTLD_DEFAULT, "_ZNSt8ios_base4InitD1Ev");
     HOLDING(&lock);
     for (size_t i = 0; i < count(); i++) {

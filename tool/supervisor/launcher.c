@@ -31,28 +31,10 @@ static enum launcher_kind kind_by_name(const char *program) {
     return kind;
 }
 
-static bool has_common_name(const char *program) {
-    return text_equal(path_base(program), "mpirun") || text_equal(path_base(program), "mpiexec");
-}
-
-// Open MPI 5's mpirun, and Intel's, are no such links.
-static enum launcher_kind kind_by_version(const char *program) {
-    struct words command = {0};
-    WORDS_ADD(&command, program, "--version");
-    char *version = process_capture(&command, true, &(int){0});
-    enum launcher_kind kind = strstr(version, "Open MPI") ? LAUNCHER_PRRTE
-                              : strstr(version, "HYDRA") || strstr(version, "Intel")
-                                  ? LAUNCHER_HYDRA
-                                  : LAUNCHER_NONE;
-    free(version);
-    return kind;
-}
-
 // A site's script is taken to lead to the launcher of the MPI that Resil was built with.
 static enum launcher_kind recognize(const char *program) {
     enum launcher_kind kind = kind_by_name(program);
-    if (kind == LAUNCHER_NONE && has_common_name(program) && !text_equal(program, RESIL_MPIRUN))
-        kind = kind_by_version(program);
+
     if (kind == LAUNCHER_NONE)
         kind = kind_by_name(RESIL_MPIRUN);
     if (kind == LAUNCHER_NONE)
@@ -60,13 +42,23 @@ static enum launcher_kind recognize(const char *program) {
     return kind;
 }
 
+// Open MPI 5's mpirun is no link to a program with a telling name.
+static bool says_it_is_open_mpi(const char *program) {
+    struct words command = {0};
+    WORDS_ADD(&command, program, "--version");
+    char *version = process_capture(&command, false, &(int){0});
+    bool does = strstr(version, "Open MPI");
+    free(version);
+    return does;
+}
+
+// Unlike the launcher of `resil run`, this one may be of any MPI.
 enum launcher_kind launcher_kind_of(const char *program) {
-    if (!has_common_name(program))
-        return kind_by_name(program);
-    const char *name = text_from_environment(LAUNCHER_VARIABLE);
-    enum launcher_kind kind;
-    return name && launchers_parse_name(name, &kind) && kind != LAUNCHER_NONE ? kind
-                                                                              : recognize(program);
+    enum launcher_kind kind = kind_by_name(program);
+    if (kind != LAUNCHER_NONE ||
+        !(text_equal(path_base(program), "mpirun") || text_equal(path_base(program), "mpiexec")))
+        return kind;
+    return says_it_is_open_mpi(program) ? LAUNCHER_PRRTE : LAUNCHER_PMIX;
 }
 
 void launcher_choose(struct launcher *launcher) {

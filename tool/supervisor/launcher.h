@@ -11,7 +11,7 @@ struct launcher {
     struct words command; // with the user's arguments; empty for LAUNCHER_NONE
 };
 
-// As launcher_choose would judge it, but LAUNCHER_NONE unless its name is that of a launcher.
+// LAUNCHER_NONE unless its name is that of a launcher.
 enum launcher_kind launcher_kind_of(const char *program);
 
 // By RESIL_MPIRUN and RESIL_LAUNCHER. Ends the program if there is no such launcher.
