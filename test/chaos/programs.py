@@ -77,9 +77,11 @@ class Product:
 
 def product_of(output: bytes, directory: Path) -> Product:
     lines = output.splitlines()
+    # A timing differs after a rollback, so `resil run` rightly shows it once more.
+    timings = [line for line in lines if line.startswith(b"seconds in the loop")]
     return Product(
         sorted(line for line in lines if line.startswith(b"result")),
-        len(lines),
+        len(lines) - len(timings[1:]),
         {
             str(path.relative_to(directory)): path.read_bytes() if path.is_file() else b"directory"
             for path in directory.rglob("*")

@@ -93,6 +93,8 @@ def justifies_end(trial: Trial, events: list[dict], cause: str) -> bool:
         return False
     if "no spare is left" in cause:
         return len(named(events, "kill")) + len(named(events, "switch")) > trial.spares
+    if len(down) == trial.ranks:
+        return True
     if trial.parity:
         members, losses = trial.parity
         groups = 1 if trial.spans_hosts else trial.ranks // members
@@ -135,7 +137,7 @@ def may_die_in_a_commit(trial: Trial, kill: dict, taken: list[dict]) -> bool:
 
 
 def justifies_fall(trial: Trial, events: list[dict]) -> bool:
-    """Whether docs/local.md lets this program fall to the global level after its one death."""
+    """Whether the manual lets this program fall to the global level after its one death."""
     kill, taken = named(events, "kill")[0], named(before(events, "kill"), "checkpoint")
     if not named(events, "fallback"):
         return not taken or not trial.program.is_logged
