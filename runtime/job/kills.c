@@ -13,34 +13,34 @@
 
 static uint64_t obeyed[MAX_KILLS / 64];
 
-static const struct kill_order *earliest(int rank) {
-    const struct kill_order *found = NULL;
+static const struct kill_entry *earliest(int rank) {
+    const struct kill_entry *found = NULL;
     for (size_t i = 0; i < settings.kill.count; i++) {
-        const struct kill_order *order = &settings.kill.orders[i];
-        if (order->rank == rank && !(obeyed[i / 64] >> i % 64 & 1) &&
-            (!found || order->iteration < found->iteration))
-            found = order;
+        const struct kill_entry *entry = &settings.kill.entries[i];
+        if (entry->rank == rank && !(obeyed[i / 64] >> i % 64 & 1) &&
+            (!found || entry->iteration < found->iteration))
+            found = entry;
     }
     return found;
 }
 
 uint64_t kills_next(void) {
-    const struct kill_order *order = earliest(job.rank);
-    return order ? order->iteration : UINT64_MAX;
+    const struct kill_entry *entry = earliest(job.rank);
+    return entry ? entry->iteration : UINT64_MAX;
 }
 
-// The record outlives the launch, so a relaunch does not obey the order again.
-static void die(const char *list, size_t order) {
+// The record outlives the launch, so a relaunch does not obey the entry again.
+static void die(const char *list, size_t entry) {
     events_begin();
     if (record_is_watched())
-        record_write_file(list, order, &(unsigned char){true}, 1);
+        record_write_file(list, entry, &(unsigned char){true}, 1);
     raise(SIGKILL);
 }
 
-static bool was_obeyed(const char *list, size_t order) {
+static bool was_obeyed(const char *list, size_t entry) {
     unsigned char was = false;
     if (settings.dir && record_is_watched())
-        record_read_file(list, order, &was, 1);
+        record_read_file(list, entry, &was, 1);
     return was;
 }
 
@@ -52,7 +52,7 @@ void kills_obey(uint64_t iteration) {
     if (kills_next() > iteration)
         return;
     report_event(EVENT_KILL, "\"iteration\":%llu", (unsigned long long)iteration);
-    die(RECORD_KILLED_PREFIX, (size_t)(earliest(job.rank) - settings.kill.orders));
+    die(RECORD_KILLED_PREFIX, (size_t)(earliest(job.rank) - settings.kill.entries));
 }
 
 static int own_process = -1;
@@ -91,9 +91,9 @@ void kills_at(enum point point) {
 }
 
 void kills_note_death(int rank) {
-    const struct kill_order *order = earliest(rank);
-    if (order) {
-        size_t index = (size_t)(order - settings.kill.orders);
+    const struct kill_entry *entry = earliest(rank);
+    if (entry) {
+        size_t index = (size_t)(entry - settings.kill.entries);
         obeyed[index / 64] |= (uint64_t)1 << index % 64;
     }
 }

@@ -74,7 +74,7 @@ static bool is_delivered(uint64_t number) {
 
 bool output_await_delivery(struct tier *tier) {
     enum { PATIENCE_SECONDS = 5 };
-    uint64_t number = tier->order.header.number;
+    uint64_t number = tier->request.header.number;
     if (is_delivered(number))
         return true;
     RECORD_SET(output_awaited, number);

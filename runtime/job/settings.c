@@ -43,9 +43,9 @@ void settings_check(void) {
                      "processes than spares",
                      job.spares, job.size + job.spares);
     for (size_t i = 0; i < settings.kill.count; i++)
-        if (settings.kill.orders[i].rank >= job.size)
+        if (settings.kill.entries[i].rank >= job.size)
             report_fatal("RESIL_KILL names rank %d, but the ranks are 0 to %d",
-                         settings.kill.orders[i].rank, job.size - 1);
+                         settings.kill.entries[i].rank, job.size - 1);
     if (!settings.dir && (settings.time_limit > 0 || settings.local_dir || settings.resume_from))
         report_fatal("%s needs a directory for the checkpoints; set RESIL_DIR",
                      settings.local_dir     ? "RESIL_LOCAL_DIR"

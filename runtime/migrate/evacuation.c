@@ -31,7 +31,7 @@ static bool has_heeded_alarm, is_slow, has_heeded_slowness, has_heeded_flag;
 static bool is_flagged(void) {
     const struct kill_list *list = &settings.move;
     for (size_t i = 0; !has_heeded_flag && job.rank == roster_process() && i < list->count; i++)
-        if (list->orders[i].rank == job.rank && list->orders[i].iteration <= schedule_iteration())
+        if (list->entries[i].rank == job.rank && list->entries[i].iteration <= schedule_iteration())
             return true;
     return false;
 }

@@ -10,7 +10,7 @@
 
 enum fitness { UNFIT, FIT, ABSENT };
 
-struct plea {
+struct move_request {
     int wish;
     int has_spare;
 };
@@ -22,7 +22,7 @@ struct candidate {
 };
 
 struct spare_choice {
-    const struct plea *pleas; // by rank
+    const struct move_request *requests; // by rank
     struct part *parts;
     struct buffer candidates;
     struct map hosts_to_leave;
@@ -60,24 +60,24 @@ static struct candidate *choose_spare(struct spare_choice *spare_choice, int pro
     return found;
 }
 
-static void cast(struct spare_choice *spare_choice) {
+static void assign_spares(struct spare_choice *spare_choice) {
     int moving = 0, staying = 0;
     for (int rank = 0; rank < job.size; rank++) {
-        struct plea plea = spare_choice->pleas[rank];
+        struct move_request request = spare_choice->requests[rank];
         struct part *part = &spare_choice->parts[rank];
         int process = process_map_process_of(rank);
         *part = (struct part){rank, NO_PROCESS, .is_shunned = is_to_be_left(spare_choice, process)};
-        part->should_move = plea.wish != WISH_NONE || part->is_shunned;
+        part->should_move = request.wish != WISH_NONE || part->is_shunned;
         struct candidate *spare =
-            part->should_move && !plea.has_spare ? choose_spare(spare_choice, process) : NULL;
+            part->should_move && !request.has_spare ? choose_spare(spare_choice, process) : NULL;
         if (spare) {
             part->other = spare->process;
             spare->part =
-                (struct part){rank, process, .was_slow = plea.wish == WISH_MOVE_FOR_SPEED};
+                (struct part){rank, process, .was_slow = request.wish == WISH_MOVE_FOR_SPEED};
             process_map_take(spare->process);
         }
-        moving += part->should_move && (spare || plea.has_spare);
-        staying += part->should_move && !spare && !plea.has_spare;
+        moving += part->should_move && (spare || request.has_spare);
+        staying += part->should_move && !spare && !request.has_spare;
     }
     for (int rank = 0; rank < job.size; rank++) {
         spare_choice->parts[rank].moving = moving;
@@ -89,11 +89,11 @@ static void decide(struct spare_choice *spare_choice, uint64_t host) {
     if (host)
         map_insert(&spare_choice->hosts_to_leave, host | 1, NULL);
     for (int rank = 0; rank < job.size; rank++)
-        if (spare_choice->pleas[rank].wish == WISH_LEAVE_HOST)
+        if (spare_choice->requests[rank].wish == WISH_LEAVE_HOST)
             map_insert(&spare_choice->hosts_to_leave,
                        process_map_host_of(process_map_process_of(rank)) | 1, NULL);
     call_spares(spare_choice);
-    cast(spare_choice);
+    assign_spares(spare_choice);
     BUFFER_EACH(&spare_choice->candidates, struct candidate, candidate)
         if (candidate->fitness != ABSENT)
             PMPI_Send(&candidate->part, sizeof candidate->part, MPI_BYTE, candidate->process,
@@ -102,16 +102,16 @@ static void decide(struct spare_choice *spare_choice, uint64_t host) {
 
 bool spare_choice_make(enum wish wish, bool has_spare, uint64_t host, struct part *part) {
     size_t count = job.rank == 0 ? (size_t)job.size : 0;
-    struct plea own = {(int)wish, has_spare}, *pleas = checked_calloc(count, sizeof own);
+    struct move_request own = {(int)wish, has_spare}, *requests = checked_calloc(count, sizeof own);
     struct spare_choice spare_choice = {
-        pleas, checked_calloc(count, sizeof *part), {0}, MAP_OF(bool)};
-    bool done = PMPI_Gather(&own, sizeof own, MPI_BYTE, pleas, sizeof own, MPI_BYTE, 0,
+        requests, checked_calloc(count, sizeof *part), {0}, MAP_OF(bool)};
+    bool done = PMPI_Gather(&own, sizeof own, MPI_BYTE, requests, sizeof own, MPI_BYTE, 0,
                             team.ranks) == MPI_SUCCESS;
     if (done && job.rank == 0)
         decide(&spare_choice, host);
     done = done && PMPI_Scatter(spare_choice.parts, sizeof *part, MPI_BYTE, part, sizeof *part,
                                 MPI_BYTE, 0, team.ranks) == MPI_SUCCESS;
-    free(pleas);
+    free(requests);
     free(spare_choice.parts);
     buffer_release(&spare_choice.candidates);
     map_release(&spare_choice.hosts_to_leave);
@@ -119,11 +119,11 @@ bool spare_choice_make(enum wish wish, bool has_spare, uint64_t host, struct par
 }
 
 bool spare_choice_answer(struct part *part) {
-    int director = process_map_process_of(0), fitness = health_is_bad() ? UNFIT : FIT;
+    int chooser = process_map_process_of(0), fitness = health_is_bad() ? UNFIT : FIT;
     MPI_Status status;
-    if (PMPI_Recv(NULL, 0, MPI_BYTE, director, TAG_CALL, team.everyone, &status) != MPI_SUCCESS ||
-        PMPI_Send(&fitness, 1, MPI_INT, director, TAG_HEALTH, team.everyone) != MPI_SUCCESS ||
-        PMPI_Recv(part, sizeof *part, MPI_BYTE, director, TAG_PART, team.everyone, &status) !=
+    if (PMPI_Recv(NULL, 0, MPI_BYTE, chooser, TAG_CALL, team.everyone, &status) != MPI_SUCCESS ||
+        PMPI_Send(&fitness, 1, MPI_INT, chooser, TAG_HEALTH, team.everyone) != MPI_SUCCESS ||
+        PMPI_Recv(part, sizeof *part, MPI_BYTE, chooser, TAG_PART, team.everyone, &status) !=
             MPI_SUCCESS)
         return false;
     if (part->is_shunned)

@@ -8,7 +8,7 @@ static void send_orders(const struct window *window, struct exchange *out, struc
         exchange_grow(out, access->target, access->size);
     exchange_lay_out(out, window->comm->size);
     for (const struct access *access = window->first; access; access = access->next)
-        exchange_fill(out, access->target, access->order, access->size);
+        exchange_fill(out, access->target, access->operation, access->size);
     exchange_lay_out(out, window->comm->size);
     exchange_run(window->comm, out, in);
 }
@@ -24,8 +24,8 @@ int MPI_Win_fence(int assertions, MPI_Win handle) {
     exchange_empty(&out, ranks);
     for (int origin = 0; origin < ranks; origin++) {
         size_t before = out.bytes.size;
-        struct reader orders = {in.bytes.data + in.offsets[origin], (size_t)in.sizes[origin]};
-        orders_carry_out(window, orders, &out.bytes);
+        struct reader operations = {in.bytes.data + in.offsets[origin], (size_t)in.sizes[origin]};
+        rma_operations_carry_out(window, operations, &out.bytes);
         exchange_grow(&out, origin, out.bytes.size - before);
     }
     exchange_lay_out(&out, ranks);

@@ -42,8 +42,8 @@ static void collect_sendings(void) {
     sendings.size = left * sizeof(struct sending);
 }
 
-static void answer_batch(struct window *window, struct reader orders, struct buffer *answer) {
-    const struct batch *batch = READER_TAKE(&orders, struct batch);
+static void answer_batch(struct window *window, struct reader operations, struct buffer *answer) {
+    const struct batch *batch = READER_TAKE(&operations, struct batch);
     bool is_granted =
         !batch->takes || !window->readers || (batch->takes == LOCK_SHARED && window->readers > 0);
     BUFFER_PUSH(answer, uint64_t, is_granted);
@@ -51,14 +51,14 @@ static void answer_batch(struct window *window, struct reader orders, struct buf
         return;
     if (batch->takes)
         window->readers = batch->takes == LOCK_SHARED ? window->readers + 1 : -1;
-    orders_carry_out(window, orders, answer);
+    rma_operations_carry_out(window, operations, answer);
     if (batch->releases)
         window->readers = window->readers > 0 ? window->readers - 1 : 0;
-    char *logged = journal_mode == JOURNAL_RECORDING && orders.left
-                       ? journal_write(SIGNATURE_OF_SERVICE, sizeof(void *) + orders.left)
+    char *logged = journal_mode == JOURNAL_RECORDING && operations.left
+                       ? journal_write(SIGNATURE_OF_SERVICE, sizeof(void *) + operations.left)
                        : NULL;
     if (logged)
-        memcpy(mempcpy(logged, (void *)&window, sizeof(void *)), orders.at, orders.left);
+        memcpy(mempcpy(logged, (void *)&window, sizeof(void *)), operations.at, operations.left);
 }
 
 void locks_replay(void) {
@@ -66,7 +66,7 @@ void locks_replay(void) {
     for (struct reader logged; journal_read_if_next(SIGNATURE_OF_SERVICE, &logged);) {
         const struct window *window = *READER_TAKE(&logged, void *);
         unused.size = 0;
-        orders_carry_out(window, logged, &unused);
+        rma_operations_carry_out(window, logged, &unused);
     }
 }
 
@@ -172,7 +172,7 @@ static void send_batch(struct window *window, int target, bool releases, const c
     buffer_append(&batch, &heading, sizeof heading);
     for (const struct access *access = window->first; access; access = access->next)
         if (access->target == target)
-            buffer_append(&batch, access->order, access->size);
+            buffer_append(&batch, access->operation, access->size);
     bool is_idle = batch.size == sizeof heading && !heading.takes == !heading.releases;
     window->locks[target] = (char)(releases || !lock ? 0 : lock | LOCK_HELD);
     if (is_idle)

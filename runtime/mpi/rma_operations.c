@@ -9,11 +9,12 @@
 
 static const char call[] = "a one-sided access";
 
-void orders_write(struct buffer *bytes, struct order order, MPI_Datatype type, struct reader data) {
+void rma_operations_write(struct buffer *bytes, struct rma_operation operation, MPI_Datatype type,
+                          struct reader data) {
     static struct buffer recipe;
     recipe.size = 0;
     recipe_write(&recipe, real_type(type), NULL);
-    buffer_append(bytes, &order, sizeof order);
+    buffer_append(bytes, &operation, sizeof operation);
     buffer_append_sized(bytes, recipe.data, recipe.size);
     buffer_append_sized(bytes, data.at, data.left);
 }
@@ -50,32 +51,33 @@ static void accumulate(struct reader packed, struct output target, MPI_Datatype 
     free(given);
 }
 
-static void check_bounds(const struct window *window, const struct order *order,
+static void check_bounds(const struct window *window, const struct rma_operation *operation,
                          MPI_Datatype type) {
     MPI_Aint lower, stride, first, extent;
     PMPI_Type_get_extent(type, &lower, &stride);
     PMPI_Type_get_true_extent(type, &first, &extent);
-    first += order->displacement * window->unit;
-    MPI_Aint end = first + (order->count - 1) * stride + extent;
+    first += operation->displacement * window->unit;
+    MPI_Aint end = first + (operation->count - 1) * stride + extent;
     struct block block;
     bool fits = window->flavor == MPI_WIN_FLAVOR_DYNAMIC
                     ? heap_find((char *)first, &block) && (char *)end <= block.start + block.size
                     : first >= 0 && end <= window->size;
-    check(fits || !order->count ? MPI_SUCCESS : MPI_ERR_RMA_RANGE);
+    check(fits || !operation->count ? MPI_SUCCESS : MPI_ERR_RMA_RANGE);
 }
 
-static void carry_out(const struct window *window, struct reader *orders, struct buffer *answers) {
-    const struct order *order = READER_TAKE(orders, struct order);
-    struct reader recipe = reader_take_sized(orders), data = reader_take_sized(orders);
+static void carry_out(const struct window *window, struct reader *operations,
+                      struct buffer *answers) {
+    const struct rma_operation *operation = READER_TAKE(operations, struct rma_operation);
+    struct reader recipe = reader_take_sized(operations), data = reader_take_sized(operations);
     MPI_Datatype element = recipe_element(recipe), type = recipe_build(&recipe);
     PMPI_Type_commit(&type);
-    check_bounds(window, order, type);
-    uintptr_t start = (uintptr_t)window->base + (uintptr_t)(order->displacement * window->unit);
-    struct output target = output_of((void *)start, order->count, type);
-    if (order->wants_answer)
+    check_bounds(window, operation, type);
+    uintptr_t start = (uintptr_t)window->base + (uintptr_t)(operation->displacement * window->unit);
+    struct output target = output_of((void *)start, operation->count, type);
+    if (operation->wants_answer)
         datatype_pack(answers, target, call);
-    MPI_Op op = PMPI_Op_f2c(order->op);
-    if (order->compares) {
+    MPI_Op op = PMPI_Op_f2c(operation->op);
+    if (operation->compares) {
         data.left /= 2;
         op = memcmp(target.buffer, data.at + data.left, data.left) == 0 ? MPI_REPLACE : MPI_NO_OP;
     }
@@ -86,7 +88,8 @@ static void carry_out(const struct window *window, struct reader *orders, struct
     recipe_free_type(type);
 }
 
-void orders_carry_out(const struct window *window, struct reader orders, struct buffer *answers) {
-    while (orders.left)
-        carry_out(window, &orders, answers);
+void rma_operations_carry_out(const struct window *window, struct reader operations,
+                              struct buffer *answers) {
+    while (operations.left)
+        carry_out(window, &operations, answers);
 }

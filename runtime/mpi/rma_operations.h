@@ -4,7 +4,7 @@
 
 #include "mpi/windows.h"
 
-struct order {
+struct rma_operation {
     MPI_Aint displacement;
     int count;
     MPI_Fint op;       // MPI_REPLACE for a put, MPI_NO_OP for a get
@@ -12,10 +12,12 @@ struct order {
     bool compares;     // the data is the new value and then the expected one
 };
 
-// Appends the order, the recipe of the target's type, and the packed data.
-void orders_write(struct buffer *bytes, struct order order, MPI_Datatype type, struct reader data);
+// Appends the operation, the recipe of the target's type, and the packed data.
+void rma_operations_write(struct buffer *bytes, struct rma_operation operation, MPI_Datatype type,
+                          struct reader data);
 
 // Appends the answers.
-void orders_carry_out(const struct window *window, struct reader orders, struct buffer *answers);
+void rma_operations_carry_out(const struct window *window, struct reader operations,
+                              struct buffer *answers);
 
 #endif

@@ -132,27 +132,27 @@ struct wish {
 
 static int add_access(const char *call, struct wish wish, MPI_Win handle) {
     IN_RUNTIME;
-    static struct buffer order, data;
+    static struct buffer operation, data;
     struct window *window = window_of(handle, call);
     if (wish.target == MPI_PROC_NULL)
         return MPI_SUCCESS;
     if (wish.target < 0 || wish.target >= window->comm->size || handle_is_own(wish.op))
         call_check(handle_is_own(wish.op) ? MPI_ERR_OP : MPI_ERR_RANK, NULL, call);
-    order.size = data.size = 0;
+    operation.size = data.size = 0;
     if (wish.op != MPI_NO_OP)
         datatype_pack(&data, wish.data, call);
     if (wish.expected.type)
         datatype_pack(&data, wish.expected, call);
-    orders_write(&order,
-                 (struct order){wish.displacement, wish.count, PMPI_Op_c2f(wish.op),
-                                (bool)wish.result.type, (bool)wish.expected.type},
-                 wish.type, reader_of(&data));
+    rma_operations_write(&operation,
+                         (struct rma_operation){wish.displacement, wish.count, PMPI_Op_c2f(wish.op),
+                                                (bool)wish.result.type, (bool)wish.expected.type},
+                         wish.type, reader_of(&data));
 
     struct access *access =
-        heap_allocate_for_runtime(HEAP_TRAFFIC_ZONE, sizeof *access + order.size,
+        heap_allocate_for_runtime(HEAP_TRAFFIC_ZONE, sizeof *access + operation.size,
                                   offsetof(struct access, FIRST_NUMBER(result.type, result.count)));
-    *access = (struct access){.result = wish.result, .target = wish.target, .size = order.size};
-    memcpy(access->order, order.data, order.size);
+    *access = (struct access){.result = wish.result, .target = wish.target, .size = operation.size};
+    memcpy(access->operation, operation.data, operation.size);
     datatype_hold(wish.result.type);
     *(window->last ? &window->last->next : &window->first) = access;
     window->last = access;

@@ -1,5 +1,5 @@
 // One-sided communication. Open MPI's windows do not survive a death, so an access is queued in the
-// saved heap as an order, which the call that completes it sends to the target as a message.
+// saved heap as an operation, which the call that completes it sends to the target as a message.
 #ifndef RESIL_MPI_WINDOWS_H
 #define RESIL_MPI_WINDOWS_H
 
@@ -10,7 +10,7 @@ struct access {
     struct output result; // where the answer goes, if it has a type
     int target;
     size_t size;
-    char order[];
+    char operation[];
 };
 
 struct window {

@@ -204,7 +204,7 @@ static bool parse_kills(const char *text, void *field) {
         text = scan_whole(text + 1, UINT64_MAX, &iteration);
         if (!text)
             return false;
-        list->orders[list->count++] = (struct kill_order){(int)rank, iteration};
+        list->entries[list->count++] = (struct kill_entry){(int)rank, iteration};
         if (*text != ',')
             return *text == '\0';
     }

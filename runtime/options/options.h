@@ -18,10 +18,10 @@ enum { MAX_KILLS = 256 };
 
 struct kill_list {
     size_t count;
-    struct kill_order {
+    struct kill_entry {
         int rank;
         uint64_t iteration;
-    } orders[MAX_KILLS];
+    } entries[MAX_KILLS];
 };
 
 enum point {

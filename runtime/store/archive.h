@@ -74,7 +74,7 @@ struct archive_record {
     struct reader cuts; // rising offsets in the image, as size_t, at which a chunk should begin
 };
 
-struct archive_order {
+struct archive_request {
     const char *directory;
     struct archive_header header;
     uint64_t lenders[ARCHIVE_LENDERS]; // 0 for none
@@ -90,7 +90,7 @@ struct archive_receipt {
 
 // Adds a record to a partial checkpoint, durably. Chunks that are in `earlier`, the index of this
 // rank's last record, are not written again. Returns 0 or an errno.
-int archive_write(const struct archive_order *order, const struct archive_record *record,
+int archive_write(const struct archive_request *request, const struct archive_record *record,
                   const struct buffer *earlier, struct archive_receipt *receipt);
 
 struct archive_head {

@@ -49,24 +49,24 @@ static uint64_t cut_into_chunks(const struct archive_record *record, struct buff
     return size;
 }
 
-static int lender_of(const struct archive_order *order, const struct archive_chunk *chunk) {
+static int lender_of(const struct archive_request *request, const struct archive_chunk *chunk) {
     for (int i = 0; i < ARCHIVE_LENDERS; i++)
-        if (chunk->number && order->lenders[i] == chunk->number)
+        if (chunk->number && request->lenders[i] == chunk->number)
             return i;
     return -1;
 }
 
 // A lender's file may have been removed or cut short since it was written.
-static struct map list_offers(const struct archive_order *order, const struct buffer *earlier) {
+static struct map list_offers(const struct archive_request *request, const struct buffer *earlier) {
     struct map offers = MAP_OF(struct archive_chunk), sizes = MAP_OF(uint64_t);
     EACH_CHUNK(earlier, chunk) {
-        if (lender_of(order, chunk) < 0)
+        if (lender_of(request, chunk) < 0)
             continue;
         bool is_new;
         uint64_t *size =
             map_insert(&sizes, hash_mix(hash_mix(0, chunk->number), chunk->node) | 1, &is_new);
         struct catalog_file file;
-        if (is_new && catalog_open(order->directory, chunk->number, chunk->node, &file)) {
+        if (is_new && catalog_open(request->directory, chunk->number, chunk->node, &file)) {
             *size = file.size;
             close(file.fd);
         }
@@ -86,9 +86,9 @@ static const struct archive_chunk *find_offer(const struct map *offers,
                : NULL;
 }
 
-static void borrow(const struct archive_order *order, const struct buffer *earlier,
+static void borrow(const struct archive_request *request, const struct buffer *earlier,
                    struct archive_receipt *receipt) {
-    struct map offers = list_offers(order, earlier);
+    struct map offers = list_offers(request, earlier);
     uint64_t total = 0, unchanged = 0;
     EACH_CHUNK(&receipt->index, chunk) {
         total += chunk->encoding == ENCODING_ZEROS ? 0 : chunk->size;
@@ -102,7 +102,7 @@ static void borrow(const struct archive_order *order, const struct buffer *earli
         uint16_t part = chunk->part;
         *chunk = *offer;
         chunk->part = part;
-        receipt->borrowed[lender_of(order, chunk)] += chunk->stored;
+        receipt->borrowed[lender_of(request, chunk)] += chunk->stored;
     }
     map_release(&offers);
 }
@@ -158,11 +158,11 @@ static void append_chunk(struct appender *out, struct archive_chunk *chunk, cons
     append(out, bytes, chunk->stored, &chunk->offset);
 }
 
-static int append_record(int fd, const struct archive_order *order,
+static int append_record(int fd, const struct archive_request *request,
                          const struct archive_record *record, struct buffer *index,
                          struct archive_slot *slot) {
     struct appender out = {.fd = fd};
-    if (order->compresses) {
+    if (request->compresses) {
         out.compressor = ZSTD_createCCtx();
         out.compressed = checked_calloc(BATCH, ARCHIVE_CHUNK_LIMIT);
     }
@@ -172,8 +172,8 @@ static int append_record(int fd, const struct archive_order *order,
         const char *bytes = reader_take(&parts[chunk->part], chunk->size);
         if (out.error || chunk->number || chunk->encoding == ENCODING_ZEROS)
             continue;
-        chunk->number = order->header.number;
-        chunk->node = order->header.node;
+        chunk->number = request->header.number;
+        chunk->node = request->header.node;
         append_chunk(&out, chunk, bytes);
     }
     flush(&out);
@@ -213,26 +213,27 @@ static int seal(int fd, struct archive_slot *slot, uint64_t place) {
     return error ? error : fdatasync(fd) != 0 ? errno : 0;
 }
 
-int archive_write(const struct archive_order *order, const struct archive_record *record,
+int archive_write(const struct archive_request *request, const struct archive_record *record,
                   const struct buffer *earlier, struct archive_receipt *receipt) {
     *receipt = (struct archive_receipt){.index = receipt->index};
     struct archive_slot slot = {.rank = (uint64_t)record->rank,
                                 .size = cut_into_chunks(record, &receipt->index)};
-    borrow(order, earlier, receipt);
+    borrow(request, earlier, receipt);
     for (int i = 0; i < ARCHIVE_LENDERS; i++)
-        slot.lenders[i] = receipt->borrowed[i] ? order->lenders[i] : 0;
+        slot.lenders[i] = receipt->borrowed[i] ? request->lenders[i] : 0;
 
-    struct path_text path = catalog_node_path(
-        order->directory, (struct listing){order->header.number, PARTIAL}, order->header.node);
+    struct path_text path =
+        catalog_node_path(request->directory, (struct listing){request->header.number, PARTIAL},
+                          request->header.node);
     int head = open(path.text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     int tail = head < 0 ? -1 : open(path.text, O_WRONLY | O_APPEND | O_CLOEXEC);
-    int error = tail < 0 ? errno : begin_file(head, order->header, record->slot);
+    int error = tail < 0 ? errno : begin_file(head, request->header, record->slot);
     if (!error)
-        error = append_record(tail, order, record, &receipt->index, &slot);
+        error = append_record(tail, request, record, &receipt->index, &slot);
     if (tail >= 0 && close(tail) != 0 && !error)
         error = errno;
-    if (!error && order->midway)
-        order->midway();
+    if (!error && request->midway)
+        request->midway();
     if (!error)
         error = seal(head, &slot, record->slot);
     if (head >= 0)

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 static struct listing partial_of(const struct tier *tier) {
-    return (struct listing){tier->order.header.number, PARTIAL};
+    return (struct listing){tier->request.header.number, PARTIAL};
 }
 
 // A resume must find all that the program had written by the checkpoint, even if the node goes
@@ -29,7 +29,7 @@ static int write_records(struct tier *tier) {
         if (tier->before_write)
             tier->before_write();
         int error =
-            archive_write(&tier->order, &tier->records[i], &tier->indices[i], &tier->receipts[i]);
+            archive_write(&tier->request, &tier->records[i], &tier->indices[i], &tier->receipts[i]);
         if (error)
             return error;
     }
@@ -43,7 +43,7 @@ static bool await_node(struct tier *tier, uint32_t node, struct archive_head *he
     const char *directory = tier->directory.text;
     for (;;) {
         struct problem problem = {0};
-        if (archive_read_head(directory, tier->order.header.number, node, head, &problem))
+        if (archive_read_head(directory, tier->request.header.number, node, head, &problem))
             return true;
         if (!catalog_has(directory, partial_of(tier)))
             return false;
@@ -61,7 +61,7 @@ static bool await_nodes(struct tier *tier) {
     struct archive_head head = {0};
     bool is_whole = true;
     int last_looks = 0;
-    for (uint32_t i = 0; i < tier->order.header.nodes; i++) {
+    for (uint32_t i = 0; i < tier->request.header.nodes; i++) {
         if (!(is_whole = await_node(tier, i, &head, &last_looks)))
             break;
         BUFFER_EACH(&head.slots, const struct archive_slot, slot) {
@@ -77,7 +77,7 @@ static int commit(struct tier *tier) {
     const char *directory = tier->directory.text;
     struct listing partial = partial_of(tier);
     // A slot can be seen here before its writer has synced it.
-    int error = catalog_sync(catalog_node_path(directory, partial, tier->order.header.node).text);
+    int error = catalog_sync(catalog_node_path(directory, partial, tier->request.header.node).text);
     if (!error)
         error = catalog_sync(catalog_path(directory, partial).text);
     if (!error && tier->before_commit)
@@ -103,7 +103,8 @@ static void work(void *argument) {
     check_hold(tier);
     // The program may need the room.
     if (!tier->is_committed && catalog_move(tier->directory.text, partial_of(tier), REMOVED) == 0)
-        catalog_remove(tier->directory.text, (struct listing){tier->order.header.number, REMOVED});
+        catalog_remove(tier->directory.text,
+                       (struct listing){tier->request.header.number, REMOVED});
     if (tier->on_outcome)
         tier->on_outcome(tier);
     check_hold(tier);
@@ -112,7 +113,7 @@ static void work(void *argument) {
 }
 
 void tier_start(struct tier *tier) {
-    tier->order.directory = tier->directory.text;
+    tier->request.directory = tier->directory.text;
     tier->is_written = tier->is_committed = false;
     tier->error = 0;
     tier->size = tier->stored = 0;
@@ -135,17 +136,17 @@ void tier_stop(struct tier *tier) {
 }
 
 void tier_build_on_last(struct tier *tier, const uint64_t borrowed[ARCHIVE_LENDERS]) {
-    uint64_t *lenders = tier->order.lenders;
+    uint64_t *lenders = tier->request.lenders;
     int least = 0;
     for (int i = 0; i < ARCHIVE_LENDERS; i++) {
         lenders[i] = borrowed[i] ? lenders[i] : 0;
         least = borrowed[i] < borrowed[least] ? i : least;
     }
-    lenders[least] = tier->order.header.number;
+    lenders[least] = tier->request.header.number;
     for (int i = 0; i < TIER_RECORDS; i++)
         buffer_swap(&tier->indices[i], &tier->receipts[i].index);
 }
 
 void tier_forget_lenders(struct tier *tier) {
-    memset(tier->order.lenders, 0, sizeof tier->order.lenders);
+    memset(tier->request.lenders, 0, sizeof tier->request.lenders);
 }

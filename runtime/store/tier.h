@@ -22,7 +22,7 @@ struct tier {
     void (*on_outcome)(struct tier *tier);
 
     // For the next write. The bytes must stay in place until it has been written.
-    struct archive_order order;
+    struct archive_request request;
     struct archive_record records[TIER_RECORDS];
     int record_count;
     struct buffer outputs; // the program's files to sync first; each path ends with a null

@@ -69,15 +69,15 @@ static void check_sizes(const struct job *job) {
         fail_usage("%d ranks and %d spares are more than MPI can number; ask for fewer", job->ranks,
                    job->options.spares);
     for (size_t i = 0; i < job->options.kill.count; i++)
-        if (job->options.kill.orders[i].rank >= job->ranks)
+        if (job->options.kill.entries[i].rank >= job->ranks)
             fail_usage("cannot kill rank %d: with -n %d the ranks are 0 to %d; correct --kill or "
                        "RESIL_KILL",
-                       job->options.kill.orders[i].rank, job->ranks, job->ranks - 1);
+                       job->options.kill.entries[i].rank, job->ranks, job->ranks - 1);
     for (size_t i = 0; i < job->options.move.count; i++)
-        if (job->options.move.orders[i].rank >= job->ranks || !job->options.spares)
+        if (job->options.move.entries[i].rank >= job->ranks || !job->options.spares)
             fail_usage(
                 "cannot move rank %d: that needs --spares, and with -n %d the ranks are 0 to %d",
-                job->options.move.orders[i].rank, job->ranks, job->ranks - 1);
+                job->options.move.entries[i].rank, job->ranks, job->ranks - 1);
     for (size_t i = 0; i < job->options.kill_at.count; i++)
         if (job->options.kill_at.moments[i].process >= job->ranks + job->options.spares)
             fail_usage(

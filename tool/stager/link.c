@@ -15,7 +15,7 @@
 
 enum { SENDING, RECEIVING };
 enum { SEAL_SIZE = crypto_aead_chacha20poly1305_ietf_ABYTES };
-enum { PATIENCE_SECONDS = 20, MOST_STRANGERS = 4096 };
+enum { PATIENCE_SECONDS = 20, MOST_UNPROVEN = 4096 };
 
 struct frame {
     uint32_t kind;
@@ -23,12 +23,12 @@ struct frame {
 };
 
 // The callers that have yet to prove themselves. A new one puts an end to the oldest.
-static struct link *strangers[MOST_STRANGERS];
+static struct link *unproven[MOST_UNPROVEN];
 
 static void forget_stranger(const struct link *link) {
-    for (int i = 0; i < MOST_STRANGERS; i++)
-        if (strangers[i] == link)
-            strangers[i] = NULL;
+    for (int i = 0; i < MOST_UNPROVEN; i++)
+        if (unproven[i] == link)
+            unproven[i] = NULL;
 }
 
 static void drop_front(struct bytes *bytes, size_t size) {
@@ -211,7 +211,7 @@ static void on_call(struct watched *listener) {
     int connection = network_accept(listener->descriptor, address);
     if (connection < 0)
         return;
-    struct link **place = &strangers[turn++ % MOST_STRANGERS];
+    struct link **place = &unproven[turn++ % MOST_UNPROVEN];
     if (*place)
         link_break(*place);
     *place = open_link(connection, false, first_handlers);

@@ -73,7 +73,7 @@ static void warn_of_failure(const struct lane *lane) {
     report_warning(!lane->has_warned,
                    "cannot write checkpoint %" PRIu64 " to %s: %s; the job goes on, and the "
                    "checkpoints before it stay",
-                   tier->order.header.number, tier->directory.text,
+                   tier->request.header.number, tier->directory.text,
                    error_of(lane)                  ? strerror(error_of(lane))
                    : problem_found(&tier->problem) ? tier->problem.text
                                                    : "its folder has gone");
@@ -82,7 +82,7 @@ static void warn_of_failure(const struct lane *lane) {
 // In the background. The ranks may not meet again for long, so rank 0 does not wait with bad news.
 static void report_outcome(struct tier *tier) {
     const struct lane *lane = tier == &on_node.tier ? &on_node : &shared;
-    const struct archive_header *header = &tier->order.header;
+    const struct archive_header *header = &tier->request.header;
     if (job.rank == 0 && knows_cause(lane))
         warn_of_failure(lane);
     if (job.rank == 0 && !tier->is_committed)
@@ -118,7 +118,7 @@ static bool agree_on_outcome(struct lane *lane, const uint64_t borrowed[ARCHIVE_
     lane->is_unsettled = false;
     if (lane->has_warned)
         return true;
-    lane->newest = tier->order.header.number;
+    lane->newest = tier->request.header.number;
     lane->oldest = (uint64_t)oldest;
     tier_build_on_last(tier, borrowed);
     return true;
@@ -220,7 +220,7 @@ static void kill_before_rename(void) {
 }
 
 // Each node's own directory is a job of one node, as far as the files go.
-static void set_order(struct lane *lane, uint64_t iteration) {
+static void set_request(struct lane *lane, uint64_t iteration) {
     struct tier *tier = &lane->tier;
     bool is_on_node = lane == &on_node;
     tier->directory = is_on_node ? directory_on_node(directory.found.job) : directory.path;
@@ -232,9 +232,9 @@ static void set_order(struct lane *lane, uint64_t iteration) {
     tier->before_commit = kill_before_rename;
     tier->on_outcome = report_outcome;
     tier->commits = is_on_node ? nodes.index_here == 0 : job.rank == 0;
-    tier->order.compresses = settings.compress;
-    tier->order.midway = kill_while_writing;
-    tier->order.header =
+    tier->request.compresses = settings.compress;
+    tier->request.midway = kill_while_writing;
+    tier->request.header =
         (struct archive_header){.ranks = (uint32_t)job.size,
                                 .nodes = is_on_node ? 1 : (uint32_t)nodes.count,
                                 .node = is_on_node ? 0 : (uint32_t)nodes.own,
@@ -246,7 +246,7 @@ static void set_order(struct lane *lane, uint64_t iteration) {
     tier->outputs.size = 0;
     files_list_written(&tier->outputs);
     undo_list_changed(&tier->outputs);
-    struct listing partial = {tier->order.header.number, PARTIAL};
+    struct listing partial = {tier->request.header.number, PARTIAL};
     lane->folder_error = tier->commits ? catalog_create(tier->directory.text, partial) : 0;
 }
 
@@ -285,7 +285,7 @@ bool flush_prepare(const struct copy *own, const struct copy *held, uint64_t ite
                 return false;
             set_record(lane, 1, redundancy.neighbours.held_rank, held, &caches.held.log);
         }
-        set_order(lane, iteration);
+        set_request(lane, iteration);
     }
     output_mark_filed(job.rank, flush_count.highest + 1);
     return true;
@@ -317,7 +317,7 @@ double flush_seconds(void) {
 void flush_build_on(uint64_t number, struct buffer *index) {
     shared.newest = number;
     buffer_swap(&shared.tier.indices[0], index);
-    uint64_t *lenders = shared.tier.order.lenders;
+    uint64_t *lenders = shared.tier.request.lenders;
     lenders[0] = number;
     BUFFER_EACH(&shared.tier.indices[0], const struct archive_chunk, chunk)
         for (int i = 0; i < ARCHIVE_LENDERS && lenders[i] != chunk->number; i++)
