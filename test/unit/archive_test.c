@@ -25,8 +25,8 @@ static void write_checkpoint(uint64_t number, bool compresses) {
         memcpy(tier->directory.text, directory, sizeof directory);
         tier->keep = 2;
         tier->commits = rank == 0;
-        tier->order.compresses = compresses;
-        tier->order.header =
+        tier->request.compresses = compresses;
+        tier->request.header =
             (struct archive_header){.ranks = RANKS, .nodes = 1, .slots = RANKS, .number = number};
         tier->records[0] =
             (struct archive_record){.rank = rank,
