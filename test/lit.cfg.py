@@ -64,6 +64,8 @@ config.environment["HOME"] = config.test_exec_root
 config.environment["LC_ALL"] = "C"
 # Many tests count the messages.
 config.environment["RESIL_QUIET"] = "1"
+# Spares each compilation a second code generation. The suites that test building undo it.
+config.environment["RESIL_WARNINGS"] = "front-end"
 
 
 def read_settings(path):

@@ -191,3 +191,14 @@ RESIL_EXPORT int ompi_request_default_wait_all(size_t count, MPI_Request *reques
     free(many);
     return error;
 }
+
+// When the other leader dies, the making of an intercommunicator broadcasts an empty list, and this
+// then divides by zero.
+// NOLINTNEXTLINE(readability-function-size): Open MPI's signature
+RESIL_EXPORT int ompi_coll_base_bcast_intra_generic(void *buffer, size_t count, MPI_Datatype type,
+                                                    int root, MPI_Comm comm, void *module,
+                                                    uint32_t count_of_segment, void *tree) {
+    return count_of_segment ? NEXT(ompi_coll_base_bcast_intra_generic)(
+                                  buffer, count, type, root, comm, module, count_of_segment, tree)
+                            : ULFM_ERR_PROC_FAILED;
+}
