@@ -144,10 +144,14 @@ bool catalog_is_name(const char *name) {
     return parse_name(name, &(struct listing){0});
 }
 
+// Resil holds the lock only for a moment, but a user's script may hold it for the whole job.
 static int lock_names(const char *directory) {
+    enum { MILLISECONDS = 100 };
     int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    while (fd >= 0 && flock(fd, LOCK_EX) != 0 && errno == EINTR)
-        continue;
+    for (int waited = 0;
+         waited < MILLISECONDS && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+         waited++)
+        usleep(1000);
     return fd;
 }
 

@@ -30,3 +30,8 @@ rm work/steps
 launch neighbour
 grep 'has finished, so this one starts from the beginning' errors
 is_intact
+
+# A lock of the user's on the directory does not hold the job up.
+exec {held}<work
+flock $held
+run_neighbour
