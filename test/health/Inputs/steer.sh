@@ -50,6 +50,8 @@ expect_events() {
 }
 
 expect_message() {
+    # The launcher passes a message on later than the events around it are written.
+    eventually grep -Eq "^resil: .*$1" "$work/err"
     (($(grep -Ec "^resil: .*$1" "$work/err") == 1)) || fail "expected one message that matches $1"
 }
 
