@@ -13,7 +13,7 @@ set(core_sources
   files/mappings.c files/mute.c files/ongoing.c files/originals.c files/ownership.c files/pipes.c
   files/provider.c files/recipes.c files/remote.c files/saved_descriptors.c files/saved_files.c
   files/streams.c files/supervisor.c files/touches.c files/undo.c files/undo_apply.c
-  files/undo_log.c
+  files/undo_log.c files/write_guard.c
   job/phase.c
   monitor/sensors.c monitor/site_check.c
   recovery/plan.c

@@ -1,5 +1,7 @@
 #include "files/copy.h"
 
+#include "files/write_guard.h"
+
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -9,9 +11,11 @@ enum { CHUNK = 1 << 18, PAGE = 4096 };
 
 bool copy_to_file(struct file_place to, const void *bytes, size_t size) {
     for (ssize_t done; size;
-         size -= (size_t)done, to.at += done, bytes = (const char *)bytes + done)
+         size -= (size_t)done, to.at += done, bytes = (const char *)bytes + done) {
+        guard_write();
         if ((done = pwrite(to.fd, bytes, size, to.at)) <= 0)
             return false;
+    }
     return true;
 }
 

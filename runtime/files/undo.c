@@ -10,6 +10,7 @@
 #include "files/ongoing.h"
 #include "files/originals.h"
 #include "files/touches.h"
+#include "files/write_guard.h"
 #include "state/files.h"
 #include "state/foreign.h"
 
@@ -198,6 +199,7 @@ static void claim_entry(struct undo_keeper *keeper, struct entry *entry) {
         }
         claim_describe(*claim, entry->path, entry->exists ? &entry->status : NULL, entry->time);
     }
+    guard_write();
     (*claim)->changes_under_way++;
     entry->claims.of[keeper - keepers] = *claim;
 }
@@ -451,6 +453,7 @@ static void conclude_entry(const struct entry *before, const struct change *chan
         struct claim *claim = before->claims.of[level];
         if (!claim)
             continue;
+        guard_write();
         bool is_other =
             now.exists && !(before->exists && files_are_same(&before->status, &now.status));
         if (!is_same_file(before, &now) ||
@@ -542,6 +545,7 @@ static struct change note(void (*step)(struct undo_keeper *, struct change *), e
         change.mappings = claim_mappings;
         unconcluded = change;
     }
+    guard_write();
     errno = error;
     return change;
 }

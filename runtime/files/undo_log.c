@@ -4,6 +4,7 @@
 #include "base/report.h"
 #include "files/copy.h"
 #include "files/undo_apply.h"
+#include "files/write_guard.h"
 #include "options/record.h"
 #include "state/files.h"
 #include "store/catalog.h"
@@ -177,6 +178,7 @@ static bool cut_at(struct undo_log *log, off_t size) {
         log->heading.size = (uint64_t)size;
         write_heading(log);
     }
+    guard_write();
     return ftruncate(log->fd, size) == 0;
 }
 
@@ -237,8 +239,10 @@ static bool rewrite(struct undo_log *log, off_t first) {
                                          (struct file_place){draft.fd, draft.size}, (uint64_t)rest,
                                          &(uint64_t){0}) == rest;
     draft.heading.size = (uint64_t)(draft.size + rest);
-    if (!is_written || !write_heading(&draft) || (log->is_durable && fdatasync(draft.fd) != 0) ||
-        rename(path, log->path) != 0) {
+    is_written =
+        is_written && write_heading(&draft) && (!log->is_durable || fdatasync(draft.fd) == 0);
+    guard_write();
+    if (!is_written || rename(path, log->path) != 0) {
         int error = errno;
         close(draft.fd);
         unlink(path);

@@ -6,8 +6,8 @@
 #include "base/buffer.h"
 #include "base/context.h"
 #include "base/map.h"
-#include "checkpoint/files/directory_guard.h"
 #include "files/descriptors.h"
+#include "files/write_guard.h"
 #include "job/job.h"
 #include "lifecycle/start.h"
 #include "replay/answers.h"
@@ -28,7 +28,7 @@ static inline void file_call_prepare(enum file_effect effect) {
     if (!job_has_started())
         start_for_files(effect == CHANGES);
     if (effect == CHANGES)
-        directory_guard_write();
+        guard_write();
 }
 
 // While this holds, nothing outside the process may change.

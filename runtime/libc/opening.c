@@ -7,6 +7,7 @@
 #include "files/saved_files.h"
 #include "files/touches.h"
 #include "files/undo.h"
+#include "files/write_guard.h"
 #include "reconfigure/set_up_files.h"
 #include "state/files.h"
 #include "state/modules.h"
@@ -216,6 +217,8 @@ enum open_verdict opening_prepare(struct open_plan *plan, const struct module *c
     plan->key = file_call_key("open", path);
     if (!file_calls_are_held_back()) {
         plan_live(plan);
+        if (opening_effect(flags) == CHANGES)
+            guard_write();
         return OPEN_FOR_PROGRAM;
     }
     enum open_verdict verdict = plan_held_back(plan);

@@ -8,6 +8,7 @@
 #include "files/pipes.h"
 #include "files/saved_files.h"
 #include "files/undo.h"
+#include "files/write_guard.h"
 #include "libc/polls.h"
 #include "libc/set_up_reads.h"
 #include "replay/answers.h"
@@ -119,7 +120,7 @@ static bool before_write(int fd, struct opening *opening, size_t size, off_t off
     if (is_file && !context.runtime_depth)
         file_call_prepare(CHANGES);
     else if (is_file)
-        directory_guard_write();
+        guard_write();
     opening->reading.has_written = true;
     if (is_held_back(opening)) {
         skip_write(fd, opening, size, offset);

@@ -9,6 +9,7 @@
 #include "cxx/streams.h"
 #include "files/children.h"
 #include "files/undo.h"
+#include "files/write_guard.h"
 #include "job/ending.h"
 #include "job/job.h"
 #include "job/kills.h"
@@ -52,7 +53,7 @@ static void note_exit(void) {
     fflush(NULL);
     if (atomic_flag_test_and_set(&is_noted))
         return;
-    directory_guard_write();
+    guard_write();
     if ((exit_status & UCHAR_MAX) == 0)
         exits_count_success();
     directory_close();

@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # A job that is refused, or has lost its lock, writes nothing more.
 # RUN: scenario --cc gcc %t %s
+# The same when it has stood still between its look at the lock and the change of a file.
+# RUN: env STOP_IN=readlink scenario --cc gcc %t %s
 # shellcheck source=test/files/Inputs/common.sh
 source "$(dirname "$0")/Inputs/common.sh"
 build_neighbour
@@ -31,6 +33,15 @@ test "$(md5sum events work/{early,steps})" = "$before"
 
 # The first stands still, and a second takes over and finishes.
 mapfile -t sleepers < <(family $first)
+if [[ -n ${STOP_IN-} ]]; then
+    for process in "${sleepers[@]}"; do
+        ! grep -qxz OMPI_COMM_WORLD_RANK=$((ranks - 1)) "/proc/$process/environ" || writer=$process
+    done
+    strace -o trace -p "$writer" -P "$PWD/work/waiting" -e inject="$STOP_IN:signal=STOP" &
+    await 60 grep -q 'stopped by SIGSTOP' trace
+    kill $!
+    wait $! || true
+fi
 kill -STOP "${sleepers[@]}"
 before=$(md5sum events work/steps)
 ranks=3 EARLY=1 run_neighbour 2>errors && false

@@ -5,6 +5,7 @@
 #include "checkpoint/files/exits.h"
 #include "files/originals.h"
 #include "files/undo.h"
+#include "files/write_guard.h"
 #include "job/ending.h"
 #include "job/job.h"
 #include "job/record.h"
@@ -255,69 +256,6 @@ static void give_way(const char *path) {
     errno = error;
 }
 
-// A job that has stood still may first notice something else than the loss of its lock.
-static void check_before_ending(const char *message) {
-    (void)message;
-    directory_guard_write();
-}
-
-bool directory_open(void) {
-    if (job.rank == 0)
-        take_over();
-    struct directory first = directory;
-    if (PMPI_Bcast(&first, sizeof first, MPI_BYTE, 0, team.everyone) != MPI_SUCCESS)
-        return false;
-    first.is_used = true;
-    first.lock.directory = directory.path.text;
-    directory = first;
-    catalog_refresh(directory.path.text);
-    undo_before_creation = give_way;
-    ending_add_check(check_before_ending);
-    if (*directory.first_home && strcmp(files_home(), directory.home) == 0) {
-        if (chdir(directory.first_home) != 0)
-            report_fatal("cannot go to %s, where the job was started: %s; every node must reach it",
-                         directory.first_home, strerror(errno));
-        files_set_home(directory.first_home);
-    }
-    if (directory.had_job)
-        files_add_former_home(directory.found.home);
-    return true;
-}
-
-static void write_job_file(struct job_file *file) {
-    int error = job_file_write(directory.path.text, file);
-    if (error)
-        report_warning(true, "cannot write %s/" JOB_FILE_NAME ": %s", directory.path.text,
-                       strerror(error));
-}
-
-void directory_note_start(uint64_t number, uint64_t launch) {
-    directory_guard_write();
-    directory_tend();
-    if (job.rank != 0)
-        return;
-    lock_note_start(&directory.lock);
-    current.resumed_number = number;
-    current.resumed_launch = launch;
-    if (directory.is_writable) {
-        if (!number && !directory.is_relaunch)
-            catalog_remove_folder(directory_undo_folder().text, UNDO_PREFIX);
-        if (!number)
-            catalog_remove_folder(directory_undo_folder().text, ORIGINAL_PREFIX);
-        write_job_file(&current);
-        exits_forget();
-        record_link(directory.path.text, true);
-    }
-    RECORD_SET(resumed_from, number);
-    RECORD_SET(has_opened_dir, true);
-}
-
-// With spares, the job outlives its rank 0.
-void directory_tend(void) {
-    if (directory.is_used && (job.rank == 0 || (job.rank == 1 && settings.spares)))
-        lock_tend(&directory.lock, directory_check_hold);
-}
-
 // Unlike the monotonic clock, this one runs on while the machine sleeps.
 static int64_t coarse_milliseconds(void) {
     struct timespec now;
@@ -341,10 +279,74 @@ void directory_check_hold(void) {
     errno = error;
 }
 
-void directory_guard_write(void) {
+static void check_hold_if_due(void) {
     enum { TRUSTED_MILLISECONDS = 1000 };
-    if (directory.is_used && llabs(coarse_milliseconds() - seen_intact) >= TRUSTED_MILLISECONDS)
+    if (llabs(coarse_milliseconds() - seen_intact) >= TRUSTED_MILLISECONDS)
         directory_check_hold();
+}
+
+// A job that has stood still may first notice something else than the loss of its lock.
+static void check_before_ending(const char *message) {
+    (void)message;
+    guard_write();
+}
+
+bool directory_open(void) {
+    if (job.rank == 0)
+        take_over();
+    struct directory first = directory;
+    if (PMPI_Bcast(&first, sizeof first, MPI_BYTE, 0, team.everyone) != MPI_SUCCESS)
+        return false;
+    first.is_used = true;
+    first.lock.directory = directory.path.text;
+    directory = first;
+    catalog_refresh(directory.path.text);
+    write_guard = check_hold_if_due;
+    undo_before_creation = give_way;
+    ending_add_check(check_before_ending);
+    if (*directory.first_home && strcmp(files_home(), directory.home) == 0) {
+        if (chdir(directory.first_home) != 0)
+            report_fatal("cannot go to %s, where the job was started: %s; every node must reach it",
+                         directory.first_home, strerror(errno));
+        files_set_home(directory.first_home);
+    }
+    if (directory.had_job)
+        files_add_former_home(directory.found.home);
+    return true;
+}
+
+static void write_job_file(struct job_file *file) {
+    int error = job_file_write(directory.path.text, file);
+    if (error)
+        report_warning(true, "cannot write %s/" JOB_FILE_NAME ": %s", directory.path.text,
+                       strerror(error));
+}
+
+void directory_note_start(uint64_t number, uint64_t launch) {
+    guard_write();
+    directory_tend();
+    if (job.rank != 0)
+        return;
+    lock_note_start(&directory.lock);
+    current.resumed_number = number;
+    current.resumed_launch = launch;
+    if (directory.is_writable) {
+        if (!number && !directory.is_relaunch)
+            catalog_remove_folder(directory_undo_folder().text, UNDO_PREFIX);
+        if (!number)
+            catalog_remove_folder(directory_undo_folder().text, ORIGINAL_PREFIX);
+        write_job_file(&current);
+        exits_forget();
+        record_link(directory.path.text, true);
+    }
+    RECORD_SET(resumed_from, number);
+    RECORD_SET(has_opened_dir, true);
+}
+
+// With spares, the job outlives its rank 0.
+void directory_tend(void) {
+    if (directory.is_used && (job.rank == 0 || (job.rank == 1 && settings.spares)))
+        lock_tend(&directory.lock, directory_check_hold);
 }
 
 void directory_stop_tending(void) {

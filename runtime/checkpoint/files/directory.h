@@ -2,7 +2,7 @@
 #ifndef RESIL_CHECKPOINT_FILES_DIRECTORY_H
 #define RESIL_CHECKPOINT_FILES_DIRECTORY_H
 
-#include "checkpoint/files/directory_guard.h"
+#include "files/write_guard.h"
 #include "store/catalog.h"
 #include "store/job_file.h"
 #include "store/lock.h"

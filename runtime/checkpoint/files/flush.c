@@ -6,6 +6,7 @@
 #include "checkpoint/redundancy/redundancy.h"
 #include "files/provider.h"
 #include "files/undo.h"
+#include "files/write_guard.h"
 #include "job/kills.h"
 #include "job/output.h"
 #include "job/record.h"
@@ -178,7 +179,7 @@ void flush_await(const struct buffer *log) {
 }
 
 bool flush_make_room(bool is_last) {
-    directory_guard_write();
+    guard_write();
     EACH_LANE(lane)
     if (!settle(lane, is_last || lane == first_lane()))
         return false;
@@ -226,7 +227,7 @@ static void set_request(struct lane *lane, uint64_t iteration) {
     tier->directory = is_on_node ? directory_on_node(directory.found.job) : directory.path;
     // One node may be a checkpoint ahead of another.
     tier->keep = is_on_node && settings.keep < 2 ? 2 : settings.keep;
-    tier->before_write = directory_guard_write;
+    tier->before_write = guard_write;
     tier->check_hold = directory_check_hold;
     tier->may_commit = output_await_delivery;
     tier->before_commit = kill_before_rename;

@@ -2,6 +2,7 @@
 //   FAIL=HOW   the last rank fails after the loop, by return, exit, handler, quit or destructor
 //   NAMES=DIR  rank 0 keeps files and folders with Resil's names in DIR
 //   GATE=FILE  it stays at step 10, where it goes on writing, until that file exists
+//   STOP_IN=X  it rewrites the file there, and so looks it up each time
 //   EARLY=1    a constructor writes a file
 #include <mpi.h>
 #include <stdio.h>
@@ -78,7 +79,7 @@ int main(int argc, char **argv) {
             make_names(getenv("NAMES"), step);
         while (step == 10 && getenv("GATE") && access(getenv("GATE"), F_OK) != 0) {
             if (rank == size - 1)
-                put("waiting", "a", step);
+                put("waiting", getenv("STOP_IN") ? "w" : "a", step);
             usleep(20000);
         }
     }

@@ -1,0 +1,3 @@
+#include "files/write_guard.h"
+
+void (*write_guard)(void);
