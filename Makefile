@@ -34,6 +34,13 @@ bench: all
 	test/bench/append.py --build $(BUILD)
 	test/bench/build_time.py --build $(BUILD)
 
+# Needs nvcc and a GPU.
+test-gpu:
+	@scripts/install-dependencies build test
+	@scripts/build $(PRESET) -DRESIL_TESTS=ON
+	$(BUILD)/test/lit --param gpu=1 $(BUILD)/test/cuda
+	test/bench/device.py --build $(BUILD)
+
 chaos: all
 	@scripts/install-dependencies build test
 	test/chaos/campaign.py --build $(BUILD) --steps
@@ -69,5 +76,5 @@ lint:
 clean:
 	$(RM) -r $(BUILD)
 
-.PHONY: all install package demo test bench chaos fuzz soak install-test lint clean
+.PHONY: all install package demo test test-gpu bench chaos fuzz soak install-test lint clean
 .NOTPARALLEL:

@@ -1,6 +1,7 @@
 add_subdirectory(options)
 add_subdirectory(group)
 add_subdirectory(stage)
+add_subdirectory(cuda)
 include(mpi/functions.cmake)
 
 # These know nothing of MPI, and the unit tests build them again under the sanitizers.
@@ -22,8 +23,10 @@ set(core_sources
   state/modules.c state/obstacles.c state/owners.c state/pointers.c state/providers.c state/ranges.c
   state/reach.c state/rows.c state/scan.c state/scan_untyped.c state/serializers.c state/slots.c
   state/symbol_map.c state/symbols.c state/thread_locals.c state/translation.c state/types.c
+  state/devices/device_heap.c state/devices/devices.c state/devices/objects.c
   state/untyped.c state/views.c state/zone.c
   store/archive_read.c store/archive_write.c store/blocks.c store/cache.c store/catalog.c
+  store/device_blocks.c
   store/erasure.c store/job_file.c store/journal.c store/lock.c store/manifest.c store/tier.c
   store/writeback.c)
 list(TRANSFORM core_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
@@ -38,10 +41,12 @@ add_library(resil SHARED ${core_sources}
   checkpoint/redundancy/bulk.c checkpoint/redundancy/mirror.c checkpoint/redundancy/parity.c
   checkpoint/redundancy/redundancy.c checkpoint/redundancy/transfer.c
   cxx/unwinding.cpp
+  entry/devices.c
   entry/entry.c entry/fixed_addresses.c entry/iterate.c entry/launch.c entry/loop.c
   entry/parallel_loop.c entry/units.c
   job/callers.c job/ending.c job/events.c job/job.c job/kills.c job/launcher.c job/output.c
   job/placement.c job/record.c job/roster.c job/settings.c job/watchdog.c
+  libc/device_functions.c
   libc/allocation.c libc/chance.c libc/changes.c libc/file_calls.c libc/functions.c libc/imports.c
   libc/listings.c libc/mappings.c libc/new.cpp libc/open.c libc/opening.c libc/polls.c
   libc/processes.c libc/refusals.c libc/results.c libc/scanf.c libc/set_up_reads.c libc/status.c

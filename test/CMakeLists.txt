@@ -1,6 +1,7 @@
 add_subdirectory(unit)
 add_subdirectory(mpis)
 add_subdirectory(group)
+add_subdirectory(cuda)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_file(RESIL_LIT NAMES lit.py lit

@@ -57,8 +57,9 @@ const TypedefNameDecl *find_member_type(const CXXRecordDecl *record, StringRef n
 bool is_device_view(const CXXRecordDecl *view) {
     const TypedefNameDecl *alias = find_member_type(view, "memory_space");
     const RecordDecl *space = alias ? alias->getUnderlyingType()->getAsRecordDecl() : nullptr;
-    return space && library_name(space) != "Kokkos::HostSpace" &&
-           library_name(space) != "Kokkos::AnonymousSpace";
+    constexpr const char *saved_spaces[] = {"Kokkos::HostSpace", "Kokkos::AnonymousSpace",
+                                            "Kokkos::CudaSpace", "Kokkos::CudaHostPinnedSpace"};
+    return space && !llvm::is_contained(saved_spaces, library_name(space));
 }
 
 } // namespace

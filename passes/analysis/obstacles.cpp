@@ -6,13 +6,15 @@ using namespace clang;
 namespace resil {
 namespace {
 
-constexpr const char *device_allocator_prefixes[] = {
-    "cudaMalloc",     "cuMemAlloc",           "hipMalloc",
-    "hipExtMalloc",   "omp_target_alloc",     "acc_malloc",
-    "acc_copyin",     "acc_create",           "acc_pcopyin",
-    "acc_pcreate",    "acc_present_or_",      "malloc_device",
-    "malloc_shared",  "aligned_alloc_device", "aligned_alloc_shared",
-    "clCreateBuffer", "zeMemAllocDevice",     "zeMemAllocShared"};
+constexpr const char *device_allocator_prefixes[] = {"cuMemAlloc",           "hipMalloc",
+                                                     "hipExtMalloc",         "omp_target_alloc",
+                                                     "acc_malloc",           "acc_copyin",
+                                                     "acc_create",           "acc_pcopyin",
+                                                     "acc_pcreate",          "acc_present_or_",
+                                                     "malloc_device",        "malloc_shared",
+                                                     "aligned_alloc_device", "aligned_alloc_shared",
+                                                     "clCreateBuffer",       "zeMemAllocDevice",
+                                                     "zeMemAllocShared"};
 
 constexpr const char *device_data_directives[] = {"omp target enter data", "acc enter data"};
 

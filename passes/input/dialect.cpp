@@ -1,6 +1,7 @@
 #include "input/dialect.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/Regex.h"
 
 using llvm::StringRef;
 
@@ -75,13 +76,6 @@ using __pack = typename __make_integer_seq<__pack_into<Tuple>::template apply, u
                                            Count>::type;
 )";
 
-constexpr std::pair<const char *, const char *> integer_pack_uses[] = {
-    {"_Index_tuple<__integer_pack(_Num)...>", "__pack<_Index_tuple, _Num>"},
-    {"integer_sequence<_Tp, __integer_pack(_Num)...>",
-     "__make_integer_seq<integer_sequence,_Tp,_Num>"},
-    {"integer_sequence<_Tp, __integer_pack(_Tp(_Num))...>",
-     "__make_integer_seq<integer_sequence,_Tp,_Num>"}};
-
 void overwrite(std::string &text, size_t offset, size_t length, std::string replacement) {
     replacement.resize(length, ' ');
     text.replace(offset, length, replacement);
@@ -97,6 +91,22 @@ void replace_ia32_builtins(const Source &source, std::string &text) {
         bool is_cast = before.ends_with(")") && before.rsplit('(').second.starts_with("__m");
         overwrite(text, at, leading_word(original.substr(at)).size(),
                   is_cast ? "__ia32_vector" : "__ia32_number");
+    }
+}
+
+// `Name<Type, __integer_pack(Count)...>`, or the same without a type, in the form that Clang has.
+void replace_integer_packs(StringRef original, std::string &text) {
+    static const llvm::Regex use(
+        "([A-Za-z0-9_:]+) *<( *[A-Za-z0-9_: ]+,)? *__integer_pack\\(([^;]*)\\) *\\.\\.\\. *>");
+    constexpr StringRef name = "__integer_pack(";
+    for (size_t at = original.find(name); at != StringRef::npos; at = original.find(name, at + 1)) {
+        size_t start = original.rfind('\n', at) + 1;
+        llvm::SmallVector<StringRef> parts;
+        if (!use.match(original.slice(start, original.find('\n', at)), &parts))
+            continue;
+        std::string maker = parts[2].empty() ? "__pack<" : "__make_integer_seq<";
+        overwrite(text, parts[0].data() - original.data(), parts[0].size(),
+                  (maker + parts[1] + "," + parts[2] + parts[3] + ">").str());
     }
 }
 
@@ -121,9 +131,7 @@ void adapt_gcc_text(const Source &source, const Compilation &compilation, Parser
                    "((void)(__VA_ARGS__), *(object))");
     } else if (source.text().contains("__integer_pack")) {
         input.predefines += integer_pack_helper;
-        for (auto [use, replacement] : integer_pack_uses)
-            if (size_t at = source.text().find(use); at != StringRef::npos)
-                overwrite(input.text, at, StringRef(use).size(), replacement);
+        replace_integer_packs(source.text(), input.text);
     }
 }
 

@@ -28,10 +28,17 @@ static void ask_for_huge_pages(const struct buffer *buffer) {
     madvise(buffer->data - lead, lead + malloc_usable_size(buffer->data), MADV_HUGEPAGE);
 }
 
+void buffer_unpin(struct buffer *buffer) {
+    if (buffer->pinned)
+        buffer->unpin(buffer->data);
+    buffer->pinned = 0;
+}
+
 bool buffer_reserve(struct buffer *buffer, size_t size) {
     if (buffer->data && size <= buffer->capacity - buffer->size)
         return true;
     IN_RUNTIME;
+    buffer_unpin(buffer);
     size_t needed = buffer->size + size;
     size_t capacity = needed + needed / 2 + 64;
     if (spill_is_due(buffer, capacity))
@@ -73,6 +80,7 @@ void buffer_print(struct buffer *buffer, const char *format, ...) {
 
 void buffer_release(struct buffer *buffer) {
     IN_RUNTIME;
+    buffer_unpin(buffer);
     if (buffer->is_spilled)
         spill_release(buffer);
     else

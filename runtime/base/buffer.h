@@ -13,6 +13,8 @@ struct buffer {
     bool may_spill; // to disk; this outlasts a release
     bool is_spilled;
     int file;
+    size_t pinned; // so many bytes are, for a device; `unpin` comes before they move or go
+    void (*unpin)(void *data);
 };
 
 // Adds `size` bytes, not set, and returns them. Earlier pointers into the buffer go stale.
@@ -23,6 +25,7 @@ void buffer_append(struct buffer *buffer, const void *bytes, size_t size);
 // Appends text, and leaves a null after it that the size does not count.
 void buffer_print(struct buffer *buffer, const char *format, ...)
     __attribute__((__format__(__printf__, 2, 3)));
+void buffer_unpin(struct buffer *buffer);
 void buffer_release(struct buffer *buffer);
 void buffer_swap(struct buffer *a, struct buffer *b);
 

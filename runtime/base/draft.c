@@ -4,11 +4,9 @@
 
 enum { SMALLEST_LOAN = 4096, ALIGNMENT = 8 };
 
-struct loan {
-    size_t offset; // in the draft
-    size_t size;
-    const char *start;
-    size_t bytes_before; // of the draft's own
+struct piece {
+    struct reader bytes;
+    struct device device;
 };
 
 void draft_clear(struct draft *draft) {
@@ -21,18 +19,34 @@ void draft_release(struct draft *draft) {
     draft->borrowed = 0;
 }
 
+static void copy_out(struct device device, char *to, const char *from, size_t size) {
+    if (device.access)
+        device_copy(device, to, from, size, FROM_DEVICE);
+    else
+        memcpy(to, from, size);
+}
+
 // A ragged end is copied, so that what is aligned in the draft is aligned in its own bytes too.
-void draft_borrow(struct draft *draft, const void *bytes, size_t size) {
+void draft_borrow_from(struct draft *draft, struct device device, const void *bytes, size_t size) {
     size_t lent = size < SMALLEST_LOAN ? 0 : size - size % ALIGNMENT;
     if (lent)
-        BUFFER_PUSH(&draft->loans, struct loan, draft_size(draft), lent, bytes, draft->bytes.size);
+        BUFFER_PUSH(&draft->loans, struct loan, draft_size(draft), lent, bytes, device,
+                    draft->bytes.size);
     draft->borrowed += lent;
     if (size > lent)
-        buffer_append(&draft->bytes, (const char *)bytes + lent, size - lent);
+        copy_out(device, buffer_extend(&draft->bytes, size - lent), (const char *)bytes + lent,
+                 size - lent);
+}
+
+bool draft_borrows_from_device(const struct draft *draft) {
+    BUFFER_EACH(&draft->loans, const struct loan, loan)
+        if (loan->device.access)
+            return true;
+    return false;
 }
 
 // The bytes from `offset` to the end of the piece that holds it.
-static struct reader piece_at(const struct draft *draft, size_t offset) {
+static struct piece piece_at(const struct draft *draft, size_t offset) {
     const struct loan *loans = BUFFER_AT(&draft->loans, const struct loan, 0);
     size_t count = BUFFER_COUNT(&draft->loans, struct loan), next = 0;
     for (size_t high = count; next < high;) {
@@ -45,21 +59,22 @@ static struct reader piece_at(const struct draft *draft, size_t offset) {
     struct loan last = next ? loans[next - 1] : (struct loan){0};
     size_t past = offset - last.offset;
     if (past < last.size)
-        return (struct reader){last.start + past, last.size - past};
+        return (struct piece){{last.start + past, last.size - past}, last.device};
     size_t end = next < count ? loans[next].offset : draft_size(draft);
-    return (struct reader){draft->bytes.data + last.bytes_before + past - last.size, end - offset};
+    return (struct piece){
+        .bytes = {draft->bytes.data + last.bytes_before + past - last.size, end - offset}};
 }
 
 const char *draft_find(const struct draft *draft, size_t offset, size_t size) {
-    struct reader piece = piece_at(draft, offset);
-    return size <= piece.left ? piece.at : NULL;
+    struct piece piece = piece_at(draft, offset);
+    return size <= piece.bytes.left && !piece.device.access ? piece.bytes.at : NULL;
 }
 
 void draft_copy(const struct draft *draft, size_t offset, size_t size, char *to) {
     for (size_t done = 0, length; done < size; done += length) {
-        struct reader piece = piece_at(draft, offset + done);
-        length = piece.left < size - done ? piece.left : size - done;
-        memcpy(to + done, piece.at, length);
+        struct piece piece = piece_at(draft, offset + done);
+        length = piece.bytes.left < size - done ? piece.bytes.left : size - done;
+        copy_out(piece.device, to + done, piece.bytes.at, length);
     }
 }
 

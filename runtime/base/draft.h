@@ -4,6 +4,15 @@
 #define RESIL_BASE_DRAFT_H
 
 #include "base/buffer.h"
+#include "base/device.h"
+
+struct loan {
+    size_t offset; // in the draft
+    size_t size;
+    const char *start;
+    struct device device;
+    size_t bytes_before; // of the draft's own
+};
 
 struct draft {
     struct buffer bytes; // all that is not borrowed; append to it as to any buffer
@@ -19,9 +28,15 @@ void draft_clear(struct draft *draft);
 void draft_release(struct draft *draft);
 
 // Appends `size` bytes, and copies them only if they are few.
-void draft_borrow(struct draft *draft, const void *bytes, size_t size);
+void draft_borrow_from(struct draft *draft, struct device device, const void *bytes, size_t size);
 
-// Where the bytes at `offset` lie, or null if they are not in one piece.
+static inline void draft_borrow(struct draft *draft, const void *bytes, size_t size) {
+    draft_borrow_from(draft, (struct device){0}, bytes, size);
+}
+
+bool draft_borrows_from_device(const struct draft *draft);
+
+// Where the bytes at `offset` lie, or null if they are not in one piece of the host's memory.
 const char *draft_find(const struct draft *draft, size_t offset, size_t size);
 void draft_copy(const struct draft *draft, size_t offset, size_t size, char *to);
 // Appends all of it.

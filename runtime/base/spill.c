@@ -46,7 +46,8 @@ bool spill_grow(struct buffer *buffer, size_t capacity) {
         memcpy(data, buffer->data, buffer->size);
         free(buffer->data);
     }
-    *buffer = (struct buffer){data, buffer->size, capacity, true, true, fd};
+    *buffer = (struct buffer){
+        data, buffer->size, capacity, .may_spill = true, .is_spilled = true, .file = fd};
     return true;
 }
 

@@ -21,7 +21,7 @@ static const struct copy *write_copy(const struct draft *image, uint64_t epoch, 
     if (!keeps_last)
         cache_reuse_last(&caches.own, epoch);
     flush_let_go(own);
-    if (transfer_is_needed()) {
+    if (transfer_is_needed() || draft_borrows_from_device(image)) {
         blocks_overwrite(&own->image, &own->sums, image);
     } else {
         own->image.size = 0;

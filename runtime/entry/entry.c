@@ -4,6 +4,7 @@
 #include "checkpoint/checkpoint.h"
 #include "checkpoint/files/directory.h"
 #include "checkpoint/snapshots.h"
+#include "entry/devices.h"
 #include "entry/fixed_addresses.h"
 #include "files/descriptors.h"
 #include "files/inputs.h"
@@ -36,6 +37,7 @@
 #include "replay/mode.h"
 #include "state/anonymous.h"
 #include "state/description.h"
+#include "state/devices/devices.h"
 #include "state/files.h"
 #include "state/layout.h"
 #include "state/module_classes.h"
@@ -96,6 +98,8 @@ __attribute__((constructor(101))) static void begin(int argc, char **argv, char 
     settings_read();
     bool has_units = modules_find_user_of("resil_add_unit_v1");
     modules_save_all = has_units && is_first && chooses_to_save_all();
+    if (has_units)
+        devices_connect();
     module_classes_start(has_units, dlsym(RTLD_NEXT, "PMPI_Init"));
     untyped_note_initial_values();
     executable.has_units = has_units;
@@ -127,6 +131,9 @@ void entry_prepare(void) {
     snapshots_start();
     providers_add(&libraries_provider);
     providers_add(&layout_provider);
+    // Devices let go of the host's memory before it is unmapped.
+    if (device_backend)
+        providers_add(&devices_provider);
     process_start();
     // Threads end before their memory goes, and mapped files come back into its area.
     providers_add(&anonymous_provider);

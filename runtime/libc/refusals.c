@@ -4,11 +4,13 @@
 #include "base/report.h"
 #include "job/ending.h"
 #include "job/job.h"
+#include "libc/device_functions.h"
 #include "libc/functions.h"
 #include "libc/imports.h"
 #include "libc/stubs.h"
 #include "lifecycle/start.h"
 #include "process/libraries.h"
+#include "state/devices/devices.h"
 #include "state/foreign.h"
 #include "state/symbols.h"
 
@@ -25,6 +27,7 @@ struct guard {
     struct import import;
     const struct libc_group *group;
     void *function; // null until it is known
+    bool is_allowed;
 };
 
 static const struct libc_group unknown = {
@@ -35,6 +38,15 @@ static const struct libc_group unhandled_alias = {
     .class = LIBC_REFUSED,
     .reason = "is a form of a function that Resil follows only under other names",
     .cure = "call the plain form"};
+
+static const struct libc_group unlinked_device = {
+    .class = LIBC_REFUSED,
+    .reason = "allocates on a GPU, and the program lacks Resil's library for that",
+    .cure = "link the program with resilcc or resilcxx and -lcudart"};
+static const struct libc_group own_driver = {
+    .class = LIBC_REFUSED,
+    .reason = "loads CUDA's driver, as a static CUDA runtime does, and so hides memory on the GPU",
+    .cure = "link that code with nvcc -cudart shared"};
 
 static const struct libc_group fortran = {.class = LIBC_REFUSED};
 
@@ -79,15 +91,26 @@ static void guard_with(const struct import *import, const struct libc_group *gro
         return;
     // Until its first call, a lazily bound slot points into its own module.
     bool is_bound = !range_holds(import->module->image, *import->slot);
-    guards[number] = (struct guard){*import, group, is_bound ? *import->slot : NULL};
+    guards[number] = (struct guard){*import, group, is_bound ? *import->slot : NULL, false};
     guard_count += number == guard_count;
     if (!import_redirect(import, stub_address(number)))
         report_fatal("cannot watch the calls of %s in %s: %s; run with --trust %s if it makes none",
                      import->name, import->module->name, strerror(errno), import->name);
 }
 
+// Without the device layer, CUDA's libraries are audited instead.
+static const struct libc_group *device_group_to_guard(const char *symbol) {
+    if ((!settings.spares && !settings.dir) || !executable.has_units || foreign_is_trusted(symbol))
+        return NULL;
+    if (!device_backend)
+        return strncmp(symbol, "cudaMalloc", strlen("cudaMalloc")) == 0 ? &unlinked_device : NULL;
+    const struct libc_group *group = device_function_group(symbol);
+    return group && group->class == LIBC_REFUSED ? group : NULL;
+}
+
 static void guard_import(const struct import *import) {
-    const struct libc_group *group = import->version ? group_to_guard(import->name) : NULL;
+    const struct libc_group *group =
+        import->version ? group_to_guard(import->name) : device_group_to_guard(import->name);
     if (group)
         guard_with(import, group);
 }
@@ -171,6 +194,18 @@ static bool is_harmless(const struct guard *guard, uintptr_t first_argument) {
            (!job_has_started() && strncmp(name + (*name == 'f'), "exec", strlen("exec")) == 0);
 }
 
+// A library of the program's own may have a function that is named as CUDA's are.
+static bool is_not_cudas(const struct import *import) {
+    const struct module *owner = import->version ? NULL : module_of(import_resolve(import));
+    return owner && (!owner->is_listed || foreign_is_trusted(owner->name));
+}
+
+static bool loads_driver(const struct guard *guard, const char *file) {
+    return device_backend && strcmp(guard->import.name, "dlopen") == 0 && file &&
+           strncmp(basename(file), "libcuda.", strlen("libcuda.")) == 0 &&
+           !foreign_is_trusted("dlopen");
+}
+
 __attribute__((used)) void *stub_target(uintptr_t first_argument, size_t number,
                                         const void *caller) {
     struct guard *guard = &guards[number];
@@ -181,9 +216,13 @@ __attribute__((used)) void *stub_target(uintptr_t first_argument, size_t number,
     int error = errno;
     IN_RUNTIME;
     if (is_programs && getpid() == own_pid) {
+        bool may_refuse = job_can_act() && !job_has_finished();
+        if (may_refuse && loads_driver(guard, (const char *)first_argument))
+            refuse(&(struct guard){.import = guard->import, .group = &own_driver}, caller);
         if (guard->group->class == LIBC_LOOKUP)
             modules_refresh();
-        else if (job_can_act() && !job_has_finished() && !is_harmless(guard, first_argument))
+        else if (may_refuse && !guard->is_allowed && !is_harmless(guard, first_argument) &&
+                 !(guard->is_allowed = is_not_cudas(&guard->import)))
             refuse(guard, caller);
     }
     void *stand_in = is_programs && modules_save_all && module_is_saved(guard->import.module)

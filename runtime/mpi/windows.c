@@ -5,6 +5,7 @@
 #include "mpi/locks.h"
 #include "mpi/requests.h"
 #include "mpi/rma_operations.h"
+#include "state/devices/devices.h"
 #include "state/globals.h"
 
 #include <string.h>
@@ -29,6 +30,9 @@ struct window *window_of(MPI_Win handle, const char *call) {
 static int create(void *base, MPI_Aint size, int unit, int flavor, MPI_Comm parent,
                   MPI_Win *handle) {
     IN_RUNTIME;
+    if (size && devices_holding(base).access)
+        report_fatal("MPI_Win_create was given memory on a device, which Resil's windows cannot "
+                     "reach; use the host's memory, or send messages");
     logger->forgo("rank %d made a window", job.rank);
     MPI_Comm own;
     MPI_Comm_split(parent, 0, 0, &own);

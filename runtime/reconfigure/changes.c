@@ -4,6 +4,7 @@
 #include "mpi/requests.h"
 #include "mpi/windows.h"
 #include "reconfigure/block_names.h"
+#include "state/devices/devices.h"
 #include "state/heap.h"
 #include "state/ranges.h"
 #include "state/symbols.h"
@@ -275,6 +276,10 @@ bool changes_find(struct changes *changes, struct initial initial, const struct 
     }
     find_unsteady_memory(changes);
     scan_for_fixups(roots, anchors, &finder.findings);
+    if (initial.header->devices != devices_digest(&finder.findings.skipped))
+        problem_set(&changes->problem,
+                    "memory on a device, which set-up now fills in another way, and which cannot "
+                    "take new values; put the old setting back");
     portions_each(roots, compare_portion, &finder);
     bool lacks_some = false, differs = compare_digests(changes, &lacks_some);
     BUFFER_EACH(&finder.resized, const struct change, change)

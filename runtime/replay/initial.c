@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "base/numbers.h"
+#include "state/devices/devices.h"
 #include "state/heap.h"
 #include "state/hidden.h"
 
@@ -103,6 +104,7 @@ void initial_save(struct buffer *out, const struct buffer *roots, const struct a
                                     .input_position = initial_input_position(),
                                     .generators = hidden_hash_generators(),
                                     .program = hash_text(program_invocation_name),
+                                    .devices = devices_digest(&findings.skipped),
                                     .arguments = location_argument_count()};
     size_t header_at = out->size;
     buffer_extend(out, sizeof header);

@@ -12,6 +12,7 @@ struct initial_header {
     int64_t input_position;
     uint64_t generators; // a hash of the C library's random generators
     uint64_t program;    // one of argv[0]
+    uint64_t devices;    // one of the memory on devices
     uint32_t arguments;
     uint16_t has_all_pointers;
     uint16_t is_translated; // from another build

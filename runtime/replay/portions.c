@@ -2,6 +2,7 @@
 
 #include "files/copy.h"
 #include "state/anonymous.h"
+#include "state/devices/devices.h"
 #include "state/globals.h"
 #include "state/heap.h"
 #include "state/ranges.h"
@@ -161,7 +162,8 @@ void portions_each(const struct buffer *roots,
     BUFFER_EACH(roots, const struct root, root)
         if (root->range.start && root->storage != RESIL_SKIPPED &&
             (location_on_stack(root->range.start) ||
-             (root->storage == RESIL_KEPT && !heap_contains(root->range.start))))
+             (root->storage == RESIL_KEPT && !heap_contains(root->range.start) &&
+              !devices_holding(root->range.start).access)))
             cut_variable(
                 &cutter, (struct global){root->name, root->range, root->type},
                 hash_mix(hash_text(root->name), root->site ? hash_text(root->site->function) : 0));

@@ -98,7 +98,7 @@ static char *find_room(size_t size) {
             break;
         start = round_up((uintptr_t)segment->range.start + segment->range.size, alignment);
     }
-    return start < AREAS_END && size <= AREAS_END - start ? (char *)start : NULL;
+    return start < AREA_OF_DEVICES && size <= AREA_OF_DEVICES - start ? (char *)start : NULL;
 }
 
 static void *map_in_area(size_t size, int protection, int flags) {

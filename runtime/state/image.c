@@ -2,6 +2,7 @@
 
 #include "state/anonymous.h"
 #include "state/areas.h"
+#include "state/devices/devices.h"
 #include "state/globals.h"
 #include "state/hidden.h"
 #include "state/image_layout.h"
@@ -16,7 +17,8 @@ struct writer {
     struct draft *image;
     struct landmarks landmarks;
     const struct buffer *skipped;
-    struct map *places; // of the large pieces in the last image, or null
+    struct map *places;   // of the large pieces in the last image, or null
+    struct device device; // of the range that is being saved
 };
 
 static bool is_zero(struct range range) {
@@ -39,7 +41,7 @@ static void save_piece(const struct writer *writer, struct range part) {
     enum { LARGE = 1 << 20 };
     struct buffer *bytes = &writer->image->bytes;
     struct location place = location_of(&writer->landmarks, part.start);
-    size_t size = is_zero(part) ? 0 : part.size;
+    size_t size = !writer->device.access && is_zero(part) ? 0 : part.size;
     if (writer->places && size >= LARGE)
         pad_for(writer, place);
     BUFFER_PUSH(bytes, struct piece, place, part.size);
@@ -48,7 +50,7 @@ static void save_piece(const struct writer *writer, struct range part) {
     if (heap_is_of_runtime(part.start))
         buffer_append(bytes, part.start, size);
     else
-        draft_borrow(writer->image, part.start, size);
+        draft_borrow_from(writer->image, writer->device, part.start, size);
     buffer_append(bytes, &(uint64_t){0}, -size % sizeof(uint64_t));
 }
 
@@ -64,6 +66,12 @@ static void save_extent(char *start, size_t size, void *writer) {
 
 static void save_global(const struct global *global, void *writer) {
     save_range(writer, global->range);
+}
+
+static void save_on_device(struct device device, struct range range, void *argument) {
+    struct writer writer = *(const struct writer *)argument;
+    writer.device = device;
+    save_range(&writer, range);
 }
 
 static void save_pieces(struct writer *writer) {
@@ -82,12 +90,13 @@ static void save_pieces(struct writer *writer) {
     BUFFER_EACH(thread_locals_all(), const struct thread_block, block)
         if (thread_locals_have_changed(block))
             save_range(writer, block->range);
+    devices_each_range(save_on_device, writer);
 }
 
 static void save_sections(struct draft *image, const struct buffer *roots,
                           const struct anchors *anchors, const struct findings *findings,
                           struct map *places) {
-    struct writer writer = {image, {roots, &anchors->kept}, &findings->skipped, places};
+    struct writer writer = {image, {roots, &anchors->kept}, &findings->skipped, places, {0}};
     struct buffer *bytes = &image->bytes;
     size_t header_at = bytes->size;
     buffer_extend(bytes, sizeof(struct header));
@@ -218,6 +227,10 @@ static void restore_pieces(const struct restorer *restorer, struct reader pieces
         const struct piece *piece = READER_TAKE(&pieces, struct piece);
         struct reader bytes = reader_take_sized(&pieces);
         char *start = location_address(&restorer->landmarks, piece->place);
+        if (piece->place.kind == LOCATION_DEVICE || area_is_of_devices(start)) {
+            devices_restore_bytes((struct range){start, piece->size}, bytes.at);
+            continue;
+        }
         if (!start) // padding, or a later build has made it a constant
             continue;
         check_fit(restorer, piece);

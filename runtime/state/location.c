@@ -147,7 +147,7 @@ struct location location_near_root(const struct landmarks *landmarks, const void
 }
 
 struct location location_of(const struct landmarks *landmarks, const void *address) {
-    if (heap_contains(address) || area_is_of_mappings(address))
+    if (heap_contains(address) || area_is_of_mappings(address) || area_is_of_devices(address))
         return from(LOCATION_HEAP, 0, NULL, address);
     struct location location = location_in_module(address);
     // A thread's variables lie at the top of its stack.
@@ -191,6 +191,7 @@ char *location_address(const struct landmarks *landmarks, struct location locati
         return (char *)location.offset;
     case LOCATION_FILE:
     case LOCATION_MAPPING:
+    case LOCATION_DEVICE:
         return providers_address_of(location);
     case LOCATION_THREAD_LOCAL:
         return thread_locals_address(location);

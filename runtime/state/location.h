@@ -17,6 +17,7 @@ enum location_kind {
     LOCATION_ARGUMENT,     // `key` is an index in argv, or argc for argv itself
     LOCATION_MAPPING,      // `key` is the serial number of a mapped file
     LOCATION_THREAD_LOCAL, // `key` is the module's identity, and `offset` includes the thread
+    LOCATION_DEVICE,       // `key` is that of a device's handle or variable
 };
 
 struct location {

@@ -1,3 +1,4 @@
+#include "state/devices/objects.h"
 #include "state/heap.h"
 #include "state/layout.h"
 #include "state/owners.h"
@@ -183,8 +184,12 @@ static void judge_word(struct scanner *scanner, char *slot, void *value, enum po
     struct location location = location_of(&scanner->landmarks, value);
     const struct module *module = module_among_known(value);
     bool is_library = use == POINTER_IN_LIBRARY;
-    if (!location.kind) {
+    if (!location.kind || (location.kind == LOCATION_DEVICE && (uintptr_t)value <= UINT32_MAX)) {
         judge_unplaced_word(scanner, slot, value);
+        return;
+    }
+    if (location.kind == LOCATION_DEVICE) {
+        add_relocation(scanner, slot, value, location);
         return;
     }
     bool is_of_thread =
@@ -212,6 +217,9 @@ void pointers_begin(const struct scanner *scanner) {
         BUFFER_PUSH(&targets, struct range, block->range.start, block->range.size + 1);
     BUFFER_PUSH(&targets, struct range, (char *)AREA_OF_ARGUMENTS, HEAP_ZONE_SPAN);
     *(struct range *)buffer_extend(&targets, sizeof(struct range)) = location_environment();
+    BUFFER_EACH(device_objects(), const struct device_object, object)
+        if (object->role != DEVICE_SETTING)
+            BUFFER_PUSH(&targets, struct range, (char *)object->subject, 1);
     foreign_list_starts(&targets);
     ranges_normalize(&targets);
 }

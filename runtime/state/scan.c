@@ -1,4 +1,5 @@
 #include "state/anonymous.h"
+#include "state/devices/devices.h"
 #include "state/globals.h"
 #include "state/heap.h"
 #include "state/layout.h"
@@ -318,7 +319,8 @@ static void scan_root(struct scanner *scanner, const struct root *root) {
     if (root->storage == RESIL_SKIPPED || root->storage == RESIL_KEPT)
         foreign_exempt(start, false);
     if (!reach_follow(&reach, start, root->type) &&
-        (location_on_stack(start) || (root->storage == RESIL_KEPT && root->type)))
+        (location_on_stack(start) ||
+         (root->storage == RESIL_KEPT && root->type && !devices_holding(start).access)))
         scan_elements(scanner, start, root->range.size, root->type);
     scanner->answered_for = false;
 }
@@ -349,7 +351,7 @@ static void scan_all(struct scanner *scanner) {
 
 static bool needs_keeping(const struct root *root) {
     return root->storage == RESIL_KEPT && root->range.size && !heap_contains(root->range.start) &&
-           !anonymous_contains(root->range.start);
+           !anonymous_contains(root->range.start) && !devices_holding(root->range.start).access;
 }
 
 void scan_for_anchors(const struct buffer *roots, struct anchors *anchors) {

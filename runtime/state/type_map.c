@@ -1,5 +1,8 @@
 #include "state/type_map.h"
 
+#include "state/devices/device_heap.h"
+#include "state/devices/devices.h"
+#include "state/devices/objects.h"
 #include "state/globals.h"
 
 #include <inttypes.h>
@@ -56,22 +59,42 @@ static void add_variable(const char *kind, struct global variable, const char *s
 
 static void add_root(const struct root *root, bool hashes_skipped) {
     bool is_skipped = root->storage == RESIL_SKIPPED, is_proven = root->type == type_bytes;
-    bool is_hashed = hashes_skipped && is_skipped && !is_proven;
+    bool is_hashed =
+        hashes_skipped && is_skipped && !is_proven && !devices_holding(root->range.start).access;
     add_variable(is_skipped ? "skipped" : "local",
                  (struct global){root->name, root->range, root->type},
                  root->site ? root->site->function : NULL,
                  is_hashed ? XXH3_64bits(root->range.start, root->range.size) : 0);
 }
 
+// The host has a namesake of each variable on a device, which holds nothing.
+static struct global where_it_lies(struct global variable) {
+    BUFFER_EACH(device_objects(), const struct device_object, object)
+        if (object->role == DEVICE_VARIABLE && object->pointers[0] == variable.range.start)
+            variable.range.start = (char *)object->subject;
+    return variable;
+}
+
+static void add_devices(void) {
+    BUFFER_EACH(device_objects(), const struct device_object, object)
+        if (object->role == DEVICE_VARIABLE)
+            buffer_print(&text, "%cdevice\t%" PRIuPTR "\t%" PRIu32 "\n", TYPE_MAP_MARK,
+                         (uintptr_t)object->subject, object->key);
+    BUFFER_EACH(device_heap_blocks(), const struct range, block)
+        buffer_print(&text, "%cblock\t%" PRIuPTR "\t%zu\n", TYPE_MAP_MARK, (uintptr_t)block->start,
+                     block->size);
+}
+
 void type_map_write(struct landmarks landmarks, bool hashes_skipped) {
     add_types();
+    add_devices();
     for (size_t i = 0; i < module_count(); i++)
         if (module_at(i)->loaded && module_is_saved(module_at(i)))
             buffer_print(&text, "%cmodule\t%" PRIuPTR "\t%" PRIu32 "\n", TYPE_MAP_MARK,
                          (uintptr_t)module_at(i)->image.start, module_at(i)->identity);
     BUFFER_EACH(globals_declarations(), const struct declaration, declaration)
         if (declaration->unit)
-            add_variable("global", declaration->global,
+            add_variable("global", where_it_lies(declaration->global),
                          declaration->scope ? declaration->scope : declaration->unit, 0);
     BUFFER_EACH(landmarks.kept, const struct range, kept)
         buffer_print(&text, "%ckept\t%" PRIuPTR "\n", TYPE_MAP_MARK, (uintptr_t)kept->start);

@@ -1,6 +1,7 @@
 #include "store/blocks.h"
 
 #include "base/context.h"
+#include "store/device_blocks.h"
 #include "store/vectors.h"
 
 #include <string.h>
@@ -85,28 +86,55 @@ static struct sum *resize_sums(struct buffer *sums, size_t size) {
     return buffer_extend(sums, blocks_in(size) * sizeof(struct sum));
 }
 
+// Takes the first of `rest` if it is that block.
+static const struct device_block *take_if_on_device(struct reader *rest, size_t block) {
+    bool is_next = rest->left && ((const struct device_block *)rest->at)->index == block;
+    return is_next ? READER_TAKE(rest, struct device_block) : NULL;
+}
+
 void blocks_overwrite(struct buffer *image, struct buffer *sums, const struct draft *draft) {
     size_t size = draft_size(draft), old_size = sums->size ? image->size : 0;
     struct sum *sum = resize_sums(sums, size);
     image->size = 0;
     buffer_extend(image, size);
+    struct buffer on_devices = {0};
+    device_blocks_list(draft, &on_devices);
+    device_blocks_start_copy(
+        &on_devices, (struct reader){sums->data, old_size / BLOCK_BYTES * sizeof *sum}, image);
+    struct reader rest = reader_of(&on_devices);
     struct race race = {0};
     for (size_t block = 0; block < blocks_in(size); block++) {
+        if (take_if_on_device(&rest, block))
+            continue;
         size_t offset = block * BLOCK_BYTES, length = block_size(size, block);
         const char *bytes = view(draft, offset, length);
         if (length != block_size(old_size, block) ||
             memcmp(image->data + offset, bytes, length) != 0)
             sum[block] = copy_block(&race, image->data + offset, bytes, length);
     }
+    device_blocks_finish_copy(&on_devices);
+    BUFFER_EACH(&on_devices, const struct device_block, block)
+        sum[block->index] = block->sum.high
+                                ? block->sum
+                                : sum_of(image->data + block->index * BLOCK_BYTES, BLOCK_BYTES);
+    buffer_release(&on_devices);
 }
 
 void blocks_sum(const struct draft *draft, size_t known, struct buffer *sums) {
     size_t size = draft_size(draft);
     struct sum *sum = resize_sums(sums, size);
-    for (size_t block = known; block < blocks_in(size); block++) {
+    struct buffer on_devices = {0};
+    device_blocks_list(draft, &on_devices);
+    struct reader rest = reader_of(&on_devices);
+    for (size_t block = 0; block < blocks_in(size); block++) {
+        const struct device_block *on_device = take_if_on_device(&rest, block);
         size_t length = block_size(size, block);
-        sum[block] = sum_of(view(draft, block * BLOCK_BYTES, length), length);
+        if (on_device && on_device->sum.high)
+            sum[block] = on_device->sum;
+        else if (block >= known)
+            sum[block] = sum_of(view(draft, block * BLOCK_BYTES, length), length);
     }
+    buffer_release(&on_devices);
 }
 
 void blocks_list_changes(struct reader had, struct reader sums, size_t size, size_t longest,

@@ -4,13 +4,7 @@
 #define RESIL_STORE_BLOCKS_H
 
 #include "base/draft.h"
-
-enum { BLOCK_BYTES = 64 << 10 };
-
-// All zeros stands for a block of which nothing is known.
-struct sum {
-    uint64_t low, high;
-};
+#include "base/sums.h"
 
 static inline size_t blocks_in(size_t size) {
     return (size + BLOCK_BYTES - 1) / BLOCK_BYTES;
@@ -36,6 +30,7 @@ static inline struct sum sum_at(struct reader sums, size_t block) {
 
 // Makes `image` equal to the draft, and `sums` its sums, in one pass. Blocks that are equal already
 // are only read. Contents are compared, so it also sees what RDMA and the kernel have written.
+// On a device, sums are compared instead.
 void blocks_overwrite(struct buffer *image, struct buffer *sums, const struct draft *draft);
 
 // Sets `sums` to those of the draft. The first `known` of them are right already.

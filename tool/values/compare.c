@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "common/text.h"
+#include "state/areas.h"
 #include "values/access_path.h"
 
 #include <inttypes.h>
@@ -79,13 +80,17 @@ static void note_difference(struct walker *walker, const struct access_path *acc
     free(path);
 }
 
+static bool is_in_a_heap(uint64_t address) {
+    return heap_contains((void *)address) || area_is_of_devices((void *)address);
+}
+
 // Where Linux puts the executable, the libraries and the stack, and Resil the heap.
 static bool looks_like_address(const struct view *view, uint64_t address) {
     uint64_t value, region;
     if (!view_read(view, address - address % sizeof value, &value, sizeof value))
         return false;
     region = value >> 40;
-    return heap_contains((void *)value) || region == 0x55 || region == 0x56 || region == 0xaa ||
+    return is_in_a_heap(value) || region == 0x55 || region == 0x56 || region == 0xaa ||
            region == 0xff || (region >= 0x7c && region <= 0x7f);
 }
 
@@ -224,7 +229,7 @@ static void walk_words(struct walker *walker, const struct access_path *access, 
             continue;
         }
         holding_of(walker)->bytes += word.size;
-        if (heap_contains((void *)value))
+        if (is_in_a_heap(value))
             follow(walker, &element, NULL, place);
     }
     walk_scalars(walker, (struct access_path){access, NULL, (int64_t)count}, &byte,

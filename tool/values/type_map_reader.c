@@ -90,7 +90,7 @@ static struct map read_shapes(struct view *view, const struct buffer *lines) {
 }
 
 struct bases type_map_read(struct view *view) {
-    struct bases bases = {.modules = MAP_OF(uint64_t)};
+    struct bases bases = {.modules = MAP_OF(uint64_t), .on_devices = MAP_OF(uint64_t)};
     struct buffer lines = split_lines(&view->type_map);
     struct map shapes = read_shapes(view, &lines);
     BUFFER_EACH(&lines, struct line, line) {
@@ -100,6 +100,10 @@ struct bases type_map_read(struct view *view) {
         bool is_root = is_skipped || text_equal(fields[0], "local");
         if (text_equal(fields[0], "module"))
             *(uint64_t *)map_insert(&bases.modules, number_in(fields[2]) + 1, NULL) = address;
+        if (text_equal(fields[0], "device"))
+            *(uint64_t *)map_insert(&bases.on_devices, number_in(fields[2]) + 1, NULL) = address;
+        if (text_equal(fields[0], "block"))
+            BUFFER_PUSH(&view->blocks, struct extent, address, number_in(fields[2]), NULL);
         if (is_root || text_equal(fields[0], "kept"))
             BUFFER_PUSH(is_root ? &bases.roots : &bases.kept, uint64_t, address);
         if (is_root || text_equal(fields[0], "global"))
@@ -120,6 +124,8 @@ uint64_t bases_find(const struct bases *bases, struct location location) {
         return (uint64_t)location.offset;
     if (location.kind == LOCATION_MODULE)
         base = map_find(&bases->modules, (uint64_t)location.key + 1);
+    else if (location.kind == LOCATION_DEVICE)
+        base = map_find(&bases->on_devices, (uint64_t)location.key + 1);
     else if ((location.kind == LOCATION_ROOT || location.kind == LOCATION_KEPT) &&
              location.key < BUFFER_COUNT(list, uint64_t))
         base = BUFFER_AT(list, uint64_t, location.key);
@@ -128,6 +134,7 @@ uint64_t bases_find(const struct bases *bases, struct location location) {
 
 void bases_release(struct bases *bases) {
     map_release(&bases->modules);
+    map_release(&bases->on_devices);
     buffer_release(&bases->roots);
     buffer_release(&bases->kept);
 }

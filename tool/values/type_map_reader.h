@@ -7,7 +7,7 @@
 
 // The addresses from which an image's locations count.
 struct bases {
-    struct map modules;
+    struct map modules, on_devices;
     struct buffer roots, kept;
 };
 

@@ -1,6 +1,8 @@
 add_library(resil_wrapper STATIC
-  backend.c command_line.c compiler_options.c directives.c driver.c invocation.c language.c link.c
-  refusals.c showme.c unit.c ${PROJECT_SOURCE_DIR}/runtime/libc/functions.c)
+  backend.c command_line.c compiler_options.c cuda.c
+  directives.c driver.c invocation.c language.c link.c
+  refusals.c showme.c unit.c ${PROJECT_SOURCE_DIR}/runtime/libc/functions.c
+  ${PROJECT_SOURCE_DIR}/runtime/libc/device_functions.c)
 target_link_libraries(resil_wrapper PUBLIC resil_tool_common)
 target_compile_definitions(resil_wrapper PRIVATE
   RESIL_MPICC="${MPI_C_COMPILER}" RESIL_MPICXX="${MPI_CXX_COMPILER}")

@@ -115,14 +115,19 @@ void backend_add_header_flags(struct words *command) {
     free(headers);
 }
 
+// -Xlinker, since -Wl would split a path at its commas.
+void backend_add_library(struct words *command, const char *relative) {
+    char *path = path_in_installation(relative);
+    WORDS_ADD(command, "-Wl,--push-state,--no-as-needed", "-Xlinker", path, "-Wl,--pop-state");
+    free(path);
+}
+
 void backend_add_runtime_flags(struct words *command) {
     char *directory = path_in_installation("lib");
-    char *runtime = path_in_installation("lib/libresil.so");
-    // -Xlinker, since -Wl would split a path at its commas.
-    WORDS_ADD(command, "-Wl,--push-state,--no-as-needed", "-Xlinker", runtime, "-Wl,--pop-state",
-              "-Xlinker", "-rpath", "-Xlinker", directory);
+    backend_add_library(command, "lib/libresil.so");
+    WORDS_ADD(command, "-Xlinker", "-rpath", "-Xlinker", directory);
     // The runtime must find OpenMP's locks even in a stripped program, so as not to save them.
     words_add(command, "-Wl,--export-dynamic-symbol=.gomp_critical_user_*");
-    free(runtime);
+
     free(directory);
 }

@@ -22,4 +22,7 @@ void backend_add_header_flags(struct words *command);
 // These must come before any other library, for the runtime interposes MPI and the allocators.
 void backend_add_runtime_flags(struct words *command);
 
+// Links a library of the installation, whether or not the program names its symbols.
+void backend_add_library(struct words *command, const char *relative);
+
 #endif

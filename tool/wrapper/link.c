@@ -4,6 +4,7 @@
 #include "common/fail.h"
 #include "common/paths.h"
 #include "common/text.h"
+#include "wrapper/cuda.h"
 #include "wrapper/refusals.h"
 #include "wrapper/unit.h"
 
@@ -47,6 +48,9 @@ static int add_user_arguments(const struct invocation *invocation, struct words 
     bool language_is_forced = false;
     for (size_t i = 0; i < invocation->line.argument_count; i++) {
         const struct argument *argument = &invocation->line.arguments[i];
+        if (!invocation->line.given[MEANS_PARTIAL_LINK] &&
+            cuda_replace_static_runtime(&invocation->line, argument, arguments))
+            continue;
         if (argument->option) {
             if (argument->option->steps & STEP_LINK)
                 argument_add(argument, arguments);
@@ -82,6 +86,8 @@ int link_program(const struct invocation *invocation) {
     struct words arguments = {0};
     if (takes_runtime)
         backend_add_runtime_flags(&arguments);
+    if (takes_runtime && cuda_is_linked(line))
+        backend_add_library(&arguments, "lib/libresil-cuda.so");
     int status = add_user_arguments(invocation, &arguments);
     if (status == 0) {
         if (line->source_count > 0)

@@ -1,11 +1,14 @@
 // resilcc and resilcxx, which stand in for mpicc and mpicxx.
+#include "wrapper/cuda.h"
 #include "wrapper/driver.h"
 
 int main(int argc, char **argv) {
     struct words arguments = {0};
     for (int i = 1; i < argc; i++)
         words_add(&arguments, argv[i]);
-    int status = driver_run(backend_from_mpi(RESIL_WRAPS_CXX), &arguments);
+    int status = cuda_has_source(&arguments)
+                     ? cuda_pass_to_nvcc(&arguments)
+                     : driver_run(backend_from_mpi(RESIL_WRAPS_CXX), &arguments);
     words_free(&arguments);
     return status;
 }

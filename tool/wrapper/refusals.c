@@ -2,6 +2,7 @@
 
 #include "common/fail.h"
 #include "common/imports.h"
+#include "libc/device_functions.h"
 #include "libc/functions.h"
 
 void refusals_report(const char *path) {
@@ -9,6 +10,8 @@ void refusals_report(const char *path) {
     bool has_loop = words_contain(&names, "resil_loop_open");
     for (size_t i = 0; has_loop && i < names.count; i++) {
         const struct libc_group *group = libc_function_of(names.items[i]).group;
+        if (!group)
+            group = device_function_group(names.items[i]);
         if (group && group->class == LIBC_REFUSED)
             say("warning: a protected job of %s ends if it calls %s, which %s; %s", path,
                 names.items[i], group->reason, group->cure);
