@@ -124,6 +124,13 @@ struct Parallel {
     std::vector<std::string> unset_pointers; // private, and so without a value
 };
 
+// An `omp target data` whose body is moved out of the construct, so that a restart can leave it.
+struct DataRegion {
+    Span construct; // from the pragma on
+    Span pragma;
+    std::vector<std::string> device_pointers; // of `use_device_ptr`
+};
+
 // Registers a function's variables around a call or a parallel region.
 struct Frame {
     enum class Form : std::uint8_t {
@@ -206,6 +213,7 @@ struct Plan {
     std::vector<Alias> aliases;
     std::vector<Loop> loops;
     std::vector<Parallel> parallels;
+    std::vector<DataRegion> data_regions;
     std::vector<Exit> exits;
     std::vector<Frame> frames;
     std::vector<Guard> guards;

@@ -2,6 +2,7 @@ add_subdirectory(options)
 add_subdirectory(group)
 add_subdirectory(stage)
 add_subdirectory(cuda)
+add_subdirectory(offload)
 include(mpi/functions.cmake)
 
 # These know nothing of MPI, and the unit tests build them again under the sanitizers.

@@ -14,6 +14,14 @@ constexpr const char *standalone_directives[] = {
     "acc update",        "acc wait",          "acc init",         "acc shutdown",
     "acc set",           "acc routine",       "acc declare"};
 
+std::vector<std::string> device_pointers(StringRef pragma) {
+    std::vector<std::string> names;
+    while (!(pragma = pragma.split("use_device_ptr").second).empty())
+        for_each_word(pragma.split(')').first,
+                      [&](StringRef word, unsigned) { names.push_back(word.str()); });
+    return names;
+}
+
 } // namespace
 
 bool is_obeyed(const Compilation &compilation, const Pragma &pragma) {
@@ -37,12 +45,20 @@ Constructs::Constructs(const Unit &unit, const Body &body) {
             unsigned begin = unit.offset(node->getBeginLoc());
             return pragma.span.end < begin && begin <= next;
         });
-        if (governed != body.nodes().end())
-            constructs_.push_back(
-                {{pragma.span.begin, unit.statement_span(*governed).end},
-                 &pragma,
-                 *governed,
-                 pragma.starts_with("omp target data") || pragma.starts_with("acc data")});
+        if (governed == body.nodes().end())
+            continue;
+        Span span{pragma.span.begin, unit.statement_span(*governed).end};
+        bool is_data_region = pragma.starts_with("omp target data");
+        if (is_data_region && unit.compilation.offloads() &&
+            !llvm::is_contained(pragma.words, "use_device_addr")) {
+            data_regions_.push_back(
+                {span, pragma.span, device_pointers(unit.source.text(pragma.span))});
+            // Otherwise the body has variables of its own, under the same names.
+            if (data_regions_.back().device_pointers.empty())
+                continue;
+        }
+        constructs_.push_back(
+            {span, &pragma, *governed, is_data_region || pragma.starts_with("acc data")});
     }
 }
 
@@ -63,8 +79,10 @@ const Construct *Constructs::innermost(unsigned offset) const {
 void Constructs::refuse_in_device_data(Site &site) const {
     if (const Pragma *pragma = device_data_at(site.offset)) {
         site.flags |= RESIL_REFUSED;
-        site.detail = pragma->starts_with("acc") ? "an OpenACC data region ('acc data')"
-                                                 : "an OpenMP data region ('omp target data')";
+        site.detail = pragma->starts_with("acc")
+                          ? "an OpenACC data region ('acc data')"
+                          : "an OpenMP data region ('omp target data' with use_device_ptr or "
+                            "use_device_addr, or without Clang's -fopenmp-targets)";
     }
 }
 

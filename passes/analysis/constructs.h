@@ -29,6 +29,7 @@ public:
     const Construct *innermost(unsigned offset) const;
     // The pragma of a construct around `offset` that keeps data on a device.
     const Pragma *device_data_at(unsigned offset) const { return pragma_of(find(offset, true)); }
+    const std::vector<DataRegion> &data_regions() const { return data_regions_; }
     // Refuses the loops below a site that lies in such a construct.
     void refuse_in_device_data(Site &site) const;
 
@@ -39,6 +40,7 @@ private:
     const Construct *find(unsigned offset, bool is_device_data) const;
 
     std::vector<Construct> constructs_;
+    std::vector<DataRegion> data_regions_;
 };
 
 } // namespace resil

@@ -40,7 +40,7 @@ std::string device_allocator(const Unit &unit, const CallExpr *call) {
     bool matches = llvm::any_of(device_allocator_prefixes, [&](const char *prefix) {
         return StringRef(name).starts_with(prefix);
     });
-    return matches ? name : "";
+    return matches && !(name == "omp_target_alloc" && unit.compilation.offloads()) ? name : "";
 }
 
 void find_device_allocations(const Analysis &analysis, const Body &body) {
@@ -63,7 +63,8 @@ void find_pragmas(const Analysis &analysis) {
         if (!is_obeyed(unit.compilation, pragma) || unit.source.is_system(offset))
             continue;
         for (const char *name : device_data_directives)
-            if (pragma.starts_with(name))
+            if (pragma.starts_with(name) &&
+                !(pragma.starts_with("omp") && unit.compilation.offloads()))
                 analysis.plan.obstacles.push_back(
                     {pragma.span,
                      analysis.plan.add_site(obstacle(offset, name, "data on a device")), true});

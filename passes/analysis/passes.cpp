@@ -19,6 +19,7 @@ Plan analyze(const Unit &unit) {
         if (body.is_instance)
             continue;
         Constructs constructs(unit, body);
+        llvm::append_range(plan.data_regions, constructs.data_regions());
         Locals locals(analysis, body);
         LoopSites sites = find_loops(analysis, body, constructs, locals);
         find_exits(analysis, body, sites);

@@ -53,6 +53,11 @@ Uses::Uses(const Unit &unit, const Body &body) {
     for_each_word(unit.source.text(extent), [&](StringRef word, unsigned offset) {
         mentions_[word].push_back(extent.begin + offset);
     });
+    // A device knows a mapped variable by its address.
+    for (const Pragma &pragma : unit.source.pragmas())
+        if (extent.contains(pragma.span) &&
+            (pragma.starts_with("omp target data") || pragma.starts_with("omp target enter")))
+            mapped_.insert(pragma.words.begin(), pragma.words.end());
 }
 
 void Uses::follow(const Unit &unit, const Body &body, const DeclRefExpr *use) {

@@ -21,6 +21,29 @@ void emit_aliases(const Emitter &emitter) {
     }
 }
 
+// runtime/offload/regions.h says why.
+void emit_data_regions(const Emitter &emitter) {
+    for (const auto &[index, region] : llvm::enumerate(emitter.plan.data_regions)) {
+        auto on_device = [number = index](const std::string &name) {
+            return Emitter::name("device_" + name, static_cast<int>(number));
+        };
+        Edit &edit = emitter.rewriter.replace(region.construct).text("{").indent();
+        edit.line(
+            "const int " + Emitter::name("data", static_cast<int>(index)) +
+            " __attribute__((__cleanup__(resil_offload_close_v1))) = resil_offload_open_v1();");
+        for (const std::string &name : region.device_pointers)
+            edit.line("void *" + on_device(name) + ";");
+        edit.line_at(region.pragma.begin).source(region.pragma).open("{");
+        for (const std::string &name : region.device_pointers)
+            edit.line(on_device(name) + " = (void *)" + name + ";");
+        edit.close().line("resil_offload_opened_v1();").open("{");
+        for (const std::string &name : region.device_pointers)
+            edit.line("__typeof__(" + name + ") " + name + " = (__typeof__(" + name + "))" +
+                      on_device(name) + ";");
+        edit.source({region.pragma.end, region.construct.end}).close().close();
+    }
+}
+
 void emit_declaration_changes(const Emitter &emitter) {
     constexpr llvm::StringRef keyword = "register";
     for (unsigned offset : emitter.plan.register_keywords)
@@ -118,6 +141,7 @@ std::string emit(const Source &source, const Compilation &compilation, const Pla
         rewriter.replace(span);
     emit_aliases(emitter);
     emit_parallels(emitter);
+    emit_data_regions(emitter);
     emit_loops(emitter);
     emit_exits(emitter);
     emit_frames(emitter);

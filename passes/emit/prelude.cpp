@@ -75,6 +75,12 @@ template <class R> static auto resil_end_of(R &range, long) -> decltype(end(rang
 }
 )";
 
+constexpr const char *offload_functions = R"(
+int resil_offload_open_v1(void);
+void resil_offload_opened_v1(void);
+void resil_offload_close_v1(const int *opened);
+)";
+
 } // namespace
 
 std::string emit_prelude(const Emitter &emitter) {
@@ -82,6 +88,9 @@ std::string emit_prelude(const Emitter &emitter) {
     bool is_cxx = emitter.compilation.is_cxx();
     std::string text = "#pragma GCC visibility push(default)\n";
     text += is_cxx ? std::string("extern \"C\" {") + abi_text + "}" + cxx_abi_text : abi_text;
+    if (!plan.data_regions.empty())
+        text +=
+            is_cxx ? std::string("extern \"C\" {") + offload_functions + "}\n" : offload_functions;
     text += "#pragma GCC visibility pop\n\nstatic struct resil_unit resil_this_unit;\n";
     // An OpenMP construct with `default(none)` may call a function, but not name a variable.
     text +=

@@ -173,6 +173,13 @@ bool Compilation::has_feature(StringRef feature, bool fallback) const {
     return fallback;
 }
 
+bool Compilation::offloads() const {
+    return backend == Backend::Clang && has_feature("openmp", false) &&
+           llvm::any_of(flags, [](StringRef flag) {
+               return flag.starts_with("-fopenmp-targets=") || flag.starts_with("--offload-arch=");
+           });
+}
+
 ParserInput prepare_for_clang(const Source &source, const Compilation &compilation) {
     ParserInput input;
     input.text = source.text().str();

@@ -24,6 +24,8 @@ struct Compilation {
     bool is_cxx() const { return language == Language::Cxx; }
     // The last of `-fFEATURE` and `-fno-FEATURE`.
     bool has_feature(llvm::StringRef feature, bool fallback) const;
+    // Whether OpenMP's target constructs go to LLVM's libomptarget.
+    bool offloads() const;
 };
 
 struct ParserInput {

@@ -43,6 +43,8 @@ static void forget_device(int device) {
 void devices_connect(void) {
     static const struct device_services services = {
         .is_program = is_program,
+        .enter = context_enter,
+        .leave = context_leave,
         .is_trusted = foreign_is_trusted,
         .fail = report_fatal,
         .set_problem = problem_set,
@@ -57,11 +59,12 @@ void devices_connect(void) {
         .take = device_objects_take,
         .forget_device = forget_device,
     };
-    if (!modules_find_user_of("libresil-cuda") || !modules_find_user_of("resil_loop_open"))
+    if (!(modules_find_user_of("libresil-cuda") || modules_find_user_of("libresil-offload")) ||
+        !modules_find_user_of("resil_loop_open"))
         return;
     device_connect *connect = (device_connect *)dlsym(RTLD_DEFAULT, NAME_OF(DEVICE_CONNECT));
     if (!connect)
         return;
     device_backend = connect(&services);
-    module_classes_follow_cuda();
+    module_classes_follow_devices();
 }

@@ -131,14 +131,15 @@ void entry_prepare(void) {
     snapshots_start();
     providers_add(&libraries_provider);
     providers_add(&layout_provider);
-    // Devices let go of the host's memory before it is unmapped.
-    if (device_backend)
-        providers_add(&devices_provider);
+
     process_start();
     // Threads end before their memory goes, and mapped files come back into its area.
     providers_add(&anonymous_provider);
     providers_add(&files_provider);
     providers_add(&inputs_provider);
+    // Devices pin the host's memory once all of it is back.
+    if (device_backend)
+        providers_add(&devices_provider);
 }
 
 // A sanitizer or a preloaded allocator would take blocks out of the program's heap.

@@ -1,4 +1,5 @@
-// What Resil does about each function of CUDA. The table is device_functions.def.
+// What Resil does about each function of CUDA and of OpenMP's offloading. The table is
+// device_functions.def.
 #ifndef RESIL_LIBC_DEVICE_FUNCTIONS_H
 #define RESIL_LIBC_DEVICE_FUNCTIONS_H
 

@@ -14,6 +14,7 @@
 #include "state/foreign.h"
 #include "state/symbols.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <mpi.h>
 #include <stdio.h>
@@ -41,8 +42,12 @@ static const struct libc_group unhandled_alias = {
 
 static const struct libc_group unlinked_device = {
     .class = LIBC_REFUSED,
-    .reason = "allocates on a GPU, and the program lacks Resil's library for that",
-    .cure = "link the program with resilcc or resilcxx and -lcudart"};
+    .reason = "uses a kind of device for which the program lacks Resil's library",
+    .cure = "link the program by the wrapper with either -lcudart or -fopenmp-targets"};
+static const struct libc_group gcc_offloading = {
+    .class = LIBC_REFUSED,
+    .reason = "runs on a device through gcc's library, where Resil cannot see what it leaves",
+    .cure = "build with Clang's -fopenmp-targets, or without offloading"};
 static const struct libc_group own_driver = {
     .class = LIBC_REFUSED,
     .reason = "loads CUDA's driver, as a static CUDA runtime does, and so hides memory on the GPU",
@@ -98,13 +103,23 @@ static void guard_with(const struct import *import, const struct libc_group *gro
                      import->name, import->module->name, strerror(errno), import->name);
 }
 
-// Without the device layer, CUDA's libraries are audited instead.
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+// Without the device layer, the libraries of devices are audited instead.
 static const struct libc_group *device_group_to_guard(const char *symbol) {
     if ((!settings.spares && !settings.dir) || !executable.has_units || foreign_is_trusted(symbol))
         return NULL;
+    if (starts_with(symbol, "GOMP_target") || starts_with(symbol, "GOACC_parallel"))
+        return &gcc_offloading;
     if (!device_backend)
-        return strncmp(symbol, "cudaMalloc", strlen("cudaMalloc")) == 0 ? &unlinked_device : NULL;
+        return starts_with(symbol, "cudaMalloc") || starts_with(symbol, "__tgt_target")
+                   ? &unlinked_device
+                   : NULL;
     const struct libc_group *group = device_function_group(symbol);
+    if (group && group->class == LIBC_INTERPOSED)
+        return module_names(module_among_known(device_backend), symbol) ? NULL : &unlinked_device;
     return group && group->class == LIBC_REFUSED ? group : NULL;
 }
 
@@ -195,8 +210,13 @@ static bool is_harmless(const struct guard *guard, uintptr_t first_argument) {
 }
 
 // A library of the program's own may have a function that is named as CUDA's are.
-static bool is_not_cudas(const struct import *import) {
-    const struct module *owner = import->version ? NULL : module_of(import_resolve(import));
+static bool reaches_no_device(const struct guard *guard) {
+    const struct module *owner =
+        guard->import.version ? NULL : module_of(import_resolve(&guard->import));
+    if (guard->group == &gcc_offloading) {
+        int (*count_devices)(void) = (int (*)(void))dlsym(RTLD_DEFAULT, "omp_get_num_devices");
+        return !count_devices || !count_devices();
+    }
     return owner && (!owner->is_listed || foreign_is_trusted(owner->name));
 }
 
@@ -222,7 +242,7 @@ __attribute__((used)) void *stub_target(uintptr_t first_argument, size_t number,
         if (guard->group->class == LIBC_LOOKUP)
             modules_refresh();
         else if (may_refuse && !guard->is_allowed && !is_harmless(guard, first_argument) &&
-                 !(guard->is_allowed = is_not_cudas(&guard->import)))
+                 !(guard->is_allowed = reaches_no_device(guard)))
             refuse(guard, caller);
     }
     void *stand_in = is_programs && modules_save_all && module_is_saved(guard->import.module)

@@ -83,11 +83,8 @@ static void copy(struct output part, char *packed, bool packs) {
             continue;
         struct layout layout = layout_of(block.type);
         size_t size = (size_t)block.count * layout.size;
-        struct device device = devices_holding(block.buffer);
-        if (layout.is_plain && device.access)
-            device_copy(device, packs ? packed : block.buffer, packs ? block.buffer : packed, size,
-                        packs ? FROM_DEVICE : TO_DEVICE);
-        else if (layout.is_plain)
+        // An MPI that takes buffers on a device can pack them too.
+        if (layout.is_plain && !devices_may_hold(block.buffer))
             memcpy(packs ? packed : block.buffer, packs ? block.buffer : packed, size);
         else if (size && packs)
             PMPI_Pack(block.buffer, block.count, layout.type, packed, (int)size, &(int){0},
@@ -115,7 +112,7 @@ uint64_t payload_checksum_of_first(struct output elements, size_t size) {
     static struct buffer packed;
     size_t room = size_of(elements);
     size = size < room ? size : room;
-    if (!size || (layout_of(elements.type).is_plain && !devices_holding(elements.buffer).access))
+    if (!size || (layout_of(elements.type).is_plain && !devices_may_hold(elements.buffer)))
         return payload_checksum_of_bytes(elements.buffer, size);
     elements = payload_first(elements, size);
     packed.size = 0;

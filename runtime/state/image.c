@@ -302,6 +302,7 @@ void image_restore(struct reader image, const struct buffer *roots, const struct
     modules_refresh();
     find_untouched(&restorer, sections[FIXUPS]);
     find_uncopied(&restorer, sections[FIXUPS]);
+    devices_prepare_restore(sections[PROVIDED], &restorer.landmarks);
     if (sections[FILES].left)
         providers_prepare_format_1(sections[FILES], replaying);
     providers_prepare(sections[PROVIDED], replaying);

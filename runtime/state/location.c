@@ -3,6 +3,7 @@
 #include "base/report.h"
 #include "state/anonymous.h"
 #include "state/areas.h"
+#include "state/devices/objects.h"
 #include "state/providers.h"
 #include "state/ranges.h"
 #include "state/thread_locals.h"
@@ -149,7 +150,10 @@ struct location location_near_root(const struct landmarks *landmarks, const void
 struct location location_of(const struct landmarks *landmarks, const void *address) {
     if (heap_contains(address) || area_is_of_mappings(address) || area_is_of_devices(address))
         return from(LOCATION_HEAP, 0, NULL, address);
-    struct location location = location_in_module(address);
+    // LLVM's device on the host keeps its variables in a library.
+    struct location location = device_objects_locate(address);
+    if (!location.kind)
+        location = location_in_module(address);
     // A thread's variables lie at the top of its stack.
     if (!location.kind)
         location = thread_locals_location_of(address);
@@ -191,8 +195,9 @@ char *location_address(const struct landmarks *landmarks, struct location locati
         return (char *)location.offset;
     case LOCATION_FILE:
     case LOCATION_MAPPING:
-    case LOCATION_DEVICE:
         return providers_address_of(location);
+    case LOCATION_DEVICE:
+        return device_objects_address_of(location);
     case LOCATION_THREAD_LOCAL:
         return thread_locals_address(location);
     case LOCATION_ROOT:

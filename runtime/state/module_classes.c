@@ -12,16 +12,16 @@
 static const struct row {
     const char *names;
     enum module_class class;
-    bool calls_back, is_openmp, is_relocatable, is_of_cuda;
+    bool calls_back, is_openmp, is_relocatable, is_of_device;
 } rows[] = {
 #define LIBRARIES(class, names) {names, class, false, false, false, false},
 #define CALLS_BACK(is_openmp, names) {names, MODULE_SYSTEM, true, is_openmp, false, false},
 #define RELOCATABLE(prefix) {prefix, MODULE_WATCHED, false, false, true, false},
-#define OF_CUDA(names) {names, MODULE_WATCHED, false, false, false, true},
+#define OF_DEVICES(names) {names, MODULE_WATCHED, false, false, false, true},
 #include "state/libraries.def"
 };
 
-static bool has_started, adopts, follows_cuda;
+static bool has_started, adopts, follows_devices;
 static atomic_int program_loads;
 static bool is_starting_mpi;
 static uint64_t digests_before_mpi[MODULE_LIMIT];
@@ -56,7 +56,7 @@ void module_classes_assign(struct module *module, const char *file) {
     module->is_initial = !has_started;
     for (const struct row *row = rows; row < rows + sizeof rows / sizeof *rows; row++)
         if (lists(row, file)) {
-            module->class = row->is_of_cuda && follows_cuda ? MODULE_SYSTEM : row->class;
+            module->class = row->is_of_device && follows_devices ? MODULE_SYSTEM : row->class;
             module->calls_back = row->calls_back;
             module->is_openmp = row->is_openmp;
             module->is_relocatable = row->is_relocatable;
@@ -70,8 +70,8 @@ void module_classes_assign(struct module *module, const char *file) {
     module->class = is_systems ? MODULE_SYSTEM : class_of_programs(module);
 }
 
-void module_classes_follow_cuda(void) {
-    follows_cuda = true;
+void module_classes_follow_devices(void) {
+    follows_devices = true;
     for (size_t i = 1; i < module_count(); i++)
         module_classes_assign(module_at(i), module_at(i)->name);
 }

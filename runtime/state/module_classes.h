@@ -20,7 +20,8 @@ void module_classes_end_load(struct module *module, bool is_needed[MODULE_LIMIT]
 void module_classes_begin_mpi(void);
 void module_classes_end_mpi(void);
 
-// The device layer answers for CUDA's state. This comes before module_classes_start.
-void module_classes_follow_cuda(void);
+// The device layer answers for the state of devices' libraries. This comes before
+// module_classes_start.
+void module_classes_follow_devices(void);
 
 #endif

@@ -276,7 +276,8 @@ void pointers_judge(struct scanner *scanner, char *slot, void *value, enum point
     struct location location = location_of(&scanner->landmarks, value);
     // A pointer that was never set may lead into a plug-in that only this process's MPI has loaded.
     const struct module *module = module_among_known(value);
-    if (module && module->class == MODULE_SYSTEM && !module->is_initial)
+    if (location.kind == LOCATION_MODULE && module && module->class == MODULE_SYSTEM &&
+        !module->is_initial)
         location = (struct location){0};
     if (!location.kind && location_in_live_frame(value)) {
         const struct resil_site *site = site_with_hidden_objects(scanner);

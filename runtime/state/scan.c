@@ -1,5 +1,6 @@
 #include "state/anonymous.h"
 #include "state/devices/devices.h"
+#include "state/devices/objects.h"
 #include "state/globals.h"
 #include "state/heap.h"
 #include "state/layout.h"
@@ -389,5 +390,6 @@ bool scan_for_fixups(const struct buffer *roots, const struct anchors *anchors,
     BUFFER_EACH(roots, const struct root, root)
         if (needs_keeping(root))
             check_kept_range(root, anchors, &findings->problem);
+    device_objects_audit(&(struct landmarks){roots, &anchors->kept}, &findings->problem);
     return !problem_found(&findings->problem);
 }

@@ -6,6 +6,7 @@
 #include "state/globals.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
@@ -75,9 +76,20 @@ static struct global where_it_lies(struct global variable) {
     return variable;
 }
 
+// The device's copy of mapped memory has no type, and no pointer of the host's leads to it.
+static void add_mapping(const struct device_object *object) {
+    char name[64];
+    snprintf(name, sizeof name, "(%" PRIu64 " bytes on device %d)", object->size, object->device);
+    add_variable("global", (struct global){name, {(char *)object->subject, object->size}, NULL},
+                 NULL, 0);
+}
+
 static void add_devices(void) {
     BUFFER_EACH(device_objects(), const struct device_object, object)
-        if (object->role == DEVICE_VARIABLE)
+        if (object->role == DEVICE_MAPPING)
+            add_mapping(object);
+    BUFFER_EACH(device_objects(), const struct device_object, object)
+        if (device_object_has_bytes(object))
             buffer_print(&text, "%cdevice\t%" PRIuPTR "\t%" PRIu32 "\n", TYPE_MAP_MARK,
                          (uintptr_t)object->subject, object->key);
     BUFFER_EACH(device_heap_blocks(), const struct range, block)

@@ -59,7 +59,7 @@ class Campaign:
             placement = f"--host {hosts} --map-by node:oversubscribe"
             command = ["hosts", faults.HOSTS, *command, "--mpirun-args", placement]
         command += ["--events", directory / "events", self.work / trial.program.name]
-        words = [str(word) for word in [*command, *trial.program.arguments]]
+        words = [str(word) for word in [*trial.program.prefix, *command, *trial.program.arguments]]
         files = programs.fresh_directory(programs.fresh_directory(directory) / "files")
         (directory / "command").write_text(shlex.join(words) + "\n")
         with open(directory / "out", "wb") as out, open(directory / "err", "wb") as err:
@@ -144,6 +144,7 @@ def set_up_environment(build):
     mpi = re.search(r"MPI_C_COMPILER:\w+=(.*)", (build / "CMakeCache.txt").read_text())[1]
     paths = [build / "bin", programs.SOURCE_DIR / "test/support", Path(mpi).parent]
     os.environ["PATH"] = os.pathsep.join([*map(str, paths), os.environ["PATH"]])
+    os.environ["BUILD_DIR"] = str(build)
     for settings in ("scripts/one-host.env", "test/support/quick-start.env"):
         for line in (programs.SOURCE_DIR / settings).read_text().splitlines():
             if not line.startswith("#"):
@@ -168,15 +169,15 @@ def main():
         help="kill a process at each named step instead",
     )
     parser.add_argument("--parity", action="store_true", help="use parity in the runs of --steps")
+    parser.add_argument("--devices", action="store_true", help="run the examples for devices")
     options = parser.parse_args()
     set_up_environment(options.build.resolve())
     work = programs.fresh_directory((options.work or options.build / "chaos").resolve())
 
     has_hosts = subprocess.run(["hosts", "--check"], capture_output=True).returncode == 0
     seeds = range(options.seed, options.seed + options.runs)
-    trials = [
-        faults.draw(seed, options.hosts if has_hosts else 0, options.recovery) for seed in seeds
-    ]
+    share = options.hosts if has_hosts else 0
+    trials = [faults.draw(seed, share, options.recovery, options.devices) for seed in seeds]
     if options.steps:
         trials = faults.at_every_step(options.steps, options.recovery, options.parity)
         trials = trials[: options.runs]

@@ -4,7 +4,7 @@ import random
 import re
 from dataclasses import dataclass, field
 
-from programs import LOCAL_PROGRAMS, PROGRAMS, SOURCE_DIR, Program
+from programs import DEVICE_PROGRAMS, LOCAL_PROGRAMS, PROGRAMS, SOURCE_DIR, Program
 
 HOSTS = 3
 STEPS = re.findall(r'"(.*)"', (SOURCE_DIR / "runtime/options/points.def").read_text())
@@ -111,9 +111,10 @@ FAULTS += [during_a_repair] * 3 + [two_at_any_time] * 3 + [during_a_transfer] * 
 FAULTS += [during_a_move] * 3
 
 
-def draw(seed: int, share_across_hosts: float, recovery: str) -> Trial:
+def draw(seed: int, share_across_hosts: float, recovery: str, on_devices: bool = False) -> Trial:
     chance = random.Random(seed)
-    program = chance.choice(PROGRAMS + LOCAL_PROGRAMS * (recovery == "local"))
+    on_host = PROGRAMS + LOCAL_PROGRAMS * (recovery == "local")
+    program = chance.choice(DEVICE_PROGRAMS if on_devices else on_host)
     trial = Trial(
         seed,
         program,

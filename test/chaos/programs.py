@@ -1,6 +1,7 @@
 """The programs of the campaign, built both ways, and what their plain builds leave behind."""
 
 import json
+import platform
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -18,10 +19,18 @@ class Program:
     # Of local recovery: whether it is possible at all, and the causes for which it may fall back.
     is_logged: bool = True
     falls_back: tuple[str, ...] = ()
+    offloads: bool = False
 
     @property
     def name(self) -> str:
         return Path(self.sources[0]).stem
+
+    @property
+    def prefix(self) -> list[str]:
+        """What each command that builds or runs it begins with."""
+        if self.offloads:
+            return ["env", "OMPI_CC=clang-19", "OMP_TARGET_OFFLOAD=mandatory", "OMP_NUM_THREADS=1"]
+        return ["with-cuda"] if self.sources[0].endswith(".cu") else []
 
 
 SHARES_FILES = ("share a file",)
@@ -66,6 +75,12 @@ LOCAL_PROGRAMS = [
 ]
 
 
+DEVICE_PROGRAMS = [
+    Program(("examples/wave-cuda/wave.cu",), arguments=("200", "20")),
+    Program(("examples/jacobi-offload/jacobi.c",), arguments=("64", "20"), offloads=True),
+]
+
+
 @dataclass(frozen=True)
 class Product:
     """What a run has printed and written. Only results are compared; other lines hold timings."""
@@ -99,20 +114,32 @@ def fresh_directory(path: Path) -> Path:
     return path
 
 
+def offloading_flags() -> list[str]:
+    libraries = Path(shutil.which("clang-19") or "").resolve().parents[1] / "lib"
+    target = f"{platform.machine()}-pc-linux-gnu"
+    return ["-fopenmp", f"-fopenmp-targets={target}", f"-Wl,-rpath,{libraries}"]
+
+
 def build(program: Program, work: Path) -> None:
     is_cxx = program.sources[0].endswith(".cpp")
     sources = [SOURCE_DIR / source for source in program.sources]
+    if program.sources[0].endswith(".cu"):
+        subprocess.run(["with-cuda", "cuda-build", work / program.name, *sources], check=True)
+        return
     for wrapper, suffix, flags in (("mpi", ".plain", ["-O0"]), ("resil", "", ["-O2", "-g"])):
+        if program.offloads:
+            flags += offloading_flags()
         compiler = wrapper + ("cxx" if is_cxx else "cc")
         output = work / (program.name + suffix)
         # Fused operations would round otherwise at each level of optimization.
         command = [compiler, *flags, "-ffp-contract=off", "-w", *sources, "-lm", "-o", output]
-        subprocess.run(command, check=True)
+        subprocess.run([*program.prefix, *command], check=True)
 
 
 def run_plain(program: Program, ranks: int, work: Path) -> Product:
     directory = fresh_directory(work / f"{program.name}.{ranks}.plain-files")
     command = ["mpirun", "-n", str(ranks), work / f"{program.name}.plain", *program.arguments]
+    command = [*program.prefix, *command]
     run = subprocess.run(
         command, cwd=directory, stdin=subprocess.DEVNULL, capture_output=True, timeout=60
     )

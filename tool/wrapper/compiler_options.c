@@ -163,6 +163,10 @@ static const struct compiler_option options[] = {
     {"-dumpdir", SYNTAX_PAIR, CODE_STEPS, MEANS_NOTHING},
     {"-emit-llvm", SYNTAX_FLAG, CODE_STEPS, MEANS_NOTHING},
 
+    // OpenMP on devices
+    {"-fopenmp-targets=", SYNTAX_PREFIX, ALL_STEPS, MEANS_OFFLOADING},
+    {"--offload-arch=", SYNTAX_PREFIX, ALL_STEPS, MEANS_OFFLOADING},
+
     // Other options with a word after them, which must not be taken for a file
     {"-B", SYNTAX_VALUE, COMPILER_STEPS, MEANS_NOTHING},
     {"--param", SYNTAX_PAIR, COMPILER_STEPS, MEANS_NOTHING},

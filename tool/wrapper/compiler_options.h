@@ -40,6 +40,7 @@ enum option_meaning {
     MEANS_NO_WARNINGS,
     MEANS_LATE_DIAGNOSTICS, // asks clang for messages that come from its optimizer or back end
     MEANS_SIDE_FILES,       // makes files that are named after the output
+    MEANS_OFFLOADING,
     MEANING_COUNT
 };
 

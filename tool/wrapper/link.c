@@ -76,6 +76,14 @@ static void add_leniency(struct words *arguments) {
     words_add(arguments, "-Wno-unused-command-line-argument");
 }
 
+static bool links_offloading(const struct command_line *line) {
+    for (size_t i = 0; i < line->words.count; i++)
+        if (text_equal(line->words.items[i], "-lomptarget") ||
+            text_starts_with(path_base(line->words.items[i]), "libomptarget.so"))
+            return true;
+    return line->given[MEANS_OFFLOADING];
+}
+
 int link_program(const struct invocation *invocation) {
     const struct command_line *line = &invocation->line;
     bool takes_runtime = !line->given[MEANS_PARTIAL_LINK];
@@ -88,6 +96,8 @@ int link_program(const struct invocation *invocation) {
         backend_add_runtime_flags(&arguments);
     if (takes_runtime && cuda_is_linked(line))
         backend_add_library(&arguments, "lib/libresil-cuda.so");
+    if (takes_runtime && links_offloading(line))
+        backend_add_library(&arguments, "lib/libresil-offload.so");
     int status = add_user_arguments(invocation, &arguments);
     if (status == 0) {
         if (line->source_count > 0)

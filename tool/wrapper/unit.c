@@ -212,8 +212,12 @@ static int compile(const struct unit *unit, const char *instrumented, enum produ
         words_add(&command, "-fthreadsafe-statics");
     if (product == PRODUCT_OBJECT_TO_LINK && unit->line->given[MEANS_SIDE_FILES])
         add_side_file_prefix(unit, &command);
+    // Clang makes no code for a device from text that is said to be preprocessed.
+    bool offloads = unit->line->given[MEANS_OFFLOADING];
+    if (offloads)
+        WORDS_ADD(&command, "-undef", "-fno-trigraphs");
     WORDS_ADD(&command, product == PRODUCT_ASSEMBLY ? "-S" : "-c", "-x",
-              language_with(is_cxx, true)->name, instrumented, "-o", output);
+              language_with(is_cxx, !offloads)->name, instrumented, "-o", output);
     return invocation_run(unit->invocation, &command, NULL, messages);
 }
 

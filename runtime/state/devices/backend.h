@@ -13,6 +13,8 @@
 enum device_role {
     DEVICE_HANDLE,   // the program holds `subject`, which differs between processes
     DEVICE_VARIABLE, // the same, and it is the start of `size` bytes on the device
+    DEVICE_MAPPING,  // a variable that stands for the host's memory at pointers[0], and is always
+                     // made anew
     DEVICE_SETTING,  // about the program's `subject`, if any; numbers[0] says which
 };
 
@@ -30,6 +32,10 @@ struct device_object {
     uint8_t kind; // the backend's own
 };
 
+static inline bool device_object_has_bytes(const struct device_object *object) {
+    return object->role == DEVICE_VARIABLE || object->role == DEVICE_MAPPING;
+}
+
 // The key of an object that each survey finds anew has this bit.
 #define DEVICE_SURVEYED UINT32_C(0x80000000)
 
@@ -40,10 +46,11 @@ struct device_backend {
     // Adds the objects that are DEVICE_SURVEYED.
     void (*survey)(void);
     void (*audit)(struct problem *problem);
-    // The device that holds `address`, or -1.
+    // The device that holds `address`, or -1. Null where only a survey tells.
     int (*find)(const void *address);
 
-    // Puts zeroed memory at a part of `area`. Returns false if there is none left.
+    // Puts zeroed memory at a part of `area`. Returns false if there is none left. These two are
+    // for the device heap alone.
     bool (*map)(int device, struct range range, struct range area);
     void (*unmap)(struct range range);
 
@@ -51,7 +58,8 @@ struct device_backend {
     void (*describe)(struct device_object *object);
     // A restore calls `destroy` for each object that the image lacks, and then `renew` for each
     // that it has, with this process's like one or null. That returns the new subject, unless it
-    // is a setting. Only `apply` gets the object's pointers, once the memory is back.
+    // is a setting. Only mappings have their pointers by then; `apply` follows once the memory is
+    // back.
     void (*destroy)(const struct device_object *object);
     const void *(*renew)(const struct device_object *saved, const struct device_object *own);
     void (*apply)(const struct device_object *object);
@@ -60,6 +68,9 @@ struct device_backend {
 // All are safe in any thread.
 struct device_services {
     bool (*is_program)(const void *caller);
+    // Between these two, what the device's library allocates and opens is not the program's.
+    int (*enter)(void);
+    void (*leave)(const int *entered);
     bool (*is_trusted)(const char *name);
     __attribute__((noreturn)) PRINTF_LIKE(1) void (*fail)(const char *format, ...);
     PRINTF_LIKE(2) bool (*set_problem)(struct problem *problem, const char *format, ...);

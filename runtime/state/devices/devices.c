@@ -10,12 +10,30 @@
 
 const struct device_backend *device_backend;
 
-struct device devices_find(const void *address) {
-    if (heap_contains(address) || location_on_stack(address))
-        return (struct device){0};
-    int number = area_is_of_devices(address)   ? device_heap_find(address)
-                 : module_among_known(address) ? -1
-                                               : device_backend->find(address);
+// A word on a device that may point into a variable that has moved.
+struct doubt {
+    struct device device;
+    const char *slot, *value;
+};
+
+static struct buffer doubts;
+
+bool devices_may_hold(const void *address) {
+    return device_backend && !heap_contains(address) && !area_is_of_mappings(address) &&
+           !location_on_stack(address) && !module_among_known(address);
+}
+
+static int find_number(const void *address) {
+    if (area_is_of_devices(address))
+        return device_heap_find(address);
+    if (device_backend->find)
+        return device_backend->find(address);
+    const struct device_object *object = device_objects_find(address);
+    return object && device_object_has_bytes(object) ? object->device : -1;
+}
+
+struct device devices_holding(const void *address) {
+    int number = devices_may_hold(address) ? find_number(address) : -1;
     return number < 0 ? (struct device){0} : device_numbered(number);
 }
 
@@ -32,7 +50,7 @@ static void visit_blocks(int device, struct range range, void *argument) {
 void devices_each_range(void (*visit)(struct device device, struct range range, void *argument),
                         void *argument) {
     BUFFER_EACH(device_objects(), const struct device_object, object)
-        if (object->role == DEVICE_VARIABLE)
+        if (device_object_has_bytes(object))
             visit(device_numbered(object->device),
                   (struct range){(char *)object->subject, object->size}, argument);
     device_heap_each_range(visit_blocks, &(struct range_visitor){visit, argument});
@@ -67,17 +85,24 @@ uint64_t devices_digest(const struct buffer *skipped) {
 // Memory on a device has no types. A word that is the very start of a variable is no number, but
 // one that would lie further inside may well be two integers.
 static void relocate(struct device device, char *slot, const char *value) {
-    BUFFER_EACH(device_objects_moved(), const struct moved_variable, variable) {
-        if (!range_holds(variable->old, value))
-            continue;
-        if (value != variable->old.start)
-            report_fatal("memory on device %d seems to point into the middle of a __device__ "
-                         "variable, which lies elsewhere in this process; keep an index there, or "
-                         "get that array from cudaMalloc",
-                         device.number);
-        device_copy(device, slot, (const void *)&variable->start, sizeof variable->start,
-                    TO_DEVICE);
+    BUFFER_EACH(device_objects_moved(), const struct moved_variable, variable)
+        if (value == variable->old.start)
+            device_copy(device, slot, (const void *)&variable->start, sizeof value, TO_DEVICE);
+        else if (range_holds(variable->old, value))
+            BUFFER_PUSH(&doubts, struct doubt, device, slot, value);
+}
+
+// The backend has by now set the pointers that it knows of.
+static void settle_doubts(void) {
+    BUFFER_EACH(&doubts, const struct doubt, doubt) {
+        const char *value;
+        device_copy(doubt->device, (void *)&value, doubt->slot, sizeof value, FROM_DEVICE);
+        if (value == doubt->value)
+            report_fatal("memory on device %d seems to point into the middle of an array there "
+                         "that has another address in this process; keep an index in its place",
+                         doubt->device.number);
     }
+    buffer_release(&doubts);
 }
 
 static void relocate_all(struct device device, struct range range, const char *bytes) {
@@ -128,16 +153,19 @@ static struct reader objects_in(struct reader saved) {
 }
 
 // Work that the failure has left under way must not write over what is restored.
-static void prepare(struct reader saved, bool replaying) {
-    (void)replaying;
+void devices_prepare_restore(struct reader sections, const struct landmarks *landmarks) {
+    struct reader saved;
+    if (!device_backend || !providers_find_section(sections, &devices_provider, &saved))
+        return;
     device_backend->wait();
     device_heap_restore(&saved);
-    device_objects_prepare(saved);
+    device_objects_prepare(saved, landmarks);
 }
 
 static void restore(struct reader saved, const struct landmarks *landmarks, bool replaying) {
     (void)replaying;
     device_objects_restore(objects_in(saved), landmarks);
+    settle_doubts();
 }
 
 static void each_location(struct reader saved, const struct location_visitor *visitor) {
@@ -148,8 +176,6 @@ const struct provider devices_provider = {.tag = "devices",
                                           .survey = survey,
                                           .audit = audit,
                                           .save = save,
-                                          .prepare = prepare,
+
                                           .restore = restore,
-                                          .each_location = each_location,
-                                          .locate = device_objects_locate,
-                                          .address_of = device_objects_address_of};
+                                          .each_location = each_location};

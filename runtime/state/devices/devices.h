@@ -14,12 +14,10 @@ static inline struct device device_numbered(int number) {
     return (struct device){&device_backend->access, number};
 }
 
-struct device devices_find(const void *address);
-
+// The quick half of the next.
+bool devices_may_hold(const void *address);
 // The device whose memory holds `address`, or the host.
-static inline struct device devices_holding(const void *address) {
-    return device_backend ? devices_find(address) : (struct device){0};
-}
+struct device devices_holding(const void *address);
 
 // Visits all that holds the program's bytes, as of the last survey.
 void devices_each_range(void (*visit)(struct device device, struct range range, void *argument),
@@ -27,6 +25,8 @@ void devices_each_range(void (*visit)(struct device device, struct range range, 
 // Of those bytes, less the `skipped` ranges; 0 if there are none.
 uint64_t devices_digest(const struct buffer *skipped);
 
+// The first step of a restore, while the host's memory that devices use is still there.
+void devices_prepare_restore(struct reader sections, const struct landmarks *landmarks);
 // Within a restore: writes saved bytes to a device.
 void devices_restore_bytes(struct range range, const char *bytes);
 

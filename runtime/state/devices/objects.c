@@ -93,7 +93,7 @@ void device_objects_survey(void) {
 }
 
 static struct range range_of(const struct device_object *object) {
-    size_t size = object->role == DEVICE_VARIABLE ? object->size : object->role == DEVICE_HANDLE;
+    size_t size = device_object_has_bytes(object) ? object->size : object->role == DEVICE_HANDLE;
     return (struct range){(char *)object->subject, size};
 }
 
@@ -108,7 +108,7 @@ struct location device_objects_locate(const void *address) {
     const struct device_object *object = device_objects_find(address);
     const struct device_object *ended =
         object ? NULL : device_objects_find((const char *)address - 1);
-    if (ended && ended->role == DEVICE_VARIABLE)
+    if (ended && device_object_has_bytes(ended))
         object = ended;
     if (!object)
         return (struct location){0};
@@ -118,7 +118,7 @@ struct location device_objects_locate(const void *address) {
 
 char *device_objects_address_of(struct location location) {
     BUFFER_EACH(&objects, const struct device_object, object)
-        if (location.kind == LOCATION_DEVICE && object->key == location.key)
+        if (object->key == location.key)
             return (char *)object->subject + location.offset;
     return NULL;
 }
@@ -134,6 +134,16 @@ static const void *load_pointer(const struct landmarks *landmarks, struct locati
     return location.kind ? location_address(landmarks, location) : (void *)location.offset;
 }
 
+void device_objects_audit(const struct landmarks *landmarks, struct problem *problem) {
+    BUFFER_EACH(&objects, const struct device_object, object)
+        if (object->role == DEVICE_MAPPING && !location_of(landmarks, object->pointers[0]).kind)
+            problem_set(
+                problem,
+                "%llu bytes are mapped to device %d, and on the host they belong to no variable in "
+                "scope and to no block of the program; unmap them before they go",
+                (unsigned long long)object->size, object->device);
+}
+
 void device_objects_save(struct buffer *image, const struct landmarks *landmarks) {
     BUFFER_PUSH(image, uint64_t, last_key);
     BUFFER_EACH(&objects, const struct device_object, object) {
@@ -147,8 +157,8 @@ void device_objects_save(struct buffer *image, const struct landmarks *landmarks
 }
 
 static bool is_alike(const struct device_object *a, const struct device_object *b) {
-    return a->key == b->key && a->kind == b->kind && a->device == b->device &&
-           a->numbers[0] == b->numbers[0];
+    return a->role != DEVICE_MAPPING && a->key == b->key && a->kind == b->kind &&
+           a->device == b->device && a->numbers[0] == b->numbers[0];
 }
 
 static bool is_saved(struct reader saved, const struct device_object *own) {
@@ -165,7 +175,7 @@ static const struct device_object *find_alike(const struct device_object *saved)
     return NULL;
 }
 
-void device_objects_prepare(struct reader saved) {
+void device_objects_prepare(struct reader saved, const struct landmarks *landmarks) {
     device_objects_survey();
     last_key = *READER_TAKE(&saved, uint64_t);
     for (size_t i = BUFFER_COUNT(&objects, struct device_object); i--;)
@@ -174,11 +184,14 @@ void device_objects_prepare(struct reader saved) {
     struct buffer renewed = {0};
     moved.size = 0;
     while (saved.left) {
-        struct device_object object = READER_TAKE(&saved, struct saved_object)->object;
+        const struct saved_object *stored = READER_TAKE(&saved, struct saved_object);
+        struct device_object object = stored->object;
         struct range old = range_of(&object);
+        if (object.role == DEVICE_MAPPING)
+            object.pointers[0] = load_pointer(landmarks, stored->pointers[0]);
         object.subject = device_backend->renew(&object, find_alike(&object));
         buffer_append(&renewed, &object, sizeof object);
-        if (object.role == DEVICE_VARIABLE && object.subject != old.start)
+        if (device_object_has_bytes(&object) && object.subject != old.start)
             BUFFER_PUSH(&moved, struct moved_variable, old, object.subject);
     }
     buffer_swap(&objects, &renewed);

@@ -18,12 +18,15 @@ const struct buffer *device_objects(void);
 // The handle or the variable at `address`, or null.
 const struct device_object *device_objects_find(const void *address);
 
-// These are as in struct provider.
-void device_objects_survey(void);
+// These give nowhere, or null, for all else.
 struct location device_objects_locate(const void *address);
 char *device_objects_address_of(struct location location);
+
+// The steps of a checkpoint and of a restore.
+void device_objects_survey(void);
 void device_objects_save(struct buffer *image, const struct landmarks *landmarks);
-void device_objects_prepare(struct reader saved);
+void device_objects_audit(const struct landmarks *landmarks, struct problem *problem);
+void device_objects_prepare(struct reader saved, const struct landmarks *landmarks);
 void device_objects_restore(struct reader saved, const struct landmarks *landmarks);
 void device_objects_each_location(struct reader saved, const struct location_visitor *visitor);
 
