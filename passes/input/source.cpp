@@ -162,7 +162,10 @@ void Source::read_marker(StringRef line, StringRef arguments) {
     if (added) {
         // An installed library stays one when the build names it with -I instead of -isystem.
         bool system = flags.contains('3') || spelling.starts_with("\"/usr/include/");
-        entry->second = {spelling.str(), system && !first};
+        // nvcc's stubs for the program's kernels have statics, and name its variables on the
+        // device.
+        bool is_own = first || spelling.ends_with(".cudafe1.stub.c\"");
+        entry->second = {spelling.str(), system && !is_own};
     }
     next_.file = &entry->second;
     if (first || (second && spelling.ends_with("//\"")))

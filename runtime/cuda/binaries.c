@@ -33,10 +33,12 @@ struct binary {
 // Only constructors and destructors change the list, under the loader's lock.
 static struct binary *binaries;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declared
 #define EACH_VARIABLE(binary, entry)                                                               \
     for (struct binary *binary = binaries; binary; (binary) = (binary)->next)                      \
         for (struct entry *entry = (binary)->entries; entry; (entry) = (entry)->next)              \
             if ((entry)->is_variable && !(entry)->is_extern)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static void *copy_of(const void *object, size_t size) {
     void *copy = malloc(size);

@@ -45,8 +45,10 @@ void leave_device(const int *former);
 
 // The first device after `device` that the process has started, or -1.
 int next_active_device(int device);
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declared
 #define EACH_ACTIVE_DEVICE(device)                                                                 \
     for (int device = next_active_device(-1); (device) >= 0; (device) = next_active_device(device))
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Checkpoint files hold these numbers.
 enum object_kind {
