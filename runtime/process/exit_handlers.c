@@ -4,11 +4,14 @@
 #include "job/callers.h"
 #include "process/pointer.h"
 #include "process/process.h"
+#include "state/devices/devices.h"
 #include "state/globals.h"
+#include "state/symbols.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 int __cxa_atexit(void (*function)(void *), void *argument, void *library);
 int __cxa_at_quick_exit(void (*function)(void *), void *library);
@@ -146,6 +149,17 @@ RESIL_EXPORT void __cxa_guard_release(void *guard) {
     NEXT(__cxa_guard_release)(guard);
 }
 
+// nvcc and Clang add a handler that only takes the program's code off the device.
+static bool only_unloads_device_code(const void *function) {
+    const struct module *module = device_backend ? module_among_known(function) : NULL;
+    if (module)
+        BUFFER_EACH(symbols_of(module), const struct symbol, symbol)
+            if (symbol->range.start == function)
+                return strstr(symbol->name, "__cudaUnregisterBinaryUtil") ||
+                       strstr(symbol->name, ".omp_offloading.descriptor_unreg");
+    return false;
+}
+
 // Each unit that includes <iostream> has a static whose destructor only flushes the standard
 // streams.
 bool exit_handlers_are_pending(void) {
@@ -155,7 +169,7 @@ bool exit_handlers_are_pending(void) {
     for (size_t i = 0; i < count(); i++) {
         const struct handler *handler = handler_at(i);
         if (!handler->is_dropped && handler->kind != AT_QUICK_EXIT &&
-            handler->function != flushes_streams)
+            handler->function != flushes_streams && !only_unloads_device_code(handler->function))
             return true;
     }
     return modules_find_user_of("__cxa_thread_atexit");
