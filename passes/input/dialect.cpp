@@ -44,6 +44,7 @@ constexpr const char *gcc_macros = R"(
 #define __builtin_va_arg_pack() 0
 #define __builtin_va_arg_pack_len() 0
 #define __float80 long double
+#define __final final
 #define __ia32_vector(...) {(__VA_OPT__(__VA_ARGS__,) 0)}
 #define __ia32_number(...) (__VA_OPT__(__VA_ARGS__,) 0)
 )";

@@ -2,6 +2,9 @@
 
 #include <pthread.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 // The PTX of sum_blocks.cu, with a null after it. It is empty if the build had no Clang for it.
 __asm__(".pushsection .rodata\n"
         "sum_blocks_ptx: .incbin \"" SUM_BLOCKS_PTX "\"\n"
@@ -15,7 +18,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     void *stream;
     void *sum_blocks;
-    bool has_loaded;
+    bool has_loaded, has_compared;
 } own[DEVICE_LIMIT];
 
 static void *own_stream(int device) {
@@ -63,6 +66,14 @@ static void *load_sum_blocks(int device) {
     return own[device].sum_blocks;
 }
 
+// A wrong sum would otherwise show only when the checkpoint is needed.
+static bool agrees_with_host(int device, const void *block, struct sum sum) {
+    static char bytes[BLOCK_BYTES];
+    access_start_copy(device, bytes, block, sizeof bytes, FROM_DEVICE);
+    access_finish_copies(device);
+    return XXH3_128bits(bytes, sizeof bytes).low64 == sum.low;
+}
+
 bool access_sum_blocks(int device, struct sum *entries, size_t count) {
     // One warp in each group, so that a few thousand blocks keep the whole GPU busy.
     enum { THREADS = 32 };
@@ -71,6 +82,7 @@ bool access_sum_blocks(int device, struct sum *entries, size_t count) {
     size_t size = count * sizeof *entries;
     if (!kernel || !has_worked(REAL(cudaMalloc)(&on_device, size)))
         return false;
+    const void *first = (const void *)entries->low;
     unsigned total = (unsigned)count;
     access_start_copy(device, on_device, entries, size, TO_DEVICE);
     bool has_started =
@@ -79,7 +91,10 @@ bool access_sum_blocks(int device, struct sum *entries, size_t count) {
     access_start_copy(device, entries, on_device, size, FROM_DEVICE);
     access_finish_copies(device);
     CHECKED(cudaFree, on_device);
-    return has_started;
+    if (!has_started || (!own[device].has_compared && !agrees_with_host(device, first, *entries)))
+        own[device].sum_blocks = NULL;
+    own[device].has_compared = true;
+    return own[device].sum_blocks;
 }
 
 bool access_pin(void *start, size_t size) {

@@ -186,3 +186,8 @@ EXPORT int cudaDeviceReset(void) {
     access_forget(device);
     return REAL(cudaDeviceReset)();
 }
+
+// Its name before CUDA 4.
+EXPORT int cudaThreadExit(void) {
+    return cudaDeviceReset();
+}

@@ -15,7 +15,7 @@ struct entry {
     const char *name;
     size_t size;
     int thread_limit, is_extern, is_constant, is_global;
-    bool is_variable;
+    bool is_variable, is_state;
     uint64_t identity; // of a variable: the same in every process and build
     struct entry *next;
 };
@@ -37,7 +37,7 @@ static struct binary *binaries;
 #define EACH_VARIABLE(binary, entry)                                                               \
     for (struct binary *binary = binaries; binary; (binary) = (binary)->next)                      \
         for (struct entry *entry = (binary)->entries; entry; (entry) = (entry)->next)              \
-            if ((entry)->is_variable && !(entry)->is_extern)
+            if ((entry)->is_state)
 // NOLINTEND(bugprone-macro-parentheses)
 
 static void *copy_of(const void *object, size_t size) {
@@ -77,12 +77,18 @@ static uint64_t identify(const char *name) {
     return XXH3_64bits_withSeed(name, strlen(name), namesakes);
 }
 
+// Thrust and libcu++ put dozens of empty objects into each file that includes them.
+static bool is_tag(const struct entry *entry) {
+    return entry->size == 1 && (strstr(entry->name, "6thrust") || strstr(entry->name, "4cuda3std"));
+}
+
 static void add_entry(void **handle, struct entry entry) {
     struct binary *binary = *place_of(handle);
     register_entry(real_of(handle), &entry);
     if (!binary)
         return;
-    entry.identity = entry.is_variable ? identify(entry.name) : 0;
+    entry.is_state = entry.is_variable && !entry.is_extern && !is_tag(&entry);
+    entry.identity = entry.is_state ? identify(entry.name) : 0;
     entry.next = binary->entries;
     binary->entries = copy_of(&entry, sizeof entry);
 }
@@ -174,13 +180,7 @@ static void *address_of(const struct entry *entry) {
     return error ? NULL : address;
 }
 
-static uint32_t key_of(const struct entry *entry, int device) {
-    return (uint32_t)XXH3_64bits_withSeed(&entry->identity, sizeof entry->identity,
-                                          (uint64_t)device) |
-           DEVICE_SURVEYED;
-}
-
-void binaries_list_variables(int device) {
+static void list_variables_on(int device, uint32_t *key) {
     ON_DEVICE(device);
     EACH_VARIABLE(binary, entry) {
         void *address = address_of(entry);
@@ -190,11 +190,17 @@ void binaries_list_variables(int device) {
                                                   .pointers = {entry->on_host},
                                                   .size = entry->size,
                                                   .numbers = {(int64_t)entry->identity},
-                                                  .key = key_of(entry, device),
+                                                  .key = ++*key,
                                                   .device = (int16_t)device,
                                                   .role = DEVICE_VARIABLE,
                                                   .kind = VARIABLE});
     }
+}
+
+void binaries_list_variables(void) {
+    uint32_t key = DEVICE_SURVEYED;
+    EACH_ACTIVE_DEVICE(device)
+        list_variables_on(device, &key);
 }
 
 const void *binaries_find_variable(const struct device_object *saved) {
@@ -239,11 +245,12 @@ static void audit_binary(struct binary *binary, struct problem *problem) {
             "device code in %s calls malloc or new, whose memory Resil cannot save; use "
             "cudaMalloc, or run with --trust device-malloc if each iteration frees all of it",
             module);
-    if ((binary->hazard & FATBIN_HAS_VIRTUALS) && !services->is_trusted("device-virtuals"))
+    if ((binary->hazard & FATBIN_POINTS_TO_CODE) && !services->is_trusted("device-functions"))
         services->set_problem(
             problem,
-            "device code in %s makes objects with virtual functions, which are valid in one "
-            "process only; run with --trust device-virtuals if none outlives its iteration",
+            "device code in %s has virtual functions or pointers to functions, whose addresses "
+            "differ between processes; run with --trust device-functions if no such object or "
+            "pointer outlives its iteration",
             module);
     if (binary->hazard & FATBIN_IS_UNREADABLE)
         services->set_problem(problem,

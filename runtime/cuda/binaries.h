@@ -6,8 +6,8 @@
 
 #include "cuda/real.h"
 
-// Adds an object for each variable on that device.
-void binaries_list_variables(int device);
+// Adds an object for each variable on each device that the process has started.
+void binaries_list_variables(void);
 // Its address on the current device.
 const void *binaries_find_variable(const struct device_object *saved);
 // Gives it its initial value. The other variables of its file get theirs too, and may move.

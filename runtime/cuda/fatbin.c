@@ -1,6 +1,7 @@
 #include "cuda/fatbin.h"
 
 #include <dlfcn.h>
+#include <elf.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -33,12 +34,25 @@ struct image {
 enum { KIND_PTX = 1, KIND_ELF = 2 };
 enum { IS_LZ4 = 0x2000, IS_ZSTD = 0x8000 };
 
+// Separate compilation lists the functions whose addresses are taken, between two marks. Without
+// it, such a pointer is an offset in a table, and means the same in every process.
+static bool takes_addresses(const char *file) {
+    static const int32_t none[] = {0, -2, 0, -3};
+    const Elf64_Ehdr *header = (const void *)file;
+    const Elf64_Shdr *sections = (const void *)(file + header->e_shoff);
+    for (const Elf64_Shdr *each = sections; each < sections + header->e_shnum; each++)
+        if (strcmp(file + sections[header->e_shstrndx].sh_offset + each->sh_name,
+                   ".nv.callgraph") == 0)
+            return !memmem(file + each->sh_offset, each->sh_size, none, sizeof none);
+    return false;
+}
+
 #define HAS(text) (memmem(bytes, size, text, sizeof(text) - 1) != NULL)
 
 static enum fatbin_hazard search(int kind, const char *bytes, size_t size) {
     bool allocates = kind == KIND_ELF ? HAS("\0malloc\0") : HAS(") malloc\n");
-    bool has_virtuals = kind == KIND_ELF ? HAS("\0_ZTV") : HAS(" _ZTV");
-    return (allocates ? FATBIN_ALLOCATES : 0) | (has_virtuals ? FATBIN_HAS_VIRTUALS : 0);
+    bool points_to_code = kind == KIND_ELF ? HAS("\0_ZTV") || takes_addresses(bytes) : HAS(" _ZTV");
+    return (allocates ? FATBIN_ALLOCATES : 0) | (points_to_code ? FATBIN_POINTS_TO_CODE : 0);
 }
 
 // CUDA 12 may use LZ4. Every Linux has that library, but few have its header.

@@ -4,7 +4,7 @@
 
 enum fatbin_hazard {
     FATBIN_ALLOCATES = 1,
-    FATBIN_HAS_VIRTUALS = 2,
+    FATBIN_POINTS_TO_CODE = 2,
     FATBIN_IS_UNREADABLE = 4,
 };
 

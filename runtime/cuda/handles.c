@@ -103,7 +103,16 @@ EXPORT int cudaFuncSetAttribute(const void *kernel, int attribute, int value) {
                                                .numbers = {attribute, value}});
 }
 
-EXPORT int cudaDeviceSetLimit(int limit, size_t value) {
-    return note_setting(CALLER, REAL(cudaDeviceSetLimit)(limit, value),
+static int set_limit(const void *caller, int limit, size_t value) {
+    return note_setting(caller, REAL(cudaDeviceSetLimit)(limit, value),
                         (struct device_object){.kind = LIMIT, .numbers = {limit, (int64_t)value}});
+}
+
+EXPORT int cudaDeviceSetLimit(int limit, size_t value) {
+    return set_limit(CALLER, limit, value);
+}
+
+// Its name before CUDA 4.
+EXPORT int cudaThreadSetLimit(int limit, size_t value) {
+    return set_limit(CALLER, limit, value);
 }

@@ -16,8 +16,7 @@ void objects_survey(void) {
                                           .device = (int16_t)current_device(),
                                           .role = DEVICE_SETTING,
                                           .kind = CURRENT_DEVICE});
-    EACH_ACTIVE_DEVICE(device)
-        binaries_list_variables(device);
+    binaries_list_variables();
 }
 
 void objects_describe(struct device_object *object) {

@@ -41,3 +41,14 @@ for made in 'nullptr 0' 'new(shape) 3'; do
         test "$(./examine <hazards.fatbin)" = "${made#* }"
     done
 done
+
+cat >pointer.cu <<'END'
+__device__ int twice(int value) { return 2 * value; }
+__device__ int (*chosen)(int) = CHOSEN;
+__global__ void use(int *value) { *value = twice(chosen(*value)); }
+END
+for chosen in 'nullptr 0' 'twice 2'; do
+    nvcc -rdc=true -cubin -arch=sm_80 -DCHOSEN="${chosen% *}" pointer.cu
+    nvcc -dlink -fatbin -arch=sm_80 pointer.cubin -o pointer.fatbin
+    test "$(./examine <pointer.fatbin)" = "${chosen#* }"
+done

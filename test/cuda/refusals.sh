@@ -11,10 +11,10 @@ refuses() {
     grep -F "$1" errors
     test ! -s out
 }
-runs=0 all=shared_count,device-malloc,device-virtuals
+runs=0 all=shared_count,device-malloc,device-functions
 refuses "\`shared_count\` in refused is managed memory" nothing
 refuses 'device code in refused calls malloc or new' shared_count
-refuses 'device code in refused makes objects with virtual functions' shared_count,device-malloc
+refuses 'device code in refused has virtual functions' shared_count,device-malloc
 refuses 'calls cudaMallocManaged, which makes or uses managed memory' $all managed
 refuses "calls cudaStreamBeginCapture, which belongs to CUDA's graphs" $all graph
 refuses "calls dlopen, which loads CUDA's driver" $all driver
