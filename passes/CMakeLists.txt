@@ -14,6 +14,7 @@ add_library(resil_passes STATIC
   analysis/call_graph.cpp
   analysis/candidates.cpp
   analysis/constructs.cpp
+  analysis/device_code.cpp
   analysis/exits.cpp
   analysis/frames.cpp
   analysis/globals.cpp

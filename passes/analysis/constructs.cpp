@@ -76,6 +76,14 @@ const Construct *Constructs::innermost(unsigned offset) const {
     return nullptr;
 }
 
+std::vector<Span> Constructs::on_devices() const {
+    std::vector<Span> spans;
+    for (const Construct &construct : constructs_)
+        if (construct.pragma->starts_with("omp target") && !construct.is_device_data)
+            spans.push_back(construct.span);
+    return spans;
+}
+
 void Constructs::refuse_in_device_data(Site &site) const {
     if (const Pragma *pragma = device_data_at(site.offset)) {
         site.flags |= RESIL_REFUSED;

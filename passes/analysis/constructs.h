@@ -29,6 +29,8 @@ public:
     const Construct *innermost(unsigned offset) const;
     // The pragma of a construct around `offset` that keeps data on a device.
     const Pragma *device_data_at(unsigned offset) const { return pragma_of(find(offset, true)); }
+    // Those that a device executes.
+    std::vector<Span> on_devices() const;
     const std::vector<DataRegion> &data_regions() const { return data_regions_; }
     // Refuses the loops below a site that lies in such a construct.
     void refuse_in_device_data(Site &site) const;

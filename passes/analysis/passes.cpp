@@ -1,5 +1,6 @@
 #include "analysis/passes.h"
 
+#include "analysis/device_code.h"
 #include "analysis/locals.h"
 
 namespace resil {
@@ -11,6 +12,7 @@ Plan analyze(const Unit &unit) {
     Analysis analysis{unit, inventory, types, plan};
     Reachability loops(unit, inventory, Goal::Loop);
     Reachability mpi(unit, inventory, Goal::Mpi);
+    llvm::DenseSet<unsigned> device_code = find_device_code(unit, inventory);
 
     for (const Body &body : inventory.bodies) {
         if (!body.function || !body.is_user)
@@ -24,7 +26,8 @@ Plan analyze(const Unit &unit) {
         LoopSites sites = find_loops(analysis, body, constructs, locals);
         find_exits(analysis, body, sites);
         find_scratch(analysis, body, sites, locals);
-        find_frames(analysis, body, constructs, loops, locals);
+        if (!device_code.contains(body.offset))
+            find_frames(analysis, body, constructs, loops, locals);
         if (unit.is_cxx())
             find_catch_alls(analysis, body);
         else

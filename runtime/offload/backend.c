@@ -16,6 +16,11 @@ static void wait_for_tasks(void) {
 static void survey(void) {
     mappings_survey();
     regions_survey();
+    if (mappings_have_started())
+        services->put(&(struct device_object){.key = DEVICE_SURVEYED,
+                                              .device = (int16_t)REAL(omp_get_default_device)(),
+                                              .role = DEVICE_SETTING,
+                                              .kind = CHOSEN_DEVICE});
 }
 
 static void audit(struct problem *problem) {
@@ -52,6 +57,8 @@ static void apply(const struct device_object *object) {
         mappings_attach(object);
     else if (object->kind == REGION_ITEM)
         regions_restore(object);
+    else if (object->kind == CHOSEN_DEVICE)
+        REAL(omp_set_default_device)(object->device);
 }
 
 EXPORT device_connect DEVICE_CONNECT;

@@ -18,8 +18,9 @@ static char hidden[256];
 
 // Those of the compiler, of its runtime on the device, and of Resil's tables.
 static bool is_of_tools(const char *name) {
-    static const char *const starts[] = {".",    "__",         "_ZN4ompx", "_ZTV",     "_ZTI",
-                                         "_ZGV", "completed.", "resil_",   "_DYNAMIC", "_GLOBAL_"};
+    static const char *const starts[] = {".",      "__",       "_ZN4ompx",   "_ZTV",
+                                         "_ZTI",   "_ZGV",     "completed.", "DW.ref.",
+                                         "resil_", "_DYNAMIC", "_GLOBAL_"};
     for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
         if (strncmp(name, starts[i], strlen(starts[i])) == 0)
             return true;

@@ -42,6 +42,7 @@ int __kmpc_omp_taskwait(void *place, int thread);
 // NOLINTEND(bugprone-reserved-identifier)
 int omp_get_default_device(void);
 int omp_get_initial_device(void);
+void omp_set_default_device(int device);
 void *omp_get_mapped_ptr(const void *on_host, int device);
 void *omp_target_alloc(size_t size, int device);
 void omp_target_free(void *start, int device);
@@ -71,6 +72,6 @@ void *append_item(void *array, size_t *count, size_t item_size);
     ((__typeof__(array))append_item((void *)&(array), &(count), sizeof *(array)))
 
 // Checkpoint files hold these numbers.
-enum object_kind { MAPPING, GLOBAL, ALLOCATION, ATTACHMENT, REGION_ITEM };
+enum object_kind { MAPPING, GLOBAL, ALLOCATION, ATTACHMENT, REGION_ITEM, CHOSEN_DEVICE };
 
 #endif
