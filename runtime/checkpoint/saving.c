@@ -24,7 +24,7 @@ static const struct copy *write_copy(const struct draft *image, uint64_t epoch, 
     if (transfer_is_needed() || draft_borrows_from_device(image)) {
         blocks_overwrite(&own->image, &own->sums, image);
     } else {
-        own->image.size = 0;
+        own->image.size = own->sums.size = 0;
         draft_write(image, &own->image);
     }
     cache_seal(&caches.own, own, epoch);

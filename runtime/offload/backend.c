@@ -35,6 +35,8 @@ static void describe(struct device_object *object) {
 static void destroy(const struct device_object *object) {
     if (object->kind == ALLOCATION)
         REAL(omp_target_free)((void *)object->subject, object->device);
+    else if (object->kind == REGION_ITEM)
+        regions_destroy(object);
     else
         mappings_destroy(object);
 }

@@ -80,6 +80,10 @@ void regions_survey(void) {
     }
 }
 
+void regions_destroy(const struct device_object *object) {
+    item_count = (size_t)object->numbers[POSITION];
+}
+
 void regions_restore(const struct device_object *object) {
     void *base = (void *)object->pointers[BASE], *start = (void *)object->subject;
     item_count = (size_t)object->numbers[POSITION];

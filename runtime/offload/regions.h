@@ -12,6 +12,7 @@ bool regions_hold_back(int device, struct items items, void **mappers);
 // These are as in struct device_backend, for the main thread's regions.
 void regions_survey(void);
 
+void regions_destroy(const struct device_object *object);
 void regions_restore(const struct device_object *object);
 
 #endif

@@ -219,7 +219,8 @@ void pointers_begin(const struct scanner *scanner) {
     *(struct range *)buffer_extend(&targets, sizeof(struct range)) = location_environment();
     BUFFER_EACH(device_objects(), const struct device_object, object)
         if (object->role != DEVICE_SETTING)
-            BUFFER_PUSH(&targets, struct range, (char *)object->subject, 1);
+            BUFFER_PUSH(&targets, struct range, (char *)object->subject,
+                        device_object_has_bytes(object) ? object->size + 1 : 1);
     foreign_list_starts(&targets);
     ranges_normalize(&targets);
 }
