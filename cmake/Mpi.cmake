@@ -30,8 +30,15 @@ set(RESIL_HAS_ULFM 0 CACHE INTERNAL "")
 if(header MATCHES "#define +OMPI_MAJOR_VERSION +([0-9]+)" AND CMAKE_MATCH_1 GREATER_EQUAL 4)
   set(RESIL_MPI_NAME "Open MPI ${CMAKE_MATCH_1}")
   set(debian_suffix openmpi)
-  if(CMAKE_MATCH_1 GREATER_EQUAL 5 AND EXISTS ${ulfm_header})
+  # In another series the functions that runtime/ulfm/ stands in for have other signatures.
+  string(REGEX REPLACE ".*#define +OMPI_MAJOR_VERSION +([0-9]+).*#define +OMPI_MINOR_VERSION +([0-9]+).*"
+    "\\1.\\2" series "${header}")
+  file(READ ${PROJECT_SOURCE_DIR}/runtime/options/open_mpi_versions.def tested)
+  string(FIND "${tested}" "(\"${series}." place)
+  if(EXISTS ${ulfm_header} AND place GREATER -1)
     set(RESIL_HAS_ULFM 1 CACHE INTERNAL "")
+  elseif(EXISTS ${ulfm_header})
+    set(why_no_ulfm "spares are not tested with Open MPI ${series}")
   endif()
 elseif(header MATCHES "#define +MPICH_VERSION ")
   set(RESIL_MPI_NAME MPICH)
@@ -39,6 +46,10 @@ elseif(header MATCHES "#define +MPICH_VERSION ")
 else()
   message(FATAL_ERROR "The MPI in ${mpi_include_dir} is neither Open MPI 4 or later nor MPICH; "
                       "set MPI_C_COMPILER to the mpicc of one of those")
+endif()
+
+if(NOT why_no_ulfm)
+  set(why_no_ulfm "${RESIL_MPI_NAME} has no fault tolerance (ULFM), which spares need")
 endif()
 
 # FindMPI takes the first mpiexec on PATH, which may belong to another MPI than the compiler does.
@@ -50,5 +61,5 @@ message(STATUS "Resil is built for ${RESIL_MPI_NAME}, with ${RESIL_MPIRUN}")
 
 # The instrumenter is the same for every MPI, and takes minutes to build.
 set(mpi_definitions RESIL_MPIRUN="${RESIL_MPIRUN}" RESIL_HAS_ULFM=${RESIL_HAS_ULFM}
-  RESIL_MPI_NAME="${RESIL_MPI_NAME}")
+  RESIL_MPI_NAME="${RESIL_MPI_NAME}" RESIL_WHY_NO_ULFM="${why_no_ulfm}")
 add_compile_definitions("$<$<COMPILE_LANGUAGE:C>:${mpi_definitions}>")

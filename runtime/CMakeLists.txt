@@ -50,7 +50,8 @@ add_library(resil SHARED ${core_sources}
   libc/device_functions.c
   libc/allocation.c libc/chance.c libc/changes.c libc/file_calls.c libc/functions.c libc/imports.c
   libc/listings.c libc/mappings.c libc/new.cpp libc/open.c libc/opening.c libc/polls.c
-  libc/processes.c libc/refusals.c libc/results.c libc/scanf.c libc/set_up_reads.c libc/status.c
+  libc/processes.c libc/profiling.c
+  libc/refusals.c libc/results.c libc/scanf.c libc/set_up_reads.c libc/status.c
   libc/stdio.c libc/stdio_hooks.c libc/stubs.c libc/syscall.c libc/temporaries.c libc/threads.c
   libc/time.c libc/transfer.c libc/waits.c libc/walks.c
   lifecycle/finish.c lifecycle/session.c lifecycle/start.c
@@ -65,6 +66,7 @@ add_library(resil SHARED ${core_sources}
   mpi/datatypes.c mpi/derive.c mpi/errors.c mpi/exchange.c mpi/fence.c mpi/groups.c mpi/info.c
   mpi/io.c mpi/io_access.c mpi/locks.c mpi/messages.c mpi/numbers.c mpi/payload.c mpi/probes.c
   mpi/recipes.c mpi/reductions.c mpi/requests.c mpi/rma_operations.c mpi/topologies.c mpi/transit.c
+  mpi/generalized.c mpi/persistent.c mpi/synchronous.c
   mpi/unchanged.c mpi/unprotected.c mpi/windows.c
   process/arguments.c process/conversions.c process/cxx_library.cpp process/cxx_streams.c
   process/deadline.c process/environment.c process/exit_handlers.c process/getopt.c

@@ -48,8 +48,9 @@ static void visit_relocations(const struct module *module, long table, long size
     for (size_t i = 0; i < count; i++) {
         size_t type = ELF64_R_TYPE(relocations[i].r_info);
         size_t index = ELF64_R_SYM(relocations[i].r_info);
-        if ((type != JUMP_SLOT && type != GLOB_DAT) ||
-            ELF64_ST_TYPE(symbols[index].st_info) != STT_FUNC)
+        // A library that was linked without the function's own does not know its type.
+        if (type != JUMP_SLOT &&
+            (type != GLOB_DAT || ELF64_ST_TYPE(symbols[index].st_info) != STT_FUNC))
             continue;
         struct import import = {.module = module,
                                 .name = strings + symbols[index].st_name,
@@ -98,15 +99,19 @@ void *import_resolve(const struct import *import) {
     return library ? dlvsym(library, import->name, import->version) : function;
 }
 
-// Not by dlsym, which passes over some of the interposers.
-bool imports_find_in_runtime(const char *name) {
+const struct module *imports_runtime(void) {
     static const char own_variable;
-    const struct module *runtime = module_among_known(&own_variable);
+    return module_among_known(&own_variable);
+}
+
+// Not by dlsym, which passes over some of the interposers.
+void *imports_find_in_runtime(const char *name) {
+    const struct module *runtime = imports_runtime();
     const ElfW(Sym) *symbols = table_of(runtime, DT_SYMTAB);
     const char *strings = table_of(runtime, DT_STRTAB);
     const ElfW(Word) *hash_table = table_of(runtime, DT_HASH);
     for (size_t i = 0, count = hash_table[1]; i < count; i++)
         if (symbols[i].st_shndx != SHN_UNDEF && strcmp(strings + symbols[i].st_name, name) == 0)
-            return true;
-    return false;
+            return (void *)(runtime->bias + symbols[i].st_value);
+    return NULL;
 }

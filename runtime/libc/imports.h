@@ -20,7 +20,10 @@ bool import_redirect(const struct import *import, const void *target);
 // The function that the loader would bind, or null. It takes the loader's lock.
 void *import_resolve(const struct import *import);
 
-// Whether libresil defines `name`, in any version.
-bool imports_find_in_runtime(const char *name);
+// libresil.
+const struct module *imports_runtime(void);
+
+// Its definition of `name`, in any version, or null.
+void *imports_find_in_runtime(const char *name);
 
 #endif

@@ -7,6 +7,7 @@
 #include "libc/device_functions.h"
 #include "libc/functions.h"
 #include "libc/imports.h"
+#include "libc/profiling.h"
 #include "libc/stubs.h"
 #include "lifecycle/start.h"
 #include "process/libraries.h"
@@ -143,6 +144,7 @@ static bool is_fortran_binding(const struct module *module) {
 
 static void inspect(const struct module *module) {
     IN_RUNTIME;
+    profiling_bind(module);
     if (is_fortran_binding(module))
         imports_each(module, guard_fortran_call);
     else if (!is_exempt(module))
@@ -153,6 +155,7 @@ void refusals_start(void) {
     own_pid = getpid();
     modules_set_inspector(inspect);
     modules_refresh();
+    profiling_end_start();
 }
 
 // Empty after a tail call from another module, or in a stripped one.

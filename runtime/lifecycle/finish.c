@@ -60,11 +60,26 @@ static void note_exit(void) {
     roster_note_state(RECORD_EXITED, exit_status);
 }
 
-static void exit_now(double seconds) {
+// These end a process in which MPI does not stop.
+
+static void exit_with_work_done(double seconds) {
     (void)seconds;
-    if (job_is_closed() && comms_are_finalized)
-        note_exit();
-    _exit(comms_are_finalized ? exit_status : 0);
+    _exit(exit_status);
+}
+
+__attribute__((noreturn)) static void exit_as_stopped(double seconds) {
+    (void)seconds;
+    _exit(record_is_watched() ? 0 : STATUS_STOPPED);
+}
+
+static void fail_with_work_left(double seconds) {
+    char message[256];
+    snprintf(message, sizeof message,
+             "MPI_Finalize has not returned after %.0f s on rank %d, so %s not run; if MPI only "
+             "stops slowly, raise --repair-limit",
+             seconds, job.rank,
+             comms_are_finalized ? "the last destructors have" : "the rest of the program has");
+    ending_give_up(1, message);
 }
 
 // The compiler's own destructor does nothing. A library's statics are destroyed after the
@@ -113,7 +128,7 @@ void finish_mpi(void) {
         rollback_unwind();
     if (!protects_the_rest) {
         finish_job(END_RETURNED, false);
-        shutdown_mpi(exit_now);
+        shutdown_mpi(fail_with_work_left);
     }
     comms_are_finalized = true;
 }
@@ -149,7 +164,7 @@ void finish_process(void) {
     } else {
         roster_note_state(RECORD_CLOSING, exit_status);
     }
-    shutdown_mpi(exit_now);
+    shutdown_mpi(is_last_code ? exit_with_work_done : fail_with_work_left);
 }
 
 static void on_program_exit(int status, void *unused) {
@@ -209,8 +224,8 @@ static bool stop_if_wanted(const struct tally *all) {
     fflush(NULL);
     roster_note_state(RECORD_STOPPED, STATUS_STOPPED);
     life_enter(LIFE_CLOSED);
-    shutdown_mpi(exit_now);
-    _exit(record_is_watched() ? 0 : STATUS_STOPPED);
+    shutdown_mpi(exit_as_stopped);
+    exit_as_stopped(0);
 }
 
 const struct participant finish_participant = {.follow_up = stop_if_wanted};

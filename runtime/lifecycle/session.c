@@ -40,6 +40,9 @@ int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
         start_is_early = false;
         rollback_reach_init();
     }
+    if (level < required && job.rank == 0 && call_is_live())
+        report_say("the program asks for MPI_THREAD_MULTIPLE and gets MPI_THREAD_SERIALIZED, so "
+                   "its threads must not call MPI at the same time");
     initialized = true;
     origin = context_now();
     if (!comms_open())
@@ -105,7 +108,7 @@ int MPI_Alloc_mem(MPI_Aint size, MPI_Info info, void *out) {
     (void)info;
     void *block = resil_malloc((size_t)size);
     memcpy(out, (void *)&block, sizeof block);
-    return call_check(block ? MPI_SUCCESS : MPI_ERR_NO_MEM, NULL, __func__);
+    return call_check_local(block ? MPI_SUCCESS : MPI_ERR_NO_MEM, __func__);
 }
 
 int MPI_Free_mem(void *block) {

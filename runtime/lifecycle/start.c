@@ -118,7 +118,7 @@ static void start_mpi(int *argc, char ***argv, int thread_level) {
         watchdog_start(give_up_starting);
     kernel_audit_before_system();
     PMPI_Init_thread(argc, argv, thread_level, &provided);
-    if (settings.spares)
+    if (settings.spares && !open_mpi_fixes_obstacle())
         shared_queues_protect();
     kernel_audit_after_system();
     if (!settings_read())
@@ -158,6 +158,9 @@ static void take_place(void) {
 
 static void check_settings(void) {
     settings_check();
+    if (job.spares && open_mpi_fixes_obstacle())
+        report_fatal("%s; start the job with `resil run`, which relaunches it instead",
+                     open_mpi_fixes_obstacle());
     if (job.spares && !team_tolerates_faults())
         report_fatal("spares need MPI's fault tolerance; start the job with `resil run`%s",
                      RESIL_HAS_ULFM ? " or `mpirun --with-ft ulfm`"

@@ -79,7 +79,7 @@ static struct operation message_of(enum operation_kind kind, const struct comm *
 // MPI itself will complain of any other.
 static bool has_peer(const struct request *request) {
     return request->peer >= 0 ? request->peer < comm_peers(request->comm)
-                              : request->peer == MPI_ANY_SOURCE && !request->send;
+                              : request->peer == MPI_ANY_SOURCE && request->kind == REQUEST_RECEIVE;
 }
 
 void traffic_begin(void) {
@@ -348,7 +348,9 @@ static void on_free_comm(const struct comm *comm) {
 
 void traffic_log_receives(void) {
     for (struct request *request = requests_first(); request; request = request->next)
-        if (request->state == REQUEST_ACTIVE) {
+        if (request->is_freed || request->is_unmatched) {
+            local_forgo("rank %d has a freed receive or a synchronous send pending", job.rank);
+        } else if (request->state == REQUEST_ACTIVE) {
             choose_source(request);
             on_post(request);
         }

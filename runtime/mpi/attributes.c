@@ -1,12 +1,13 @@
 #include "mpi/attributes.h"
 
 #include "mpi/call.h"
+#include "mpi/windows.h"
 #include "state/globals.h"
 #include "state/heap.h"
 
 #include <stdio.h>
 
-// The callbacks of communicators and of datatypes differ only in the type of the handle.
+// The callbacks of communicators, datatypes and windows differ only in the type of the handle.
 typedef int copy_function(any_handle object, int key, void *context, void *value, void *copy,
                           int *kept);
 typedef int delete_function(any_handle object, int key, void *value, void *context);
@@ -53,17 +54,15 @@ static int create_keyval(copy_function *copy, delete_function *delete, int *key,
     return MPI_SUCCESS;
 }
 
-static struct keyval **keyval_place(int key, const char *call) {
+static struct keyval **keyval_place(int key) {
     struct keyval **place = &saved.keyvals;
     while (*place && (*place)->key != key)
         place = &(*place)->next;
-    if (!*place)
-        call_check(MPI_ERR_KEYVAL, NULL, call);
     return place;
 }
 
-static void release_keyval(int key, const char *call) {
-    struct keyval **place = keyval_place(key, call), *keyval = *place;
+static void release_keyval(int key) {
+    struct keyval **place = keyval_place(key), *keyval = *place;
     if (--keyval->holds)
         return;
     *place = keyval->next;
@@ -71,7 +70,9 @@ static void release_keyval(int key, const char *call) {
 }
 
 static int free_keyval(int *key, const char *call) {
-    release_keyval(*key, call);
+    if (!*keyval_place(*key))
+        return call_raise(MPI_ERR_KEYVAL, NULL, call);
+    release_keyval(*key);
     *key = MPI_KEYVAL_INVALID;
     return MPI_SUCCESS;
 }
@@ -91,6 +92,7 @@ static void attach(any_handle object, struct keyval *keyval, int key, void *valu
         keyval->holds++;
 }
 
+// An attribute stays if its callback fails.
 static int detach(any_handle object, int key) {
     struct attribute *attribute = *place_of(object, key);
     const struct keyval *keyval = attribute ? attribute->keyval : NULL;
@@ -102,11 +104,11 @@ static int detach(any_handle object, int key) {
     // The callback may have changed the list.
     struct attribute **place = place_of(object, key);
     attribute = *place;
-    if (!attribute)
+    if (!attribute || error)
         return error;
     *place = attribute->next;
     if (keyval)
-        release_keyval(key, __func__);
+        release_keyval(key);
     else if (key == NAME_KEY)
         heap_free(attribute->value);
     heap_free(attribute);
@@ -115,13 +117,12 @@ static int detach(any_handle object, int key) {
 
 int attributes_clear(any_handle object) {
     int error = MPI_SUCCESS;
-    for (const struct attribute *attribute = saved.attributes; attribute;) {
+    for (const struct attribute *attribute = saved.attributes; attribute && !error;) {
         if (attribute->object != object) {
             attribute = attribute->next;
             continue;
         }
-        int own_error = detach(object, attribute->key);
-        error = error ? error : own_error;
+        error = detach(object, attribute->key);
         attribute = saved.attributes;
     }
     return error;
@@ -143,20 +144,58 @@ int attributes_copy(any_handle from, any_handle to) {
     return error;
 }
 
-static int set_attribute(const char *call, any_handle object, int key, void *value) {
-    struct keyval *keyval = *keyval_place(key, call);
+static int set_attribute(any_handle object, int key, void *value) {
+    struct keyval *keyval = *keyval_place(key);
+    if (!keyval)
+        return MPI_ERR_KEYVAL;
+    // The old attribute may be all that holds the key.
+    keyval->holds++;
     int error = detach(object, key);
-    attach(object, keyval, key, value);
+    if (!error)
+        attach(object, keyval, key, value);
+    release_keyval(key);
     return error;
 }
 
+static int delete_attribute(any_handle object, int key) {
+    return *keyval_place(key) ? detach(object, key) : MPI_ERR_KEYVAL;
+}
+
 static int get_attribute(any_handle object, int key, void *value, int *found) {
+    IN_RUNTIME;
+    if (belongs_to_mpi(key))
+        return PMPI_Comm_get_attr(MPI_COMM_WORLD, key, value, found);
     const struct attribute *attribute = *place_of(object, key);
     *found = attribute != NULL;
     if (attribute)
         *(void **)value = attribute->value;
     return MPI_SUCCESS;
 }
+
+static int get_of_window(MPI_Win handle, int key, void *value, int *found) {
+    *found = true;
+    return window_get_predefined(handle_object(handle), key, (void **)value)
+               ? MPI_SUCCESS
+               : get_attribute(handle, key, value, found);
+}
+
+// Each raises an error on one kind of object, and returns it.
+
+static int check_on_comm(MPI_Comm handle, int error, const char *call) {
+    return error ? call_raise(error, comm_of(handle, call), call) : error;
+}
+
+static int check_on_type(MPI_Datatype handle, int error, const char *call) {
+    (void)handle;
+    return call_check_local(error, call);
+}
+
+static int check_on_window(MPI_Win handle, int error, const char *call) {
+    return error ? window_raise(handle_object(handle), error, call) : error;
+}
+
+#define TYPE_OR_RAISE(handle, call)                                                                \
+    OR_RAISE((handle) != MPI_DATATYPE_NULL, MPI_ERR_TYPE, NULL, call)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments make definitions
 // The only key that MPI itself frees in this way is one for datatypes.
@@ -168,19 +207,18 @@ static int get_attribute(any_handle object, int key, void *value, int *found) {
         return call_is_from_mpi(CALLER) ? PMPI_Type_free_keyval(key) : free_keyval(key, __func__); \
     }
 
-#define ATTRIBUTE_CALLS(Handle, set, get, delete)                                                  \
+#define ATTRIBUTE_CALLS(Handle, require, check, look_up, set, get, delete)                         \
     int set(Handle object, int key, void *value) {                                                 \
-        return set_attribute(__func__, object, key, value);                                        \
+        require(object, __func__);                                                                 \
+        return check(object, set_attribute(object, key, value), __func__);                         \
     }                                                                                              \
     int get(Handle object, int key, void *value, int *found) {                                     \
-        IN_RUNTIME;                                                                                \
-        return belongs_to_mpi(key)                                                                 \
-                   ? call_check(PMPI_Comm_get_attr(MPI_COMM_WORLD, key, value, found), NULL,       \
-                                __func__)                                                          \
-                   : get_attribute(object, key, value, found);                                     \
+        require(object, __func__);                                                                 \
+        return check(object, look_up(object, key, value, found), __func__);                        \
     }                                                                                              \
     int delete (Handle object, int key) {                                                          \
-        return detach(object, key);                                                                \
+        require(object, __func__);                                                                 \
+        return check(object, delete_attribute(object, key), __func__);                             \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -189,9 +227,16 @@ KEYVAL_CALLS(MPI_Comm_create_keyval, MPI_Comm_free_keyval, MPI_Comm_copy_attr_fu
 KEYVAL_CALLS(MPI_Keyval_create, MPI_Keyval_free, MPI_Copy_function, MPI_Delete_function)
 KEYVAL_CALLS(MPI_Type_create_keyval, MPI_Type_free_keyval, MPI_Type_copy_attr_function,
              MPI_Type_delete_attr_function)
-ATTRIBUTE_CALLS(MPI_Comm, MPI_Comm_set_attr, MPI_Comm_get_attr, MPI_Comm_delete_attr)
-ATTRIBUTE_CALLS(MPI_Comm, MPI_Attr_put, MPI_Attr_get, MPI_Attr_delete)
-ATTRIBUTE_CALLS(MPI_Datatype, MPI_Type_set_attr, MPI_Type_get_attr, MPI_Type_delete_attr)
+ATTRIBUTE_CALLS(MPI_Comm, COMM_OR_RAISE, check_on_comm, get_attribute, MPI_Comm_set_attr,
+                MPI_Comm_get_attr, MPI_Comm_delete_attr)
+ATTRIBUTE_CALLS(MPI_Comm, COMM_OR_RAISE, check_on_comm, get_attribute, MPI_Attr_put, MPI_Attr_get,
+                MPI_Attr_delete)
+ATTRIBUTE_CALLS(MPI_Datatype, TYPE_OR_RAISE, check_on_type, get_attribute, MPI_Type_set_attr,
+                MPI_Type_get_attr, MPI_Type_delete_attr)
+KEYVAL_CALLS(MPI_Win_create_keyval, MPI_Win_free_keyval, MPI_Win_copy_attr_function,
+             MPI_Win_delete_attr_function)
+ATTRIBUTE_CALLS(MPI_Win, WINDOW_OR_RAISE, check_on_window, get_of_window, MPI_Win_set_attr,
+                MPI_Win_get_attr, MPI_Win_delete_attr)
 
 static int set_name(any_handle object, const char *name) {
     detach(object, NAME_KEY);
@@ -226,4 +271,14 @@ int MPI_Type_get_name(MPI_Datatype type, char *name, int *length) {
     if (!handle_is_own(type))
         PMPI_Type_get_name(type, predefined, length);
     return get_name(type, predefined, name, length);
+}
+
+int MPI_Win_set_name(MPI_Win window, const char *name) {
+    WINDOW_OR_RAISE(window, __func__);
+    return set_name(window, name);
+}
+
+int MPI_Win_get_name(MPI_Win window, char *name, int *length) {
+    WINDOW_OR_RAISE(window, __func__);
+    return get_name(window, "", name, length);
 }

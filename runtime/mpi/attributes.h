@@ -1,4 +1,4 @@
-// What the program attaches to communicators and datatypes: attributes and names.
+// What the program attaches to communicators, datatypes and windows: attributes and names.
 #ifndef RESIL_MPI_ATTRIBUTES_H
 #define RESIL_MPI_ATTRIBUTES_H
 
@@ -6,7 +6,7 @@
 
 void attributes_start(void);
 
-// Both run the program's callbacks, and return the first error that one gives.
+// Both run the program's callbacks, up to the first that fails, and return its error.
 int attributes_copy(any_handle from, any_handle to);
 int attributes_clear(any_handle object);
 

@@ -31,6 +31,31 @@ int call_fail(int error, const struct comm *comm, const char *call) {
                         &(MPI_Comm){comm_handle(comm)}, error, call);
 }
 
+// MPI 4 has moved such errors from MPI_COMM_WORLD to MPI_COMM_SELF.
+static const struct comm *comm_for_other_errors(const char *call) {
+    if (!comms_first() || comms_are_finalized)
+        return NULL;
+    const struct comm *self = comm_of(MPI_COMM_SELF, call);
+    return MPI_VERSION >= 4 && self->errhandler != MPI_ERRORS_ARE_FATAL
+               ? self
+               : comm_of(MPI_COMM_WORLD, call);
+}
+
+int call_raise(int error, const struct comm *comm, const char *call) {
+    IN_RUNTIME;
+    if (!comm)
+        comm = comm_for_other_errors(call);
+    return errors_raise(comm ? comm->errhandler : MPI_ERRORS_ARE_FATAL,
+                        &(MPI_Comm){comm_handle(comm)}, error, call);
+}
+
+bool call_was_rejected(int error) {
+    int class = MPI_SUCCESS;
+    if (error && !team_blames_failure(error))
+        PMPI_Error_class(error, &class);
+    return class != MPI_SUCCESS && class != MPI_ERR_TRUNCATE;
+}
+
 static bool is_recording(void) {
     return journal_mode == JOURNAL_RECORDING && !(journal_is_revising && call_is_of_file);
 }
@@ -70,6 +95,26 @@ void call_log_bytes(const char *call, uint64_t detail, void *bytes, size_t size)
         memcpy(logged, bytes, size);
     else if (logged && size)
         memcpy(bytes, logged, size);
+}
+
+// A call that succeeds leaves no entry.
+int call_log_error(int error, const char *call) {
+    enum { DETAIL_OF_ERROR = 0x6572726f };
+    uint64_t kind = hash_mix(hash_text(call), DETAIL_OF_ERROR),
+             signature = hash_mix(kind, sizeof error);
+    struct reader old;
+    if (journal_mode == JOURNAL_REPLAYING && journal_read_if_next(signature, &old))
+        return *READER_TAKE(&old, int);
+    if (!error || team_blames_failure(error))
+        return error;
+    logger->forgo("rank %d got an error from %s", job.rank, call);
+    if (journal_is_revising)
+        journal_match(call, kind, sizeof error, false, &old);
+    void *logged =
+        journal_mode == JOURNAL_RECORDING ? journal_write(signature, sizeof error) : NULL;
+    if (logged)
+        memcpy(logged, &error, sizeof error);
+    return error;
 }
 
 static void log_elements(const char *call, uint64_t detail, struct output rest) {

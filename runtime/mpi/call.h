@@ -42,6 +42,26 @@ bool call_is_from_mpi(const void *caller);
 
 int call_fail(int error, const struct comm *comm, const char *call);
 
+// Gives an error of the program's to the handler of `comm`, or with null, to the one that MPI has
+// for calls without a communicator. Returns the error, if the handler does.
+int call_raise(int error, const struct comm *comm, const char *call);
+
+// Gives `object`. If that is null, the wrapper raises `error` and returns.
+#define OR_RAISE(object, error, comm, call)                                                        \
+    (__extension__({                                                                               \
+        __typeof__(object) found_object = (object);                                                \
+        if (!found_object)                                                                         \
+            return call_raise(error, comm, call);                                                  \
+        found_object;                                                                              \
+    }))
+
+#define COMM_OR_RAISE(handle, call) OR_RAISE(comm_find(handle, call), MPI_ERR_COMM, NULL, call)
+
+// For a call that involves no other process.
+static inline int call_check_local(int error, const char *call) {
+    return error == MPI_SUCCESS ? error : call_raise(error, NULL, call);
+}
+
 // After a death this repairs the job and unwinds. The program's own errors go to the handler of
 // `comm`; if that is null, they end the job.
 static inline int call_check(int error, const struct comm *comm, const char *call) {
@@ -101,10 +121,36 @@ static inline bool call_is_logged(void) {
     return journal_mode != JOURNAL_OFF;
 }
 
+int call_log_error(int error, const char *call);
+
+// Takes the result of a real call that communicates. Where the first run met an error of the
+// program's, a replay gets the same.
+static inline int call_result(int error, const char *call) {
+    return error || call_is_logged() ? call_log_error(error, call) : error;
+}
+
+// Whether the call has ended with that error before it took part in any communication.
+bool call_was_rejected(int error);
+
+// Only a call that completes several requests may change MPI_ERROR.
+static inline void call_give_status(MPI_Status *wanted, MPI_Status status) {
+    if (wanted == MPI_STATUS_IGNORE)
+        return;
+    status.MPI_ERROR = wanted->MPI_ERROR;
+    *wanted = status;
+}
+
 // Makes the real call, unless the log answers for it or the program is being unwound.
 #define REAL_CALL(name, ...) (call_is_live() ? PMPI_##name(__VA_ARGS__) : MPI_SUCCESS)
 
 #define STATUS_OR_OWN(status) ((status) == MPI_STATUS_IGNORE ? &(MPI_Status){0} : (status))
+
+// Open MPI 5 has most of MPI 4, though it claims 3.1.
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
+#define HAS_MPI_4_CALLS 1
+#else
+#define HAS_MPI_4_CALLS 0
+#endif
 
 // Drops the parentheses around a list of parameters or arguments in a macro's row.
 #define UNWRAP(...) __VA_ARGS__

@@ -2,6 +2,7 @@
 #include "mpi/collectives.h"
 
 #include "mpi/datatypes.h"
+#include "mpi/persistent.h"
 #include "mpi/requests.h"
 #include "mpi/topologies.h"
 
@@ -33,6 +34,7 @@ static int run(const char *name, const struct comm *comm, const struct collectiv
         logger->restore_input(logged);
         error = make_once(*call, comm);
     }
+    error = comm_end_collective(comm, error, name);
     if (call_check_remote(error, comm, name) != MPI_SUCCESS)
         return error;
     if (logged)
@@ -42,17 +44,23 @@ static int run(const char *name, const struct comm *comm, const struct collectiv
     return error;
 }
 
-static int start(const char *name, struct comm *comm, struct collective *call, MPI_Request *out) {
-    struct request *request =
-        request_open(name, REQUEST_OTHER, comm, collective_written(call), false);
+int collective_start(struct request *request, struct collective call) {
     request_activate(request);
     if (message_log_mode)
-        request->logged = logger->begin_collective(name, comm, call);
-    request->memory[0] = realize_types(&call->out);
-    request->memory[1] = realize_types(&call->in);
-    int error = call_is_live() ? call->make(call, comm_real_for_collective(comm), &request->real)
-                               : MPI_SUCCESS;
-    return request_hand_out(call_check_start(error), request, out);
+        request->logged = logger->begin_collective(request->call, request->comm, &call);
+    request->memory[0] = realize_types(&call.out);
+    request->memory[1] = realize_types(&call.in);
+    int error = call_is_live()
+                    ? call.make(&call, comm_real_for_collective(request->comm), &request->real)
+                    : MPI_SUCCESS;
+    return comm_end_collective(request->comm, call_check_start(error), request->call);
+}
+
+static int start(const char *name, struct comm *comm, const struct collective *call,
+                 MPI_Request *out) {
+    struct request *request =
+        request_open(name, REQUEST_OTHER, comm, collective_written(call), false);
+    return request_hand_out(collective_start(request, *call), request, out);
 }
 
 static int sum_of(const int *counts, int size) {
@@ -117,6 +125,18 @@ static struct side side_of(int times, struct output given) {
 #define REDUCED(counts)                                                                            \
     c->out.given.buffer, c->in.given.buffer, counts, real_type(c->out.given.type), real_op(c->op)
 
+#if HAS_MPI_4_CALLS
+#define PERSISTENT(name, description, ...)                                                         \
+    int MPI_##name##_init(__VA_ARGS__, MPI_Info hints, MPI_Request *made) {                        \
+        IN_RUNTIME;                                                                                \
+        (void)hints;                                                                               \
+        const struct comm *comm = COMM_OR_RAISE(handle, __func__);                                 \
+        return persistent_open(__func__, comm, description, made);                                 \
+    }
+#else
+#define PERSISTENT(...)
+#endif
+
 #define COLLECTIVE(name, starting_name, parameters, description, arguments)                        \
     static int make_##name(const struct collective *c, MPI_Comm real, MPI_Request *request) {      \
         return request ? PMPI_##starting_name(UNWRAP arguments, real, request)                     \
@@ -124,19 +144,20 @@ static struct side side_of(int times, struct output given) {
     }                                                                                              \
     int MPI_##name(UNWRAP parameters, MPI_Comm handle) {                                           \
         IN_RUNTIME;                                                                                \
-        const struct comm *comm = comm_of(handle, __func__);                                       \
+        const struct comm *comm = COMM_OR_RAISE(handle, __func__);                                 \
         return run(__func__, comm, &(struct collective){make_##name, UNWRAP description});         \
     }                                                                                              \
     int MPI_##starting_name(UNWRAP parameters, MPI_Comm handle, MPI_Request *started) {            \
         IN_RUNTIME;                                                                                \
-        struct comm *comm = comm_of(handle, __func__);                                             \
+        struct comm *comm = COMM_OR_RAISE(handle, __func__);                                       \
         return start(__func__, comm, &(struct collective){make_##name, UNWRAP description},        \
                      started);                                                                     \
-    }
+    }                                                                                              \
+    PERSISTENT(name, (&(struct collective){make_##name, UNWRAP description}), UNWRAP parameters,   \
+               MPI_Comm handle)
 // NOLINTEND(bugprone-macro-parentheses)
 
 #include "mpi/collectives.def"
-#include "mpi/hooks.h"
 
 static int make_barrier(const struct collective *call, MPI_Comm real, MPI_Request *request) {
     (void)call;
@@ -148,10 +169,30 @@ static int make_barrier(const struct collective *call, MPI_Comm real, MPI_Reques
 
 int MPI_Barrier(MPI_Comm handle) {
     IN_RUNTIME;
-    return run(__func__, comm_of(handle, __func__), BARRIER);
+    return run(__func__, COMM_OR_RAISE(handle, __func__), BARRIER);
 }
 
 int MPI_Ibarrier(MPI_Comm handle, MPI_Request *started) {
     IN_RUNTIME;
-    return start(__func__, comm_of(handle, __func__), BARRIER, started);
+    return start(__func__, COMM_OR_RAISE(handle, __func__), BARRIER, started);
+}
+
+PERSISTENT(Barrier, BARRIER, MPI_Comm handle)
+
+static collective_maker *const makers[] = {
+    make_barrier,
+#undef COLLECTIVE
+#define COLLECTIVE(name, ...) make_##name,
+#include "mpi/collectives.def"
+};
+
+int collective_number(collective_maker *make) {
+    int number = 0;
+    while (makers[number] != make)
+        number++;
+    return number;
+}
+
+collective_maker *collective_numbered(int number) {
+    return makers[number];
 }

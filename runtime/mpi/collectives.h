@@ -10,9 +10,11 @@ struct side {
     int times;
 };
 
+// `request` is null for the blocking form.
+typedef int collective_maker(const struct collective *call, MPI_Comm real, MPI_Request *request);
+
 struct collective {
-    // `request` is null for the blocking form.
-    int (*make)(const struct collective *call, MPI_Comm real, MPI_Request *request);
+    collective_maker *make;
     struct side out;
     struct side in;
     const int *shares; // of MPI_Reduce_scatter
@@ -23,6 +25,13 @@ struct collective {
     bool leaves_gaps;     // the blocks of neighbours that do not exist stay as they were
     bool comes_from_root; // alone; other results may depend on every rank
 };
+
+// Activates the request. Returns MPI's error.
+int collective_start(struct request *request, struct collective call);
+
+// A number that means the same to every release.
+int collective_number(collective_maker *make);
+collective_maker *collective_numbered(int number);
 
 static inline struct output side_used(struct side side) {
     if (!side.given.counts)

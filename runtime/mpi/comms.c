@@ -107,17 +107,20 @@ void comm_release(struct comm *comm) {
     heap_free(comm);
 }
 
-struct comm *comm_of(MPI_Comm handle, const char *call) {
-    struct comm *comm = handle == MPI_COMM_WORLD  ? saved.world
-                        : handle == MPI_COMM_SELF ? saved.self
-                        : handle_is_own(handle)   ? handle_object(handle)
-                                                  : NULL;
+struct comm *comm_find(MPI_Comm handle, const char *call) {
     if (!saved.world || comms_are_finalized)
         report_fatal("%s was called %s", call,
                      comms_are_finalized ? "after MPI_Finalize" : "before MPI_Init");
+    return handle == MPI_COMM_WORLD  ? saved.world
+           : handle == MPI_COMM_SELF ? saved.self
+           : handle_is_own(handle)   ? handle_object(handle)
+                                     : NULL;
+}
+
+struct comm *comm_of(MPI_Comm handle, const char *call) {
+    struct comm *comm = comm_find(handle, call);
     if (!comm)
-        report_fatal("%s was given %s", call,
-                     handle == MPI_COMM_NULL ? "MPI_COMM_NULL" : "an invalid communicator");
+        report_fatal("%s was given an invalid communicator", call);
     return comm;
 }
 
@@ -140,6 +143,12 @@ MPI_Comm comm_real_for_collective(const struct comm *comm) {
     struct real_comm *real = real_of(comm);
     real->collectives++;
     return real->handle;
+}
+
+int comm_end_collective(const struct comm *comm, int error, const char *call) {
+    if (error && call_was_rejected(error))
+        real_of(comm)->collectives--;
+    return call_result(error, call);
 }
 
 uint64_t comms_collective_balance(void) {

@@ -30,7 +30,9 @@ void comms_start(void);
 // Makes MPI_COMM_WORLD and MPI_COMM_SELF. Returns false if a process has died.
 bool comms_open(void);
 
-// Ends the job, naming `call`, if the handle is none.
+// Null if the handle is none. Ends the job, naming `call`, if MPI is not running.
+struct comm *comm_find(MPI_Comm handle, const char *call);
+// For a handle that has been checked.
 struct comm *comm_of(MPI_Comm handle, const char *call);
 MPI_Comm comm_handle(const struct comm *comm);
 struct comm *comms_first(void);
@@ -48,6 +50,8 @@ static inline int comm_member(const struct comm *comm, int peer) {
 // Only while the process is live.
 MPI_Comm comm_real(const struct comm *comm);
 MPI_Comm comm_real_for_collective(const struct comm *comm);
+// Takes the result of that collective, which does not count if MPI has rejected its arguments.
+int comm_end_collective(const struct comm *comm, int error, const char *call);
 
 void comm_attach_real(const struct comm *comm, MPI_Comm real);
 void comm_free_real(const struct comm *comm);

@@ -1,7 +1,10 @@
 // The waits and the tests.
+#include "mpi/generalized.h"
 #include "mpi/hooks.h"
 #include "mpi/requests.h"
 #include "ulfm/team.h"
+
+#include <stdlib.h>
 
 enum need { NEED_ALL, NEED_ANY, NEED_SOME };
 
@@ -16,6 +19,7 @@ struct completion {
     int finished;
     int *indices;
     MPI_Status *statuses;
+    bool keeps_requests; // done, for a later call to complete
 };
 
 static void *scratch(struct buffer *buffer, int count, size_t size) {
@@ -135,8 +139,8 @@ static void complete_live(struct completion *c) {
 
 void request_wait(struct request *request) {
     MPI_Request handle = handle_for(request);
-    complete_live(
-        &(struct completion){request->call, NEED_ALL, true, 1, &handle, 0, NULL, &(MPI_Status){0}});
+    complete_live(&(struct completion){request->call, NEED_ALL, true, 1, &handle, 0, NULL,
+                                       &(MPI_Status){0}, false});
 }
 
 static void complete_as_before(struct completion *c, struct outcome outcome) {
@@ -173,6 +177,21 @@ static void complete_by_chance(struct completion *c) {
     logger->note_outcome(signature, (struct outcome){c->finished, listed, c->indices});
 }
 
+static int finish_generalized(const struct completion *c, int place) {
+    struct request *request = request_at(c, place);
+    MPI_Status status = c->statuses[place];
+    int error = generalized_query(request, &status);
+    if (!c->keeps_requests) {
+        int free_error = generalized_free(request);
+        error = error ? error : free_error;
+        request_close(request);
+        c->handles[c->indices ? c->indices[place] : place] = MPI_REQUEST_NULL;
+    }
+    status.MPI_ERROR = error;
+    c->statuses[place] = status;
+    return call_check_local(error, c->call);
+}
+
 // Returns the request's error, once its handler has seen it.
 static int finish(const struct completion *c, int place) {
     struct request *request = request_at(c, place);
@@ -189,8 +208,14 @@ static int finish(const struct completion *c, int place) {
     if (request->kind == REQUEST_OTHER)
         call_log_output(request->call, 0, request->data);
 
+    if (request_generalized(request))
+        return finish_generalized(c, place);
+
     int error = call_check(status->MPI_ERROR, request->comm, c->call);
-    if (request->is_persistent) {
+    if (c->keeps_requests) {
+        request->state = REQUEST_DONE;
+        request->status = *status;
+    } else if (request->is_persistent) {
         request_deactivate(request);
     } else {
         request_close(request);
@@ -200,16 +225,13 @@ static int finish(const struct completion *c, int place) {
 }
 
 // `is_plural` tells that the call reports errors in its statuses.
-static int complete(struct completion *c, bool is_plural) {
-    IN_RUNTIME;
-    static struct buffer storage;
+static int complete_with_statuses(struct completion *c, bool is_plural) {
     // The repair has ended every request; a destructor that polls must see them as done.
     if (phase_now() == PHASE_UNWINDING) {
         c->finished = c->need == NEED_ALL ? c->count : MPI_UNDEFINED;
         return MPI_SUCCESS;
     }
-    if (c->statuses == MPI_STATUSES_IGNORE)
-        c->statuses = scratch(&storage, c->count, sizeof *c->statuses);
+
     if (message_log_mode && (!c->waits || c->need != NEED_ALL))
         complete_by_chance(c);
     else if (call_is_live())
@@ -228,10 +250,53 @@ static int complete(struct completion *c, bool is_plural) {
     return error;
 }
 
+static void release_statuses(MPI_Status *const *statuses) {
+    free(*statuses);
+}
+
+// The callbacks of the program's that this runs may complete other requests.
+static int complete_several(struct completion *c) {
+    enum { FEW = 32 };
+    IN_RUNTIME;
+    MPI_Status few[FEW];
+    bool is_ignored = c->statuses == MPI_STATUSES_IGNORE;
+    MPI_Status *many __attribute__((cleanup(release_statuses))) =
+        is_ignored && c->count > FEW ? checked_calloc((size_t)c->count, sizeof *many) : NULL;
+    if (is_ignored)
+        c->statuses = many ? many : few;
+    int error = complete_with_statuses(c, true);
+    c->statuses = NULL;
+    return error;
+}
+
+static bool has_started_request(const struct completion *c) {
+    for (int i = 0; i < c->count; i++) {
+        const struct request *request = request_of(c->handles[i], c->call);
+        if (request && request->state != REQUEST_INACTIVE)
+            return true;
+    }
+    return false;
+}
+
+static int complete_one(struct completion *c) {
+    IN_RUNTIME;
+    MPI_Status *wanted = c->statuses,
+               status = {.MPI_SOURCE = MPI_ANY_SOURCE, .MPI_TAG = MPI_ANY_TAG};
+    // The empty status has no error.
+    if (wanted != MPI_STATUS_IGNORE && phase_now() != PHASE_UNWINDING && !has_started_request(c))
+        wanted->MPI_ERROR = MPI_SUCCESS;
+    c->statuses = &status;
+    int error = complete_with_statuses(c, false);
+    if (c->finished)
+        call_give_status(wanted, status);
+    c->statuses = NULL;
+    return error;
+}
+
 static int complete_all(const char *call, int count, MPI_Request handles[], int *done,
                         MPI_Status statuses[], bool is_plural) {
-    struct completion c = {call, NEED_ALL, !done, count, handles, 0, NULL, statuses};
-    int error = complete(&c, is_plural);
+    struct completion c = {call, NEED_ALL, !done, count, handles, 0, NULL, statuses, false};
+    int error = is_plural ? complete_several(&c) : complete_one(&c);
     if (done)
         *done = c.finished == count;
     return error;
@@ -240,8 +305,8 @@ static int complete_all(const char *call, int count, MPI_Request handles[], int 
 static int complete_any(const char *call, int count, MPI_Request handles[], int *index, int *done,
                         MPI_Status *status) {
     *index = MPI_UNDEFINED;
-    struct completion c = {call, NEED_ANY, !done, count, handles, 0, index, status};
-    int error = complete(&c, false);
+    struct completion c = {call, NEED_ANY, !done, count, handles, 0, index, status, false};
+    int error = complete_one(&c);
     if (done)
         *done = c.finished != 0;
     return error;
@@ -249,8 +314,8 @@ static int complete_any(const char *call, int count, MPI_Request handles[], int 
 
 static int complete_some(const char *call, bool waits, int count, MPI_Request handles[],
                          int *finished, int indices[], MPI_Status statuses[]) {
-    struct completion c = {call, NEED_SOME, waits, count, handles, 0, indices, statuses};
-    int error = complete(&c, true);
+    struct completion c = {call, NEED_SOME, waits, count, handles, 0, indices, statuses, false};
+    int error = complete_several(&c);
     *finished = c.finished;
     return error;
 }
@@ -289,48 +354,55 @@ int MPI_Testsome(int count, MPI_Request requests[], int *finished, int indices[]
     return complete_some(__func__, false, count, requests, finished, indices, statuses);
 }
 
-// A test that leaves the request done, for a wait to complete.
-int MPI_Request_get_status(MPI_Request handle, int *done, MPI_Status *wanted) {
-    struct request *request = request_of(handle, __func__);
-    if (!request || request->state == REQUEST_INACTIVE || phase_now() == PHASE_UNWINDING)
-        return MPI_Test(&handle, done, wanted);
-    bool is_persistent = request->is_persistent;
-    MPI_Status *status = STATUS_OR_OWN(wanted);
-    request->is_persistent = true;
-    int error = MPI_Test(&handle, done, status);
-    request->is_persistent = is_persistent;
-    if (*done) {
-        request_activate(request);
-        request->state = REQUEST_DONE;
-        request->status = *status;
-    }
+int MPI_Request_get_status(MPI_Request handle, int *done, MPI_Status *status) {
+    // Set-up logs know it by this name.
+    struct completion c = {"MPI_Test", NEED_ALL, false, 1, &handle, 0, NULL, status, true};
+    int error = complete_one(&c);
+    *done = c.finished;
     return error;
 }
 
 int MPI_Cancel(MPI_Request *handle) {
     IN_RUNTIME;
-    struct request *request = call_is_live() ? request_of(*handle, __func__) : NULL;
+    struct request *request = phase_now() == PHASE_UNWINDING ? NULL : request_of(*handle, __func__);
+    if (request_generalized(request))
+        return call_check_local(generalized_cancel(request), __func__);
     logger->forgo("rank %d called %s", job.rank, __func__);
-    return request && request->state == REQUEST_ACTIVE
+    return call_is_live() && request && request->state == REQUEST_ACTIVE && !request->is_unmatched
                ? call_check(PMPI_Cancel(&request->real), request->comm, __func__)
                : MPI_SUCCESS;
+}
+
+// Its message must still be counted, and written to the buffer.
+static void free_pending(struct request *request) {
+    // No call would tell a replay when to write it.
+    if (call_is_logged() && request->kind == REQUEST_RECEIVE && (settings.spares || settings.dir))
+        report_fatal("MPI_Request_free of a pending receive is not protected outside the loop; "
+                     "wait for the request, or cancel it first");
+    logger->forgo("rank %d freed a pending request", job.rank);
+    request->is_freed = true;
+    static unsigned freed;
+    enum { FREES_PER_COLLECTION = 64 };
+    if (call_is_live() && ++freed % FREES_PER_COLLECTION == 0)
+        requests_collect_freed();
 }
 
 int MPI_Request_free(MPI_Request *handle) {
     IN_RUNTIME;
     struct request *request = phase_now() == PHASE_UNWINDING ? NULL : request_of(*handle, __func__);
-    if (request && request->kind == REQUEST_RECEIVE && request->state != REQUEST_INACTIVE) {
-        // It has ended if it was cancelled.
-        int done;
+    int done = true;
+    if (request && !request_generalized(request) && request->state != REQUEST_INACTIVE &&
+        request_awaits_message(request))
         MPI_Request_get_status(*handle, &done, MPI_STATUS_IGNORE);
-        if (!done)
-            report_fatal("MPI_Request_free of a receive that is still pending is not protected; "
-                         "wait for the request, or cancel it first");
-    }
-    if (request && request->state == REQUEST_ACTIVE)
-        requests_abandon(request->real, NULL);
-    if (request)
-        request_close(request);
     *handle = MPI_REQUEST_NULL;
+    if (request_generalized(request))
+        return generalized_abandon(request);
+    if (!done) {
+        free_pending(request);
+    } else if (request) {
+        if (request->state == REQUEST_ACTIVE)
+            requests_abandon(request->real, NULL);
+        request_close(request);
+    }
     return MPI_SUCCESS;
 }

@@ -89,7 +89,8 @@ void datatypes_forget_real(void) {
 
 // Replaces the real type that a constructor has just made by a handle.
 static int adopt(int error, MPI_Datatype *handle, const char *call) {
-    call_check(error, NULL, call);
+    if (error)
+        return call_raise(error, NULL, call);
     struct buffer recipe = {0}, places = {0};
     recipe_write(&recipe, *handle, &places);
     recipe_free_type(*handle);
@@ -173,8 +174,11 @@ CONSTRUCTOR(Type_create_darray,
 
 int MPI_Type_dup(MPI_Datatype old, MPI_Datatype *type) {
     IN_RUNTIME;
-    adopt(PMPI_Type_dup(real_type(old), type), type, __func__);
-    return attributes_copy(old, *type);
+    int error = adopt(PMPI_Type_dup(real_type(old), type), type, __func__);
+    if (error || !(error = attributes_copy(old, *type)))
+        return error;
+    MPI_Type_free(type);
+    return call_raise(error, NULL, __func__);
 }
 
 int MPI_Type_create_resized(MPI_Datatype old, MPI_Aint lower, MPI_Aint extent, MPI_Datatype *type) {
@@ -187,7 +191,7 @@ int MPI_Type_create_resized(MPI_Datatype old, MPI_Aint lower, MPI_Aint extent, M
 int MPI_Type_create_struct(int count, const int lengths[], const MPI_Aint offsets[],
                            const MPI_Datatype members[], MPI_Datatype *type) {
     IN_RUNTIME;
-    MPI_Datatype *reals = real_types(members, count);
+    MPI_Datatype *reals = real_types(members, count > 0 ? count : 0);
     int error = PMPI_Type_create_struct(count, lengths, offsets, reals, type);
     free((void *)reals);
     return adopt(error, type, __func__);
@@ -197,10 +201,11 @@ int MPI_Type_get_contents(MPI_Datatype type, int integer_room, int address_room,
                           int integers[], MPI_Aint addresses[], MPI_Datatype parts[]) {
     IN_RUNTIME;
     int integer_count, address_count, type_count, combiner;
+    int error = PMPI_Type_get_contents(real_type(type), integer_room, address_room, type_room,
+                                       integers, addresses, parts);
+    if (error)
+        return call_raise(error, NULL, __func__);
     PMPI_Type_get_envelope(real_type(type), &integer_count, &address_count, &type_count, &combiner);
-    call_check(PMPI_Type_get_contents(real_type(type), integer_room, address_room, type_room,
-                                      integers, addresses, parts),
-               NULL, __func__);
     for (int i = 0; i < type_count; i++)
         if (!recipe_is_predefined(parts[i]))
             adopt(MPI_SUCCESS, &parts[i], __func__);
@@ -209,17 +214,19 @@ int MPI_Type_get_contents(MPI_Datatype type, int integer_room, int address_room,
 
 // A real type is committed when it is made.
 int MPI_Type_commit(MPI_Datatype *type) {
-    return call_check(*type == MPI_DATATYPE_NULL ? MPI_ERR_TYPE : MPI_SUCCESS, NULL, __func__);
+    return call_check_local(*type == MPI_DATATYPE_NULL ? MPI_ERR_TYPE : MPI_SUCCESS, __func__);
 }
 
 int MPI_Type_free(MPI_Datatype *type) {
     IN_RUNTIME;
     if (!handle_is_own(*type))
-        return call_check(MPI_ERR_TYPE, NULL, __func__);
+        return call_raise(MPI_ERR_TYPE, NULL, __func__);
     int error = attributes_clear(*type);
+    if (error)
+        return call_raise(error, NULL, __func__);
     datatype_release(*type);
     *type = MPI_DATATYPE_NULL;
-    return error;
+    return MPI_SUCCESS;
 }
 
 int MPI_Op_create(MPI_User_function *function, int commutes, MPI_Op *op) {
@@ -229,10 +236,17 @@ int MPI_Op_create(MPI_User_function *function, int commutes, MPI_Op *op) {
     return MPI_SUCCESS;
 }
 
+MPI_Op datatypes_copy_op(MPI_Op handle) {
+    const struct op_recipe *recipe = handle_is_own(handle) ? handle_object(handle) : NULL;
+    if (recipe)
+        MPI_Op_create(recipe->function, recipe->commutes, &handle);
+    return handle;
+}
+
 int MPI_Op_free(MPI_Op *op) {
     IN_RUNTIME;
     if (!handle_is_own(*op))
-        return call_check(MPI_ERR_OP, NULL, __func__);
+        return call_raise(MPI_ERR_OP, NULL, __func__);
     MPI_Op *real = map_find(&ops, (uintptr_t)*op);
     if (real && !job_has_finished())
         PMPI_Op_free(real);

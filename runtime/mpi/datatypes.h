@@ -28,6 +28,9 @@ MPI_Datatype *real_types(const MPI_Datatype *handles, int count);
 MPI_Datatype datatype_hold(MPI_Datatype handle);
 void datatype_release(MPI_Datatype handle);
 
+// An operation that outlives the program's handle. Unless it is predefined, the caller frees it.
+MPI_Op datatypes_copy_op(MPI_Op handle);
+
 // Appends the elements, packed, and returns their size.
 int datatype_pack(struct buffer *packed, struct output elements, const char *call);
 

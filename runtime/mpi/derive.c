@@ -89,10 +89,12 @@ static struct comm *describe(const char *call, const struct comm *parent, MPI_Co
     return comm;
 }
 
-struct comm *derive_adopt(const char *call, const struct comm *parent, int error, MPI_Comm real) {
+int derive_adopt(const char *call, const struct comm *parent, int error, MPI_Comm real,
+                 MPI_Comm *made) {
     uint64_t round = comms_free_round();
-    call_check(error ? error : agree_on_round(real, &round), NULL, call);
-    return describe(call, parent, real, round);
+    error = call_check(error ? error : agree_on_round(real, &round), parent, call);
+    *made = error ? MPI_COMM_NULL : comm_handle(describe(call, parent, real, round));
+    return error;
 }
 
 static int make(const struct comm *parent, const struct making *making, MPI_Comm *real,
@@ -103,7 +105,8 @@ static int make(const struct comm *parent, const struct making *making, MPI_Comm
     return error ? error : agree_on_round(*real, round);
 }
 
-static MPI_Comm derive(const char *call, const struct comm *parent, struct making making) {
+static int derive(const char *call, const struct comm *parent, struct making making,
+                  MPI_Comm *handle) {
     MPI_Comm real = MPI_COMM_NULL;
     uint64_t round = comms_free_round();
     int error;
@@ -111,10 +114,20 @@ static MPI_Comm derive(const char *call, const struct comm *parent, struct makin
     do
         error = call_is_live() ? make(parent, &making, &real, &round) : MPI_SUCCESS;
     while (call_is_interrupted(error));
-    call_check(error, NULL, call);
+    *handle = MPI_COMM_NULL;
+    error = call_check(comm_end_collective(parent, error, call), parent, call);
+    if (error)
+        return error;
     const struct comm *made = describe(call, parent, real, round);
     logger->end_making(parent, making, made);
-    return comm_handle(made);
+    *handle = comm_handle(made);
+    return MPI_SUCCESS;
+}
+
+struct comm *derive_private(const char *call, const struct comm *parent) {
+    MPI_Comm made;
+    derive(call, parent, (struct making){.is_dup = true}, &made);
+    return comm_find(made, call);
 }
 
 bool derive_again(const struct comm *parent, const struct making *making) {
@@ -129,23 +142,27 @@ bool derive_again(const struct comm *parent, const struct making *making) {
 
 int MPI_Comm_split(MPI_Comm handle, int colour, int key, MPI_Comm *made) {
     IN_RUNTIME;
-    const struct comm *parent = comm_of(handle, __func__);
-    *made = derive(__func__, parent, (struct making){.colour = colour, .key = key});
-    return MPI_SUCCESS;
+    const struct comm *parent = COMM_OR_RAISE(handle, __func__);
+    return derive(__func__, parent, (struct making){.colour = colour, .key = key}, made);
 }
 
 int MPI_Comm_split_type(MPI_Comm handle, int kind, int key, MPI_Info info, MPI_Comm *made) {
     IN_RUNTIME;
-    const struct comm *parent = comm_of(handle, __func__);
-    *made = comm_handle(DERIVE(Comm_split_type, parent, kind, key, real_info(info)));
-    return MPI_SUCCESS;
+    const struct comm *parent = COMM_OR_RAISE(handle, __func__);
+    return DERIVE(Comm_split_type, parent, made, kind, key, real_info(info));
 }
 
 int MPI_Comm_dup(MPI_Comm handle, MPI_Comm *made) {
     IN_RUNTIME;
-    const struct comm *parent = comm_of(handle, __func__);
-    *made = derive(__func__, parent, (struct making){.is_dup = true});
-    return call_check(attributes_copy(handle, *made), parent, __func__);
+    const struct comm *parent = COMM_OR_RAISE(handle, __func__);
+    int error = derive(__func__, parent, (struct making){.is_dup = true}, made);
+    if (*made == MPI_COMM_NULL)
+        return error;
+    error = attributes_copy(handle, *made);
+    if (!error)
+        return MPI_SUCCESS;
+    MPI_Comm_free(made);
+    return call_raise(error, parent, __func__);
 }
 
 // Hints may be ignored.
@@ -156,29 +173,28 @@ int MPI_Comm_dup_with_info(MPI_Comm handle, MPI_Info info, MPI_Comm *made) {
 
 int MPI_Comm_set_info(MPI_Comm handle, MPI_Info info) {
     (void)info;
-    comm_of(handle, __func__);
+    COMM_OR_RAISE(handle, __func__);
     return MPI_SUCCESS;
 }
 
 int MPI_Comm_get_info(MPI_Comm handle, MPI_Info *info) {
-    comm_of(handle, __func__);
+    COMM_OR_RAISE(handle, __func__);
     return MPI_Info_create(info);
 }
 
 int MPI_Comm_create(MPI_Comm handle, MPI_Group members, MPI_Comm *made) {
     IN_RUNTIME;
-    const struct comm *parent = comm_of(handle, __func__);
-    const struct group *group = group_of(members, __func__);
+    const struct comm *parent = COMM_OR_RAISE(handle, __func__);
+    const struct group *group = GROUP_OR_RAISE(members, parent, __func__);
     int rank = group_rank_of(group, job.rank);
     int colour = rank == MPI_UNDEFINED ? rank : parent->remote_size ? 0 : group->members[0];
-    *made = derive(__func__, parent, (struct making){.colour = colour, .key = rank});
-    return MPI_SUCCESS;
+    return derive(__func__, parent, (struct making){.colour = colour, .key = rank}, made);
 }
 
 int MPI_Comm_create_group(MPI_Comm handle, MPI_Group members, int tag, MPI_Comm *made) {
     IN_RUNTIME;
-    const struct comm *parent = comm_of(handle, __func__);
-    const struct group *group = group_of(members, __func__);
+    const struct comm *parent = COMM_OR_RAISE(handle, __func__);
+    const struct group *group = GROUP_OR_RAISE(members, parent, __func__);
     int rank = group_rank_of(group, job.rank), error = MPI_SUCCESS;
     MPI_Comm real = MPI_COMM_NULL;
     logger->forgo("rank %d called %s", job.rank, __func__);
@@ -193,37 +209,40 @@ int MPI_Comm_create_group(MPI_Comm handle, MPI_Group members, int tag, MPI_Comm 
         PMPI_Group_free(&parents);
         PMPI_Group_free(&all);
     }
-    *made = comm_handle(derive_adopt(__func__, parent, error, real));
-    return MPI_SUCCESS;
+    return derive_adopt(__func__, parent, call_result(error, __func__), real, made);
 }
 
 int MPI_Intercomm_create(MPI_Comm handle, int leader, MPI_Comm bridge, int remote_leader, int tag,
                          MPI_Comm *made) {
     IN_RUNTIME;
-    const struct comm *local = comm_of(handle, __func__);
-    MPI_Comm real_bridge = call_is_live() && local->rank == leader
-                               ? comm_real(comm_of(bridge, __func__))
-                               : MPI_COMM_NULL;
-    *made = comm_handle(DERIVE(Intercomm_create, local, leader, real_bridge, remote_leader, tag));
-    return MPI_SUCCESS;
+    const struct comm *local = COMM_OR_RAISE(handle, __func__);
+    const struct comm *peers = local->rank == leader ? COMM_OR_RAISE(bridge, __func__) : NULL;
+    MPI_Comm real_bridge = peers && call_is_live() ? comm_real(peers) : MPI_COMM_NULL;
+    return DERIVE(Intercomm_create, local, made, leader, real_bridge, remote_leader, tag);
 }
 
 int MPI_Intercomm_merge(MPI_Comm handle, int is_high, MPI_Comm *made) {
     IN_RUNTIME;
-    const struct comm *parent = comm_of(handle, __func__);
-    *made = comm_handle(DERIVE(Intercomm_merge, parent, is_high));
-    return MPI_SUCCESS;
+    const struct comm *parent = COMM_OR_RAISE(handle, __func__);
+    return DERIVE(Intercomm_merge, parent, made, is_high);
 }
 
 int MPI_Comm_free(MPI_Comm *handle) {
     IN_RUNTIME;
-    struct comm *comm = comm_of(*handle, __func__);
+    struct comm *comm = COMM_OR_RAISE(*handle, __func__);
     if (*handle == MPI_COMM_WORLD || *handle == MPI_COMM_SELF)
         return call_check(MPI_ERR_COMM, comm, __func__);
-    int error = call_check(attributes_clear(*handle), comm, __func__);
+    int error = attributes_clear(*handle);
+    if (error)
+        return call_raise(error, comm, __func__);
     comm_release(comm);
     *handle = MPI_COMM_NULL;
-    return error;
+    return MPI_SUCCESS;
+}
+
+// All processes belong to one job, so there is no connection to end.
+int MPI_Comm_disconnect(MPI_Comm *handle) {
+    return MPI_Comm_free(handle);
 }
 
 int MPI_Comm_get_parent(MPI_Comm *parent) {

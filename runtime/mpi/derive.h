@@ -7,7 +7,11 @@
 
 // Gives the program what a real call has made from `parent`: `real`, which is null in a replay and
 // for a process that is no member. Unwinds if `error` shows a failure.
-struct comm *derive_adopt(const char *call, const struct comm *parent, int error, MPI_Comm real);
+int derive_adopt(const char *call, const struct comm *parent, int error, MPI_Comm real,
+                 MPI_Comm *made);
+
+// A duplicate without attributes, for the runtime's use. Null while the program is being unwound.
+struct comm *derive_private(const char *call, const struct comm *parent);
 
 // A split or a dup, as the log has it.
 struct making {
@@ -22,12 +26,12 @@ bool derive_again(const struct comm *parent, const struct making *making);
 
 // The body of a wrapper whose real call takes the parent first and the new communicator last.
 // Such a call cannot be made again for local recovery.
-#define DERIVE(name, parent, ...)                                                                  \
+#define DERIVE(name, parent, made, ...)                                                            \
     (__extension__({                                                                               \
         logger->forgo("rank %d called %s", job.rank, __func__);                                    \
         MPI_Comm real = MPI_COMM_NULL;                                                             \
         int error = REAL_CALL(name, comm_real_for_collective(parent), ##__VA_ARGS__, &real);       \
-        derive_adopt(__func__, parent, error, real);                                               \
+        derive_adopt(__func__, parent, comm_end_collective(parent, error, __func__), real, made);  \
     }))
 
 #endif

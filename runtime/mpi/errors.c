@@ -55,6 +55,10 @@ int MPI_File_create_errhandler(MPI_File_errhandler_function *function, MPI_Errha
     return create((handler_function *)function, handler);
 }
 
+int MPI_Win_create_errhandler(MPI_Win_errhandler_function *function, MPI_Errhandler *handler) {
+    return create((handler_function *)function, handler);
+}
+
 int MPI_Errhandler_free(MPI_Errhandler *handler) {
     errors_release(*handler);
     *handler = MPI_ERRHANDLER_NULL;
@@ -62,16 +66,16 @@ int MPI_Errhandler_free(MPI_Errhandler *handler) {
 }
 
 int MPI_Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler handler) {
-    errors_assign(&comm_of(comm, __func__)->errhandler, handler);
+    errors_assign(&COMM_OR_RAISE(comm, __func__)->errhandler, handler);
     return MPI_SUCCESS;
 }
 
 int MPI_Comm_get_errhandler(MPI_Comm comm, MPI_Errhandler *handler) {
-    *handler = errors_hold(comm_of(comm, __func__)->errhandler);
+    *handler = errors_hold(COMM_OR_RAISE(comm, __func__)->errhandler);
     return MPI_SUCCESS;
 }
 
 int MPI_Comm_call_errhandler(MPI_Comm comm, int error) {
-    errors_raise(comm_of(comm, __func__)->errhandler, &comm, error, __func__);
+    errors_raise(COMM_OR_RAISE(comm, __func__)->errhandler, &comm, error, __func__);
     return MPI_SUCCESS;
 }

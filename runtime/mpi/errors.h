@@ -4,8 +4,8 @@
 
 #include <mpi.h>
 
-// Calls `handler` for the communicator or file whose handle is at `handle`. Returns `error`, if it
-// returns.
+// Calls `handler` for the communicator, window or file whose handle is at `handle`. Returns
+// `error`, if it returns.
 int errors_raise(MPI_Errhandler handler, void *handle, int error, const char *call);
 
 // A handler lives as long as some handle or object holds it.

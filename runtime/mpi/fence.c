@@ -18,7 +18,7 @@ int MPI_Win_fence(int assertions, MPI_Win handle) {
     IN_RUNTIME;
     (void)assertions;
     static struct exchange out, in;
-    struct window *window = window_of(handle, __func__);
+    struct window *window = WINDOW_OR_RAISE(handle, __func__);
     int ranks = window->comm->size;
     send_orders(window, &out, &in);
     exchange_empty(&out, ranks);

@@ -7,13 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-const struct group *group_of(MPI_Group handle, const char *call) {
+const struct group *group_find(MPI_Group handle) {
     static const struct group empty;
-    if (handle == MPI_GROUP_EMPTY)
-        return &empty;
-    if (!handle_is_own(handle))
-        report_fatal("%s was given an invalid group", call);
-    return handle_object(handle);
+    return handle == MPI_GROUP_EMPTY ? &empty
+           : handle_is_own(handle)   ? handle_object(handle)
+                                     : NULL;
 }
 
 int group_rank_of(const struct group *group, int member) {
@@ -60,9 +58,10 @@ static void select_members(struct buffer *chosen, const struct group *group, con
 
 static int combine(const char *call, MPI_Group first, MPI_Group second, bool among,
                    MPI_Group *made) {
-    const struct group *others = group_of(second, call);
+    const struct group *others = GROUP_OR_RAISE(second, NULL, call);
     struct buffer chosen = {0};
-    select_members(&chosen, group_of(first, call), others->members, others->size, among);
+    select_members(&chosen, GROUP_OR_RAISE(first, NULL, call), others->members, others->size,
+                   among);
     return finish_group(&chosen, made);
 }
 
@@ -75,31 +74,39 @@ int MPI_Group_difference(MPI_Group first, MPI_Group second, MPI_Group *made) {
 }
 
 int MPI_Group_union(MPI_Group first, MPI_Group second, MPI_Group *made) {
-    const struct group *group = group_of(first, __func__);
+    const struct group *group = GROUP_OR_RAISE(first, NULL, __func__);
+    const struct group *others = GROUP_OR_RAISE(second, NULL, __func__);
     struct buffer chosen = {0};
     buffer_append(&chosen, group->members, (size_t)group->size * sizeof(int));
-    select_members(&chosen, group_of(second, __func__), group->members, group->size, false);
+    select_members(&chosen, others, group->members, group->size, false);
     return finish_group(&chosen, made);
 }
 
-static int member_at(const struct group *group, int rank, const char *call) {
-    if (rank < 0 || rank >= group->size)
-        call_check(MPI_ERR_RANK, NULL, call);
-    return group->members[rank];
+// Appends the members from range[0] to range[1], in steps of range[2]. Returns an error.
+static int name_members(struct buffer *named, const struct group *group, const int range[3]) {
+    if (!range[2])
+        return MPI_ERR_ARG;
+    for (long rank = range[0]; range[2] > 0 ? rank <= range[1] : rank >= range[1];
+         rank += range[2]) {
+        if (rank < 0 || rank >= group->size)
+            return MPI_ERR_RANK;
+        BUFFER_PUSH(named, int, group->members[rank]);
+    }
+    return MPI_SUCCESS;
 }
 
 // Takes `count` single ranks, or as many triples of first, last and stride.
 static int pick(const char *call, MPI_Group handle, int count, const int *ranks, int ranges[][3],
                 bool excludes, MPI_Group *made) {
-    const struct group *group = group_of(handle, call);
+    const struct group *group = GROUP_OR_RAISE(handle, NULL, call);
     struct buffer named = {0}, rest = {0};
     for (int i = 0; i < count; i++) {
-        const int *range = ranks ? (const int[3]){ranks[i], ranks[i], 1} : ranges[i];
-        if (!range[2])
-            call_check(MPI_ERR_ARG, NULL, call);
-        for (long rank = range[0]; range[2] > 0 ? rank <= range[1] : rank >= range[1];
-             rank += range[2])
-            BUFFER_PUSH(&named, int, member_at(group, (int)rank, call));
+        int error =
+            name_members(&named, group, ranks ? (const int[3]){ranks[i], ranks[i], 1} : ranges[i]);
+        if (error) {
+            buffer_release(&named);
+            return call_raise(error, NULL, call);
+        }
     }
     if (!excludes)
         return finish_group(&named, made);
@@ -125,21 +132,25 @@ int MPI_Group_range_excl(MPI_Group group, int count, int ranges[][3], MPI_Group 
 }
 
 int MPI_Group_size(MPI_Group group, int *size) {
-    *size = group_of(group, __func__)->size;
+    *size = GROUP_OR_RAISE(group, NULL, __func__)->size;
     return MPI_SUCCESS;
 }
 
 int MPI_Group_rank(MPI_Group group, int *rank) {
-    *rank = group_rank_of(group_of(group, __func__), job.rank);
+    *rank = group_rank_of(GROUP_OR_RAISE(group, NULL, __func__), job.rank);
     return MPI_SUCCESS;
 }
 
 int MPI_Group_translate_ranks(MPI_Group from, int count, const int ranks[], MPI_Group to,
                               int translated[]) {
-    const struct group *source = group_of(from, __func__), *target = group_of(to, __func__);
+    const struct group *source = GROUP_OR_RAISE(from, NULL, __func__),
+                       *target = GROUP_OR_RAISE(to, NULL, __func__);
+    for (int i = 0; i < count; i++)
+        if (ranks[i] != MPI_PROC_NULL && (ranks[i] < 0 || ranks[i] >= source->size))
+            return call_raise(MPI_ERR_RANK, NULL, __func__);
     int *places = index_members(target->members, target->size);
     for (int i = 0; i < count; i++) {
-        int place = ranks[i] == MPI_PROC_NULL ? 0 : places[member_at(source, ranks[i], __func__)];
+        int place = ranks[i] == MPI_PROC_NULL ? 0 : places[source->members[ranks[i]]];
         translated[i] = ranks[i] == MPI_PROC_NULL ? MPI_PROC_NULL
                         : place                   ? place - 1
                                                   : MPI_UNDEFINED;
@@ -159,52 +170,53 @@ static int compare_members(const int *a, int a_size, const int *b, int b_size) {
 }
 
 int MPI_Group_compare(MPI_Group first, MPI_Group second, int *result) {
-    const struct group *a = group_of(first, __func__), *b = group_of(second, __func__);
+    const struct group *a = GROUP_OR_RAISE(first, NULL, __func__),
+                       *b = GROUP_OR_RAISE(second, NULL, __func__);
     *result = compare_members(a->members, a->size, b->members, b->size);
     return MPI_SUCCESS;
 }
 
 int MPI_Group_free(MPI_Group *group) {
-    if (group_of(*group, __func__)->size)
+    if (GROUP_OR_RAISE(*group, NULL, __func__)->size)
         heap_free(handle_object(*group));
     *group = MPI_GROUP_NULL;
     return MPI_SUCCESS;
 }
 
 int MPI_Comm_group(MPI_Comm handle, MPI_Group *made) {
-    const struct comm *comm = comm_of(handle, __func__);
+    const struct comm *comm = COMM_OR_RAISE(handle, __func__);
     return make_group(comm->members, (size_t)comm->size, made);
 }
 
 int MPI_Comm_remote_group(MPI_Comm handle, MPI_Group *made) {
-    const struct comm *comm = comm_of(handle, __func__);
+    const struct comm *comm = COMM_OR_RAISE(handle, __func__);
     make_group(comm->members + comm->size, (size_t)comm->remote_size, made);
     return call_check(comm->remote_size ? MPI_SUCCESS : MPI_ERR_COMM, comm, __func__);
 }
 
 int MPI_Comm_rank(MPI_Comm handle, int *rank) {
-    *rank = comm_of(handle, __func__)->rank;
+    *rank = COMM_OR_RAISE(handle, __func__)->rank;
     return MPI_SUCCESS;
 }
 
 int MPI_Comm_size(MPI_Comm handle, int *size) {
-    *size = comm_of(handle, __func__)->size;
+    *size = COMM_OR_RAISE(handle, __func__)->size;
     return MPI_SUCCESS;
 }
 
 int MPI_Comm_remote_size(MPI_Comm handle, int *size) {
-    const struct comm *comm = comm_of(handle, __func__);
+    const struct comm *comm = COMM_OR_RAISE(handle, __func__);
     *size = comm->remote_size;
     return call_check(comm->remote_size ? MPI_SUCCESS : MPI_ERR_COMM, comm, __func__);
 }
 
 int MPI_Comm_test_inter(MPI_Comm handle, int *is_inter) {
-    *is_inter = comm_of(handle, __func__)->remote_size > 0;
+    *is_inter = COMM_OR_RAISE(handle, __func__)->remote_size > 0;
     return MPI_SUCCESS;
 }
 
 int MPI_Comm_compare(MPI_Comm first, MPI_Comm second, int *result) {
-    const struct comm *a = comm_of(first, __func__), *b = comm_of(second, __func__);
+    const struct comm *a = COMM_OR_RAISE(first, __func__), *b = COMM_OR_RAISE(second, __func__);
     int local = compare_members(a->members, a->size, b->members, b->size);
     int remote =
         compare_members(a->members + a->size, a->remote_size, b->members + b->size, b->remote_size);

@@ -9,8 +9,10 @@ struct group {
     int members[];
 };
 
-// Ends the job, naming `call`, if the handle is none.
-const struct group *group_of(MPI_Group handle, const char *call);
+// Null if the handle is none.
+const struct group *group_find(MPI_Group handle);
+
+#define GROUP_OR_RAISE(handle, comm, call) OR_RAISE(group_find(handle), MPI_ERR_GROUP, comm, call)
 
 // The place of a rank of the job in the group, or MPI_UNDEFINED.
 int group_rank_of(const struct group *group, int member);

@@ -16,15 +16,15 @@ static struct entry *new_entry(void) {
     return heap_allocate_for_runtime(HEAP_RUNTIME_ZONE, sizeof(struct entry), sizeof(struct entry));
 }
 
-static struct entry *head_of(MPI_Info handle, const char *call) {
-    if (!handle_is_own(handle))
-        call_check(MPI_ERR_INFO, NULL, call);
-    return handle_object(handle);
+static struct entry *head_of(MPI_Info handle) {
+    return handle_is_own(handle) ? handle_object(handle) : NULL;
 }
 
+#define HEAD_OR_RAISE(handle) OR_RAISE(head_of(handle), MPI_ERR_INFO, NULL, __func__)
+
 // Where the key's entry is linked, or else the end of the list.
-static struct entry **place_of(MPI_Info handle, const char *key, const char *call) {
-    struct entry **place = &head_of(handle, call)->next;
+static struct entry **place_of(struct entry *head, const char *key) {
+    struct entry **place = &head->next;
     while (*place && strcmp((*place)->key, key) != 0)
         place = &(*place)->next;
     return place;
@@ -45,7 +45,7 @@ MPI_Info real_info(MPI_Info handle) {
     if (real)
         PMPI_Info_free(&real);
     PMPI_Info_create(&real);
-    for (const struct entry *entry = head_of(handle, __func__)->next; entry; entry = entry->next)
+    for (const struct entry *entry = head_of(handle)->next; entry; entry = entry->next)
         PMPI_Info_set(real, entry->key, entry->value);
     return real;
 }
@@ -56,7 +56,11 @@ int MPI_Info_create(MPI_Info *info) {
 }
 
 int MPI_Info_set(MPI_Info info, const char *key, const char *value) {
-    struct entry **place = place_of(info, key, __func__);
+    struct entry **place = place_of(HEAD_OR_RAISE(info), key);
+    if (!*key || strlen(key) > MPI_MAX_INFO_KEY)
+        return call_raise(MPI_ERR_INFO_KEY, NULL, __func__);
+    if (strlen(value) > MPI_MAX_INFO_VAL)
+        return call_raise(MPI_ERR_INFO_VALUE, NULL, __func__);
     if (*place) {
         heap_free((*place)->value);
     } else {
@@ -68,15 +72,15 @@ int MPI_Info_set(MPI_Info info, const char *key, const char *value) {
 }
 
 int MPI_Info_delete(MPI_Info info, const char *key) {
-    struct entry **place = place_of(info, key, __func__);
+    struct entry **place = place_of(HEAD_OR_RAISE(info), key);
     if (!*place)
-        return call_check(MPI_ERR_INFO_NOKEY, comm_of(MPI_COMM_WORLD, __func__), __func__);
+        return call_raise(MPI_ERR_INFO_NOKEY, NULL, __func__);
     remove_entry(place);
     return MPI_SUCCESS;
 }
 
 int MPI_Info_free(MPI_Info *info) {
-    struct entry *head = head_of(*info, __func__);
+    struct entry *head = HEAD_OR_RAISE(*info);
     while (head->next)
         remove_entry(&head->next);
     heap_free(head);
@@ -87,14 +91,14 @@ int MPI_Info_free(MPI_Info *info) {
 #define QUESTION(name, parameters, ...)                                                            \
     int MPI_Info_##name(MPI_Info info, UNWRAP parameters) {                                        \
         IN_RUNTIME;                                                                                \
-        return call_check(PMPI_Info_##name(real_info(info), __VA_ARGS__), NULL, __func__);         \
+        return call_check_local(PMPI_Info_##name(real_info(info), __VA_ARGS__), __func__);         \
     }
 
 QUESTION(get, (const char *key, int room, char *value, int *found), key, room, value, found)
 QUESTION(get_valuelen, (const char *key, int *length, int *found), key, length, found)
 QUESTION(get_nkeys, (int *count), count)
 QUESTION(get_nthkey, (int index, char *key), index, key)
-#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
+#if HAS_MPI_4_CALLS
 QUESTION(get_string, (const char *key, int *room, char *value, int *found), key, room, value, found)
 #endif
 
@@ -102,8 +106,9 @@ QUESTION(get_string, (const char *key, int *room, char *value, int *found), key,
 int MPI_Info_dup(MPI_Info info, MPI_Info *copy) {
     IN_RUNTIME;
     MPI_Info real = real_info(info);
-    int count, found;
-    call_check(PMPI_Info_get_nkeys(real, &count), NULL, __func__);
+    int count, found, error = PMPI_Info_get_nkeys(real, &count);
+    if (error)
+        return call_raise(error, NULL, __func__);
     MPI_Info_create(copy);
     for (int i = 0; i < count; i++) {
         char key[MPI_MAX_INFO_KEY + 1], value[MPI_MAX_INFO_VAL + 1];

@@ -122,10 +122,11 @@ static void await_all(const struct io_file *file) {
 int MPI_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info hints, MPI_File *handle) {
     IN_FILE_CALL;
     (void)hints;
+    struct comm *members = COMM_OR_RAISE(comm, __func__);
     logger->forgo("rank %d called %s", job.rank, __func__);
     struct io_file *file = HEAP_NEW(struct io_file, FIRST_NUMBER(etype, displacement), 0);
     char *path = files_absolute_path(files_follow_home(without_prefix(name), (char[PATH_MAX]){0}));
-    *file = (struct io_file){.comm = comm_hold(comm_of(comm, __func__)),
+    *file = (struct io_file){.comm = comm_hold(members),
                              .path = heap_copy_text(files_stored_path(path)),
                              .representation = heap_copy_text("native"),
                              .etype = MPI_BYTE,

@@ -159,13 +159,15 @@ static void finish_accesses(struct window *window, int target, const struct buff
     }
 }
 
+static bool is_member(const struct window *window, int target) {
+    return target >= 0 && target < window->comm->size;
+}
+
 static void send_batch(struct window *window, int target, bool releases, const char *call) {
     static struct buffer batch, answer;
     if (target == MPI_PROC_NULL)
         return;
     refuse_without_hook(call);
-    if (target < 0 || target >= window->comm->size)
-        call_check(MPI_ERR_RANK, NULL, call);
     char lock = window->locks[target];
     struct batch heading = {lock & LOCK_HELD ? 0 : lock, releases && lock};
     batch.size = answer.size = 0;
@@ -192,31 +194,38 @@ void locks_flush(struct window *window, int target, const char *call) {
 }
 
 // Only a lock on this rank's own memory must be held when the call returns.
-static void lock(struct window *window, int target, enum lock kind, const char *call) {
+static int lock(struct window *window, int target, enum lock kind, const char *call) {
     refuse_without_hook(call);
-    if (target < 0 || target >= window->comm->size || window->locks[target])
-        call_check(MPI_ERR_RMA_SYNC, NULL, call);
+    if (!is_member(window, target))
+        return window_raise(window, MPI_ERR_RANK, call);
+    if (window->locks[target])
+        return window_raise(window, MPI_ERR_RMA_SYNC, call);
     window->locks[target] = (char)kind;
     if (target == window->comm->rank)
         locks_flush(window, target, call);
+    return MPI_SUCCESS;
 }
 
 int MPI_Win_lock(int kind, int target, int assertions, MPI_Win handle) {
     IN_RUNTIME;
     (void)assertions;
-    if (target != MPI_PROC_NULL)
-        lock(window_of(handle, __func__), target,
-             kind == MPI_LOCK_SHARED ? LOCK_SHARED : LOCK_EXCLUSIVE, __func__);
-    return MPI_SUCCESS;
+    struct window *window = WINDOW_OR_RAISE(handle, __func__);
+    if (kind != MPI_LOCK_SHARED && kind != MPI_LOCK_EXCLUSIVE)
+        return window_raise(window, MPI_ERR_LOCKTYPE, __func__);
+    return target == MPI_PROC_NULL
+               ? MPI_SUCCESS
+               : lock(window, target, kind == MPI_LOCK_SHARED ? LOCK_SHARED : LOCK_EXCLUSIVE,
+                      __func__);
 }
 
 int MPI_Win_lock_all(int assertions, MPI_Win handle) {
     IN_RUNTIME;
     (void)assertions;
-    struct window *window = window_of(handle, __func__);
-    for (int target = 0; target < window->comm->size; target++)
-        lock(window, target, LOCK_SHARED, __func__);
-    return MPI_SUCCESS;
+    struct window *window = WINDOW_OR_RAISE(handle, __func__);
+    int error = MPI_SUCCESS;
+    for (int target = 0; target < window->comm->size && !error; target++)
+        error = lock(window, target, LOCK_SHARED, __func__);
+    return error;
 }
 
 static void flush_all(struct window *window, const char *call) {
@@ -226,7 +235,7 @@ static void flush_all(struct window *window, const char *call) {
 
 int MPI_Win_unlock_all(MPI_Win handle) {
     IN_RUNTIME;
-    struct window *window = window_of(handle, __func__);
+    struct window *window = WINDOW_OR_RAISE(handle, __func__);
     for (int target = 0; target < window->comm->size; target++)
         send_batch(window, target, true, __func__);
     return MPI_SUCCESS;
@@ -235,14 +244,17 @@ int MPI_Win_unlock_all(MPI_Win handle) {
 #define TO_ONE(name, releases)                                                                     \
     int name(int target, MPI_Win handle) {                                                         \
         IN_RUNTIME;                                                                                \
-        send_batch(window_of(handle, __func__), target, releases, __func__);                       \
+        struct window *window = WINDOW_OR_RAISE(handle, __func__);                                 \
+        if (target != MPI_PROC_NULL && !is_member(window, target))                                 \
+            return window_raise(window, MPI_ERR_RANK, __func__);                                   \
+        send_batch(window, target, releases, __func__);                                            \
         return MPI_SUCCESS;                                                                        \
     }
 
 #define TO_ALL(name)                                                                               \
     int name(MPI_Win handle) {                                                                     \
         IN_RUNTIME;                                                                                \
-        flush_all(window_of(handle, __func__), __func__);                                          \
+        flush_all(WINDOW_OR_RAISE(handle, __func__), __func__);                                    \
         return MPI_SUCCESS;                                                                        \
     }
 
@@ -255,21 +267,26 @@ TO_ALL(MPI_Win_flush_local_all)
 // A program may spin on its own memory with this call, so it serves, and looks out for failures.
 int MPI_Win_sync(MPI_Win handle) {
     IN_RUNTIME;
-    window_of(handle, __func__);
+    WINDOW_OR_RAISE(handle, __func__);
     serve_all();
     call_check_remote(MPI_SUCCESS, NULL, __func__);
     call_log_poll(false);
     return MPI_SUCCESS;
 }
 
+static int rank_in(const struct window *window, int member) {
+    int rank = 0;
+    while (rank < window->comm->size && window->comm->members[rank] != member)
+        rank++;
+    return rank;
+}
+
 // Sends an empty message to each rank of a group, or receives one from each.
-static void signal_each(const struct window *window, MPI_Group handle, int tag, bool sends) {
+static void signal_each(const struct window *window, const struct group *group, int tag,
+                        bool sends) {
     MPI_Comm comm = comm_handle(window->comm);
-    const struct group *group = group_of(handle, "MPI_Win_complete or MPI_Win_wait");
     for (int i = 0; i < group->size; i++) {
-        int rank = 0;
-        while (rank < window->comm->size && window->comm->members[rank] != group->members[i])
-            rank++;
+        int rank = rank_in(window, group->members[i]);
         if (sends)
             MPI_Bsend(NULL, 0, MPI_BYTE, rank, tag, comm);
         else
@@ -280,29 +297,54 @@ static void signal_each(const struct window *window, MPI_Group handle, int tag, 
 int MPI_Win_post(MPI_Group origins, int assertions, MPI_Win handle) {
     (void)assertions;
     refuse_without_hook(__func__);
-    struct window *window = window_of(handle, __func__);
+    struct window *window = WINDOW_OR_RAISE(handle, __func__);
+    const struct group *group = group_find(origins);
+    if (!group)
+        return window_raise(window, MPI_ERR_GROUP, __func__);
     MPI_Group_union(origins, MPI_GROUP_EMPTY, &window->exposed_to);
-    signal_each(window, origins, TAG_POSTED, true);
+    signal_each(window, group, TAG_POSTED, true);
     return MPI_SUCCESS;
 }
 
 int MPI_Win_start(MPI_Group targets, int assertions, MPI_Win handle) {
     (void)assertions;
     refuse_without_hook(__func__);
-    return MPI_Group_union(targets, MPI_GROUP_EMPTY, &window_of(handle, __func__)->accessed);
+    struct window *window = WINDOW_OR_RAISE(handle, __func__);
+    return group_find(targets) ? MPI_Group_union(targets, MPI_GROUP_EMPTY, &window->accessed)
+                               : window_raise(window, MPI_ERR_GROUP, __func__);
 }
 
 int MPI_Win_complete(MPI_Win handle) {
     IN_RUNTIME;
-    struct window *window = window_of(handle, __func__);
-    signal_each(window, window->accessed, TAG_POSTED, false);
+    struct window *window = WINDOW_OR_RAISE(handle, __func__);
+    const struct group *targets = group_find(window->accessed);
+    if (!targets)
+        return window_raise(window, MPI_ERR_RMA_SYNC, __func__);
+    signal_each(window, targets, TAG_POSTED, false);
     flush_all(window, __func__);
-    signal_each(window, window->accessed, TAG_COMPLETE, true);
+    signal_each(window, targets, TAG_COMPLETE, true);
     return MPI_Group_free(&window->accessed);
 }
 
 int MPI_Win_wait(MPI_Win handle) {
-    struct window *window = window_of(handle, __func__);
-    signal_each(window, window->exposed_to, TAG_COMPLETE, false);
+    struct window *window = WINDOW_OR_RAISE(handle, __func__);
+    const struct group *origins = group_find(window->exposed_to);
+    if (!origins)
+        return window_raise(window, MPI_ERR_RMA_SYNC, __func__);
+    signal_each(window, origins, TAG_COMPLETE, false);
     return MPI_Group_free(&window->exposed_to);
+}
+
+int MPI_Win_test(MPI_Win handle, int *done) {
+    const struct window *window = WINDOW_OR_RAISE(handle, __func__);
+    const struct group *origins = group_find(window->exposed_to);
+    // A destructor that polls must come to an end.
+    bool asks = origins && phase_now() != PHASE_UNWINDING;
+    *done = true;
+    if (asks)
+        serve_all();
+    for (int i = 0; asks && *done && i < origins->size; i++)
+        MPI_Iprobe(rank_in(window, origins->members[i]), TAG_COMPLETE, comm_handle(window->comm),
+                   done, MPI_STATUS_IGNORE);
+    return *done ? MPI_Win_wait(handle) : MPI_SUCCESS;
 }

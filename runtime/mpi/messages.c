@@ -2,6 +2,8 @@
 
 #include "mpi/datatypes.h"
 #include "mpi/hooks.h"
+#include "mpi/persistent.h"
+#include "mpi/synchronous.h"
 #include "mpi/transit.h"
 #include "state/globals.h"
 
@@ -68,17 +70,26 @@ static int start_live(struct request *request) {
         error = request->send(data.buffer, data.count, real_type(data.type), request->peer,
                               request->tag, comm_real(request->comm), &request->real);
     error = call_check_start(error);
-    requests_message_balance += error == MPI_SUCCESS && request->peer != MPI_PROC_NULL;
-    return error;
+    if (error || request->peer == MPI_PROC_NULL)
+        return error;
+    requests_message_balance++;
+    if (request->send == PMPI_Issend)
+        synchronous_note_start(request);
+    else
+        synchronous_note_other(request->comm, request->peer, request->tag);
+    return MPI_SUCCESS;
 }
 
+// The envelope comes last in the log, so that the error of a later call is not taken for this
+// one's.
 static int start(struct request *request) {
     request_activate(request);
+    int error = call_result(call_is_live() ? start_live(request) : MPI_SUCCESS, request->call);
     if (call_is_logged())
         call_log_bytes(request->call,
                        envelope(request->comm, request->peer, request->tag, request->data.count),
                        NULL, 0);
-    return call_is_live() ? start_live(request) : MPI_SUCCESS;
+    return error;
 }
 
 // `send` is null for a receive.
@@ -96,7 +107,7 @@ static int make_request(const char *call, starting_send *send, bool is_persisten
                         struct output data, int peer, int tag, MPI_Comm comm, MPI_Request *out) {
     IN_RUNTIME;
     struct request *request =
-        open_request(call, send, is_persistent, data, peer, tag, comm_of(comm, call));
+        open_request(call, send, is_persistent, data, peer, tag, COMM_OR_RAISE(comm, call));
     return request_hand_out(is_persistent ? MPI_SUCCESS : start(request), request, out);
 }
 
@@ -119,7 +130,7 @@ static int send_now(const char *call, blocking_send *real, starting_send *starti
                     const void *buffer, int count, MPI_Datatype type, int to, int tag,
                     MPI_Comm handle) {
     IN_RUNTIME;
-    struct comm *comm = comm_of(handle, call);
+    struct comm *comm = COMM_OR_RAISE(handle, call);
     int error;
     if (message_log_mode && to != MPI_PROC_NULL) {
         struct output data = output_of((void *)buffer, count, type);
@@ -129,9 +140,11 @@ static int send_now(const char *call, blocking_send *real, starting_send *starti
         error = call_is_live() ? real(buffer, count, real_type(type), to, tag, comm_real(comm))
                                : MPI_SUCCESS;
         requests_message_balance += error == MPI_SUCCESS && to != MPI_PROC_NULL;
+        if (error == MPI_SUCCESS)
+            synchronous_note_other(comm, to, tag);
         error = call_check_start(error);
     }
-    call_check(error, comm, call);
+    error = call_check(call_result(error, call), comm, call);
     if (call_is_logged())
         call_log_bytes(call, envelope(comm, to, tag, count), NULL, 0);
     return error;
@@ -165,8 +178,12 @@ int MPI_Startall(int count, MPI_Request handles[]) {
     for (int i = 0; i < count && !error && phase_now() != PHASE_UNWINDING; i++) {
         struct request *request = request_of(handles[i], __func__);
         if (!request || request->state != REQUEST_INACTIVE)
-            call_check(MPI_ERR_REQUEST, NULL, __func__);
-        error = call_check(start(request), request->comm, __func__);
+            return call_raise(MPI_ERR_REQUEST, request ? request->comm : NULL, __func__);
+        error =
+            call_check(request->kind == REQUEST_OTHER ? persistent_start(request) : start(request),
+                       request->comm, __func__);
+        if (error)
+            request_deactivate(request);
     }
     return error;
 }
@@ -184,20 +201,22 @@ static int receive_now(struct comm *comm, void *buffer, int count, MPI_Datatype 
     struct message **early = transit_find(comm, from, tag);
     if (early)
         return transit_deliver(transit_unlink(early), output_of(buffer, count, type), status);
-    requests_message_balance -= from != MPI_PROC_NULL;
-    return REAL_CALL(Recv, buffer, count, real_type(type), from, tag, comm_real(comm), status);
+    int error = REAL_CALL(Recv, buffer, count, real_type(type), from, tag, comm_real(comm), status);
+    requests_message_balance -= from != MPI_PROC_NULL && !(error && call_was_rejected(error));
+    return error;
 }
 
 int MPI_Recv(void *data, int count, MPI_Datatype type, int from, int tag, MPI_Comm handle,
              MPI_Status *wanted) {
     IN_RUNTIME;
-    struct comm *comm = comm_of(handle, __func__);
-    MPI_Status *status = STATUS_OR_OWN(wanted);
-    int error =
-        call_check_remote(receive_now(comm, data, count, type, from, tag, status), comm, __func__);
+    struct comm *comm = COMM_OR_RAISE(handle, __func__);
+    MPI_Status status = {0};
+    int error = call_result(receive_now(comm, data, count, type, from, tag, &status), __func__);
+    error = call_check_remote(error, comm, __func__);
     if (call_is_logged())
         call_log_message(__func__, envelope(comm, from, tag, count), output_of(data, count, type),
-                         status);
+                         &status);
+    call_give_status(wanted, status);
     return error;
 }
 
@@ -208,10 +227,13 @@ int MPI_Sendrecv(const void *out, int out_count, MPI_Datatype out_type, int to, 
     MPI_Request receive;
     int error = make_request(__func__, NULL, false, output_of(in, in_count, in_type), from, in_tag,
                              comm, &receive);
-    if (error == MPI_SUCCESS)
-        error =
-            send_now(__func__, PMPI_Send, PMPI_Isend, out, out_count, out_type, to, out_tag, comm);
-    return error ? error : MPI_Wait(&receive, status);
+    if (error)
+        return error;
+    error = send_now(__func__, PMPI_Send, PMPI_Isend, out, out_count, out_type, to, out_tag, comm);
+    if (error)
+        MPI_Cancel(&receive);
+    int receive_error = MPI_Wait(&receive, status);
+    return error ? error : receive_error;
 }
 
 int MPI_Sendrecv_replace(void *data, int count, MPI_Datatype type, int to, int out_tag, int from,
@@ -219,7 +241,29 @@ int MPI_Sendrecv_replace(void *data, int count, MPI_Datatype type, int to, int o
     IN_RUNTIME;
     static struct buffer copy;
     copy.size = 0;
+    if (count < 0 || type == MPI_DATATYPE_NULL)
+        return call_raise(count < 0 ? MPI_ERR_COUNT : MPI_ERR_TYPE, comm_find(comm, __func__),
+                          __func__);
     int size = datatype_pack(&copy, output_of(data, count, type), __func__);
     return MPI_Sendrecv(copy.data, size, MPI_PACKED, to, out_tag, data, count, type, from, in_tag,
                         comm, status);
 }
+
+#if HAS_MPI_4_CALLS
+// A standard send may be buffered, which leaves one request.
+int MPI_Isendrecv(const void *out, int out_count, MPI_Datatype out_type, int to, int out_tag,
+                  void *in, int in_count, MPI_Datatype in_type, int from, int in_tag, MPI_Comm comm,
+                  MPI_Request *request) {
+    int error = send_now(__func__, send_buffered, start_buffered, out, out_count, out_type, to,
+                         out_tag, comm);
+    return error ? error
+                 : make_request(__func__, NULL, false, output_of(in, in_count, in_type), from,
+                                in_tag, comm, request);
+}
+
+int MPI_Isendrecv_replace(void *data, int count, MPI_Datatype type, int to, int out_tag, int from,
+                          int in_tag, MPI_Comm comm, MPI_Request *request) {
+    return MPI_Isendrecv(data, count, type, to, out_tag, data, count, type, from, in_tag, comm,
+                         request);
+}
+#endif

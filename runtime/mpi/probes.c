@@ -53,20 +53,23 @@ static int probe_by_chance(struct comm *comm, int from, int tag, int *found,
 }
 
 static int probe(const char *call, int from, int tag, MPI_Comm handle, int *found,
-                 MPI_Message *matched, MPI_Status *status) {
+                 MPI_Message *matched, MPI_Status *wanted) {
     IN_RUNTIME;
-    struct comm *comm = comm_of(handle, call);
+    MPI_Status status = {0};
+    struct comm *comm = COMM_OR_RAISE(handle, call);
     struct message *message = NULL;
     if (found)
         *found = phase_now() != PHASE_UNWINDING;
     int error = call_is_live() ? (message_log_mode ? probe_by_chance : probe_live)(
-                                     comm, from, tag, found, matched ? &message : NULL, status)
+                                     comm, from, tag, found, matched ? &message : NULL, &status)
                                : MPI_SUCCESS;
+    error = call_result(error, call);
     if (call_check(error, comm, call) != MPI_SUCCESS ||
         (found && !(*found = call_log_poll(*found))))
         return error;
-    call_log_bytes(call, hash_mix(comm->id, (uint64_t)from << 32 | (uint32_t)tag), status,
-                   sizeof *status);
+    call_log_bytes(call, hash_mix(comm->id, (uint64_t)from << 32 | (uint32_t)tag), &status,
+                   sizeof status);
+    call_give_status(wanted, status);
     if (matched && from == MPI_PROC_NULL) {
         *matched = MPI_MESSAGE_NO_PROC;
     } else if (matched) {
@@ -78,20 +81,20 @@ static int probe(const char *call, int from, int tag, MPI_Comm handle, int *foun
 }
 
 int MPI_Probe(int from, int tag, MPI_Comm comm, MPI_Status *status) {
-    return probe(__func__, from, tag, comm, NULL, NULL, STATUS_OR_OWN(status));
+    return probe(__func__, from, tag, comm, NULL, NULL, status);
 }
 
 int MPI_Iprobe(int from, int tag, MPI_Comm comm, int *found, MPI_Status *status) {
-    return probe(__func__, from, tag, comm, found, NULL, STATUS_OR_OWN(status));
+    return probe(__func__, from, tag, comm, found, NULL, status);
 }
 
 int MPI_Mprobe(int from, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status) {
-    return probe(__func__, from, tag, comm, NULL, message, STATUS_OR_OWN(status));
+    return probe(__func__, from, tag, comm, NULL, message, status);
 }
 
 int MPI_Improbe(int from, int tag, MPI_Comm comm, int *found, MPI_Message *message,
                 MPI_Status *status) {
-    return probe(__func__, from, tag, comm, found, message, STATUS_OR_OWN(status));
+    return probe(__func__, from, tag, comm, found, message, status);
 }
 
 int MPI_Imrecv(void *data, int count, MPI_Datatype type, MPI_Message *handle, MPI_Request *out) {

@@ -2,6 +2,7 @@
 
 #include "mpi/datatypes.h"
 #include "mpi/hooks.h"
+#include "mpi/persistent.h"
 #include "state/globals.h"
 #include "state/heap.h"
 
@@ -50,6 +51,8 @@ static void free_memory(struct request *request) {
 void request_close(struct request *request) {
     request_deactivate(request);
     free_memory(request);
+    if (request->kind == REQUEST_OTHER && request->persistent)
+        persistent_release(request);
     datatype_release(request->data.type);
     comm_release(request->comm);
     request->call = NULL;
@@ -71,7 +74,8 @@ void request_set_done(struct request *request, const MPI_Status *status) {
     if (request->kind == REQUEST_RECEIVE)
         PMPI_Test_cancelled(status, &cancelled);
     requests_message_balance -=
-        request->kind == REQUEST_RECEIVE && !cancelled && request->peer != MPI_PROC_NULL;
+        request_awaits_message(request) && !cancelled && request->peer != MPI_PROC_NULL;
+    request->is_unmatched = false;
     request->status = *status;
     request->state = REQUEST_DONE;
     request->real = MPI_REQUEST_NULL;
@@ -125,6 +129,33 @@ struct request *request_of(MPI_Request handle, const char *call) {
     return request;
 }
 
+bool request_test(struct request *request) {
+    int done = false;
+    MPI_Status status = {0};
+    int error = PMPI_Test(&request->real, &done, &status);
+    // A collective that a death has cut short may report success.
+    if ((error != MPI_SUCCESS && team_blames_failure(error)) ||
+        (request->kind == REQUEST_OTHER && team_has_news && team_take_news()))
+        return false;
+    status.MPI_ERROR = error;
+    if (done)
+        request_set_done(request, &status);
+    return true;
+}
+
+// The next call that communicates finds a death.
+void requests_collect_freed(void) {
+    for (struct request *request = saved.first, *next; request; request = next) {
+        next = request->next;
+        if (!request->is_freed || request_generalized(request))
+            continue;
+        if (request->state == REQUEST_ACTIVE && request->real != MPI_REQUEST_NULL)
+            request_test(request);
+        if (request->state == REQUEST_DONE)
+            request_close(request);
+    }
+}
+
 static void collect_orphans(void) {
     size_t left = 0;
     BUFFER_EACH(&orphans, struct orphan, orphan) {
@@ -167,9 +198,9 @@ void requests_drain(void) {
 void requests_withdraw_real(void) {
     for (struct request *request = saved.first; request; request = request->next) {
         if (request->state != REQUEST_ACTIVE || request->real == MPI_REQUEST_NULL ||
-            request->kind == REQUEST_SEND)
+            (request->kind == REQUEST_SEND && !request->is_unmatched))
             continue;
-        if (request->kind == REQUEST_RECEIVE)
+        if (request_awaits_message(request))
             PMPI_Cancel(&request->real);
         PMPI_Wait(&request->real, MPI_STATUS_IGNORE);
     }

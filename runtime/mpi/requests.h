@@ -21,12 +21,18 @@ struct request {
     struct request *previous;
     const char *call;
     struct comm *comm;
-    starting_send *send;
+    union {
+        starting_send *send;
+        struct persistent *persistent;   // of a persistent collective
+        struct generalized *generalized; // of a receive that stands for a generalized request
+    };
     struct output data; // what it sends, or what it writes
 
     enum request_kind kind;
     enum request_state state;
     bool is_persistent;
+    bool is_freed;     // by the program, before its end
+    bool is_unmatched; // a synchronous send that waits for word of its receive
     int peer;
     int tag;
     MPI_Status status; // once it is done
@@ -66,6 +72,21 @@ int request_hand_out(int error, struct request *request, MPI_Request *handle);
 // A request for a call that has done its work at once.
 int request_hand_out_done(const char *call, struct comm *comm, const MPI_Status *status,
                           MPI_Request *handle);
+
+// Whether its real request is a receive, which may stay pending at a checkpoint.
+static inline bool request_awaits_message(const struct request *request) {
+    return request->kind == REQUEST_RECEIVE || request->is_unmatched;
+}
+
+static inline struct generalized *request_generalized(const struct request *request) {
+    return request && request->kind == REQUEST_RECEIVE ? request->generalized : NULL;
+}
+
+// Makes an active request done if its real one is over. Returns false if a process has died.
+bool request_test(struct request *request);
+
+// Closes the freed requests that have ended.
+void requests_collect_freed(void);
 
 // Null for MPI_REQUEST_NULL.
 struct request *request_of(MPI_Request handle, const char *call);

@@ -25,9 +25,29 @@ static void check(int error) {
         errors_raise(MPI_ERRORS_ARE_FATAL, NULL, error, call);
 }
 
+// As with a message, the buffer may be larger than the data. MPI_Unpack does not allow that.
 static void unpack(struct reader packed, void *to, int count, MPI_Datatype type) {
-    if (packed.left)
+    MPI_Count size;
+    PMPI_Type_size_x(type, &size);
+    if (packed.left && packed.left >= (size_t)(size * count))
         check(PMPI_Unpack(packed.at, (int)packed.left, &(int){0}, to, count, type, MPI_COMM_SELF));
+    else if (packed.left)
+        check(PMPI_Sendrecv(packed.at, (int)packed.left, MPI_PACKED, 0, 0, to, count, type, 0, 0,
+                            MPI_COMM_SELF, MPI_STATUS_IGNORE));
+}
+
+void rma_operations_take_answer(const struct access *access, const struct buffer *answers,
+                                int *position) {
+    struct reader bytes = {access->operation, access->size};
+    const struct rma_operation *operation = READER_TAKE(&bytes, struct rma_operation);
+    struct reader recipe = reader_take_sized(&bytes);
+    MPI_Datatype type = recipe_build(&recipe);
+    int size;
+    PMPI_Type_size(type, &size);
+    recipe_free_type(type);
+    struct reader answer = {answers->data + *position, (size_t)size * (size_t)operation->count};
+    *position += (int)answer.left;
+    unpack(answer, access->result.buffer, access->result.count, real_type(access->result.type));
 }
 
 // Combines the packed data with what the window has, as two arrays of the type's one element.

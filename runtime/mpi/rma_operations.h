@@ -20,4 +20,8 @@ void rma_operations_write(struct buffer *bytes, struct rma_operation operation, 
 void rma_operations_carry_out(const struct window *window, struct reader operations,
                               struct buffer *answers);
 
+// At the origin: writes the answer at `position` to the access's result, and moves on.
+void rma_operations_take_answer(const struct access *access, const struct buffer *answers,
+                                int *position);
+
 #endif

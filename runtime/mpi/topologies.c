@@ -73,16 +73,20 @@ int topology_realize(const struct topology *topology, MPI_Comm plain, MPI_Comm *
     if (topology->kind == MPI_GRAPH)
         return PMPI_Graph_create(plain, topology->first_count, first, second, false, made);
     return PMPI_Dist_graph_create_adjacent(
-        plain, topology->first_count, first, weights, topology->second_count, second,
-        weights + topology->first_count, MPI_INFO_NULL, false, made);
+        plain, topology->first_count, first, topology->is_weighted ? weights : MPI_UNWEIGHTED,
+        topology->second_count, second,
+        topology->is_weighted ? weights + topology->first_count : MPI_UNWEIGHTED, MPI_INFO_NULL,
+        false, made);
 }
 
-static const struct topology *topology_of(MPI_Comm handle, int kind, const char *call) {
-    const struct topology *topology = comm_of(handle, call)->topology;
-    if (!topology || topology->kind != kind)
-        call_check(MPI_ERR_TOPOLOGY, NULL, call);
-    return topology;
+static const struct topology *topology_find(const struct comm *comm, int kind) {
+    return comm && comm->topology && comm->topology->kind == kind ? comm->topology : NULL;
 }
+
+#define TOPOLOGY_OR_RAISE(handle, kind)                                                            \
+    OR_RAISE(topology_find(comm_find(handle, __func__), kind),                                     \
+             comm_find(handle, __func__) ? MPI_ERR_TOPOLOGY : MPI_ERR_COMM,                        \
+             comm_find(handle, __func__), __func__)
 
 static void copy_out(int *out, int room, const int *values, int count) {
     for (int i = 0; i < room && i < count; i++)
@@ -90,7 +94,7 @@ static void copy_out(int *out, int room, const int *values, int count) {
 }
 
 int MPI_Topo_test(MPI_Comm handle, int *kind) {
-    const struct topology *topology = comm_of(handle, __func__)->topology;
+    const struct topology *topology = COMM_OR_RAISE(handle, __func__)->topology;
     *kind = topology ? topology->kind : MPI_UNDEFINED;
     return MPI_SUCCESS;
 }
@@ -99,9 +103,8 @@ int MPI_Topo_test(MPI_Comm handle, int *kind) {
 #define CONSTRUCTOR(name, parameters, arguments)                                                   \
     int MPI_##name(MPI_Comm handle, UNWRAP parameters, MPI_Comm *made) {                           \
         IN_RUNTIME;                                                                                \
-        const struct comm *parent = comm_of(handle, __func__);                                     \
-        *made = comm_handle(DERIVE(name, parent, UNWRAP arguments));                               \
-        return MPI_SUCCESS;                                                                        \
+        const struct comm *parent = COMM_OR_RAISE(handle, __func__);                               \
+        return DERIVE(name, parent, made, UNWRAP arguments);                                       \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -126,12 +129,11 @@ struct edge {
     int weight;
 };
 
-// Returns the edges of this rank, in a buffer that lasts until the next call.
-static const struct buffer *distribute(MPI_Comm handle, int count, const int nodes[],
+// Returns the edges of this rank, in a buffer that lasts until the next call. Null for a bad rank.
+static const struct buffer *distribute(const struct comm *comm, int count, const int nodes[],
                                        const int degrees[], const int targets[],
                                        const int weights[]) {
     static struct exchange out, in;
-    const struct comm *comm = comm_of(handle, __func__);
     exchange_empty(&out, comm->size);
     for (int pass = 0; pass < 2; pass++) {
         for (int i = 0, at = 0; i < count; i++)
@@ -140,7 +142,7 @@ static const struct buffer *distribute(MPI_Comm handle, int count, const int nod
                 for (int side = 0; side < 2; side++) {
                     struct edge edge = {side, ends[!side], weights ? weights[at] : 1};
                     if (ends[side] < 0 || ends[side] >= comm->size)
-                        call_check(MPI_ERR_RANK, NULL, "MPI_Dist_graph_create");
+                        return NULL;
                     if (pass)
                         exchange_fill(&out, ends[side], &edge, sizeof edge);
                     else
@@ -160,8 +162,11 @@ int MPI_Dist_graph_create(MPI_Comm handle, int count, const int nodes[], const i
     IN_RUNTIME;
     static struct buffer peers[2], peer_weights[2];
     bool is_weighted = weights != MPI_UNWEIGHTED;
+    const struct comm *comm = COMM_OR_RAISE(handle, __func__);
     const struct buffer *edges =
-        distribute(handle, count, nodes, degrees, targets, is_weighted ? weights : NULL);
+        distribute(comm, count, nodes, degrees, targets, is_weighted ? weights : NULL);
+    if (!edges)
+        return call_raise(MPI_ERR_RANK, comm, __func__);
     for (int side = 0; side < 2; side++) {
         peers[side].size = peer_weights[side].size = 0;
         buffer_extend(&peer_weights[side], 0);
@@ -178,7 +183,7 @@ int MPI_Dist_graph_create(MPI_Comm handle, int count, const int nodes[], const i
 }
 
 int MPI_Cartdim_get(MPI_Comm handle, int *dimensions) {
-    *dimensions = topology_of(handle, MPI_CART, __func__)->first_count;
+    *dimensions = TOPOLOGY_OR_RAISE(handle, MPI_CART)->first_count;
     return MPI_SUCCESS;
 }
 
@@ -204,8 +209,8 @@ static int moved(const struct topology *grid, int rank, int dimension, int dista
 }
 
 int MPI_Cart_coords(MPI_Comm handle, int rank, int room, int coordinates[]) {
-    const struct topology *grid = topology_of(handle, MPI_CART, __func__);
-    const struct comm *comm = comm_of(handle, __func__);
+    const struct topology *grid = TOPOLOGY_OR_RAISE(handle, MPI_CART);
+    const struct comm *comm = COMM_OR_RAISE(handle, __func__);
     if (rank < 0 || rank >= comm->size)
         return call_check(MPI_ERR_RANK, comm, __func__);
     for (int d = 0; d < room && d < grid->first_count; d++)
@@ -214,17 +219,17 @@ int MPI_Cart_coords(MPI_Comm handle, int rank, int room, int coordinates[]) {
 }
 
 int MPI_Cart_rank(MPI_Comm handle, const int coordinates[], int *rank) {
-    const struct topology *grid = topology_of(handle, MPI_CART, __func__);
+    const struct topology *grid = TOPOLOGY_OR_RAISE(handle, MPI_CART);
     *rank = 0;
     for (int d = 0; *rank != MPI_PROC_NULL && d < grid->first_count; d++)
         *rank = moved(grid, *rank, d, coordinates[d]);
-    return call_check(*rank == MPI_PROC_NULL ? MPI_ERR_ARG : MPI_SUCCESS, comm_of(handle, __func__),
-                      __func__);
+    return call_check(*rank == MPI_PROC_NULL ? MPI_ERR_ARG : MPI_SUCCESS,
+                      COMM_OR_RAISE(handle, __func__), __func__);
 }
 
 int MPI_Cart_shift(MPI_Comm handle, int dimension, int distance, int *from, int *to) {
-    const struct topology *grid = topology_of(handle, MPI_CART, __func__);
-    const struct comm *comm = comm_of(handle, __func__);
+    const struct topology *grid = TOPOLOGY_OR_RAISE(handle, MPI_CART);
+    const struct comm *comm = COMM_OR_RAISE(handle, __func__);
     if (dimension < 0 || dimension >= grid->first_count)
         return call_check(MPI_ERR_DIMS, comm, __func__);
     *from = moved(grid, comm->rank, dimension, -distance);
@@ -233,47 +238,71 @@ int MPI_Cart_shift(MPI_Comm handle, int dimension, int distance, int *from, int 
 }
 
 int MPI_Cart_get(MPI_Comm handle, int room, int sizes[], int wraps[], int coordinates[]) {
-    const struct topology *grid = topology_of(handle, MPI_CART, __func__);
+    const struct topology *grid = TOPOLOGY_OR_RAISE(handle, MPI_CART);
     copy_out(sizes, room, grid->values, grid->first_count);
     copy_out(wraps, room, second_list(grid), grid->first_count);
-    return MPI_Cart_coords(handle, comm_of(handle, __func__)->rank, room, coordinates);
+    return MPI_Cart_coords(handle, COMM_OR_RAISE(handle, __func__)->rank, room, coordinates);
 }
 
 int MPI_Graphdims_get(MPI_Comm handle, int *nodes, int *edges) {
-    const struct topology *graph = topology_of(handle, MPI_GRAPH, __func__);
+    const struct topology *graph = TOPOLOGY_OR_RAISE(handle, MPI_GRAPH);
     *nodes = graph->first_count;
     *edges = graph->second_count;
     return MPI_SUCCESS;
 }
 
 int MPI_Graph_get(MPI_Comm handle, int index_room, int edge_room, int index[], int edges[]) {
-    const struct topology *graph = topology_of(handle, MPI_GRAPH, __func__);
+    const struct topology *graph = TOPOLOGY_OR_RAISE(handle, MPI_GRAPH);
     copy_out(index, index_room, graph->values, graph->first_count);
     copy_out(edges, edge_room, second_list(graph), graph->second_count);
     return MPI_SUCCESS;
 }
 
-static int degree_of(const struct topology *graph, int rank, const char *call) {
-    if (rank < 0 || rank >= graph->first_count)
-        report_fatal("%s was given the rank %d, which the graph lacks", call, rank);
+static int degree_of(const struct topology *graph, int rank) {
     return graph->values[rank] - (rank ? graph->values[rank - 1] : 0);
 }
 
 int MPI_Graph_neighbors_count(MPI_Comm handle, int rank, int *count) {
-    *count = degree_of(topology_of(handle, MPI_GRAPH, __func__), rank, __func__);
+    const struct topology *graph = TOPOLOGY_OR_RAISE(handle, MPI_GRAPH);
+    if (rank < 0 || rank >= graph->first_count)
+        return call_raise(MPI_ERR_RANK, comm_of(handle, __func__), __func__);
+    *count = degree_of(graph, rank);
     return MPI_SUCCESS;
 }
 
 int MPI_Graph_neighbors(MPI_Comm handle, int rank, int room, int neighbours[]) {
-    const struct topology *graph = topology_of(handle, MPI_GRAPH, __func__);
-    int degree = degree_of(graph, rank, __func__);
-    copy_out(neighbours, room, second_list(graph) + graph->values[rank] - degree, degree);
+    const struct topology *graph = TOPOLOGY_OR_RAISE(handle, MPI_GRAPH);
+    int degree = 0, error = MPI_Graph_neighbors_count(handle, rank, &degree);
+    if (!error)
+        copy_out(neighbours, room, second_list(graph) + graph->values[rank] - degree, degree);
+    return error;
+}
+
+// Ranks are never reordered.
+static int map_to_nodes(const char *call, MPI_Comm handle, long nodes, int *rank) {
+    const struct comm *comm = COMM_OR_RAISE(handle, call);
+    if (nodes < 0 || nodes > comm->size)
+        return call_raise(MPI_ERR_DIMS, comm, call);
+    *rank = comm->rank < nodes ? comm->rank : MPI_UNDEFINED;
     return MPI_SUCCESS;
+}
+
+int MPI_Cart_map(MPI_Comm handle, int dimensions, const int sizes[], const int wraps[], int *rank) {
+    (void)wraps;
+    long nodes = 1;
+    for (int d = 0; d < dimensions && nodes > 0 && nodes <= job.size; d++)
+        nodes = sizes[d] > 0 ? nodes * sizes[d] : -1;
+    return map_to_nodes(__func__, handle, nodes, rank);
+}
+
+int MPI_Graph_map(MPI_Comm handle, int nodes, const int index[], const int edges[], int *rank) {
+    (void)index, (void)edges;
+    return map_to_nodes(__func__, handle, nodes, rank);
 }
 
 int MPI_Dist_graph_neighbors_count(MPI_Comm handle, int *in_count, int *out_count,
                                    int *is_weighted) {
-    const struct topology *graph = topology_of(handle, MPI_DIST_GRAPH, __func__);
+    const struct topology *graph = TOPOLOGY_OR_RAISE(handle, MPI_DIST_GRAPH);
     *in_count = graph->first_count;
     *out_count = graph->second_count;
     *is_weighted = graph->is_weighted;
@@ -282,7 +311,7 @@ int MPI_Dist_graph_neighbors_count(MPI_Comm handle, int *in_count, int *out_coun
 
 int MPI_Dist_graph_neighbors(MPI_Comm handle, int in_room, int sources[], int in_weights[],
                              int out_room, int destinations[], int out_weights[]) {
-    const struct topology *graph = topology_of(handle, MPI_DIST_GRAPH, __func__);
+    const struct topology *graph = TOPOLOGY_OR_RAISE(handle, MPI_DIST_GRAPH);
     const int *weights = graph->values + value_count(graph);
     copy_out(sources, in_room, graph->values, graph->first_count);
     copy_out(destinations, out_room, second_list(graph), graph->second_count);
@@ -298,7 +327,7 @@ int topology_sources(const struct comm *comm) {
     if (!topology)
         return 0;
     return topology->kind == MPI_CART    ? 2 * topology->first_count
-           : topology->kind == MPI_GRAPH ? degree_of(topology, comm->rank, __func__)
+           : topology->kind == MPI_GRAPH ? degree_of(topology, comm->rank)
                                          : topology->first_count;
 }
 

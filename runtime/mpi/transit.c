@@ -2,6 +2,7 @@
 
 #include "mpi/datatypes.h"
 #include "mpi/hooks.h"
+#include "mpi/synchronous.h"
 #include "state/heap.h"
 #include "ulfm/team.h"
 
@@ -61,11 +62,14 @@ int transit_deliver(struct message *message, struct output to, MPI_Status *statu
                               real_type(to.type), 0, 0, MPI_COMM_SELF, status);
     status->MPI_SOURCE = message->status.MPI_SOURCE;
     status->MPI_TAG = message->status.MPI_TAG;
+    synchronous_note_match(message);
     heap_free(message);
     return error;
 }
 
 int transit_post(struct request *receive) {
+    if (receive->is_unmatched)
+        return synchronous_await_match(receive);
     struct output to = receive->data;
     int from = message_log_mode ? logger->choose_source(receive) : receive->peer;
     struct message **early = transit_find(receive->comm, from, receive->tag);
@@ -84,25 +88,15 @@ int transit_post(struct request *receive) {
 uint64_t transit_unfinished(void) {
     uint64_t count = 0;
     for (const struct request *request = requests_first(); request; request = request->next)
-        count += request->state == REQUEST_ACTIVE && request->kind != REQUEST_RECEIVE;
+        count += request->state == REQUEST_ACTIVE && !request_awaits_message(request);
     return count;
 }
 
 static bool test_requests(void) {
-    for (struct request *request = requests_first(); request; request = request->next) {
-        if (request->state != REQUEST_ACTIVE)
-            continue;
-        int done = false;
-        MPI_Status status = {0};
-        int error = PMPI_Test(&request->real, &done, &status);
-        // A collective that a death has cut short may report success.
-        if ((error != MPI_SUCCESS && team_blames_failure(error)) ||
-            (request->kind == REQUEST_OTHER && team_has_news && team_take_news()))
+    for (struct request *request = requests_first(); request; request = request->next)
+        if (request->state == REQUEST_ACTIVE && !request_test(request))
             return false;
-        status.MPI_ERROR = error;
-        if (done)
-            request_set_done(request, &status);
-    }
+    requests_collect_freed();
     return true;
 }
 

@@ -5,11 +5,17 @@
 #define LOCAL(name, parameters, arguments)                                                         \
     int MPI_##name parameters {                                                                    \
         IN_RUNTIME;                                                                                \
-        return call_check(PMPI_##name arguments, NULL, __func__);                                  \
+        return call_check_local(PMPI_##name arguments, __func__);                                  \
     }
 
-// Packing is the same for every communicator of a job.
-#define ANY(comm) ((void)(comm), MPI_COMM_SELF)
+// Packing is the same for every communicator of a job, but for the handler of its errors.
+#define PACKING(name, parameters, arguments)                                                       \
+    int MPI_##name(UNWRAP parameters) {                                                            \
+        IN_RUNTIME;                                                                                \
+        const struct comm *owner = COMM_OR_RAISE(comm, __func__);                                  \
+        int error = PMPI_##name arguments;                                                         \
+        return error ? call_raise(error, owner, __func__) : error;                                 \
+    }
 
 LOCAL(Type_size, (MPI_Datatype type, int *size), (real_type(type), size))
 LOCAL(Type_size_x, (MPI_Datatype type, MPI_Count *size), (real_type(type), size))
@@ -34,16 +40,16 @@ LOCAL(Get_elements, (const MPI_Status *status, MPI_Datatype type, int *count),
       (status, real_type(type), count))
 LOCAL(Get_elements_x, (const MPI_Status *status, MPI_Datatype type, MPI_Count *count),
       (status, real_type(type), count))
-LOCAL(Pack_size, (int count, MPI_Datatype type, MPI_Comm comm, int *size),
-      (count, real_type(type), ANY(comm), size))
-LOCAL(Pack,
-      (const void *in, int count, MPI_Datatype type, void *out, int size, int *position,
-       MPI_Comm comm),
-      (in, count, real_type(type), out, size, position, ANY(comm)))
-LOCAL(Unpack,
-      (const void *in, int size, int *position, void *out, int count, MPI_Datatype type,
-       MPI_Comm comm),
-      (in, size, position, out, count, real_type(type), ANY(comm)))
+PACKING(Pack_size, (int count, MPI_Datatype type, MPI_Comm comm, int *size),
+        (count, real_type(type), MPI_COMM_SELF, size))
+PACKING(Pack,
+        (const void *in, int count, MPI_Datatype type, void *out, int size, int *position,
+         MPI_Comm comm),
+        (in, count, real_type(type), out, size, position, MPI_COMM_SELF))
+PACKING(Unpack,
+        (const void *in, int size, int *position, void *out, int count, MPI_Datatype type,
+         MPI_Comm comm),
+        (in, size, position, out, count, real_type(type), MPI_COMM_SELF))
 LOCAL(Reduce_local, (const void *in, void *out, int count, MPI_Datatype type, MPI_Op op),
       (in, out, count, real_type(type), real_op(op)))
 LOCAL(Op_commutative, (MPI_Op op, int *commutes), (real_op(op), commutes))

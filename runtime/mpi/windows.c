@@ -1,6 +1,8 @@
 #include "mpi/windows.h"
 
+#include "mpi/attributes.h"
 #include "mpi/datatypes.h"
+#include "mpi/errors.h"
 #include "mpi/hooks.h"
 #include "mpi/locks.h"
 #include "mpi/requests.h"
@@ -21,24 +23,27 @@ struct window *windows_first(void) {
     return first_window;
 }
 
-struct window *window_of(MPI_Win handle, const char *call) {
-    if (!handle_is_own(handle))
-        report_fatal("%s was given an invalid window", call);
-    return handle_object(handle);
+int window_raise(const struct window *window, int error, const char *call) {
+    IN_RUNTIME;
+    return errors_raise(window->comm->errhandler, &(MPI_Win){handle_for(window)}, error, call);
 }
 
-static int create(void *base, MPI_Aint size, int unit, int flavor, MPI_Comm parent,
-                  MPI_Win *handle) {
+static int create(const char *call, void *base, MPI_Aint size, int unit, int flavor,
+                  MPI_Comm parent, MPI_Win *handle) {
     IN_RUNTIME;
     if (size && devices_holding(base).access)
         report_fatal("MPI_Win_create was given memory on a device, which Resil's windows cannot "
                      "reach; use the host's memory, or send messages");
+    struct comm *members = COMM_OR_RAISE(parent, call);
+    if (size < 0 || unit <= 0)
+        return call_raise(size < 0 ? MPI_ERR_SIZE : MPI_ERR_DISP, members, call);
     logger->forgo("rank %d made a window", job.rank);
     MPI_Comm own;
     MPI_Comm_split(parent, 0, 0, &own);
     // While the program is being unwound, no communicator is made.
-    struct comm *comm =
-        own == MPI_COMM_NULL ? comm_hold(comm_of(parent, __func__)) : comm_of(own, __func__);
+    struct comm *comm = own == MPI_COMM_NULL ? comm_hold(members) : comm_of(own, call);
+    if (comm != members)
+        errors_assign(&comm->errhandler, MPI_ERRORS_ARE_FATAL);
     struct window *window =
         HEAP_NEW(struct window, FIRST_NUMBER(exposed_to, size), (size_t)comm->size);
     *window = (struct window){.next = first_window,
@@ -56,23 +61,25 @@ static int create(void *base, MPI_Aint size, int unit, int flavor, MPI_Comm pare
 int MPI_Win_create(void *base, MPI_Aint size, int unit, MPI_Info hints, MPI_Comm comm,
                    MPI_Win *handle) {
     (void)hints;
-    return create(base, size, unit, MPI_WIN_FLAVOR_CREATE, comm, handle);
+    return create(__func__, base, size, unit, MPI_WIN_FLAVOR_CREATE, comm, handle);
 }
 
 int MPI_Win_allocate(MPI_Aint size, int unit, MPI_Info hints, MPI_Comm comm, void *base,
                      MPI_Win *handle) {
-    MPI_Alloc_mem(size, hints, base);
-    return create(*(void **)base, size, unit, MPI_WIN_FLAVOR_ALLOCATE, comm, handle);
+    int error = MPI_Alloc_mem(size, hints, base);
+    return error ? error
+                 : create(__func__, *(void **)base, size, unit, MPI_WIN_FLAVOR_ALLOCATE, comm,
+                          handle);
 }
 
 int MPI_Win_create_dynamic(MPI_Info hints, MPI_Comm comm, MPI_Win *handle) {
     (void)hints;
-    return create(MPI_BOTTOM, 0, 1, MPI_WIN_FLAVOR_DYNAMIC, comm, handle);
+    return create(__func__, MPI_BOTTOM, 0, 1, MPI_WIN_FLAVOR_DYNAMIC, comm, handle);
 }
 
 // Other ranks keep these addresses as numbers, and only the heap's stay the same in a recovery.
 int MPI_Win_attach(MPI_Win handle, void *base, MPI_Aint size) {
-    window_of(handle, __func__);
+    WINDOW_OR_RAISE(handle, __func__);
     if (size && !heap_contains(base))
         report_fatal("MPI_Win_attach was given memory outside the heap, where addresses differ "
                      "between processes; get it from malloc or MPI_Alloc_mem");
@@ -81,14 +88,17 @@ int MPI_Win_attach(MPI_Win handle, void *base, MPI_Aint size) {
 
 int MPI_Win_detach(MPI_Win handle, const void *base) {
     (void)base;
-    window_of(handle, __func__);
+    WINDOW_OR_RAISE(handle, __func__);
     return MPI_SUCCESS;
 }
 
 int MPI_Win_free(MPI_Win *handle) {
     IN_RUNTIME;
-    struct window *window = window_of(*handle, __func__);
-    int error = MPI_Barrier(comm_handle(window->comm));
+    struct window *window = WINDOW_OR_RAISE(*handle, __func__);
+    int error = attributes_clear(*handle);
+    if (error)
+        return window_raise(window, error, __func__);
+    error = MPI_Barrier(comm_handle(window->comm));
     struct window **place = &first_window;
     while (*place != window)
         place = &(*place)->next;
@@ -102,26 +112,45 @@ int MPI_Win_free(MPI_Win *handle) {
 }
 
 int MPI_Win_get_group(MPI_Win handle, MPI_Group *group) {
-    return MPI_Comm_group(comm_handle(window_of(handle, __func__)->comm), group);
+    return MPI_Comm_group(comm_handle(WINDOW_OR_RAISE(handle, __func__)->comm), group);
 }
 
-int MPI_Win_get_attr(MPI_Win handle, int key, void *value, int *found) {
-    static int model = MPI_WIN_SEPARATE;
-    struct window *window = window_of(handle, __func__);
-    *found = true;
-    *(void **)value = key == MPI_WIN_BASE            ? (void *)window->base
-                      : key == MPI_WIN_SIZE          ? (void *)&window->size
-                      : key == MPI_WIN_DISP_UNIT     ? &window->unit
-                      : key == MPI_WIN_CREATE_FLAVOR ? &window->flavor
-                                                     : &model;
-    return MPI_SUCCESS;
+bool window_get_predefined(struct window *window, int key, void **value) {
+    static const int model = MPI_WIN_SEPARATE;
+    const void *number = key == MPI_WIN_SIZE            ? (void *)&window->size
+                         : key == MPI_WIN_DISP_UNIT     ? &window->unit
+                         : key == MPI_WIN_CREATE_FLAVOR ? &window->flavor
+                         : key == MPI_WIN_MODEL         ? &model
+                                                        : NULL;
+    if (!number && key != MPI_WIN_BASE)
+        return false;
+    *value = number ? (void *)number : window->base;
+    return true;
 }
 
-// An error in a window always ends the job.
 int MPI_Win_set_errhandler(MPI_Win handle, MPI_Errhandler handler) {
-    (void)handler;
-    window_of(handle, __func__);
+    return MPI_Comm_set_errhandler(comm_handle(WINDOW_OR_RAISE(handle, __func__)->comm), handler);
+}
+
+int MPI_Win_get_errhandler(MPI_Win handle, MPI_Errhandler *handler) {
+    return MPI_Comm_get_errhandler(comm_handle(WINDOW_OR_RAISE(handle, __func__)->comm), handler);
+}
+
+int MPI_Win_call_errhandler(MPI_Win handle, int error) {
+    window_raise(WINDOW_OR_RAISE(handle, __func__), error, __func__);
     return MPI_SUCCESS;
+}
+
+// Hints may be ignored.
+int MPI_Win_set_info(MPI_Win handle, MPI_Info hints) {
+    (void)hints;
+    WINDOW_OR_RAISE(handle, __func__);
+    return MPI_SUCCESS;
+}
+
+int MPI_Win_get_info(MPI_Win handle, MPI_Info *hints) {
+    WINDOW_OR_RAISE(handle, __func__);
+    return MPI_Info_create(hints);
 }
 
 // What a call asks for. A part that it lacks has no type.
@@ -137,11 +166,13 @@ struct wish {
 static int add_access(const char *call, struct wish wish, MPI_Win handle) {
     IN_RUNTIME;
     static struct buffer operation, data;
-    struct window *window = window_of(handle, call);
+    struct window *window = WINDOW_OR_RAISE(handle, call);
     if (wish.target == MPI_PROC_NULL)
         return MPI_SUCCESS;
     if (wish.target < 0 || wish.target >= window->comm->size || handle_is_own(wish.op))
-        call_check(handle_is_own(wish.op) ? MPI_ERR_OP : MPI_ERR_RANK, NULL, call);
+        return window_raise(window, handle_is_own(wish.op) ? MPI_ERR_OP : MPI_ERR_RANK, call);
+    if (wish.count < 0 || wish.type == MPI_DATATYPE_NULL)
+        return window_raise(window, wish.count < 0 ? MPI_ERR_COUNT : MPI_ERR_TYPE, call);
     operation.size = data.size = 0;
     if (wish.op != MPI_NO_OP)
         datatype_pack(&data, wish.data, call);
@@ -165,17 +196,15 @@ static int add_access(const char *call, struct wish wish, MPI_Win handle) {
 
 void window_finish_access(struct access *access, const struct buffer *answers, int *position) {
     struct output result = access->result;
-    if (result.type && result.count && phase_now() != PHASE_UNWINDING)
-        call_check(PMPI_Unpack(answers->data, (int)answers->size, position, result.buffer,
-                               result.count, real_type(result.type), MPI_COMM_SELF),
-                   NULL, "a one-sided access");
+    if (result.type && phase_now() != PHASE_UNWINDING)
+        rma_operations_take_answer(access, answers, position);
     datatype_release(result.type);
     heap_free(access);
 }
 
 static int complete_now(const char *call, int target, MPI_Win handle, MPI_Request *out) {
     IN_RUNTIME;
-    struct window *window = window_of(handle, call);
+    struct window *window = WINDOW_OR_RAISE(handle, call);
     locks_flush(window, target, call);
     return request_hand_out_done(call, window->comm, &(MPI_Status){0}, out);
 }
@@ -195,8 +224,8 @@ static int complete_now(const char *call, int target, MPI_Win handle, MPI_Reques
         return add_access(__func__, WISH(__VA_ARGS__), window);                                    \
     }                                                                                              \
     int request_name(UNWRAP parameters, MPI_Win window, MPI_Request *request) {                    \
-        add_access(__func__, WISH(__VA_ARGS__), window);                                           \
-        return complete_now(__func__, target, window, request);                                    \
+        int error = add_access(__func__, WISH(__VA_ARGS__), window);                               \
+        return error ? error : complete_now(__func__, target, window, request);                    \
     }
 
 ACCESS(MPI_Put, MPI_Rput, (ORIGIN(const void *), TARGET), .data = GIVEN, .op = MPI_REPLACE)

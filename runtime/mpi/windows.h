@@ -15,7 +15,7 @@ struct access {
 
 struct window {
     struct window *next;
-    struct comm *comm; // its own
+    struct comm *comm; // its own, which also holds its error handler
     char *base;
     struct access *first;
     struct access *last;
@@ -31,8 +31,17 @@ struct window {
 void windows_start(void);
 struct window *windows_first(void);
 
-// Ends the job, naming `call`, if the handle is none.
-struct window *window_of(MPI_Win handle, const char *call);
+static inline struct window *window_find(MPI_Win handle) {
+    return handle_is_own(handle) ? handle_object(handle) : NULL;
+}
+
+#define WINDOW_OR_RAISE(handle, call) OR_RAISE(window_find(handle), MPI_ERR_WIN, NULL, call)
+
+// As call_raise, with the window's handler.
+int window_raise(const struct window *window, int error, const char *call);
+
+// Returns false if the key is not one of MPI's own for windows.
+bool window_get_predefined(struct window *window, int key, void **value);
 
 // Writes an access's answer, if it has one, from `position` in `answers`, and frees the access.
 void window_finish_access(struct access *access, const struct buffer *answers, int *position);

@@ -109,6 +109,8 @@ struct options {
     double freeze_limit;         // seconds; 0 if no process is to be fenced
     const char *group_interface; // NULL when unset
     bool refill;
+    bool untested_mpi;
+    bool no_mpi_fixes;
     struct sensor_options sensors;
     double slow_limit; // 0 when unset
     double slow_time;  // seconds

@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "base/map.h"
+#include "options/open_mpi_versions.h"
 #include "ulfm/team.h"
 #include "ulfm/ulfm.h"
 
@@ -16,6 +17,13 @@
 #include <unistd.h>
 
 static char segment_folder[64];
+static bool are_on;
+
+const char *open_mpi_fixes_obstacle(void) {
+    char banner[MPI_MAX_LIBRARY_VERSION_STRING];
+    PMPI_Get_library_version(banner, &(int){0});
+    return open_mpi_why_no_fixes(banner, &settings);
+}
 
 static void ignore_signal(int number) {
     (void)number;
@@ -42,7 +50,7 @@ static int show_other_help(const char *file, const char *topic, int has_header, 
 
 void open_mpi_fixes_drop_false_warnings(void) {
     help_function **hook = dlsym(RTLD_DEFAULT, "opal_show_help");
-    if (hook && dlsym(RTLD_DEFAULT, "opal_show_help_vstring"))
+    if (are_on && hook && dlsym(RTLD_DEFAULT, "opal_show_help_vstring"))
         *hook = show_other_help;
 }
 
@@ -74,6 +82,7 @@ void open_mpi_fixes_order_cleanup(void) {
 }
 
 void open_mpi_fixes_apply(void) {
+    are_on = !open_mpi_fixes_obstacle();
     keep_segments_apart();
     // MPI_Finalize would wait for the dead.
     setenv("OMPI_MCA_async_mpi_finalize", "1", 0);
@@ -102,8 +111,8 @@ RESIL_EXPORT void ompi_mpi_errors_are_fatal_comm_handler(MPI_Comm *comm, int *er
     va_start(arguments, error);
     const char *where = va_arg(arguments, const char *);
     va_end(arguments);
-    if (comm || !where || !strstr(where, "error after request freed") || !job_has_started() ||
-        !team_tolerates_faults())
+    if (!are_on || comm || !where || !strstr(where, "error after request freed") ||
+        !job_has_started() || !team_tolerates_faults())
         NEXT(ompi_mpi_errors_are_fatal_comm_handler)(comm, error, where, NULL);
 }
 
@@ -127,7 +136,8 @@ RESIL_EXPORT int ompi_comm_request_schedule_append(void *making, making_step *ne
     static unsigned remembered;
     for (int i = 0; i < count; i++)
         makers_messages[remembered++ % MESSAGES_REMEMBERED] = requests[i];
-    if (team_has_news && !job_is_repairing() && !job_has_finished() && team_needs_repair())
+    if (are_on && team_has_news && !job_is_repairing() && !job_has_finished() &&
+        team_needs_repair())
         next_step = give_up_making;
     return NEXT(ompi_comm_request_schedule_append)(making, next_step, requests, count);
 }
@@ -156,7 +166,7 @@ static struct map comms_with_collectives = MAP_OF(bool);
 
 RESIL_EXPORT int mca_coll_base_comm_select(MPI_Comm comm) {
     int error = NEXT(mca_coll_base_comm_select)(comm);
-    if (error)
+    if (error || !are_on)
         return error;
     map_insert(&comms_with_collectives, (uintptr_t)comm, NULL);
     memset((void *)makers_messages, 0, sizeof makers_messages);
@@ -170,7 +180,8 @@ RESIL_EXPORT int mca_coll_base_comm_unselect(MPI_Comm comm) {
 
 RESIL_EXPORT bool ompi_comm_revoke_local(MPI_Comm comm, bool collectives_only) {
     team_has_news = true;
-    start_asking();
+    if (are_on)
+        start_asking();
     // The table stays empty with a build of Open MPI that binds the two calls above itself.
     if (comms_with_collectives.count && !map_find(&comms_with_collectives, (uintptr_t)comm))
         return false;
@@ -182,6 +193,8 @@ RESIL_EXPORT bool ompi_comm_revoke_local(MPI_Comm comm, bool collectives_only) {
 RESIL_EXPORT int ompi_request_default_wait_all(size_t count, MPI_Request *requests,
                                                MPI_Status *statuses) {
     enum { FEW = 16 };
+    if (!are_on)
+        return NEXT(ompi_request_default_wait_all)(count, requests, statuses);
     MPI_Status few[FEW],
         *many = !statuses && count > FEW ? checked_calloc(count, sizeof *few) : NULL;
     int error = NEXT(ompi_request_default_wait_all)(count, requests,
@@ -198,7 +211,8 @@ RESIL_EXPORT int ompi_request_default_wait_all(size_t count, MPI_Request *reques
 RESIL_EXPORT int ompi_coll_base_bcast_intra_generic(void *buffer, size_t count, MPI_Datatype type,
                                                     int root, MPI_Comm comm, void *module,
                                                     uint32_t count_of_segment, void *tree) {
-    return count_of_segment ? NEXT(ompi_coll_base_bcast_intra_generic)(
-                                  buffer, count, type, root, comm, module, count_of_segment, tree)
-                            : ULFM_ERR_PROC_FAILED;
+    return count_of_segment || !are_on
+               ? NEXT(ompi_coll_base_bcast_intra_generic)(buffer, count, type, root, comm, module,
+                                                          count_of_segment, tree)
+               : ULFM_ERR_PROC_FAILED;
 }

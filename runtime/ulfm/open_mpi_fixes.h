@@ -4,6 +4,9 @@
 
 #if RESIL_HAS_ULFM
 
+// Why the fixes that stand in for Open MPI's private functions are off, or null.
+const char *open_mpi_fixes_obstacle(void);
+
 // Call it before MPI starts. The user's own settings win.
 void open_mpi_fixes_apply(void);
 
@@ -14,6 +17,10 @@ void open_mpi_fixes_order_cleanup(void);
 void open_mpi_fixes_drop_false_warnings(void);
 
 #else
+
+static inline const char *open_mpi_fixes_obstacle(void) {
+    return 0;
+}
 
 static inline void open_mpi_fixes_apply(void) {}
 static inline void open_mpi_fixes_order_cleanup(void) {}

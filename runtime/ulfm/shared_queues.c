@@ -164,9 +164,8 @@ void shared_queues_protect(void) {
                *on_node = getenv("OMPI_COMM_WORLD_NODE_RANK"),
                *count = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
     int (*call_in_progress)(int (*)(void)) = dlsym(RTLD_DEFAULT, "opal_progress_register");
-    if (OMPI_MAJOR_VERSION != 5 || OMPI_MINOR_VERSION != 0 || !call_in_progress || !in_job ||
-        !on_node || !count || strcmp(in_job, on_node) != 0 || !find_segments() ||
-        BUFFER_COUNT(&segments, struct segment) != strtoul(count, NULL, 10))
+    if (!call_in_progress || !in_job || !on_node || !count || strcmp(in_job, on_node) != 0 ||
+        !find_segments() || BUFFER_COUNT(&segments, struct segment) != strtoul(count, NULL, 10))
         return;
     own = (struct segment_start *)segment_at(strtoul(in_job, NULL, 10))->alias;
     call_in_progress(take_from_stack);

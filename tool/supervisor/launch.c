@@ -10,6 +10,7 @@
 #include "supervisor/events.h"
 #include "supervisor/heartbeat.h"
 #include "supervisor/host_monitor.h"
+#include "supervisor/levels.h"
 #include "supervisor/record.h"
 #include "supervisor/shims.h"
 #include "supervisor/staging.h"
@@ -61,12 +62,9 @@ static struct words make_command(const struct launch *launch) {
     const struct run *run = launch->run;
     const struct job *job = &run->job;
     struct words variables = list_variables();
-    // With files to go back to and no spare, any death is to end the launch at once.
-    bool tolerates_faults = RESIL_HAS_ULFM && job->launcher.kind == LAUNCHER_PRRTE &&
-                            (job->options.spares > 0 || !job->may_relaunch);
     struct words command = launcher_command(
         &job->launcher, (struct launch_request){.processes = job->ranks + job->options.spares,
-                                                .tolerates_faults = tolerates_faults,
+                                                .tolerates_faults = levels_tolerate_faults(job),
                                                 .tags_output = run->relay != NULL,
                                                 .allocation = &run->allocation,
                                                 .variables = &variables});

@@ -3,22 +3,50 @@
 #include "common/fail.h"
 #include "common/imports.h"
 #include "common/paths.h"
+#include "common/process.h"
 #include "common/text.h"
+#include "options/open_mpi_versions.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
-const char *levels_why_no_spares(const struct launcher *launcher) {
+// The mpirun that Resil was built with belongs to the library that the program will load.
+static const char *open_mpi_banner(void) {
+    static char *banner;
+    if (!banner) {
+        struct words command = {0};
+        WORDS_ADD(&command, RESIL_MPIRUN, "--version");
+        banner = process_capture(&command, false, &(int){0});
+    }
+    return banner;
+}
+
+static const char *find_obstacle(const struct launcher *launcher, const struct options *options) {
     if (!RESIL_HAS_ULFM)
-        return RESIL_MPI_NAME " has no fault tolerance (ULFM), which spares need";
+        return RESIL_WHY_NO_ULFM;
     if (launcher->kind != LAUNCHER_PRRTE)
         return "spares need Open MPI 5's mpirun as the launcher";
-    return NULL;
+    return open_mpi_why_no_fixes(open_mpi_banner(), options);
+}
+
+// `resil run` reports a bad variable.
+const char *levels_why_no_spares(const struct launcher *launcher) {
+    struct options options = {0};
+    char error[256];
+    options_from_environment(&options, error, sizeof error);
+    return find_obstacle(launcher, &options);
+}
+
+// With files to go back to and no spare, any death is to end the launch at once.
+bool levels_tolerate_faults(const struct job *job) {
+    return (job->options.spares > 0 || !job->may_relaunch) &&
+           !find_obstacle(&job->launcher, &job->options);
 }
 
 static const char *why_no_spares(const struct job *job) {
-    return job->options.recovery == RECOVERY_RELAUNCH ? "--recovery relaunch uses no spares"
-                                                      : levels_why_no_spares(&job->launcher);
+    return job->options.recovery == RECOVERY_RELAUNCH
+               ? "--recovery relaunch uses no spares"
+               : find_obstacle(&job->launcher, &job->options);
 }
 
 static void refuse_contradictions(const struct job *job) {

@@ -12,4 +12,7 @@ void levels_set_spares(struct job *job, int spares);
 // NULL if this MPI and launcher allow them.
 const char *levels_why_no_spares(const struct launcher *launcher);
 
+// Whether the launcher is to let the job outlive a death.
+bool levels_tolerate_faults(const struct job *job);
+
 #endif
