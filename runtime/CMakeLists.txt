@@ -66,7 +66,7 @@ add_library(resil SHARED ${core_sources}
   mpi/datatypes.c mpi/derive.c mpi/errors.c mpi/exchange.c mpi/fence.c mpi/groups.c mpi/info.c
   mpi/io.c mpi/io_access.c mpi/locks.c mpi/messages.c mpi/numbers.c mpi/payload.c mpi/probes.c
   mpi/recipes.c mpi/reductions.c mpi/requests.c mpi/rma_operations.c mpi/topologies.c mpi/transit.c
-  mpi/generalized.c mpi/persistent.c mpi/synchronous.c
+  mpi/generalized.c mpi/persistent.c
   mpi/unchanged.c mpi/unprotected.c mpi/windows.c
   process/arguments.c process/conversions.c process/cxx_library.cpp process/cxx_streams.c
   process/deadline.c process/environment.c process/exit_handlers.c process/getopt.c

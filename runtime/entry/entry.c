@@ -25,7 +25,6 @@
 #include "mpi/io.h"
 #include "mpi/messages.h"
 #include "mpi/requests.h"
-#include "mpi/synchronous.h"
 #include "mpi/windows.h"
 #include "process/libraries.h"
 #include "process/process.h"
@@ -127,7 +126,6 @@ void entry_prepare(void) {
     requests_start();
     io_start();
     messages_start();
-    synchronous_start();
     session_start();
     windows_start();
     snapshots_start();

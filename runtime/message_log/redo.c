@@ -89,7 +89,7 @@ static bool redo(const struct operation *operation) {
 static bool restart_the_rest(void) {
     for (struct request *request = requests_first(); request; request = request->next)
         if (request->state == REQUEST_ACTIVE && !request->logged &&
-            (request_awaits_message(request) ? transit_post(request) : restart_send(request)) !=
+            (request->kind == REQUEST_RECEIVE ? transit_post(request) : restart_send(request)) !=
                 MPI_SUCCESS)
             return false;
     return true;

@@ -348,8 +348,8 @@ static void on_free_comm(const struct comm *comm) {
 
 void traffic_log_receives(void) {
     for (struct request *request = requests_first(); request; request = request->next)
-        if (request->is_freed || request->is_unmatched) {
-            local_forgo("rank %d has a freed receive or a synchronous send pending", job.rank);
+        if (request->is_freed) {
+            local_forgo("rank %d has freed a receive that is still pending", job.rank);
         } else if (request->state == REQUEST_ACTIVE) {
             choose_source(request);
             on_post(request);

@@ -368,7 +368,7 @@ int MPI_Cancel(MPI_Request *handle) {
     if (request_generalized(request))
         return call_check_local(generalized_cancel(request), __func__);
     logger->forgo("rank %d called %s", job.rank, __func__);
-    return call_is_live() && request && request->state == REQUEST_ACTIVE && !request->is_unmatched
+    return call_is_live() && request && request->state == REQUEST_ACTIVE
                ? call_check(PMPI_Cancel(&request->real), request->comm, __func__)
                : MPI_SUCCESS;
 }
@@ -376,10 +376,10 @@ int MPI_Cancel(MPI_Request *handle) {
 // Its message must still be counted, and written to the buffer.
 static void free_pending(struct request *request) {
     // No call would tell a replay when to write it.
-    if (call_is_logged() && request->kind == REQUEST_RECEIVE && (settings.spares || settings.dir))
+    if (call_is_logged() && (settings.spares || settings.dir))
         report_fatal("MPI_Request_free of a pending receive is not protected outside the loop; "
                      "wait for the request, or cancel it first");
-    logger->forgo("rank %d freed a pending request", job.rank);
+    logger->forgo("rank %d freed a pending receive", job.rank);
     request->is_freed = true;
     static unsigned freed;
     enum { FREES_PER_COLLECTION = 64 };
@@ -392,7 +392,7 @@ int MPI_Request_free(MPI_Request *handle) {
     struct request *request = phase_now() == PHASE_UNWINDING ? NULL : request_of(*handle, __func__);
     int done = true;
     if (request && !request_generalized(request) && request->state != REQUEST_INACTIVE &&
-        request_awaits_message(request))
+        request->kind == REQUEST_RECEIVE)
         MPI_Request_get_status(*handle, &done, MPI_STATUS_IGNORE);
     *handle = MPI_REQUEST_NULL;
     if (request_generalized(request))

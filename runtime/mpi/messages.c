@@ -3,7 +3,6 @@
 #include "mpi/datatypes.h"
 #include "mpi/hooks.h"
 #include "mpi/persistent.h"
-#include "mpi/synchronous.h"
 #include "mpi/transit.h"
 #include "state/globals.h"
 
@@ -70,14 +69,8 @@ static int start_live(struct request *request) {
         error = request->send(data.buffer, data.count, real_type(data.type), request->peer,
                               request->tag, comm_real(request->comm), &request->real);
     error = call_check_start(error);
-    if (error || request->peer == MPI_PROC_NULL)
-        return error;
-    requests_message_balance++;
-    if (request->send == PMPI_Issend)
-        synchronous_note_start(request);
-    else
-        synchronous_note_other(request->comm, request->peer, request->tag);
-    return MPI_SUCCESS;
+    requests_message_balance += error == MPI_SUCCESS && request->peer != MPI_PROC_NULL;
+    return error;
 }
 
 // The envelope comes last in the log, so that the error of a later call is not taken for this
@@ -140,8 +133,6 @@ static int send_now(const char *call, blocking_send *real, starting_send *starti
         error = call_is_live() ? real(buffer, count, real_type(type), to, tag, comm_real(comm))
                                : MPI_SUCCESS;
         requests_message_balance += error == MPI_SUCCESS && to != MPI_PROC_NULL;
-        if (error == MPI_SUCCESS)
-            synchronous_note_other(comm, to, tag);
         error = call_check_start(error);
     }
     error = call_check(call_result(error, call), comm, call);

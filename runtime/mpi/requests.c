@@ -74,8 +74,7 @@ void request_set_done(struct request *request, const MPI_Status *status) {
     if (request->kind == REQUEST_RECEIVE)
         PMPI_Test_cancelled(status, &cancelled);
     requests_message_balance -=
-        request_awaits_message(request) && !cancelled && request->peer != MPI_PROC_NULL;
-    request->is_unmatched = false;
+        request->kind == REQUEST_RECEIVE && !cancelled && request->peer != MPI_PROC_NULL;
     request->status = *status;
     request->state = REQUEST_DONE;
     request->real = MPI_REQUEST_NULL;
@@ -198,9 +197,9 @@ void requests_drain(void) {
 void requests_withdraw_real(void) {
     for (struct request *request = saved.first; request; request = request->next) {
         if (request->state != REQUEST_ACTIVE || request->real == MPI_REQUEST_NULL ||
-            (request->kind == REQUEST_SEND && !request->is_unmatched))
+            request->kind == REQUEST_SEND)
             continue;
-        if (request_awaits_message(request))
+        if (request->kind == REQUEST_RECEIVE)
             PMPI_Cancel(&request->real);
         PMPI_Wait(&request->real, MPI_STATUS_IGNORE);
     }

@@ -31,8 +31,7 @@ struct request {
     enum request_kind kind;
     enum request_state state;
     bool is_persistent;
-    bool is_freed;     // by the program, before its end
-    bool is_unmatched; // a synchronous send that waits for word of its receive
+    bool is_freed; // by the program, before its end
     int peer;
     int tag;
     MPI_Status status; // once it is done
@@ -72,11 +71,6 @@ int request_hand_out(int error, struct request *request, MPI_Request *handle);
 // A request for a call that has done its work at once.
 int request_hand_out_done(const char *call, struct comm *comm, const MPI_Status *status,
                           MPI_Request *handle);
-
-// Whether its real request is a receive, which may stay pending at a checkpoint.
-static inline bool request_awaits_message(const struct request *request) {
-    return request->kind == REQUEST_RECEIVE || request->is_unmatched;
-}
 
 static inline struct generalized *request_generalized(const struct request *request) {
     return request && request->kind == REQUEST_RECEIVE ? request->generalized : NULL;

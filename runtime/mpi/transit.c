@@ -2,7 +2,6 @@
 
 #include "mpi/datatypes.h"
 #include "mpi/hooks.h"
-#include "mpi/synchronous.h"
 #include "state/heap.h"
 #include "ulfm/team.h"
 
@@ -62,14 +61,11 @@ int transit_deliver(struct message *message, struct output to, MPI_Status *statu
                               real_type(to.type), 0, 0, MPI_COMM_SELF, status);
     status->MPI_SOURCE = message->status.MPI_SOURCE;
     status->MPI_TAG = message->status.MPI_TAG;
-    synchronous_note_match(message);
     heap_free(message);
     return error;
 }
 
 int transit_post(struct request *receive) {
-    if (receive->is_unmatched)
-        return synchronous_await_match(receive);
     struct output to = receive->data;
     int from = message_log_mode ? logger->choose_source(receive) : receive->peer;
     struct message **early = transit_find(receive->comm, from, receive->tag);
@@ -88,7 +84,7 @@ int transit_post(struct request *receive) {
 uint64_t transit_unfinished(void) {
     uint64_t count = 0;
     for (const struct request *request = requests_first(); request; request = request->next)
-        count += request->state == REQUEST_ACTIVE && !request_awaits_message(request);
+        count += request->state == REQUEST_ACTIVE && request->kind != REQUEST_RECEIVE;
     return count;
 }
 

@@ -60,8 +60,8 @@ int main(int argc, char **argv) {
     const int counts[] = {1, 1}, offsets[] = {0, sizeof own};
     const MPI_Datatype types[] = {one, one};
     MPI_Request all[4], exchange;
-    MPI_Allreduce_init(&own, &sum, 1, MPI_UNSIGNED_LONG, MPI_SUM, MPI_COMM_WORLD, MPI_INFO_NULL,
-                       &all[0]);
+    MPI_Allreduce_init(MPI_IN_PLACE, &sum, 1, MPI_UNSIGNED_LONG, MPI_SUM, MPI_COMM_WORLD,
+                       MPI_INFO_NULL, &all[0]);
     MPI_Alltoallw_init(pair, counts, offsets, types, swapped, counts, offsets, types,
                        MPI_COMM_WORLD, MPI_INFO_NULL, &all[1]);
     MPI_Barrier_init(MPI_COMM_WORLD, MPI_INFO_NULL, &all[2]);
@@ -76,7 +76,7 @@ int main(int argc, char **argv) {
         if (step)
             mix(sum + 3 * swapped[0] + 5 * swapped[1] + 7 * in + passed);
         advance_generalized(step);
-        passed = own = pair[0] = in = hash + rank;
+        passed = own = sum = pair[0] = in = hash + rank;
         pair[1] = hash * 3;
         for (int i = 0; i < 4; i++)
             MPI_Start(&all[rank ? 3 - i : i]);

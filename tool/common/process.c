@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -147,12 +148,17 @@ int process_run(const struct words *command, struct redirection files) {
 }
 
 char *process_capture(struct words *command, bool with_errors, int *status) {
-    char *path = cleanup_scratch_path("captured");
+    // A file in memory leaves nothing behind if this process is killed.
+    int file = memfd_create("captured", MFD_CLOEXEC);
+    if (file < 0)
+        fail("cannot make a file for the output of %s: %s", *command->items, strerror(errno));
+    char *path = text_format("/proc/self/fd/%d", file);
     *status =
         process_run(command, (struct redirection){.input = "/dev/null",
                                                   .output = path,
                                                   .errors = with_errors ? path : "/dev/null"});
     char *text = text_must_read(path, NULL);
+    close(file);
     words_free(command);
     free(path);
     return text;
