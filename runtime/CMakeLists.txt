@@ -44,9 +44,9 @@ add_library(resil SHARED ${core_sources}
   cxx/unwinding.cpp
   entry/devices.c
   entry/entry.c entry/fixed_addresses.c entry/iterate.c entry/launch.c entry/loop.c
-  entry/parallel_loop.c entry/units.c
+  entry/mpi_callers.c entry/mpi_calls.cpp entry/parallel_loop.c entry/units.c
   job/callers.c job/ending.c job/events.c job/job.c job/kills.c job/launcher.c job/output.c
-  job/placement.c job/record.c job/roster.c job/settings.c job/watchdog.c
+  job/mpi_lock.c job/placement.c job/record.c job/roster.c job/settings.c job/watchdog.c
   libc/device_functions.c
   libc/allocation.c libc/chance.c libc/changes.c libc/file_calls.c libc/functions.c libc/imports.c
   libc/listings.c libc/mappings.c libc/new.cpp libc/open.c libc/opening.c libc/polls.c
@@ -54,7 +54,7 @@ add_library(resil SHARED ${core_sources}
   libc/refusals.c libc/results.c libc/scanf.c libc/set_up_reads.c libc/status.c
   libc/stdio.c libc/stdio_hooks.c libc/stubs.c libc/syscall.c libc/temporaries.c libc/threads.c
   libc/time.c libc/transfer.c libc/waits.c libc/walks.c
-  lifecycle/finish.c lifecycle/session.c lifecycle/start.c
+  lifecycle/finish.c lifecycle/session.c lifecycle/world.c lifecycle/start.c
   message_log/catch_up.c message_log/choices.c message_log/determinants.c message_log/level.c
   message_log/local_recovery.c message_log/local_vote.c message_log/logged_collectives.c
   message_log/message_log.c message_log/participant.c message_log/receipts.c message_log/redo.c
@@ -67,7 +67,9 @@ add_library(resil SHARED ${core_sources}
   mpi/io.c mpi/io_access.c mpi/locks.c mpi/messages.c mpi/numbers.c mpi/payload.c mpi/probes.c
   mpi/recipes.c mpi/reductions.c mpi/requests.c mpi/rma_operations.c mpi/topologies.c mpi/transit.c
   mpi/generalized.c mpi/persistent.c
-  mpi/unchanged.c mpi/unprotected.c mpi/windows.c
+  mpi/dynamic_windows.c mpi/io_shared.c mpi/native_windows.c mpi/shared_windows.c
+  mpi/large_counts.c mpi/local.c mpi/partitioned.c mpi/refused.c mpi/synchronous.c
+  mpi/windows.c
   process/arguments.c process/conversions.c process/cxx_library.cpp process/cxx_streams.c
   process/deadline.c process/environment.c process/exit_handlers.c process/getopt.c
   process/hidden_variables.c process/libraries.c process/limits.c process/load_area.c
@@ -76,7 +78,8 @@ add_library(resil SHARED ${core_sources}
   process/thread_state.c process/timers.c process/workers.c
   reconfigure/block_names.c reconfigure/changes.c reconfigure/reconfigure.c
   reconfigure/set_up_files.c
-  recovery/announce.c recovery/callbacks.c recovery/crashes.c recovery/hand_over.c
+  recovery/announce.c recovery/callbacks.c recovery/crashes.c recovery/deferral.c
+  recovery/hand_over.c
   recovery/protocol.c recovery/rebuild.c recovery/repair.c recovery/resume.c recovery/rollback.c
   recovery/shutdown.c recovery/unwind_tables.c
   replay/answers.c replay/frames.c replay/initial.c replay/mode.c replay/portions.c replay/protect.c

@@ -27,6 +27,8 @@ void buffer_print(struct buffer *buffer, const char *format, ...)
     __attribute__((__format__(__printf__, 2, 3)));
 void buffer_unpin(struct buffer *buffer);
 void buffer_release(struct buffer *buffer);
+// Declares a buffer that is released however the block is left.
+#define SCOPED_BUFFER(name) struct buffer name __attribute__((cleanup(buffer_release))) = {0}
 void buffer_swap(struct buffer *a, struct buffer *b);
 
 // Writes a length and the bytes, padded so that what follows is aligned to 8.

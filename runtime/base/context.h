@@ -13,7 +13,8 @@
 struct context {
     int runtime_depth; // above 0 inside the runtime or MPI
     bool main_thread;
-    bool is_worker; // a thread that the program or a library of its own has started
+    bool is_in_file_call; // of MPI-IO
+    bool is_worker;       // a thread that the program or a library of its own has started
 };
 
 extern FAST_THREAD_LOCAL struct context context;
@@ -56,6 +57,7 @@ void *context_next_symbol(const char *name, void **cache);
 
 // Null in a program without OpenMP.
 extern int omp_get_level(void) __attribute__((weak));
+extern int omp_get_thread_num(void) __attribute__((weak));
 
 static inline bool context_has_openmp(void) {
     return omp_get_level;

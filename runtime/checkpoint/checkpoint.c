@@ -19,7 +19,9 @@
 #include "job/record.h"
 #include "mpi/comms.h"
 #include "mpi/hooks.h"
+#include "mpi/synchronous.h"
 #include "mpi/transit.h"
+#include "mpi/windows.h"
 #include "state/image_layout.h"
 #include "state/layout.h"
 #include "state/obstacles.h"
@@ -54,6 +56,7 @@ const struct findings *checkpoint_examine(const struct resil_loop *loop,
                                           const struct buffer *roots) {
     static struct findings findings;
     struct problem *problem = &findings.problem;
+    windows_complete_native();
     if (loop->route == ROUTE_NONE) {
         *problem = *routes_problem();
         return &findings;
@@ -233,6 +236,7 @@ static bool is_in_transit(const struct tally *ballot) {
 static enum arrival settle(struct tally *ballot, const struct findings *findings) {
     kills_at(POINT_SETTLE);
     double deadline = context_now() + team_patience();
+    bool has_synchronous_sends = ballot->has_synchronous_sends;
     enum arrival arrival = ARRIVED;
     while (arrival == ARRIVED && is_in_transit(ballot)) {
         if (!transit_progress())
@@ -241,7 +245,8 @@ static enum arrival settle(struct tally *ballot, const struct findings *findings
         ballot->is_absent = context_now() > deadline;
         arrival = meetings_vote(ballot);
     }
-    return arrival;
+    bool has_settled = arrival == ARRIVED && !ballot->message_balance && !ballot->is_busy;
+    return has_settled && has_synchronous_sends && !synchronous_keep_unmatched() ? FAILED : arrival;
 }
 
 static void skip_for_lateness(const struct resil_site *site) {
@@ -263,6 +268,7 @@ static bool attempt(const struct resil_loop *loop, const struct buffer *roots,
     // What was written before the cut will not be written again.
     mute_flush();
     *ballot = fill_ballot(findings, schedule_iteration());
+    ballot->has_synchronous_sends = synchronous_find_unfinished();
     enum arrival arrival = meetings_meet(ballot);
     if (arrival == ARRIVED && is_in_transit(ballot) &&
         (arrival = settle(ballot, findings)) == ARRIVED) {

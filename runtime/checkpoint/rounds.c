@@ -21,6 +21,7 @@ static void combine(void *in, void *in_out, int *count, MPI_Datatype *type) {
         all->has_removed_files |= own->has_removed_files;
         all->has_told_of_guess |= own->has_told_of_guess;
         all->is_busy |= own->is_busy;
+        all->has_synchronous_sends |= own->has_synchronous_sends;
         all->wants_file |= own->wants_file;
         all->wants_stop |= own->wants_stop;
         all->can_wait |= own->can_wait;

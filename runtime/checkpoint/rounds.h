@@ -25,7 +25,8 @@ struct tally {
     bool has_guess;
     bool has_removed_files;
     bool has_told_of_guess;
-    bool is_busy; // with a send or a collective
+    bool is_busy;               // with a send or a collective
+    bool has_synchronous_sends; // that are unfinished
     bool wants_file;
     bool wants_stop;
     bool can_wait;       // for a checkpoint until the next round

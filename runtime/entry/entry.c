@@ -17,19 +17,24 @@
 #include "lifecycle/finish.h"
 #include "lifecycle/session.h"
 #include "lifecycle/start.h"
+#include "lifecycle/world.h"
 #include "message_log/participant.h"
 #include "message_log/traffic.h"
 #include "migrate/evacuation.h"
 #include "mpi/attributes.h"
 #include "mpi/comms.h"
+#include "mpi/info.h"
 #include "mpi/io.h"
 #include "mpi/messages.h"
+#include "mpi/partitioned.h"
 #include "mpi/requests.h"
+#include "mpi/synchronous.h"
 #include "mpi/windows.h"
 #include "process/libraries.h"
 #include "process/process.h"
 #include "process/workers.h"
 #include "recovery/callbacks.h"
+#include "recovery/deferral.h"
 #include "recovery/protocol.h"
 #include "recovery/rollback.h"
 #include "replay/answers.h"
@@ -126,7 +131,11 @@ void entry_prepare(void) {
     requests_start();
     io_start();
     messages_start();
-    session_start();
+    synchronous_start();
+    partitioned_start();
+    hints_start();
+    world_start();
+    sessions_start();
     windows_start();
     snapshots_start();
     providers_add(&libraries_provider);
@@ -166,6 +175,7 @@ static void call_main(void *argument) {
         initial_clear_stack();
     call->status = program_main(call->argc, call->argv, call->environment);
     IN_RUNTIME;
+    deferral_unwind_if_due();
     if (job_has_started() && phase_now() == PHASE_REPLAYING)
         replay_diverge("the end of main");
     finish_main(call->status);
@@ -179,8 +189,9 @@ __attribute__((noinline)) static int run_protected(int argc, char **argv, char *
         arguments_start(argc, argv);
         location_start(__builtin_frame_address(0), argc, argv);
         description_set_arguments(argc, argv);
-        executable.is_serial =
-            (settings.dir || record_is_watched()) && !modules_find_user_of("MPI_Init");
+        executable.is_serial = (settings.dir || record_is_watched()) &&
+                               !modules_find_user_of("MPI_Init") &&
+                               !modules_find_user_of("MPI_Session_init");
         check_interposition();
         rollback_note_main_entry();
         output_mark_main_entry();
@@ -190,6 +201,7 @@ __attribute__((noinline)) static int run_protected(int argc, char **argv, char *
     struct main_call call = {argc, argv, environment, 0};
     while (resil_guard(call_main, &call)) {
         IN_RUNTIME;
+        HOLDING_MPI_LOCK;
         protocol_pass_main_entry();
         workers_go_on();
     }

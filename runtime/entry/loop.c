@@ -7,15 +7,17 @@
 #include "entry/parallel_loop.h"
 #include "files/children.h"
 #include "job/kills.h"
+#include "job/mpi_lock.h"
 #include "job/output.h"
 #include "mpi/comms.h"
 #include "mpi/hooks.h"
-#include "mpi/locks.h"
+#include "mpi/windows.h"
 #include "process/process.h"
 #include "process/team_data.h"
 #include "process/thread_state.h"
 #include "process/workers.h"
 #include "recovery/callbacks.h"
+#include "recovery/deferral.h"
 #include "recovery/protocol.h"
 #include "replay/mode.h"
 #include "replay/protect.h"
@@ -53,6 +55,8 @@ static void refuse_thread(const struct resil_site *site) {
 
 void resil_loop_open(struct resil_loop *loop, struct resil_unit *unit, int site) {
     *loop = (struct resil_loop){.countdown = LONG_MAX, .site = site, .unit = unit};
+    if (phase_now() == PHASE_UNWINDING)
+        deferral_unwind_if_due();
     if (running || !job_has_started() || comms_are_finalized || phase_now() == PHASE_UNWINDING)
         return;
     if ((frames_site_of(loop)->flags & RESIL_PARALLEL) && parallel_loop_is_possible())
@@ -99,7 +103,7 @@ static void arrive(struct resil_loop *loop, const struct buffer *roots) {
     path.key = hash_mix(hash_mix(path.key, protect_digest()), (uint64_t)path.threads);
     bool is_new = false;
     if (phase_now() == PHASE_REPLAYING)
-        locks_replay();
+        windows_pass_log(NULL);
     loop->route = phase_now() == PHASE_REPLAYING ? routes_arrive_again(&path, roots)
                                                  : routes_arrive(&path, roots, &is_new);
     schedule_note_entry(frames_site_of(loop));
@@ -200,6 +204,7 @@ static int work_at_head(struct resil_loop *loop, const void *places) {
 
 static int pass_head(struct resil_loop *loop, const void *places) {
     IN_RUNTIME;
+    HOLDING_MPI_LOCK;
     int has_changed = work_at_head(loop, places);
     children_go_on();
     workers_go_on();

@@ -25,6 +25,7 @@ void resil_add_unit_v1(struct resil_unit *unit) {
     for (int i = 0; i < unit->site_count; i++) {
         const struct resil_site *site = &unit->sites[i];
         executable.has_loops |= site->kind == RESIL_LOOP;
+        executable.has_parallel_loops |= site->kind == RESIL_LOOP && (site->flags & RESIL_PARALLEL);
         executable.loop_sites += site->kind == RESIL_LOOP || site->kind == RESIL_REGION;
         if (site->kind == RESIL_ADDRESS)
             layout_pin_program();

@@ -9,8 +9,9 @@
 struct executable {
     bool has_units; // that resilcc has instrumented
     bool has_loops;
-    int loop_sites; // regions too
-    bool is_serial; // it has no MPI, so the runtime starts and stops that
+    bool has_parallel_loops; // that all threads of a team run
+    int loop_sites;          // regions too
+    bool is_serial;          // it has no MPI, so the runtime starts and stops that
     bool is_in_main;
 };
 

@@ -36,15 +36,8 @@ static void bind_programs_call(const struct import *import) {
         redirect(import, find_hidden_tool(import->name));
 }
 
-static void bind_own_call(const struct import *import) {
-    if (is_of_mpi(import->name))
-        redirect(import, imports_find_in_runtime(import->name));
-}
-
 void profiling_bind(const struct module *module) {
-    if (module == imports_runtime())
-        imports_each(module, bind_own_call);
-    else if (module->class != MODULE_SYSTEM)
+    if (module->class != MODULE_SYSTEM)
         imports_each(module, bind_programs_call);
 }
 

@@ -1,5 +1,5 @@
 // MPI's profiling interface, above Resil. A tool defines MPI_Send and calls PMPI_Send, which must
-// lead to Resil's wrapper. The wrappers' calls of each other must not lead to the tool.
+// lead to Resil's entry point.
 #ifndef RESIL_LIBC_PROFILING_H
 #define RESIL_LIBC_PROFILING_H
 

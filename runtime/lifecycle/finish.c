@@ -15,6 +15,7 @@
 #include "job/kills.h"
 #include "job/record.h"
 #include "job/roster.h"
+#include "lifecycle/session.h"
 #include "lifecycle/start.h"
 #include "monitor/watches.h"
 #include "mpi/comms.h"
@@ -133,16 +134,17 @@ void finish_mpi(void) {
     comms_are_finalized = true;
 }
 
-// The end of a serial program stands for its MPI_Finalize.
-static void end_if_serial(void) {
-    if (!executable.is_serial)
+// The end of a serial program stands for its MPI_Finalize, and so does the end of one with
+// sessions.
+static void finalize_if_implied(void) {
+    if (!executable.is_serial && !sessions_have_ended())
         return;
     journal_mode = JOURNAL_OFF;
     comms_are_finalized = true;
 }
 
 void finish_main(int status) {
-    end_if_serial();
+    finalize_if_implied();
     if (comms_are_finalized)
         finish_job(END_RETURNED,
                    !status && !exit_handlers_are_pending() && !may_have_destructors());
@@ -177,7 +179,7 @@ static void on_program_exit(int status, void *unused) {
     if (!job_has_started() || getpid() != job.pid)
         return;
     exit_status = status;
-    end_if_serial();
+    finalize_if_implied();
     if (comms_are_finalized) {
         finish_process();
         note_exit();

@@ -1,117 +1,150 @@
 #include "lifecycle/session.h"
 
-#include "base/report.h"
-#include "job/ending.h"
-#include "lifecycle/finish.h"
-#include "lifecycle/start.h"
-#include "mpi/attributes.h"
+#include "lifecycle/world.h"
 #include "mpi/call.h"
-#include "mpi/comms.h"
-#include "recovery/rollback.h"
-#include "replay/answers.h"
-#include "replay/mode.h"
-#include "state/clocks.h"
+#include "mpi/errors.h"
 #include "state/globals.h"
-#include "state/ticks.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
-static bool initialized;
-static double origin; // of MPI_Wtime
+static struct {
+    int made;
+    int open;
+} saved;
 
-void session_start(void) {
-    GLOBALS_ADD_OWN("MPI_Initialized", initialized);
-    GLOBALS_ADD_OWN("MPI_Finalized", comms_are_finalized);
-    GLOBALS_ADD_OWN("the origin of MPI_Wtime", origin);
+void sessions_start(void) {
+    GLOBALS_ADD_OWN("the sessions", saved);
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): the standard's signature
-int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
+bool sessions_have_been_used(void) {
+    return saved.made;
+}
+
+bool sessions_have_ended(void) {
+    return saved.made && !saved.open && !world_is_in_use();
+}
+
+#if HAS_MPI_4_CALLS
+
+struct session {
+    MPI_Errhandler errhandler;
+    int thread_level;
+};
+
+static const char *const level_names[] = {[MPI_THREAD_SINGLE] = "MPI_THREAD_SINGLE",
+                                          [MPI_THREAD_FUNNELED] = "MPI_THREAD_FUNNELED",
+                                          [MPI_THREAD_SERIALIZED] = "MPI_THREAD_SERIALIZED",
+                                          [MPI_THREAD_MULTIPLE] = "MPI_THREAD_MULTIPLE"};
+
+static const struct {
+    const char *name;
+    MPI_Comm comm;
+} process_sets[] = {{"mpi://WORLD", MPI_COMM_WORLD}, {"mpi://SELF", MPI_COMM_SELF}};
+
+enum { PROCESS_SETS = sizeof process_sets / sizeof *process_sets };
+
+#define SESSION_OR_RAISE(handle)                                                                   \
+    OR_RAISE(handle_is_own(handle) ? (struct session *)handle_object(handle) : NULL, MPI_ERR_ARG,  \
+             NULL, __func__)
+
+static int raise_on(const struct session *session, int error, const char *call) {
     IN_RUNTIME;
-    if (initialized)
-        report_fatal("MPI_Init was called twice");
-    // The wrappers' own tables have no locks.
-    int level = required < MPI_THREAD_SERIALIZED ? required : MPI_THREAD_SERIALIZED;
-    if (!job_has_started()) {
-        start_job(argc, argv, level);
-    } else if (start_is_early) {
-        start_is_early = false;
-        rollback_reach_init();
-    }
-    if (level < required && job.rank == 0 && call_is_live())
-        report_say("the program asks for MPI_THREAD_MULTIPLE and gets MPI_THREAD_SERIALIZED, so "
-                   "its threads must not call MPI at the same time");
-    initialized = true;
-    origin = context_now();
-    if (!comms_open())
-        call_check(ULFM_ERR_PROC_FAILED, NULL, __func__);
-    return PMPI_Query_thread(provided);
+    return errors_raise(session->errhandler, &(MPI_Session){handle_for(session)}, error, call);
 }
 
-int MPI_Init(int *argc, char ***argv) {
-    int provided;
-    return MPI_Init_thread(argc, argv, MPI_THREAD_SINGLE, &provided);
-}
-
-int MPI_Initialized(int *flag) {
-    *flag = initialized;
-    return MPI_SUCCESS;
-}
-
-int MPI_Finalized(int *flag) {
-    *flag = comms_are_finalized;
-    return MPI_SUCCESS;
-}
-
-int MPI_Finalize(void) {
+// Threads may start sessions at any time, so each gets all that MPI can give.
+int MPI_Session_init(MPI_Info hints, MPI_Errhandler handler, MPI_Session *made) {
     IN_RUNTIME;
-    if (phase_now() == PHASE_UNWINDING)
-        return MPI_SUCCESS;
-    comm_of(MPI_COMM_WORLD, __func__);
-    if (phase_now() == PHASE_REPLAYING)
-        replay_diverge("MPI_Finalize");
-    // Libraries use this to shut down while MPI still works.
-    attributes_clear(MPI_COMM_SELF);
-    journal_mode = JOURNAL_OFF;
-    finish_mpi();
+    (void)hints;
+    int level = world_open(NULL, NULL, MPI_THREAD_MULTIPLE);
+    comm_of(MPI_COMM_SELF, __func__);
+    struct session *session = HEAP_NEW(struct session, FIRST_NUMBER(errhandler, thread_level), 0);
+    *session = (struct session){errors_hold(handler), level};
+    *made = handle_for(session);
+    saved.made++;
+    saved.open++;
     return MPI_SUCCESS;
 }
 
-int MPI_Abort(MPI_Comm comm, int code) {
-    (void)comm;
-    char message[96];
-    snprintf(message, sizeof message, "rank %d called MPI_Abort with code %d", job.rank, code);
-    ending_abort(code & UCHAR_MAX, message);
-}
-
-double MPI_Wtime(void) {
-    if (ticks_are_on)
-        return ticks_read_seconds();
-    double now = context_now() + 1e-9 * (double)clocks_shift(CLOCK_STEADY) - origin;
-    answer_pass(NULL, __func__, &now, sizeof now);
-    return now;
-}
-
-int MPI_Get_processor_name(char *name, int *length) {
-    IN_RUNTIME;
-    char own[MPI_MAX_PROCESSOR_NAME] = "";
-    int error = PMPI_Get_processor_name(own, length);
-    answer_pass(NULL, __func__, own, sizeof own);
-    *length = (int)strlen(own);
-    memcpy(name, own, (size_t)*length + 1);
-    return error;
-}
-
-int MPI_Alloc_mem(MPI_Aint size, MPI_Info info, void *out) {
-    (void)info;
-    void *block = resil_malloc((size_t)size);
-    memcpy(out, (void *)&block, sizeof block);
-    return call_check_local(block ? MPI_SUCCESS : MPI_ERR_NO_MEM, __func__);
-}
-
-int MPI_Free_mem(void *block) {
-    resil_free(block);
+int MPI_Session_finalize(MPI_Session *handle) {
+    struct session *session = SESSION_OR_RAISE(*handle);
+    errors_release(session->errhandler);
+    heap_free(session);
+    *handle = MPI_SESSION_NULL;
+    saved.open--;
     return MPI_SUCCESS;
 }
+
+int MPI_Session_get_info(MPI_Session handle, MPI_Info *info) {
+    const struct session *session = SESSION_OR_RAISE(handle);
+    MPI_Info_create(info);
+    return MPI_Info_set(*info, "thread_level", level_names[session->thread_level]);
+}
+
+#ifdef OPEN_MPI
+// Hints may be ignored.
+int MPI_Session_set_info(MPI_Session handle, MPI_Info hints) {
+    (void)hints;
+    SESSION_OR_RAISE(handle);
+    return MPI_SUCCESS;
+}
+#endif
+
+int MPI_Session_set_errhandler(MPI_Session handle, MPI_Errhandler handler) {
+    errors_assign(&SESSION_OR_RAISE(handle)->errhandler, handler);
+    return MPI_SUCCESS;
+}
+
+int MPI_Session_get_errhandler(MPI_Session handle, MPI_Errhandler *handler) {
+    *handler = errors_hold(SESSION_OR_RAISE(handle)->errhandler);
+    return MPI_SUCCESS;
+}
+
+int MPI_Session_call_errhandler(MPI_Session handle, int error) {
+    raise_on(SESSION_OR_RAISE(handle), error, __func__);
+    return MPI_SUCCESS;
+}
+
+int MPI_Session_get_num_psets(MPI_Session handle, MPI_Info hints, int *count) {
+    (void)hints;
+    SESSION_OR_RAISE(handle);
+    *count = PROCESS_SETS;
+    return MPI_SUCCESS;
+}
+
+int MPI_Session_get_nth_pset(MPI_Session handle, MPI_Info hints, int index, int *room, char *name) {
+    (void)hints;
+    const struct session *session = SESSION_OR_RAISE(handle);
+    if (index < 0 || index >= PROCESS_SETS || *room < 0)
+        return raise_on(session, MPI_ERR_ARG, __func__);
+    *room = snprintf(name, (size_t)*room, "%s", process_sets[index].name) + 1;
+    return MPI_SUCCESS;
+}
+
+static const struct comm *process_set_named(const char *name) {
+    for (int i = 0; i < PROCESS_SETS; i++)
+        if (strcasecmp(name, process_sets[i].name) == 0)
+            return comm_of(process_sets[i].comm, name);
+    return NULL;
+}
+
+int MPI_Session_get_pset_info(MPI_Session handle, const char *name, MPI_Info *info) {
+    const struct session *session = SESSION_OR_RAISE(handle);
+    const struct comm *members = process_set_named(name);
+    if (!members)
+        return raise_on(session, MPI_ERR_ARG, __func__);
+    char size[16];
+    snprintf(size, sizeof size, "%d", members->size);
+    MPI_Info_create(info);
+    return MPI_Info_set(*info, "mpi_size", size);
+}
+
+int MPI_Group_from_session_pset(MPI_Session handle, const char *name, MPI_Group *made) {
+    const struct session *session = SESSION_OR_RAISE(handle);
+    const struct comm *members = process_set_named(name);
+    return members ? MPI_Comm_group(comm_handle(members), made)
+                   : raise_on(session, MPI_ERR_ARG, __func__);
+}
+
+#endif

@@ -117,7 +117,9 @@ static void start_mpi(int *argc, char ***argv, int thread_level) {
     if (!settings_read())
         watchdog_start(give_up_starting);
     kernel_audit_before_system();
-    PMPI_Init_thread(argc, argv, thread_level, &provided);
+    // job/mpi_lock.h says why.
+    bool takes_turns = settings.spares && thread_level == MPI_THREAD_MULTIPLE;
+    PMPI_Init_thread(argc, argv, takes_turns ? MPI_THREAD_SERIALIZED : thread_level, &provided);
     if (settings.spares && !open_mpi_fixes_obstacle())
         shared_queues_protect();
     kernel_audit_after_system();
@@ -238,6 +240,8 @@ void start_for_files(bool changes) {
     int error = errno;
     start_is_early = true;
     start_job(NULL, NULL,
-              modules_find_user_of("MPI_Init_thread") ? MPI_THREAD_SERIALIZED : MPI_THREAD_SINGLE);
+              modules_find_user_of("MPI_Init_thread") || modules_find_user_of("MPI_Session_init")
+                  ? MPI_THREAD_MULTIPLE
+                  : MPI_THREAD_SINGLE);
     errno = error;
 }

@@ -15,10 +15,12 @@
 #include "mpi/payload.h"
 #include "mpi/requests.h"
 #include "mpi/transit.h"
+#include "process/workers.h"
 
 enum { OPERATIONS_PER_COLLECTION = 64 };
 
 static uint32_t wildcards;
+static unsigned ordering_thread; // its number plus 1
 static bool sends_synchronously;
 static double seconds, seconds_polling;
 
@@ -46,6 +48,15 @@ static bool is_recording(void) {
 
 static bool is_catching_up(void) {
     return message_log_mode == MESSAGE_LOG_CATCHING_UP;
+}
+
+// A replay numbers these in its own order, which threads do not repeat.
+static void note_ordered_step(void) {
+    unsigned thread = mpi_lock_is_used ? workers_own_number() + 1 : 0;
+    if (ordering_thread && thread != ordering_thread)
+        local_forgo("several threads of rank %d have made collectives, tests or wildcard receives",
+                    job.rank);
+    ordering_thread = thread;
 }
 
 static uint32_t overflow(void) {
@@ -83,7 +94,7 @@ static bool has_peer(const struct request *request) {
 }
 
 void traffic_begin(void) {
-    wildcards = 0;
+    wildcards = ordering_thread = 0;
     for (struct request *request = requests_first(); request; request = request->next)
         request->logged = request->wildcard = 0;
 }
@@ -130,6 +141,7 @@ static bool on_send(struct request *send) {
 static int choose_source(struct request *receive) {
     if (receive->peer != MPI_ANY_SOURCE || message_log_mode == MESSAGE_LOG_WAITING)
         return receive->peer;
+    note_ordered_step();
     receive->wildcard = ++wildcards;
     int source = is_catching_up() ? choices_match_of(receive->wildcard) : -1;
     return source >= 0 ? source : MPI_ANY_SOURCE;
@@ -247,6 +259,7 @@ static void note_other_call(void) {
 }
 
 static bool recall_outcome(uint64_t signature, struct outcome *outcome) {
+    note_ordered_step();
     if (!is_catching_up())
         return false;
     enum recall recall = choices_recall_outcome(signature, outcome);
@@ -269,6 +282,7 @@ static void note_outcome(uint64_t signature, struct outcome outcome) {
 
 static uint32_t begin_collective(const char *name, const struct comm *comm,
                                  const struct collective *call) {
+    note_ordered_step();
     // The program's function could read variables that have changed since.
     if (call->reduces && handle_is_own(call->op))
         local_forgo("rank %d called %s with an operation of the program's", job.rank, name);
@@ -324,6 +338,7 @@ static void restore_input(uint32_t number) {
 }
 
 static void begin_making(void) {
+    note_ordered_step();
     if (is_recording())
         choices_send();
 }
@@ -354,6 +369,7 @@ void traffic_log_receives(void) {
             choose_source(request);
             on_post(request);
         }
+    ordering_thread = 0;
 }
 
 void traffic_pass_answer(const void *caller, const char *call, void *answer, size_t size) {

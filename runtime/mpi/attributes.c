@@ -24,13 +24,13 @@ struct keyval {
 struct attribute {
     struct attribute *next; // newest first, the order in which they are deleted
     void *value;
-    struct keyval *keyval; // null for Resil's own
+    struct keyval *keyval; // null for Resil's own, whose values are blocks
     any_handle object;
     int key;
 };
 
 // Open MPI's own keys lie between the first two, and MPICH's beyond the third.
-enum { NAME_KEY = -2, FIRST_KEY = 1 << 20, KEY_LIMIT = 1 << 29 };
+enum { DUPLICATES_KEY = -3, NAME_KEY = -2, FIRST_KEY = 1 << 20, KEY_LIMIT = 1 << 29 };
 
 static bool belongs_to_mpi(int key) {
     return key < FIRST_KEY || key >= KEY_LIMIT;
@@ -109,7 +109,7 @@ static int detach(any_handle object, int key) {
     *place = attribute->next;
     if (keyval)
         release_keyval(key);
-    else if (key == NAME_KEY)
+    else
         heap_free(attribute->value);
     heap_free(attribute);
     return error;
@@ -142,6 +142,13 @@ int attributes_copy(any_handle from, any_handle to) {
             attach(to, keyval, each->key, copy);
     }
     return error;
+}
+
+uint64_t attributes_count_duplicate(any_handle object) {
+    if (!*place_of(object, DUPLICATES_KEY))
+        attach(object, NULL, DUPLICATES_KEY,
+               heap_allocate_for_runtime(HEAP_RUNTIME_ZONE, sizeof(uint64_t), 0));
+    return ++*(uint64_t *)(*place_of(object, DUPLICATES_KEY))->value;
 }
 
 static int set_attribute(any_handle object, int key, void *value) {
@@ -198,13 +205,12 @@ static int check_on_window(MPI_Win handle, int error, const char *call) {
     OR_RAISE((handle) != MPI_DATATYPE_NULL, MPI_ERR_TYPE, NULL, call)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments make definitions
-// The only key that MPI itself frees in this way is one for datatypes.
 #define KEYVAL_CALLS(create, free, Copy, Delete)                                                   \
     int create(Copy *copy, Delete *delete, int *key, void *context) {                              \
         return create_keyval((copy_function *)copy, (delete_function *)delete, key, context);      \
     }                                                                                              \
     int free(int *key) {                                                                           \
-        return call_is_from_mpi(CALLER) ? PMPI_Type_free_keyval(key) : free_keyval(key, __func__); \
+        return free_keyval(key, __func__);                                                         \
     }
 
 #define ATTRIBUTE_CALLS(Handle, require, check, look_up, set, get, delete)                         \

@@ -10,4 +10,7 @@ void attributes_start(void);
 int attributes_copy(any_handle from, any_handle to);
 int attributes_clear(any_handle object);
 
+// Returns how often this has been called for the object.
+uint64_t attributes_count_duplicate(any_handle object);
+
 #endif

@@ -3,10 +3,10 @@
 #include "files/mapped_changes.h"
 #include "mpi/errors.h"
 #include "mpi/hooks.h"
-#include "mpi/locks.h"
 #include "mpi/payload.h"
+#include "mpi/windows.h"
+#include "process/workers.h"
 #include "replay/mode.h"
-#include "state/modules.h"
 #include "ulfm/team.h"
 
 #include <limits.h>
@@ -17,18 +17,15 @@ void (*background_work)(void);
 enum message_log_mode message_log_mode;
 const struct message_logger *logger;
 
-bool call_is_of_file;
-
-bool call_is_from_mpi(const void *caller) {
-    const struct module *module = context.runtime_depth ? module_of(caller) : NULL;
-    return module && module->class == MODULE_SYSTEM;
+static int raise_on(const struct comm *comm, int error, const char *call) {
+    return errors_raise(comm ? comm->errhandler : MPI_ERRORS_ARE_FATAL,
+                        &(MPI_Comm){comm_handle(comm)}, error, call);
 }
 
 int call_fail(int error, const struct comm *comm, const char *call) {
     if (call_is_live() && team_blames_failure(error))
         failure_handler.recover(call);
-    return errors_raise(comm ? comm->errhandler : MPI_ERRORS_ARE_FATAL,
-                        &(MPI_Comm){comm_handle(comm)}, error, call);
+    return raise_on(comm, error, call);
 }
 
 // MPI 4 has moved such errors from MPI_COMM_WORLD to MPI_COMM_SELF.
@@ -43,48 +40,60 @@ static const struct comm *comm_for_other_errors(const char *call) {
 
 int call_raise(int error, const struct comm *comm, const char *call) {
     IN_RUNTIME;
-    if (!comm)
-        comm = comm_for_other_errors(call);
-    return errors_raise(comm ? comm->errhandler : MPI_ERRORS_ARE_FATAL,
-                        &(MPI_Comm){comm_handle(comm)}, error, call);
+    return raise_on(comm ? comm : comm_for_other_errors(call), error, call);
 }
 
 bool call_was_rejected(int error) {
-    int class = MPI_SUCCESS;
-    if (error && !team_blames_failure(error))
-        PMPI_Error_class(error, &class);
-    return class != MPI_SUCCESS && class != MPI_ERR_TRUNCATE;
+    return error && !team_blames_failure(error) && errors_class_of(error) != MPI_ERR_TRUNCATE;
 }
 
 static bool is_recording(void) {
-    return journal_mode == JOURNAL_RECORDING && !(journal_is_revising && call_is_of_file);
+    return journal_mode == JOURNAL_RECORDING && !(journal_is_revising && context.is_in_file_call);
 }
 
 static void *revise(const char *call, uint64_t kind, size_t size, bool is_text) {
     struct reader old;
     // The text of an edited deck has another length.
-    bool is_matched = journal_match(call, kind, size, is_text && !call_is_of_file, &old);
-    if (!is_matched && call_is_of_file)
+    bool is_matched = journal_match(call, kind, size, is_text && !context.is_in_file_call, &old);
+    if (!is_matched && context.is_in_file_call)
         report_fatal("--reconfigure cannot change set-up's MPI-IO, and rank %d now makes another "
                      "call of %s; put the old setting back",
                      job.rank, call);
     void *fresh = journal_write(hash_mix(kind, size), size);
-    if (call_is_of_file && fresh)
+    if (context.is_in_file_call && fresh)
         memcpy(fresh, old.at, size);
-    return call_is_of_file ? (void *)old.at : fresh;
+    return context.is_in_file_call ? (void *)old.at : fresh;
+}
+
+// The log has the calls of several threads in the order of the first run.
+static uint64_t kind_of(const char *call, uint64_t detail) {
+    uint64_t kind = hash_mix(hash_text(call), detail);
+    uint64_t thread = mpi_lock_is_used ? workers_own_number() : 0;
+    return thread ? hash_mix(kind, thread) : kind;
+}
+
+static bool read_in_turn(uint64_t signature, struct reader *result) {
+    for (double start = 0; !journal_read(signature, result); windows_pass_log(NULL)) {
+        start = start ? start : context_now();
+        if (!mpi_lock_is_used || !journal_has_unread() ||
+            context_now() - start > settings.repair_limit)
+            return false;
+        mpi_lock_yield();
+    }
+    return true;
 }
 
 // Returns where to write `size` bytes when recording, and where to read them when replaying.
 static void *logged_bytes(const char *call, uint64_t detail, size_t size, bool is_text) {
-    uint64_t kind = hash_mix(hash_text(call), detail), signature = hash_mix(kind, size);
+    uint64_t kind = kind_of(call, detail), signature = hash_mix(kind, size);
+    windows_pass_log(call);
     if (journal_is_revising)
         return revise(call, kind, size, is_text);
     mapped_changes_pass(signature);
     if (journal_mode == JOURNAL_RECORDING)
         return journal_write(signature, size);
     struct reader result;
-    locks_replay();
-    if (!journal_read(signature, &result))
+    if (!read_in_turn(signature, &result))
         replay_diverge("a call of %s", call);
     return (void *)result.at;
 }
@@ -97,23 +106,30 @@ void call_log_bytes(const char *call, uint64_t detail, void *bytes, size_t size)
         memcpy(bytes, logged, size);
 }
 
-// A call that succeeds leaves no entry.
+bool call_log_if(bool applies, const char *call, uint64_t detail, void *bytes, size_t size) {
+    uint64_t kind = kind_of(call, detail), signature = hash_mix(kind, size);
+    struct reader old;
+    if (journal_mode == JOURNAL_REPLAYING || (journal_is_revising && context.is_in_file_call)) {
+        applies = journal_is_revising ? journal_peek_answer(signature, &old)
+                                      : journal_read_if_next(signature, &old);
+        if (applies)
+            memcpy(bytes, old.at, size);
+    }
+    if (applies && journal_is_revising)
+        journal_match(call, kind, size, false, &old);
+    void *logged =
+        applies && journal_mode == JOURNAL_RECORDING ? journal_write(signature, size) : NULL;
+    if (logged)
+        memcpy(logged, bytes, size);
+    return applies;
+}
+
 int call_log_error(int error, const char *call) {
     enum { DETAIL_OF_ERROR = 0x6572726f };
-    uint64_t kind = hash_mix(hash_text(call), DETAIL_OF_ERROR),
-             signature = hash_mix(kind, sizeof error);
-    struct reader old;
-    if (journal_mode == JOURNAL_REPLAYING && journal_read_if_next(signature, &old))
-        return *READER_TAKE(&old, int);
-    if (!error || team_blames_failure(error))
-        return error;
-    logger->forgo("rank %d got an error from %s", job.rank, call);
-    if (journal_is_revising)
-        journal_match(call, kind, sizeof error, false, &old);
-    void *logged =
-        journal_mode == JOURNAL_RECORDING ? journal_write(signature, sizeof error) : NULL;
-    if (logged)
-        memcpy(logged, &error, sizeof error);
+    bool is_programs = error && !team_blames_failure(error);
+    if (is_programs)
+        logger->forgo("rank %d got an error from %s", job.rank, call);
+    call_log_if(is_programs, call, DETAIL_OF_ERROR, &error, sizeof error);
     return error;
 }
 
@@ -148,7 +164,7 @@ void call_log_message(const char *call, uint64_t detail, struct output output, M
 
 bool call_log_poll(bool found) {
     if (journal_mode == JOURNAL_REPLAYING) {
-        locks_replay();
+        windows_pass_log(NULL);
         return !journal_read_empty_poll();
     }
     if (journal_mode == JOURNAL_RECORDING && !found)

@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "base/report.h"
 #include "job/job.h"
+#include "job/mpi_lock.h"
 #include "mpi/comms.h"
 #include "mpi/handles.h"
 #include "mpi/hooks.h"
@@ -15,20 +16,18 @@
 
 // A reconfiguring set-up communicates, but the old log answers its MPI-IO, which must change no
 // file.
-extern bool call_is_of_file;
-
 static inline bool call_is_live(void) {
-    return phase_now() == PHASE_LIVE || (journal_is_revising && !call_is_of_file);
+    return phase_now() == PHASE_LIVE || (journal_is_revising && !context.is_in_file_call);
 }
 
 static inline bool call_enter_file(void) {
-    bool outer = call_is_of_file;
-    call_is_of_file = true;
+    bool outer = context.is_in_file_call;
+    context.is_in_file_call = true;
     return outer;
 }
 
 static inline void call_leave_file(const bool *outer) {
-    call_is_of_file = *outer;
+    context.is_in_file_call = *outer;
 }
 
 // As IN_RUNTIME, for the wrappers of MPI-IO.
@@ -36,9 +35,6 @@ static inline void call_leave_file(const bool *outer) {
     IN_RUNTIME;                                                                                    \
     const bool outer_is_of_file __attribute__((cleanup(call_leave_file), unused)) =                \
         call_enter_file()
-
-// MPICH's MPI-IO calls a few functions by the program's names, and must get MPI's own objects.
-bool call_is_from_mpi(const void *caller);
 
 int call_fail(int error, const struct comm *comm, const char *call);
 
@@ -75,6 +71,8 @@ static inline int call_check_remote(int error, const struct comm *comm, const ch
         background_work();
     if (__builtin_expect(team_has_news, 0) && call_is_live() && team_take_news())
         error = ULFM_ERR_PROC_FAILED;
+    if (__builtin_expect(phase_now() == PHASE_UNWINDING, 0))
+        failure_handler.go_on_unwinding();
     return call_check(error, comm, call);
 }
 
@@ -112,6 +110,8 @@ static inline struct output output_of(void *buffer, int count, MPI_Datatype type
 // in the replayed call; if it is not, the job ends.
 void call_log_bytes(const char *call, uint64_t detail, void *bytes, size_t size);
 void call_log_output(const char *call, uint64_t detail, struct output output);
+// The same for an entry that most calls lack. Returns whether it applies, or did the first time.
+bool call_log_if(bool applies, const char *call, uint64_t detail, void *bytes, size_t size);
 // The status, then as much of the buffer as the message filled.
 void call_log_message(const char *call, uint64_t detail, struct output output, MPI_Status *status);
 // Whether a test or a probe has found something. Those that have not are only counted.
@@ -143,14 +143,14 @@ static inline void call_give_status(MPI_Status *wanted, MPI_Status status) {
 // Makes the real call, unless the log answers for it or the program is being unwound.
 #define REAL_CALL(name, ...) (call_is_live() ? PMPI_##name(__VA_ARGS__) : MPI_SUCCESS)
 
-#define STATUS_OR_OWN(status) ((status) == MPI_STATUS_IGNORE ? &(MPI_Status){0} : (status))
-
 // Open MPI 5 has most of MPI 4, though it claims 3.1.
 #if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
 #define HAS_MPI_4_CALLS 1
 #else
 #define HAS_MPI_4_CALLS 0
 #endif
+
+#define HAS_LARGE_COUNTS (MPI_VERSION >= 4)
 
 // Drops the parentheses around a list of parameters or arguments in a macro's row.
 #define UNWRAP(...) __VA_ARGS__

@@ -19,7 +19,13 @@ static void *realize_types(struct side *side) {
 
 static int make_once(struct collective call, const struct comm *comm) {
     void *lists[] = {realize_types(&call.out), realize_types(&call.in)};
-    int error = call.make(&call, comm_real_for_collective(comm), NULL);
+    if (mpi_lock_is_used) {
+        call.out.given.type = real_type(call.out.given.type);
+        call.in.given.type = real_type(call.in.given.type);
+        call.op = real_op(call.op);
+    }
+    MPI_Comm real = comm_real_for_collective(comm);
+    int error = BLOCKING(call.make(&call, real, NULL));
     free(lists[0]);
     free(lists[1]);
     return error;

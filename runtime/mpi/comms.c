@@ -21,10 +21,20 @@ static struct {
     struct comm *self;
 } saved;
 
+// Most rounds are small numbers, so that few splits rebuild many communicators. Those above the
+// private one are each used once.
+#define PRIVATE_ROUND ((uint64_t)1 << 40)
+
+static struct {
+    uint64_t least_free;
+    uint64_t proposed;
+} rounds;
+
 static struct map reals = MAP_OF(struct real_comm);
 
 void comms_start(void) {
     GLOBALS_ADD_OWN("the communicators", saved);
+    GLOBALS_ADD_OWN("the rounds of communicators", rounds);
 }
 
 void comm_attach_real(const struct comm *comm, MPI_Comm real) {
@@ -39,8 +49,11 @@ static int leader_of(const struct comm *comm) {
 
 struct comm *comms_add(const int *members, int size, int remote_size, uint64_t round,
                        MPI_Comm real) {
-    struct comm *comm = HEAP_NEW(struct comm, FIRST_NUMBER(errhandler, id),
-                                 (size_t)(size + remote_size) * sizeof(int));
+    // The set-up of format 1 has made no private one, and its replay must get the same handles.
+    struct comm *comm =
+        heap_allocate_for_runtime(round == PRIVATE_ROUND ? HEAP_TRAFFIC_ZONE : HEAP_RUNTIME_ZONE,
+                                  sizeof *comm + (size_t)(size + remote_size) * sizeof(int),
+                                  offsetof(struct comm, FIRST_NUMBER(errhandler, id)));
     *comm = (struct comm){.errhandler = MPI_ERRORS_ARE_FATAL,
                           .round = round,
                           .holds = 1,
@@ -61,17 +74,42 @@ struct comm *comms_add(const int *members, int size, int remote_size, uint64_t r
     return *place = comm;
 }
 
+struct comm *comms_private(void) {
+    struct comm *comm = saved.first;
+    while (comm && comm->round != PRIVATE_ROUND)
+        comm = comm->next;
+    return comm ? comm : comms_add(NULL, job.size, 0, PRIVATE_ROUND, MPI_COMM_NULL);
+}
+
+int comms_private_tag(enum private_use use, uint64_t number) {
+    const int *greatest;
+    PMPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, (void *)&greatest, &(int){0});
+    return (int)(number % (uint64_t)(*greatest / PRIVATE_USES) * PRIVATE_USES + use);
+}
+
 bool comms_open(void) {
     saved.world = comms_add(NULL, job.size, 0, 0, MPI_COMM_NULL);
     saved.self = comms_add(&job.rank, 1, 0, 1, MPI_COMM_NULL);
+    comms_private();
     return !call_is_live() || comms_rebuild();
 }
 
 uint64_t comms_free_round(void) {
     const struct comm *last = saved.first;
-    while (last->next)
+    while (last->next && last->next->round < PRIVATE_ROUND)
         last = last->next;
-    return last->round + 1;
+    return last->round < rounds.least_free ? rounds.least_free : last->round + 1;
+}
+
+uint64_t comms_unique_round(void) {
+    return PRIVATE_ROUND + ++rounds.proposed * (uint64_t)job.size + (uint64_t)job.rank;
+}
+
+// No later communicator may have the parent's id, or its children would have these rounds too.
+uint64_t comms_round_of_child(const struct comm *parent, uint64_t number) {
+    if (parent->round < PRIVATE_ROUND && parent->round >= rounds.least_free)
+        rounds.least_free = parent->round + 1;
+    return hash_mix(parent->id, number) >> 3 | (uint64_t)1 << 61;
 }
 
 static struct real_comm *real_of(const struct comm *comm) {
@@ -87,8 +125,10 @@ struct comm *comm_hold(struct comm *comm) {
 }
 
 void comm_free_real(const struct comm *comm) {
-    PMPI_Comm_free(&real_of(comm)->handle);
+    MPI_Comm real = comm_real(comm);
     map_remove(&reals, comm->id);
+    if (real != MPI_COMM_NULL)
+        PMPI_Comm_free(&real);
 }
 
 void comm_release(struct comm *comm) {
@@ -164,7 +204,8 @@ uint64_t comms_collective_balance(void) {
 void comms_revoke(void) {
     size_t cursor = 0;
     for (const struct real_comm *real; (real = map_next(&reals, &cursor));)
-        ulfm_revoke(real->handle);
+        if (real->handle != MPI_COMM_NULL)
+            ulfm_revoke(real->handle);
 }
 
 // Turns the plain communicator of the local group into what the program has made.
@@ -210,7 +251,8 @@ static bool build_all(const struct comm *first) {
 bool comms_rebuild_from(const struct comm *first) {
     size_t cursor = 0;
     for (struct real_comm *real; (real = map_next(&reals, &cursor));)
-        PMPI_Comm_free(&real->handle);
+        if (real->handle != MPI_COMM_NULL)
+            PMPI_Comm_free(&real->handle);
     map_release(&reals);
     return build_all(first);
 }
@@ -220,5 +262,6 @@ void comms_abandon_real(void) {
 }
 
 bool comms_rebuild(void) {
+    comms_private();
     return comms_rebuild_from(saved.first);
 }

@@ -47,7 +47,7 @@ static inline int comm_member(const struct comm *comm, int peer) {
     return comm->members[comm->remote_size ? comm->size + peer : peer];
 }
 
-// Only while the process is live.
+// Only while the process is live. Null until an MPI_Comm_idup has ended.
 MPI_Comm comm_real(const struct comm *comm);
 MPI_Comm comm_real_for_collective(const struct comm *comm);
 // Takes the result of that collective, which does not count if MPI has rejected its arguments.
@@ -56,7 +56,27 @@ int comm_end_collective(const struct comm *comm, int error, const char *call);
 void comm_attach_real(const struct comm *comm, MPI_Comm real);
 void comm_free_real(const struct comm *comm);
 
+// The members of a new communicator take the greatest of their proposals. The second is for a rank
+// on which another thread may be making one too.
 uint64_t comms_free_round(void);
+uint64_t comms_unique_round(void);
+// One that needs no agreement, for a duplicate that all members give the same number.
+uint64_t comms_round_of_child(const struct comm *parent, uint64_t number);
+
+// All ranks, for messages that the wrappers send on the program's behalf. Those are saved and
+// logged as the program's own are.
+struct comm *comms_private(void);
+
+enum private_use {
+    PRIVATE_MAKING,
+    PRIVATE_MATCH,
+    PRIVATE_PARTITIONS,
+    PRIVATE_READINESS,
+    PRIVATE_USES
+};
+
+// Numbers that are far apart may give the same tag.
+int comms_private_tag(enum private_use use, uint64_t number);
 
 // `real` is null in a replay, and `round` is free on all members.
 struct comm *comms_add(const int *members, int size, int remote_size, uint64_t round,

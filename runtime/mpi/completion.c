@@ -1,6 +1,8 @@
 // The waits and the tests.
+#include "mpi/errors.h"
 #include "mpi/generalized.h"
 #include "mpi/hooks.h"
+#include "mpi/partitioned.h"
 #include "mpi/requests.h"
 #include "ulfm/team.h"
 
@@ -43,29 +45,23 @@ static bool take_done(struct completion *c) {
 
 static int call_real(struct completion *c, MPI_Request *reals) {
     int done = true, error;
+    bool waits = c->waits && !mpi_lock_is_used;
     if (c->need == NEED_SOME)
-        return (c->waits ? PMPI_Waitsome : PMPI_Testsome)(c->count, reals, &c->finished, c->indices,
-                                                          c->statuses);
+        return (waits ? PMPI_Waitsome : PMPI_Testsome)(c->count, reals, &c->finished, c->indices,
+                                                       c->statuses);
     if (c->need == NEED_ANY) {
-        error = c->waits ? PMPI_Waitany(c->count, reals, c->indices, c->statuses)
-                         : PMPI_Testany(c->count, reals, c->indices, &done, c->statuses);
+        error = waits ? PMPI_Waitany(c->count, reals, c->indices, c->statuses)
+                      : PMPI_Testany(c->count, reals, c->indices, &done, c->statuses);
         c->finished = done && *c->indices == MPI_UNDEFINED ? MPI_UNDEFINED : done;
     } else if (c->count == 1) {
-        error = c->waits ? PMPI_Wait(reals, c->statuses) : PMPI_Test(reals, &done, c->statuses);
+        error = waits ? PMPI_Wait(reals, c->statuses) : PMPI_Test(reals, &done, c->statuses);
         c->finished = done;
     } else {
-        error = c->waits ? PMPI_Waitall(c->count, reals, c->statuses)
-                         : PMPI_Testall(c->count, reals, &done, c->statuses);
+        error = waits ? PMPI_Waitall(c->count, reals, c->statuses)
+                      : PMPI_Testall(c->count, reals, &done, c->statuses);
         c->finished = done ? c->count : 0;
     }
     return error;
-}
-
-// MPICH's codes hold more than their class.
-static int class_of(int error) {
-    int class;
-    PMPI_Error_class(error, &class);
-    return class;
 }
 
 static int failure_in(const struct completion *c, int error) {
@@ -90,7 +86,8 @@ static int call_on_reals(struct completion *c) {
     for (int i = 0; i < c->count; i++)
         if (c->handles[i] != MPI_REQUEST_NULL)
             ((struct request *)handle_object(c->handles[i]))->real = reals[i];
-    return error != MPI_SUCCESS && class_of(error) == MPI_ERR_IN_STATUS ? MPI_ERR_IN_STATUS : error;
+    return error != MPI_SUCCESS && errors_class_of(error) == MPI_ERR_IN_STATUS ? MPI_ERR_IN_STATUS
+                                                                               : error;
 }
 
 // Local recovery starts again whatever is still active after a failure. That is harmless, except
@@ -128,12 +125,22 @@ static int try_to_complete(struct completion *c) {
     return failure;
 }
 
+// Threads poll in turns.
+static bool must_try_again(const struct completion *c, int failure) {
+    if (call_is_interrupted(failure))
+        return true;
+    if (!mpi_lock_is_used || failure || !c->waits || c->finished || !c->count)
+        return false;
+    mpi_lock_yield();
+    return true;
+}
+
 // Leaves the requests that have ended done, each with its error in its status.
 static void complete_live(struct completion *c) {
     int failure;
     do
         failure = try_to_complete(c);
-    while (call_is_interrupted(failure));
+    while (must_try_again(c, failure));
     call_check_remote(failure, NULL, c->call);
 }
 
@@ -210,6 +217,8 @@ static int finish(const struct completion *c, int place) {
 
     if (request_generalized(request))
         return finish_generalized(c, place);
+    if (request_partitioned(request))
+        partitioned_set_envelope(request, status);
 
     int error = call_check(status->MPI_ERROR, request->comm, c->call);
     if (c->keeps_requests) {
@@ -228,6 +237,7 @@ static int finish(const struct completion *c, int place) {
 static int complete_with_statuses(struct completion *c, bool is_plural) {
     // The repair has ended every request; a destructor that polls must see them as done.
     if (phase_now() == PHASE_UNWINDING) {
+        failure_handler.go_on_unwinding();
         c->finished = c->need == NEED_ALL ? c->count : MPI_UNDEFINED;
         return MPI_SUCCESS;
     }
@@ -368,7 +378,7 @@ int MPI_Cancel(MPI_Request *handle) {
     if (request_generalized(request))
         return call_check_local(generalized_cancel(request), __func__);
     logger->forgo("rank %d called %s", job.rank, __func__);
-    return call_is_live() && request && request->state == REQUEST_ACTIVE
+    return call_is_live() && request && request->state == REQUEST_ACTIVE && !request->is_unmatched
                ? call_check(PMPI_Cancel(&request->real), request->comm, __func__)
                : MPI_SUCCESS;
 }

@@ -6,12 +6,15 @@
 #include "mpi/recipes.h"
 #include "mpi/reductions.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
+enum { OP_COMMUTES = 1, OP_HAS_LARGE_COUNT = 2 };
+
 struct op_recipe {
     MPI_User_function *function;
-    int commutes;
+    int traits;
 };
 
 // A displacement in a recipe that a restore must relocate.
@@ -29,7 +32,20 @@ struct datatype {
 };
 
 static struct map types = MAP_OF(MPI_Datatype), ops = MAP_OF(MPI_Op);
+
+// A reduction asks for these from inside MPI, where its thread may not have the runtime's lock.
 static struct map handles_of_types = MAP_OF(MPI_Datatype);
+static pthread_mutex_t lock_of_handles = PTHREAD_MUTEX_INITIALIZER;
+
+// A null handle removes the entry.
+static void set_handle_of(MPI_Datatype real, MPI_Datatype handle) {
+    pthread_mutex_lock(&lock_of_handles);
+    if (handle == MPI_DATATYPE_NULL)
+        map_remove(&handles_of_types, (uintptr_t)real);
+    else
+        *(MPI_Datatype *)map_insert(&handles_of_types, (uintptr_t)real, NULL) = handle;
+    pthread_mutex_unlock(&lock_of_handles);
+}
 
 static void *live_object(any_handle handle, const char *kind) {
     struct block block;
@@ -48,14 +64,17 @@ MPI_Datatype datatypes_realize(MPI_Datatype handle) {
                 (MPI_Aint)moving->distance.to - (MPI_Aint)moving->distance.from;
         *real = recipe_build(&(struct reader){type->recipe, type->size});
         PMPI_Type_commit(real);
-        *(MPI_Datatype *)map_insert(&handles_of_types, (uintptr_t)*real, NULL) = handle;
+        set_handle_of(*real, handle);
     }
     return *real;
 }
 
 MPI_Datatype datatypes_handle_of(MPI_Datatype real) {
-    const MPI_Datatype *handle = map_find(&handles_of_types, (uintptr_t)real);
-    return handle ? *handle : real;
+    pthread_mutex_lock(&lock_of_handles);
+    const MPI_Datatype *found = map_find(&handles_of_types, (uintptr_t)real);
+    MPI_Datatype handle = found ? *found : real;
+    pthread_mutex_unlock(&lock_of_handles);
+    return handle;
 }
 
 MPI_Op datatypes_realize_op(MPI_Op handle) {
@@ -63,14 +82,15 @@ MPI_Op datatypes_realize_op(MPI_Op handle) {
     MPI_Op *real = map_insert(&ops, (uintptr_t)handle, &is_new);
     if (is_new) {
         const struct op_recipe *recipe = live_object(handle, "an operation");
-        PMPI_Op_create(reductions_relay(recipe->function), recipe->commutes, real);
+        PMPI_Op_create(reductions_relay(recipe->function, recipe->traits & OP_HAS_LARGE_COUNT),
+                       recipe->traits & OP_COMMUTES, real);
     }
     return *real;
 }
 
-MPI_Datatype *real_types(const MPI_Datatype *handles, int count) {
-    MPI_Datatype *reals = checked_calloc((size_t)count, sizeof(MPI_Datatype));
-    for (int i = 0; i < count; i++)
+MPI_Datatype *real_types(const MPI_Datatype *handles, size_t count) {
+    MPI_Datatype *reals = checked_calloc(count, sizeof(MPI_Datatype));
+    for (size_t i = 0; i < count; i++)
         reals[i] = real_type(handles[i]);
     return reals;
 }
@@ -78,7 +98,7 @@ MPI_Datatype *real_types(const MPI_Datatype *handles, int count) {
 void datatypes_forget_real(void) {
     size_t cursor = 0;
     for (MPI_Datatype *real; (real = map_next(&types, &cursor));)
-        PMPI_Type_free(real);
+        recipe_free_type(*real);
     cursor = 0;
     for (MPI_Op *real; (real = map_next(&ops, &cursor));)
         PMPI_Op_free(real);
@@ -87,8 +107,7 @@ void datatypes_forget_real(void) {
     map_release(&ops);
 }
 
-// Replaces the real type that a constructor has just made by a handle.
-static int adopt(int error, MPI_Datatype *handle, const char *call) {
+int datatype_adopt(int error, MPI_Datatype *handle, const char *call) {
     if (error)
         return call_raise(error, NULL, call);
     struct buffer recipe = {0}, places = {0};
@@ -124,8 +143,8 @@ void datatype_release(MPI_Datatype handle) {
         return;
     MPI_Datatype *real = map_find(&types, (uintptr_t)handle);
     if (real)
-        map_remove(&handles_of_types, (uintptr_t)*real);
-    if (real && !job_has_finished())
+        set_handle_of(*real, MPI_DATATYPE_NULL);
+    if (real && !job_has_finished() && !recipe_is_predefined(*real))
         logger->free_type(real);
     map_remove(&types, (uintptr_t)handle);
     for (struct moving *next; type->moving; type->moving = next) {
@@ -145,71 +164,80 @@ int datatype_pack(struct buffer *packed, struct output elements, const char *cal
     return used;
 }
 
-#define CONSTRUCTOR(name, parameters, arguments)                                                   \
-    int MPI_##name(UNWRAP parameters, MPI_Datatype old, MPI_Datatype *type) {                      \
-        IN_RUNTIME;                                                                                \
-        return adopt(PMPI_##name(UNWRAP arguments, real_type(old), type), type, __func__);         \
-    }
-
-CONSTRUCTOR(Type_contiguous, (int count), (count))
-CONSTRUCTOR(Type_vector, (int count, int length, int stride), (count, length, stride))
-CONSTRUCTOR(Type_create_hvector, (int count, int length, MPI_Aint stride), (count, length, stride))
-CONSTRUCTOR(Type_indexed, (int count, const int lengths[], const int offsets[]),
-            (count, lengths, offsets))
-CONSTRUCTOR(Type_create_hindexed, (int count, const int lengths[], const MPI_Aint offsets[]),
-            (count, lengths, offsets))
-CONSTRUCTOR(Type_create_indexed_block, (int count, int length, const int offsets[]),
-            (count, length, offsets))
-CONSTRUCTOR(Type_create_hindexed_block, (int count, int length, const MPI_Aint offsets[]),
-            (count, length, offsets))
-CONSTRUCTOR(Type_create_subarray,
-            (int dimensions, const int sizes[], const int subsizes[], const int starts[],
-             int order),
-            (dimensions, sizes, subsizes, starts, order))
-
-CONSTRUCTOR(Type_create_darray,
-            (int ranks, int rank, int dimensions, const int sizes[], const int ways[],
-             const int blocks[], const int grid[], int order),
-            (ranks, rank, dimensions, sizes, ways, blocks, grid, order))
-
 int MPI_Type_dup(MPI_Datatype old, MPI_Datatype *type) {
     IN_RUNTIME;
-    int error = adopt(PMPI_Type_dup(real_type(old), type), type, __func__);
+    int error = datatype_adopt(PMPI_Type_dup(real_type(old), type), type, __func__);
     if (error || !(error = attributes_copy(old, *type)))
         return error;
     MPI_Type_free(type);
     return call_raise(error, NULL, __func__);
 }
 
-int MPI_Type_create_resized(MPI_Datatype old, MPI_Aint lower, MPI_Aint extent, MPI_Datatype *type) {
-    if (call_is_from_mpi(CALLER))
-        return PMPI_Type_create_resized(old, lower, extent, type);
-    IN_RUNTIME;
-    return adopt(PMPI_Type_create_resized(real_type(old), lower, extent, type), type, __func__);
-}
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments make definitions
+#define CREATE_STRUCT(name, Count, Offset)                                                         \
+    int name(Count count, const Count lengths[], const Offset offsets[],                           \
+             const MPI_Datatype members[], MPI_Datatype *type) {                                   \
+        IN_RUNTIME;                                                                                \
+        MPI_Datatype *reals = real_types(members, count > 0 ? (size_t)count : 0);                  \
+        int error = P##name(count, lengths, offsets, reals, type);                                 \
+        free((void *)reals);                                                                       \
+        return datatype_adopt(error, type, __func__);                                              \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
 
-int MPI_Type_create_struct(int count, const int lengths[], const MPI_Aint offsets[],
-                           const MPI_Datatype members[], MPI_Datatype *type) {
-    IN_RUNTIME;
-    MPI_Datatype *reals = real_types(members, count > 0 ? count : 0);
-    int error = PMPI_Type_create_struct(count, lengths, offsets, reals, type);
-    free((void *)reals);
-    return adopt(error, type, __func__);
+CREATE_STRUCT(MPI_Type_create_struct, int, MPI_Aint)
+
+static int adopt_parts(int error, MPI_Datatype type, MPI_Datatype parts[], const char *call) {
+    if (error)
+        return call_raise(error, NULL, call);
+    for (MPI_Count i = 0, count = recipe_envelope(real_type(type)).types; i < count; i++)
+        if (!recipe_is_named(parts[i]))
+            datatype_adopt(MPI_SUCCESS, &parts[i], call);
+    return MPI_SUCCESS;
 }
 
 int MPI_Type_get_contents(MPI_Datatype type, int integer_room, int address_room, int type_room,
                           int integers[], MPI_Aint addresses[], MPI_Datatype parts[]) {
     IN_RUNTIME;
-    int integer_count, address_count, type_count, combiner;
     int error = PMPI_Type_get_contents(real_type(type), integer_room, address_room, type_room,
                                        integers, addresses, parts);
-    if (error)
-        return call_raise(error, NULL, __func__);
-    PMPI_Type_get_envelope(real_type(type), &integer_count, &address_count, &type_count, &combiner);
-    for (int i = 0; i < type_count; i++)
-        if (!recipe_is_predefined(parts[i]))
-            adopt(MPI_SUCCESS, &parts[i], __func__);
-    return MPI_SUCCESS;
+    return adopt_parts(error, type, parts, __func__);
+}
+
+#if HAS_LARGE_COUNTS
+CREATE_STRUCT(MPI_Type_create_struct_c, MPI_Count, MPI_Count)
+
+int MPI_Type_get_contents_c(MPI_Datatype type, MPI_Count integer_room, MPI_Count address_room,
+                            MPI_Count count_room, MPI_Count type_room, int integers[],
+                            MPI_Aint addresses[], MPI_Count counts[], MPI_Datatype parts[]) {
+    IN_RUNTIME;
+    int error = PMPI_Type_get_contents_c(real_type(type), integer_room, address_room, count_room,
+                                         type_room, integers, addresses, counts, parts);
+    return adopt_parts(error, type, parts, __func__);
+}
+#endif
+
+// MPI 3 has removed these, and old programs use them where an MPI still has them.
+#undef MPI_Type_extent
+#undef MPI_Type_lb
+#undef MPI_Type_ub
+int MPI_Type_extent(MPI_Datatype type, MPI_Aint *extent);
+int MPI_Type_lb(MPI_Datatype type, MPI_Aint *lower);
+int MPI_Type_ub(MPI_Datatype type, MPI_Aint *upper);
+
+int MPI_Type_extent(MPI_Datatype type, MPI_Aint *extent) {
+    return MPI_Type_get_extent(type, &(MPI_Aint){0}, extent);
+}
+
+int MPI_Type_lb(MPI_Datatype type, MPI_Aint *lower) {
+    return MPI_Type_get_extent(type, lower, &(MPI_Aint){0});
+}
+
+int MPI_Type_ub(MPI_Datatype type, MPI_Aint *upper) {
+    MPI_Aint lower = 0, extent = 0;
+    int error = MPI_Type_get_extent(type, &lower, &extent);
+    *upper = lower + extent;
+    return error;
 }
 
 // A real type is committed when it is made.
@@ -229,17 +257,29 @@ int MPI_Type_free(MPI_Datatype *type) {
     return MPI_SUCCESS;
 }
 
-int MPI_Op_create(MPI_User_function *function, int commutes, MPI_Op *op) {
-    struct op_recipe *recipe = HEAP_NEW(struct op_recipe, commutes, 0);
-    *recipe = (struct op_recipe){function, commutes != 0};
-    *op = handle_for(recipe);
+static int create_op(struct op_recipe recipe, MPI_Op *op) {
+    struct op_recipe *kept = HEAP_NEW(struct op_recipe, traits, 0);
+    *kept = recipe;
+    *op = handle_for(kept);
     return MPI_SUCCESS;
 }
+
+int MPI_Op_create(MPI_User_function *function, int commutes, MPI_Op *op) {
+    return create_op((struct op_recipe){function, commutes ? OP_COMMUTES : 0}, op);
+}
+
+#if HAS_LARGE_COUNTS
+int MPI_Op_create_c(MPI_User_function_c *function, int commutes, MPI_Op *op) {
+    return create_op((struct op_recipe){(MPI_User_function *)(void (*)(void))function,
+                                        OP_HAS_LARGE_COUNT | (commutes ? OP_COMMUTES : 0)},
+                     op);
+}
+#endif
 
 MPI_Op datatypes_copy_op(MPI_Op handle) {
     const struct op_recipe *recipe = handle_is_own(handle) ? handle_object(handle) : NULL;
     if (recipe)
-        MPI_Op_create(recipe->function, recipe->commutes, &handle);
+        create_op(*recipe, &handle);
     return handle;
 }
 

@@ -22,7 +22,10 @@ static inline MPI_Op real_op(MPI_Op handle) {
 MPI_Datatype datatypes_handle_of(MPI_Datatype real);
 
 // Returns the real types in memory that the caller frees.
-MPI_Datatype *real_types(const MPI_Datatype *handles, int count);
+MPI_Datatype *real_types(const MPI_Datatype *handles, size_t count);
+
+// Replaces the real type that a constructor has just made by a handle, or raises its error.
+int datatype_adopt(int error, MPI_Datatype *handle, const char *call);
 
 // A type lives as long as its handle, or a request or a file, holds it. Null is ignored.
 MPI_Datatype datatype_hold(MPI_Datatype handle);

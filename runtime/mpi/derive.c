@@ -6,6 +6,7 @@
 #include "mpi/groups.h"
 #include "mpi/hooks.h"
 #include "mpi/info.h"
+#include "mpi/progress.h"
 #include "mpi/requests.h"
 #include "mpi/topologies.h"
 #include "state/heap.h"
@@ -35,7 +36,7 @@ static int agree_on_round(MPI_Comm real, uint64_t *round) {
         MPI_Request request = MPI_REQUEST_NULL;
         if (PMPI_Iallreduce(values, values + 1, 1, MPI_INT64_T, MPI_MAX, real, &request) !=
                 MPI_SUCCESS ||
-            team_await(&request, HUGE_VAL) != ARRIVED) {
+            BLOCKING(team_await(&request, HUGE_VAL)) != ARRIVED) {
             ulfm_revoke(real);
             requests_abandon(request, values);
             return ULFM_ERR_PROC_FAILED;
@@ -89,26 +90,36 @@ static struct comm *describe(const char *call, const struct comm *parent, MPI_Co
     return comm;
 }
 
+static uint64_t propose_round(void) {
+    if (!mpi_lock_has_suspended())
+        return comms_free_round();
+    logger->forgo("rank %d made a communicator while another thread was in MPI", job.rank);
+    return comms_unique_round();
+}
+
 int derive_adopt(const char *call, const struct comm *parent, int error, MPI_Comm real,
                  MPI_Comm *made) {
-    uint64_t round = comms_free_round();
+    uint64_t round = propose_round();
     error = call_check(error ? error : agree_on_round(real, &round), parent, call);
     *made = error ? MPI_COMM_NULL : comm_handle(describe(call, parent, real, round));
     return error;
 }
 
+// A `round` that is not 0 has been agreed on before.
 static int make(const struct comm *parent, const struct making *making, MPI_Comm *real,
                 uint64_t *round) {
     MPI_Comm from = comm_real_for_collective(parent);
-    int error = making->is_dup ? PMPI_Comm_dup(from, real)
-                               : PMPI_Comm_split(from, making->colour, making->key, real);
+    int error = BLOCKING(making->is_dup ? PMPI_Comm_dup(from, real)
+                                        : PMPI_Comm_split(from, making->colour, making->key, real));
+    if (!*round)
+        *round = propose_round();
     return error ? error : agree_on_round(*real, round);
 }
 
 static int derive(const char *call, const struct comm *parent, struct making making,
                   MPI_Comm *handle) {
     MPI_Comm real = MPI_COMM_NULL;
-    uint64_t round = comms_free_round();
+    uint64_t round = 0;
     int error;
     logger->begin_making();
     do
@@ -149,7 +160,8 @@ int MPI_Comm_split(MPI_Comm handle, int colour, int key, MPI_Comm *made) {
 int MPI_Comm_split_type(MPI_Comm handle, int kind, int key, MPI_Info info, MPI_Comm *made) {
     IN_RUNTIME;
     const struct comm *parent = COMM_OR_RAISE(handle, __func__);
-    return DERIVE(Comm_split_type, parent, made, kind, key, real_info(info));
+    REAL_INFO(hints, info);
+    return DERIVE(Comm_split_type, parent, made, kind, key, hints.handle);
 }
 
 int MPI_Comm_dup(MPI_Comm handle, MPI_Comm *made) {
@@ -165,21 +177,77 @@ int MPI_Comm_dup(MPI_Comm handle, MPI_Comm *made) {
     return call_raise(error, parent, __func__);
 }
 
-// Hints may be ignored.
 int MPI_Comm_dup_with_info(MPI_Comm handle, MPI_Info info, MPI_Comm *made) {
-    (void)info;
-    return MPI_Comm_dup(handle, made);
+    int error = MPI_Comm_dup(handle, made);
+    if (!error)
+        hints_add(*made, info);
+    return error;
 }
 
+// A rank whose MPI_Comm_idup has failed cannot revoke the duplicate, in which others may be
+// waiting.
+static int revoke_after_failure(void) {
+    static bool is_inside;
+    if (is_inside || !team_has_news || job_is_repairing() || job_has_finished() || !call_is_live())
+        return 0;
+    IN_RUNTIME;
+    is_inside = true;
+    if (team_needs_repair())
+        comms_revoke();
+    is_inside = false;
+    return 0;
+}
+
+static struct comm *describe_duplicate(MPI_Comm handle, const struct comm *parent) {
+    uint64_t round = comms_round_of_child(parent, attributes_count_duplicate(handle));
+    struct comm *child =
+        comms_add(parent->members, parent->size, parent->remote_size, round, MPI_COMM_NULL);
+    child->errhandler = errors_hold(parent->errhandler);
+    child->topology = topology_copy(parent->topology);
+    if (call_is_live())
+        comm_attach_real(child, MPI_COMM_NULL);
+    return child;
+}
+
+int MPI_Comm_idup(MPI_Comm handle, MPI_Comm *made, MPI_Request *started) {
+    IN_RUNTIME;
+    static bool is_hooked;
+    is_hooked = is_hooked || (settings.spares && progress_add_hook(revoke_after_failure));
+    const struct comm *parent = COMM_OR_RAISE(handle, __func__);
+    logger->forgo("rank %d called %s", job.rank, __func__);
+    struct comm *child = describe_duplicate(handle, parent);
+    *made = comm_handle(child);
+    struct request *request =
+        request_open(__func__, REQUEST_OTHER, child, (struct output){0}, false);
+    request_activate(request);
+    request->makes_comm = call_is_live();
+    request->memory[0] = checked_calloc(1, sizeof(MPI_Comm));
+    int error =
+        REAL_CALL(Comm_idup, comm_real_for_collective(parent), request->memory[0], &request->real);
+    error = request_hand_out(comm_end_collective(parent, error, __func__), request, started);
+    if (!error && (error = attributes_copy(handle, *made)))
+        call_raise(error, parent, __func__);
+    return error;
+}
+
+#if HAS_MPI_4_CALLS
+int MPI_Comm_idup_with_info(MPI_Comm handle, MPI_Info info, MPI_Comm *made, MPI_Request *started) {
+    int error = MPI_Comm_idup(handle, made, started);
+    if (!error)
+        hints_add(*made, info);
+    return error;
+}
+#endif
+
 int MPI_Comm_set_info(MPI_Comm handle, MPI_Info info) {
-    (void)info;
     COMM_OR_RAISE(handle, __func__);
+    hints_add(handle, info);
     return MPI_SUCCESS;
 }
 
 int MPI_Comm_get_info(MPI_Comm handle, MPI_Info *info) {
     COMM_OR_RAISE(handle, __func__);
-    return MPI_Info_create(info);
+    return hints_get(handle, info);
 }
 
 int MPI_Comm_create(MPI_Comm handle, MPI_Group members, MPI_Comm *made) {
@@ -191,26 +259,69 @@ int MPI_Comm_create(MPI_Comm handle, MPI_Group members, MPI_Comm *made) {
     return derive(__func__, parent, (struct making){.colour = colour, .key = rank}, made);
 }
 
-int MPI_Comm_create_group(MPI_Comm handle, MPI_Group members, int tag, MPI_Comm *made) {
-    IN_RUNTIME;
-    const struct comm *parent = COMM_OR_RAISE(handle, __func__);
-    const struct group *group = GROUP_OR_RAISE(members, parent, __func__);
-    int rank = group_rank_of(group, job.rank), error = MPI_SUCCESS;
+static int create_among(const char *call, const struct comm *parent, const struct group *group,
+                        int tag, MPI_Comm *made) {
+    int error = MPI_SUCCESS;
     MPI_Comm real = MPI_COMM_NULL;
-    logger->forgo("rank %d called %s", job.rank, __func__);
-    if (call_is_live() && rank != MPI_UNDEFINED) {
+    logger->forgo("rank %d called %s", job.rank, call);
+    if (call_is_live() && group_rank_of(group, job.rank) != MPI_UNDEFINED) {
+        MPI_Comm from = comm_real(parent);
         MPI_Group all, parents, chosen;
         // MPICH 4.0 crashes unless it has been asked for the parent's group.
-        PMPI_Comm_group(comm_real(parent), &parents);
+        PMPI_Comm_group(from, &parents);
         PMPI_Comm_group(team.ranks, &all);
         PMPI_Group_incl(all, group->size, group->members, &chosen);
-        error = PMPI_Comm_create_group(comm_real(parent), chosen, tag, &real);
+        error = BLOCKING(PMPI_Comm_create_group(from, chosen, tag, &real));
         PMPI_Group_free(&chosen);
         PMPI_Group_free(&parents);
         PMPI_Group_free(&all);
     }
-    return derive_adopt(__func__, parent, call_result(error, __func__), real, made);
+    return derive_adopt(call, parent, call_result(error, call), real, made);
 }
+
+int MPI_Comm_create_group(MPI_Comm handle, MPI_Group members, int tag, MPI_Comm *made) {
+    IN_RUNTIME;
+    const struct comm *parent = COMM_OR_RAISE(handle, __func__);
+    return create_among(__func__, parent, GROUP_OR_RAISE(members, parent, __func__), tag, made);
+}
+
+#if HAS_MPI_4_CALLS
+static int tag_for(const char *text) {
+    return comms_private_tag(PRIVATE_MAKING, hash_text(text));
+}
+
+int MPI_Comm_create_from_group(MPI_Group members, const char *tag, MPI_Info hints,
+                               MPI_Errhandler handler, MPI_Comm *made) {
+    IN_RUNTIME;
+    (void)hints;
+    const struct group *group = group_find(members);
+    *made = MPI_COMM_NULL;
+    if (!group)
+        return errors_raise(handler, made, MPI_ERR_GROUP, __func__);
+    int error = create_among(__func__, comms_private(), group, tag_for(tag), made);
+    return *made == MPI_COMM_NULL ? error : MPI_Comm_set_errhandler(*made, handler);
+}
+
+int MPI_Intercomm_create_from_groups(MPI_Group members, int leader, MPI_Group remote_members,
+                                     int remote_leader, const char *tag, MPI_Info hints,
+                                     MPI_Errhandler handler, MPI_Comm *made) {
+    IN_RUNTIME;
+    const struct group *remote = group_find(remote_members);
+    *made = MPI_COMM_NULL;
+    if (members == MPI_GROUP_EMPTY || remote_members == MPI_GROUP_EMPTY)
+        return MPI_SUCCESS;
+    MPI_Comm local;
+    int error = MPI_Comm_create_from_group(members, tag, hints, handler, &local);
+    if (local == MPI_COMM_NULL)
+        return error;
+    bool is_known = remote && remote_leader >= 0 && remote_leader < remote->size;
+    error = MPI_Intercomm_create(local, leader, comm_handle(comms_private()),
+                                 is_known ? remote->members[remote_leader] : MPI_UNDEFINED,
+                                 tag_for(tag), made);
+    MPI_Comm_free(&local);
+    return error;
+}
+#endif
 
 int MPI_Intercomm_create(MPI_Comm handle, int leader, MPI_Comm bridge, int remote_leader, int tag,
                          MPI_Comm *made) {
@@ -235,6 +346,7 @@ int MPI_Comm_free(MPI_Comm *handle) {
     int error = attributes_clear(*handle);
     if (error)
         return call_raise(error, comm, __func__);
+    hints_clear(*handle);
     comm_release(comm);
     *handle = MPI_COMM_NULL;
     return MPI_SUCCESS;

@@ -30,7 +30,8 @@ bool derive_again(const struct comm *parent, const struct making *making);
     (__extension__({                                                                               \
         logger->forgo("rank %d called %s", job.rank, __func__);                                    \
         MPI_Comm real = MPI_COMM_NULL;                                                             \
-        int error = REAL_CALL(name, comm_real_for_collective(parent), ##__VA_ARGS__, &real);       \
+        MPI_Comm from = call_is_live() ? comm_real_for_collective(parent) : MPI_COMM_NULL;         \
+        int error = BLOCKING(REAL_CALL(name, from, ##__VA_ARGS__, &real));                         \
         derive_adopt(__func__, parent, comm_end_collective(parent, error, __func__), real, made);  \
     }))
 

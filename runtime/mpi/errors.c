@@ -23,6 +23,12 @@ int errors_raise(MPI_Errhandler handler, void *handle, int error, const char *ca
     return error;
 }
 
+int errors_class_of(int error) {
+    int class;
+    PMPI_Error_class(error, &class);
+    return class;
+}
+
 MPI_Errhandler errors_hold(MPI_Errhandler handler) {
     if (handle_is_own(handler))
         ((struct handler *)handle_object(handler))->holds++;
@@ -58,6 +64,13 @@ int MPI_File_create_errhandler(MPI_File_errhandler_function *function, MPI_Errha
 int MPI_Win_create_errhandler(MPI_Win_errhandler_function *function, MPI_Errhandler *handler) {
     return create((handler_function *)function, handler);
 }
+
+#if HAS_MPI_4_CALLS
+int MPI_Session_create_errhandler(MPI_Session_errhandler_function *function,
+                                  MPI_Errhandler *handler) {
+    return create((handler_function *)function, handler);
+}
+#endif
 
 int MPI_Errhandler_free(MPI_Errhandler *handler) {
     errors_release(*handler);

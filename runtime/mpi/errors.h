@@ -8,6 +8,9 @@
 // `error`, if it returns.
 int errors_raise(MPI_Errhandler handler, void *handle, int error, const char *call);
 
+// MPICH's codes hold more than their class.
+int errors_class_of(int error);
+
 // A handler lives as long as some handle or object holds it.
 MPI_Errhandler errors_hold(MPI_Errhandler handler);
 void errors_release(MPI_Errhandler handler);

@@ -9,6 +9,11 @@ __attribute__((noreturn)) static void refuse_size(void) {
     report_fatal("a rank moves over 2 GB between two calls of MPI_Win_fence; add a fence");
 }
 
+void exchange_release(struct exchange *exchange) {
+    buffer_release(&exchange->bytes);
+    buffer_release(&exchange->table);
+}
+
 void exchange_empty(struct exchange *exchange, int ranks) {
     size_t size = 2 * (size_t)ranks * sizeof(int);
     exchange->bytes.size = exchange->table.size = 0;

@@ -13,6 +13,10 @@ struct exchange {
     int *offsets;
 };
 
+void exchange_release(struct exchange *exchange);
+
+#define SCOPED_EXCHANGE(name) struct exchange name __attribute__((cleanup(exchange_release))) = {0}
+
 void exchange_empty(struct exchange *exchange, int ranks);
 void exchange_grow(struct exchange *exchange, int rank, size_t size);
 void exchange_lay_out(struct exchange *exchange, int ranks);

@@ -1,5 +1,6 @@
 // Completes all accesses to a window at once, through the protected collectives.
 #include "mpi/exchange.h"
+#include "mpi/native_windows.h"
 #include "mpi/rma_operations.h"
 
 static void send_orders(const struct window *window, struct exchange *out, struct exchange *in) {
@@ -13,12 +14,29 @@ static void send_orders(const struct window *window, struct exchange *out, struc
     exchange_run(window->comm, out, in);
 }
 
+// Completes the native accesses of all ranks, and returns whether that leaves nothing to do. The
+// set-up log must have the exchange in any case.
+static bool complete_natively(const struct window *window, struct native *native,
+                              const char *call) {
+    int is_done = !window->first && !journal_takes_more(), error = native_flush_all(native);
+    MPI_Comm real = comm_real_for_collective(window->comm);
+    call_check_remote(BLOCKING(PMPI_Allreduce(MPI_IN_PLACE, &is_done, 1, MPI_INT, MPI_LAND, real)),
+                      NULL, call);
+    if (error)
+        window_raise(window, error, call);
+    return is_done;
+}
+
 // Origins are served by rank, so sums come out the same in every run.
 int MPI_Win_fence(int assertions, MPI_Win handle) {
     IN_RUNTIME;
     (void)assertions;
-    static struct exchange out, in;
+    SCOPED_EXCHANGE(out);
+    SCOPED_EXCHANGE(in);
     struct window *window = WINDOW_OR_RAISE(handle, __func__);
+    struct native *native = native_of(window);
+    if (native && complete_natively(window, native, __func__))
+        return MPI_SUCCESS;
     int ranks = window->comm->size;
     send_orders(window, &out, &in);
     exchange_empty(&out, ranks);
@@ -35,5 +53,6 @@ int MPI_Win_fence(int assertions, MPI_Win handle) {
         window_finish_access(access, &in.bytes, &in.offsets[access->target]);
     }
     window->last = NULL;
+    windows_pass_log(__func__);
     return MPI_SUCCESS;
 }

@@ -34,10 +34,12 @@ int MPI_Grequest_complete(MPI_Request handle) {
     if (!generalized || generalized->is_complete)
         return call_raise(MPI_ERR_REQUEST, NULL, __func__);
     generalized->is_complete = true;
+    bool is_freed = request->is_freed;
     MPI_Send(NULL, 0, MPI_BYTE, 0, 0, comm_handle(request->comm));
-    if (call_is_live())
+    // Another thread may have ended the request by now.
+    if (call_is_live() && (is_freed || !mpi_lock_is_used))
         request_wait(request);
-    return request->is_freed ? generalized_abandon(request) : MPI_SUCCESS;
+    return is_freed ? generalized_abandon(request) : MPI_SUCCESS;
 }
 
 int generalized_query(const struct request *request, MPI_Status *status) {

@@ -4,6 +4,7 @@
 #define RESIL_MPI_HANDLES_H
 
 #include "base/report.h"
+#include "mpi_wrappers.h"
 #include "state/heap.h"
 #include "state/zone.h"
 

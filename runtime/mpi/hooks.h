@@ -19,6 +19,8 @@ struct failure_handler {
     __attribute__((noreturn)) void (*recover)(const char *call);
     // For call_is_interrupted, while messages are logged.
     bool (*recover_in_place)(int error);
+    // For a call that would communicate, during a rollback that could not unwind at once.
+    void (*go_on_unwinding)(void);
 };
 
 extern struct failure_handler failure_handler;

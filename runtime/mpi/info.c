@@ -1,6 +1,7 @@
 #include "mpi/info.h"
 
 #include "mpi/call.h"
+#include "state/globals.h"
 #include "state/heap.h"
 
 #include <string.h>
@@ -38,16 +39,19 @@ static void remove_entry(struct entry **place) {
     heap_free(entry);
 }
 
-MPI_Info real_info(MPI_Info handle) {
-    static MPI_Info real;
-    if (!handle_is_own(handle))
-        return handle;
-    if (real)
-        PMPI_Info_free(&real);
-    PMPI_Info_create(&real);
+struct real_info info_realize(MPI_Info handle) {
+    struct real_info real = {handle, handle_is_own(handle)};
+    if (!real.is_copy)
+        return real;
+    PMPI_Info_create(&real.handle);
     for (const struct entry *entry = head_of(handle)->next; entry; entry = entry->next)
-        PMPI_Info_set(real, entry->key, entry->value);
+        PMPI_Info_set(real.handle, entry->key, entry->value);
     return real;
+}
+
+void info_release_real(struct real_info *real) {
+    if (real->is_copy)
+        PMPI_Info_free(&real->handle);
 }
 
 int MPI_Info_create(MPI_Info *info) {
@@ -88,27 +92,10 @@ int MPI_Info_free(MPI_Info *info) {
     return MPI_SUCCESS;
 }
 
-#define QUESTION(name, parameters, ...)                                                            \
-    int MPI_Info_##name(MPI_Info info, UNWRAP parameters) {                                        \
-        IN_RUNTIME;                                                                                \
-        return call_check_local(PMPI_Info_##name(real_info(info), __VA_ARGS__), __func__);         \
-    }
-
-QUESTION(get, (const char *key, int room, char *value, int *found), key, room, value, found)
-QUESTION(get_valuelen, (const char *key, int *length, int *found), key, length, found)
-QUESTION(get_nkeys, (int *count), count)
-QUESTION(get_nthkey, (int index, char *key), index, key)
-#if HAS_MPI_4_CALLS
-QUESTION(get_string, (const char *key, int *room, char *value, int *found), key, room, value, found)
-#endif
-
-// The original may be MPI_INFO_ENV.
-int MPI_Info_dup(MPI_Info info, MPI_Info *copy) {
-    IN_RUNTIME;
-    MPI_Info real = real_info(info);
+static int copy_real(const char *call, MPI_Info real, MPI_Info *copy) {
     int count, found, error = PMPI_Info_get_nkeys(real, &count);
     if (error)
-        return call_raise(error, NULL, __func__);
+        return call_raise(error, NULL, call);
     MPI_Info_create(copy);
     for (int i = 0; i < count; i++) {
         char key[MPI_MAX_INFO_KEY + 1], value[MPI_MAX_INFO_VAL + 1];
@@ -117,4 +104,78 @@ int MPI_Info_dup(MPI_Info info, MPI_Info *copy) {
         MPI_Info_set(*copy, key, value);
     }
     return MPI_SUCCESS;
+}
+
+// The original may be MPI_INFO_ENV.
+int MPI_Info_dup(MPI_Info info, MPI_Info *copy) {
+    IN_RUNTIME;
+    REAL_INFO(real, info);
+    return copy_real(__func__, real.handle, copy);
+}
+
+#if HAS_MPI_4_CALLS
+int MPI_Info_create_env(int argc, char *argv[], MPI_Info *made) {
+    IN_RUNTIME;
+    MPI_Info real;
+    int error = PMPI_Info_create_env(argc, argv, &real);
+    if (error)
+        return call_raise(error, NULL, __func__);
+    error = copy_real(__func__, real, made);
+    PMPI_Info_free(&real);
+    return error;
+}
+#endif
+
+// It lies among the traffic, since the set-up of format 1 has kept none, and its replay must get
+// the same handles.
+struct hint {
+    struct hint *next; // in the order in which they were given
+    any_handle object;
+    size_t key_size;
+    char texts[]; // the key, then the value
+};
+
+static struct hint *first_hint;
+
+void hints_start(void) {
+    globals_add((struct global){"the hints", {(char *)&first_hint, sizeof(void *)}, type_bytes});
+}
+
+// With null, all keys. Returns the end of the list.
+static struct hint **remove_hints(any_handle object, const char *key) {
+    struct hint **place = &first_hint;
+    for (struct hint *hint; (hint = *place);) {
+        if (hint->object != object || (key && strcmp(hint->texts, key) != 0)) {
+            place = &hint->next;
+            continue;
+        }
+        *place = hint->next;
+        heap_free(hint);
+    }
+    return place;
+}
+
+void hints_add(any_handle object, MPI_Info info) {
+    for (const struct entry *entry = head_of(info) ? head_of(info)->next : NULL; entry;
+         entry = entry->next) {
+        size_t key_size = strlen(entry->key) + 1, value_size = strlen(entry->value) + 1;
+        struct hint *hint =
+            heap_allocate_for_runtime(HEAP_TRAFFIC_ZONE, sizeof *hint + key_size + value_size,
+                                      offsetof(struct hint, FIRST_NUMBER(object, key_size)));
+        *hint = (struct hint){NULL, object, key_size};
+        memcpy(mempcpy(hint->texts, entry->key, key_size), entry->value, value_size);
+        *remove_hints(object, entry->key) = hint;
+    }
+}
+
+int hints_get(any_handle object, MPI_Info *info) {
+    MPI_Info_create(info);
+    for (const struct hint *hint = first_hint; hint; hint = hint->next)
+        if (hint->object == object)
+            MPI_Info_set(*info, hint->texts, hint->texts + hint->key_size);
+    return MPI_SUCCESS;
+}
+
+void hints_clear(any_handle object) {
+    remove_hints(object, NULL);
 }

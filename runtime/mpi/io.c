@@ -6,6 +6,7 @@
 #include "mpi/datatypes.h"
 #include "mpi/errors.h"
 #include "mpi/hooks.h"
+#include "mpi/info.h"
 #include "state/files.h"
 #include "state/globals.h"
 
@@ -13,7 +14,13 @@
 #include <string.h>
 
 static MPI_Errhandler default_errhandler = MPI_ERRORS_RETURN;
-static struct map reals = MAP_OF(MPI_File);
+
+struct joint_file {
+    MPI_File real;
+    bool has_view;
+};
+
+static struct map reals = MAP_OF(MPI_File), joint_files = MAP_OF(struct joint_file);
 
 void io_start(void) {
     globals_add((struct global){"the default error handler of files",
@@ -55,6 +62,49 @@ int io_realize(const struct io_file *file, MPI_File *real) {
         return open_real(file, 0, real);
     *real = *known;
     return MPI_SUCCESS;
+}
+
+bool io_can_aggregate(const struct io_file *file) {
+    return !settings.spares && file->comm->size > 1 && !file->is_atomic;
+}
+
+int io_realize_together(const struct io_file *file, MPI_File *real) {
+    const struct joint_file *known = map_find(&joint_files, (uintptr_t)file);
+    struct joint_file joint = known ? *known : (struct joint_file){MPI_FILE_NULL, false};
+    *real = joint.real;
+    if (joint.has_view)
+        return MPI_SUCCESS;
+    MPI_Info given;
+    hints_get(handle_for(file), &given);
+    REAL_INFO(hints, given);
+    MPI_Info_free(&given);
+    SCOPED_BUFFER(path);
+    buffer_print(&path, "%s", io_path(file));
+    MPI_Comm comm = comm_real(file->comm);
+    MPI_Datatype etype = real_type(file->etype), filetype = real_type(file->filetype);
+    int mode = file->mode & (MPI_MODE_RDONLY | MPI_MODE_WRONLY | MPI_MODE_RDWR);
+    int error =
+        known ? MPI_SUCCESS : BLOCKING(PMPI_File_open(comm, path.data, mode, hints.handle, real));
+    if (error)
+        return error;
+    error = BLOCKING(PMPI_File_set_view(*real, file->displacement, etype, filetype,
+                                        file->representation, hints.handle));
+    *(struct joint_file *)map_insert(&joint_files, (uintptr_t)file, NULL) =
+        (struct joint_file){*real, !error};
+    return error;
+}
+
+static void forget_joint_view(const struct io_file *file) {
+    struct joint_file *joint = map_find(&joint_files, (uintptr_t)file);
+    if (joint)
+        joint->has_view = false;
+}
+
+static int close_joint(const struct io_file *file) {
+    const struct joint_file *joint = map_find(&joint_files, (uintptr_t)file);
+    MPI_File real = joint ? joint->real : MPI_FILE_NULL;
+    map_remove(&joint_files, (uintptr_t)file);
+    return real == MPI_FILE_NULL ? MPI_SUCCESS : BLOCKING(PMPI_File_close(&real));
 }
 
 static int close_real(const struct io_file *file) {
@@ -99,6 +149,7 @@ static const char *without_prefix(const char *name) {
 }
 
 static void free_file(struct io_file *file) {
+    hints_clear(handle_for(file));
     close_real(file);
     datatype_release(file->etype);
     datatype_release(file->filetype);
@@ -109,19 +160,21 @@ static void free_file(struct io_file *file) {
     heap_free(file);
 }
 
-// Another rank may be late in deleting the file. The set-up log of format 1 has no such call.
-static void await_all(const struct io_file *file) {
-    enum journal_mode mode = journal_mode;
+void io_find_greatest(const struct io_file *file, MPI_Offset *values, int count) {
     if (!call_is_live())
         return;
-    journal_mode = JOURNAL_OFF;
-    MPI_Barrier(comm_handle(file->comm));
-    journal_mode = mode;
+    MPI_Comm real = comm_real_for_collective(file->comm);
+    call_check_remote(
+        BLOCKING(PMPI_Allreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, MPI_MAX, real)), NULL,
+        "MPI-IO");
+}
+
+void io_await_all(const struct io_file *file) {
+    io_find_greatest(file, &(MPI_Offset){0}, 1);
 }
 
 int MPI_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info hints, MPI_File *handle) {
     IN_FILE_CALL;
-    (void)hints;
     struct comm *members = COMM_OR_RAISE(comm, __func__);
     logger->forgo("rank %d called %s", job.rank, __func__);
     struct io_file *file = HEAP_NEW(struct io_file, FIRST_NUMBER(etype, displacement), 0);
@@ -139,7 +192,9 @@ int MPI_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info hints, MPI
             "file back",
             path);
     free(path);
-    await_all(file);
+    hints_add(handle_for(file), hints);
+    // Another rank may be late in deleting the file.
+    io_await_all(file);
     MPI_File real;
     int error = MPI_SUCCESS;
     if (acts_for_all(file) && !(mode & MPI_MODE_RDONLY))
@@ -180,7 +235,9 @@ int MPI_File_delete(const char *name, MPI_Info hints) {
 int MPI_File_close(MPI_File *handle) {
     IN_FILE_CALL;
     struct io_file *file = io_file_of(*handle, __func__);
-    int error = agree(file, close_real(file));
+    io_unite_shared(file, __func__);
+    int joint_error = close_joint(file), own_error = close_real(file);
+    int error = agree(file, own_error ? own_error : joint_error);
     if (file->mode & MPI_MODE_DELETE_ON_CLOSE)
         error = agree(file, acts_for_all(file) ? delete_file(io_path(file)) : error);
     error = io_conclude(__func__, file, error);
@@ -254,11 +311,16 @@ static void assign_type(MPI_Datatype *place, MPI_Datatype type) {
 
 int MPI_File_set_view(MPI_File handle, MPI_Offset displacement, MPI_Datatype etype,
                       MPI_Datatype filetype, const char *representation, MPI_Info hints) {
-    (void)hints;
+    io_unite_shared(io_file_of(handle, __func__), __func__);
+    if (displacement == MPI_DISPLACEMENT_CURRENT)
+        MPI_File_get_byte_offset(handle, io_file_of(handle, __func__)->shared_position,
+                                 &displacement);
     ON_REAL_FILE(File_set_view, NULL, 0, displacement, real_type(etype), real_type(filetype),
                  representation, MPI_INFO_NULL);
     if (io_conclude(__func__, file, error) != MPI_SUCCESS)
         return error ? error : MPI_ERR_FILE;
+    hints_add(handle_for(file), hints);
+    forget_joint_view(file);
     file->displacement = displacement;
     file->position = file->shared_position = 0;
     assign_type(&file->etype, etype);
@@ -287,22 +349,20 @@ int MPI_File_get_view(MPI_File handle, MPI_Offset *displacement, MPI_Datatype *e
 GETTER(amode, int *, mode)
 GETTER(atomicity, int *, is_atomic)
 GETTER(position, MPI_Offset *, position)
-GETTER(position_shared, MPI_Offset *, shared_position)
 
 int MPI_File_get_group(MPI_File handle, MPI_Group *group) {
     return MPI_Comm_group(comm_handle(io_file_of(handle, __func__)->comm), group);
 }
 
-// Hints may be ignored.
 int MPI_File_set_info(MPI_File handle, MPI_Info hints) {
-    (void)hints;
-    io_file_of(handle, __func__);
+    const struct io_file *file = io_file_of(handle, __func__);
+    hints_add(handle_for(file), hints);
+    forget_joint_view(file);
     return MPI_SUCCESS;
 }
 
 int MPI_File_get_info(MPI_File handle, MPI_Info *hints) {
-    io_file_of(handle, __func__);
-    return MPI_Info_create(hints);
+    return hints_get(handle_for(io_file_of(handle, __func__)), hints);
 }
 
 static MPI_Errhandler *errhandler_of(MPI_File handle, const char *call) {

@@ -7,10 +7,10 @@
 #include "mpi/rma_operations.h"
 
 #include <limits.h>
+#include <stdatomic.h>
 #include <string.h>
 
 enum { TAG_BATCH, TAG_ANSWER, TAG_POSTED, TAG_COMPLETE };
-enum { SIGNATURE_OF_SERVICE = 1 };
 
 // A lock is asked for with the first batch, and held from its answer on.
 enum lock { LOCK_SHARED = 1, LOCK_EXCLUSIVE = 2, LOCK_HELD = 4 };
@@ -54,28 +54,21 @@ static void answer_batch(struct window *window, struct reader operations, struct
     rma_operations_carry_out(window, operations, answer);
     if (batch->releases)
         window->readers = window->readers > 0 ? window->readers - 1 : 0;
+    locks_log(window, operations);
+}
+
+void locks_log(const struct window *window, struct reader operations) {
     char *logged = journal_mode == JOURNAL_RECORDING && operations.left
-                       ? journal_write(SIGNATURE_OF_SERVICE, sizeof(void *) + operations.left)
+                       ? journal_write(SIGNATURE_OF_ACCESSES, sizeof(void *) + operations.left)
                        : NULL;
     if (logged)
         memcpy(mempcpy(logged, (void *)&window, sizeof(void *)), operations.at, operations.left);
 }
 
-void locks_replay(void) {
-    static struct buffer unused;
-    for (struct reader logged; journal_read_if_next(SIGNATURE_OF_SERVICE, &logged);) {
-        const struct window *window = *READER_TAKE(&logged, void *);
-        unused.size = 0;
-        rma_operations_carry_out(window, logged, &unused);
-    }
-}
-
-static int receive_whole(MPI_Message *message, const MPI_Status *status, struct buffer *bytes) {
-    int size;
-    PMPI_Get_count(status, MPI_BYTE, &size);
-    bytes->size = 0;
-    return PMPI_Mrecv(buffer_extend(bytes, (size_t)size), size, MPI_BYTE, message,
-                      MPI_STATUS_IGNORE);
+void locks_replay(struct reader entry) {
+    SCOPED_BUFFER(answers);
+    const struct window *window = *READER_TAKE(&entry, void *);
+    rma_operations_carry_out(window, entry, &answers);
 }
 
 // An error here is a death, which the call that this one runs in will find.
@@ -86,7 +79,7 @@ static void serve_window(struct window *window) {
     MPI_Message message;
     MPI_Status status;
     if (PMPI_Improbe(MPI_ANY_SOURCE, TAG_BATCH, real, &found, &message, &status) != MPI_SUCCESS ||
-        !found || receive_whole(&message, &status, &batch) != MPI_SUCCESS)
+        !found || rma_operations_receive(&message, &status, &batch) != MPI_SUCCESS)
         return;
     struct buffer answer = {0};
     answer_batch(window, reader_of(&batch), &answer);
@@ -105,34 +98,83 @@ static int serve_all(void) {
     IN_RUNTIME;
     is_inside = true;
     for (struct window *window = windows_first(); window; window = window->next)
-        serve_window(window);
+        if (!native_of(window))
+            serve_window(window);
     collect_sendings();
     is_inside = false;
     return 0;
 }
 
+// MPI's progress runs in threads that do not have the runtime's lock, if MPI has threads itself.
+static bool can_serve(void) {
+    return progress_add_hook(NULL) && (settings.spares || !mpi_lock_is_used);
+}
+
 void locks_serve(bool serves) {
     static bool is_hooked;
     is_serving = serves;
-    if (serves && !is_hooked && windows_first())
-        is_hooked = progress_add_hook(serve_all);
+    for (const struct window *window = windows_first(); serves && !is_hooked && window;
+         window = window->next)
+        is_hooked = !native_of(window) && can_serve() && progress_add_hook(serve_all);
 }
 
 // The origin would wait for ever on a target that is inside some other call.
-static void refuse_without_hook(const char *call) {
-    if (!progress_add_hook(NULL))
-        report_fatal("%s is not protected under " RESIL_MPI_NAME ", where a rank cannot serve "
-                     "accesses while it waits; synchronise with MPI_Win_fence, or use Open MPI",
+static void require_service(const struct window *window, const char *call) {
+    if (call_is_live() && !native_of(window) && window->comm->size > 1 && !can_serve())
+        report_fatal("%s needs a window of " RESIL_MPI_NAME "'s own, which could not be made over "
+                     "the program's memory; synchronise with MPI_Win_fence",
                      call);
+}
+
+static int mpi_kind_of(char lock) {
+    return lock & LOCK_EXCLUSIVE ? MPI_LOCK_EXCLUSIVE : MPI_LOCK_SHARED;
+}
+
+int locks_take(struct window *window, struct native *native, int target) {
+    char lock = window->locks[target];
+    if (!lock || (lock & LOCK_HELD))
+        return MPI_SUCCESS;
+    int error = native_lock(native, target, mpi_kind_of(lock));
+    window->locks[target] |= error ? 0 : LOCK_HELD;
+    return error;
+}
+
+// Only the holders know of native locks.
+int locks_rebuild(struct window *window) {
+    struct native *native = native_of(window);
+    SCOPED_BUFFER(holds);
+    int error = MPI_SUCCESS;
+    for (int target = 0; target < window->comm->size; target++) {
+        char lock = window->locks[target];
+        BUFFER_PUSH(&holds, int, !(lock & LOCK_HELD) ? 0 : lock & LOCK_EXCLUSIVE ? -1 : 1);
+        if (native && (lock & LOCK_HELD) && !error &&
+            !(error = native_lock(native, target, mpi_kind_of(lock))))
+            error = native_hold_lock(native, target);
+    }
+    return error ? error
+                 : PMPI_Reduce_scatter_block(holds.data, &window->readers, 1, MPI_INT, MPI_SUM,
+                                             comm_real(window->comm));
+}
+
+static int ask_natively(struct native *native, int target, struct reader operations,
+                        struct buffer *answer) {
+    const struct batch *batch = READER_TAKE(&operations, struct batch);
+    BUFFER_PUSH(answer, uint64_t, true);
+    if (!operations.left && batch->releases)
+        return native_unlock(native, target);
+    int error = native_carry_out(native, target, operations, answer);
+    return !error && batch->releases ? native_unlock(native, target) : error;
 }
 
 static int ask(struct window *window, int target, const struct buffer *batch,
                struct buffer *answer) {
     if (batch->size > INT_MAX)
         report_fatal("a rank writes over 2 GB to a window between two flushes; add a flush");
+    answer->size = 0;
+    if (native_of(window))
+        return ask_natively(native_of(window), target, reader_of(batch), answer);
     if (target == window->comm->rank) {
         serve_all();
-        answer->size = 0;
         answer_batch(window, reader_of(batch), answer);
         return MPI_SUCCESS;
     }
@@ -142,7 +184,7 @@ static int ask(struct window *window, int target, const struct buffer *batch,
     int error = PMPI_Send(batch->data, (int)batch->size, MPI_BYTE, target, TAG_BATCH, real);
     if (error == MPI_SUCCESS)
         error = PMPI_Mprobe(target, TAG_ANSWER, real, &message, &status);
-    return error ? error : receive_whole(&message, &status, answer);
+    return error ? error : rma_operations_receive(&message, &status, answer);
 }
 
 static void finish_accesses(struct window *window, int target, const struct buffer *answer) {
@@ -163,25 +205,61 @@ static bool is_member(const struct window *window, int target) {
     return target >= 0 && target < window->comm->size;
 }
 
-static void send_batch(struct window *window, int target, bool releases, const char *call) {
-    static struct buffer batch, answer;
-    if (target == MPI_PROC_NULL)
-        return;
-    refuse_without_hook(call);
+// Returns false if the batch would do nothing.
+static bool write_batch(const struct window *window, int target, bool releases,
+                        struct buffer *batch) {
     char lock = window->locks[target];
     struct batch heading = {lock & LOCK_HELD ? 0 : lock, releases && lock};
-    batch.size = answer.size = 0;
-    buffer_append(&batch, &heading, sizeof heading);
+    batch->size = 0;
+    buffer_append(batch, &heading, sizeof heading);
     for (const struct access *access = window->first; access; access = access->next)
         if (access->target == target)
-            buffer_append(&batch, access->operation, access->size);
-    bool is_idle = batch.size == sizeof heading && !heading.takes == !heading.releases;
-    window->locks[target] = (char)(releases || !lock ? 0 : lock | LOCK_HELD);
-    if (is_idle)
-        return;
+            buffer_append(batch, access->operation, access->size);
+    return batch->size > sizeof heading || !heading.takes != !heading.releases;
+}
 
-    while (call_is_live() && (!answer.size || !*BUFFER_AT(&answer, uint64_t, 0)))
-        call_check_remote(ask(window, target, &batch, &answer), NULL, call);
+static bool has_queue_for(const struct window *window, int target) {
+    const struct access *access = window->first;
+    while (access && access->target != target)
+        access = access->next;
+    return access;
+}
+
+// While the lock is refused, other threads may add accesses, or send them.
+static bool deliver_batch(struct window *window, int target, bool releases, struct buffer *answer,
+                          const char *call) {
+    SCOPED_BUFFER(batch);
+    struct native *native = native_of(window);
+    bool has_work = write_batch(window, target, releases, &batch);
+    if (native && has_work && (!releases || has_queue_for(window, target))) {
+        bool was_held = window->locks[target] & LOCK_HELD;
+        call_check(locks_take(window, native, target), NULL, call);
+        if (!was_held && window->locks[target] && !has_queue_for(window, target))
+            call_check(native_hold_lock(native, target), NULL, call);
+        write_batch(window, target, releases, &batch);
+    }
+    while (has_work && call_is_live()) {
+        call_check_remote(ask(window, target, &batch, answer), NULL, call);
+        if (*BUFFER_AT(answer, uint64_t, 0))
+            break;
+        mpi_lock_yield();
+        has_work = write_batch(window, target, releases, &batch);
+    }
+    if (native && !has_work)
+        call_check(native_flush(native, target), NULL, call);
+    return has_work;
+}
+
+static void send_batch(struct window *window, int target, bool releases, const char *call) {
+    SCOPED_BUFFER(answer);
+    if (target == MPI_PROC_NULL)
+        return;
+    require_service(window, call);
+    bool has_worked = deliver_batch(window, target, releases, &answer, call);
+    char lock = window->locks[target];
+    window->locks[target] = (char)(releases || !lock ? 0 : lock | LOCK_HELD);
+    if (!has_worked)
+        return;
     size_t size = answer.size;
     call_log_bytes(call, (uint64_t)target, &size, sizeof size);
     buffer_extend(&answer, size - answer.size);
@@ -193,44 +271,46 @@ void locks_flush(struct window *window, int target, const char *call) {
     send_batch(window, target, false, call);
 }
 
-// Only a lock on this rank's own memory must be held when the call returns.
-static int lock(struct window *window, int target, enum lock kind, const char *call) {
-    refuse_without_hook(call);
+// Only a lock on memory that this rank can read itself must be held when the call returns.
+static int lock(struct window *window, int target, enum lock kind, int assertions,
+                const char *call) {
+    require_service(window, call);
     if (!is_member(window, target))
         return window_raise(window, MPI_ERR_RANK, call);
     if (window->locks[target])
         return window_raise(window, MPI_ERR_RMA_SYNC, call);
     window->locks[target] = (char)kind;
-    if (target == window->comm->rank)
+    if (target == window->comm->rank ||
+        (window->flavor == MPI_WIN_FLAVOR_SHARED && !(assertions & MPI_MODE_NOCHECK)))
         locks_flush(window, target, call);
     return MPI_SUCCESS;
 }
 
 int MPI_Win_lock(int kind, int target, int assertions, MPI_Win handle) {
     IN_RUNTIME;
-    (void)assertions;
     struct window *window = WINDOW_OR_RAISE(handle, __func__);
     if (kind != MPI_LOCK_SHARED && kind != MPI_LOCK_EXCLUSIVE)
         return window_raise(window, MPI_ERR_LOCKTYPE, __func__);
     return target == MPI_PROC_NULL
                ? MPI_SUCCESS
                : lock(window, target, kind == MPI_LOCK_SHARED ? LOCK_SHARED : LOCK_EXCLUSIVE,
-                      __func__);
+                      assertions, __func__);
 }
 
 int MPI_Win_lock_all(int assertions, MPI_Win handle) {
     IN_RUNTIME;
-    (void)assertions;
     struct window *window = WINDOW_OR_RAISE(handle, __func__);
     int error = MPI_SUCCESS;
     for (int target = 0; target < window->comm->size && !error; target++)
-        error = lock(window, target, LOCK_SHARED, __func__);
+        error = lock(window, target, LOCK_SHARED, assertions, __func__);
     return error;
 }
 
 static void flush_all(struct window *window, const char *call) {
     while (window->first)
         locks_flush(window, window->first->target, call);
+    if (native_of(window))
+        call_check(native_flush_all(native_of(window)), NULL, call);
 }
 
 int MPI_Win_unlock_all(MPI_Win handle) {
@@ -267,9 +347,14 @@ TO_ALL(MPI_Win_flush_local_all)
 // A program may spin on its own memory with this call, so it serves, and looks out for failures.
 int MPI_Win_sync(MPI_Win handle) {
     IN_RUNTIME;
-    WINDOW_OR_RAISE(handle, __func__);
+    const struct window *window = WINDOW_OR_RAISE(handle, __func__);
+    atomic_thread_fence(memory_order_seq_cst);
+    if (native_of(window))
+        PMPI_Iprobe(MPI_ANY_SOURCE, TAG_BATCH, comm_real(window->comm), &(int){0},
+                    MPI_STATUS_IGNORE);
     serve_all();
     call_check_remote(MPI_SUCCESS, NULL, __func__);
+    windows_pass_log(__func__);
     call_log_poll(false);
     return MPI_SUCCESS;
 }
@@ -296,8 +381,8 @@ static void signal_each(const struct window *window, const struct group *group, 
 
 int MPI_Win_post(MPI_Group origins, int assertions, MPI_Win handle) {
     (void)assertions;
-    refuse_without_hook(__func__);
     struct window *window = WINDOW_OR_RAISE(handle, __func__);
+    require_service(window, __func__);
     const struct group *group = group_find(origins);
     if (!group)
         return window_raise(window, MPI_ERR_GROUP, __func__);
@@ -308,8 +393,8 @@ int MPI_Win_post(MPI_Group origins, int assertions, MPI_Win handle) {
 
 int MPI_Win_start(MPI_Group targets, int assertions, MPI_Win handle) {
     (void)assertions;
-    refuse_without_hook(__func__);
     struct window *window = WINDOW_OR_RAISE(handle, __func__);
+    require_service(window, __func__);
     return group_find(targets) ? MPI_Group_union(targets, MPI_GROUP_EMPTY, &window->accessed)
                                : window_raise(window, MPI_ERR_GROUP, __func__);
 }

@@ -3,6 +3,7 @@
 #include "mpi/datatypes.h"
 #include "mpi/hooks.h"
 #include "mpi/persistent.h"
+#include "mpi/synchronous.h"
 #include "mpi/transit.h"
 #include "state/globals.h"
 
@@ -69,8 +70,14 @@ static int start_live(struct request *request) {
         error = request->send(data.buffer, data.count, real_type(data.type), request->peer,
                               request->tag, comm_real(request->comm), &request->real);
     error = call_check_start(error);
-    requests_message_balance += error == MPI_SUCCESS && request->peer != MPI_PROC_NULL;
-    return error;
+    if (error || request->peer == MPI_PROC_NULL)
+        return error;
+    requests_message_balance++;
+    if (request->send == PMPI_Issend)
+        synchronous_note_start(request);
+    else
+        synchronous_note_other(request->comm, request->peer, request->tag);
+    return MPI_SUCCESS;
 }
 
 // The envelope comes last in the log, so that the error of a later call is not taken for this
@@ -104,7 +111,12 @@ static int make_request(const char *call, starting_send *send, bool is_persisten
     return request_hand_out(is_persistent ? MPI_SUCCESS : start(request), request, out);
 }
 
-// A blocking call that local recovery can take up again. Closes the request.
+// Local recovery can take up a request again, and a thread can give way while it waits for one.
+static bool blocks_by_request(void) {
+    return message_log_mode || (mpi_lock_is_used && call_is_live());
+}
+
+// Closes the request.
 static int transfer(struct request *request, MPI_Status *status) {
     request_activate(request);
     int error = start_live(request);
@@ -125,7 +137,7 @@ static int send_now(const char *call, blocking_send *real, starting_send *starti
     IN_RUNTIME;
     struct comm *comm = COMM_OR_RAISE(handle, call);
     int error;
-    if (message_log_mode && to != MPI_PROC_NULL) {
+    if (blocks_by_request() && to != MPI_PROC_NULL) {
         struct output data = output_of((void *)buffer, count, type);
         error =
             transfer(open_request(call, starting, false, data, to, tag, comm), &(MPI_Status){0});
@@ -133,6 +145,8 @@ static int send_now(const char *call, blocking_send *real, starting_send *starti
         error = call_is_live() ? real(buffer, count, real_type(type), to, tag, comm_real(comm))
                                : MPI_SUCCESS;
         requests_message_balance += error == MPI_SUCCESS && to != MPI_PROC_NULL;
+        if (error == MPI_SUCCESS)
+            synchronous_note_other(comm, to, tag);
         error = call_check_start(error);
     }
     error = call_check(call_result(error, call), comm, call);
@@ -185,7 +199,7 @@ int MPI_Start(MPI_Request *request) {
 
 static int receive_now(struct comm *comm, void *buffer, int count, MPI_Datatype type, int from,
                        int tag, MPI_Status *status) {
-    if (message_log_mode)
+    if (blocks_by_request())
         return transfer(
             open_request("MPI_Recv", NULL, false, output_of(buffer, count, type), from, tag, comm),
             status);
@@ -230,8 +244,7 @@ int MPI_Sendrecv(const void *out, int out_count, MPI_Datatype out_type, int to, 
 int MPI_Sendrecv_replace(void *data, int count, MPI_Datatype type, int to, int out_tag, int from,
                          int in_tag, MPI_Comm comm, MPI_Status *status) {
     IN_RUNTIME;
-    static struct buffer copy;
-    copy.size = 0;
+    SCOPED_BUFFER(copy);
     if (count < 0 || type == MPI_DATATYPE_NULL)
         return call_raise(count < 0 ? MPI_ERR_COUNT : MPI_ERR_TYPE, comm_find(comm, __func__),
                           __func__);

@@ -1,5 +1,5 @@
 // Handles as integers, which libraries with a Fortran interface use in C too.
-#include "mpi/handles.h"
+#include "mpi/call.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -51,4 +51,7 @@ FORTRAN_CALLS(Message, MPI_Message)
 FORTRAN_CALLS(Request, MPI_Request)
 FORTRAN_CALLS(Type, MPI_Datatype)
 FORTRAN_CALLS(Win, MPI_Win)
+#if HAS_MPI_4_CALLS
+FORTRAN_CALLS(Session, MPI_Session)
+#endif
 #endif

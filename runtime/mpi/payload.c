@@ -1,6 +1,7 @@
 #include "mpi/payload.h"
 
 #include "mpi/datatypes.h"
+#include "mpi/recipes.h"
 #include "state/devices/devices.h"
 
 #include <limits.h>
@@ -25,12 +26,12 @@ static struct layout layout_of(MPI_Datatype handle) {
     struct layout layout = {.type = real_type(handle)};
     MPI_Count size;
     MPI_Aint lower;
-    int unused, combiner;
+
     PMPI_Type_size_x(layout.type, &size);
     PMPI_Type_get_extent(layout.type, &lower, &layout.extent);
-    PMPI_Type_get_envelope(layout.type, &unused, &unused, &unused, &combiner);
+
     layout.size = (size_t)size;
-    layout.is_plain = combiner == MPI_COMBINER_NAMED && size == layout.extent;
+    layout.is_plain = recipe_is_named(layout.type) && size == layout.extent;
     return layout.is_plain ? last_plain = layout : layout;
 }
 

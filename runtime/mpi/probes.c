@@ -4,7 +4,7 @@
 #include "state/heap.h"
 
 // `found` is null for a probe that waits, and `message` for one that does not match.
-static int probe_live(struct comm *comm, int from, int tag, int *found, struct message **message,
+static int probe_once(struct comm *comm, int from, int tag, int *found, struct message **message,
                       MPI_Status *status) {
     struct message **early = transit_find(comm, from, tag);
     if (early) {
@@ -25,6 +25,18 @@ static int probe_live(struct comm *comm, int from, int tag, int *found, struct m
     int error = found ? PMPI_Improbe(from, tag, real, found, &matched, status)
                       : PMPI_Mprobe(from, tag, real, &matched, status);
     return error || (found && !*found) ? error : transit_take(comm, tag, &matched, status, message);
+}
+
+// Threads poll in turns.
+static int probe_live(struct comm *comm, int from, int tag, int *found, struct message **message,
+                      MPI_Status *status) {
+    if (found || !mpi_lock_is_used)
+        return probe_once(comm, from, tag, found, message, status);
+    for (;; mpi_lock_yield()) {
+        int has_come = true, error = probe_once(comm, from, tag, &has_come, message, status);
+        if (error || has_come)
+            return error;
+    }
 }
 
 // The same, with the outcome recorded, or as it was the first time.

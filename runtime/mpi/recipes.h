@@ -14,6 +14,16 @@ MPI_Datatype recipe_build(struct reader *recipe);
 // The first predefined type that the recipe is made of.
 MPI_Datatype recipe_element(struct reader recipe);
 
+// How many arguments of each kind have made a type.
+struct envelope {
+    MPI_Count integers, addresses, counts, types;
+    int combiner;
+};
+
+struct envelope recipe_envelope(MPI_Datatype type);
+
+bool recipe_is_named(MPI_Datatype type);
+// Also the types that stand for Fortran's kinds.
 bool recipe_is_predefined(MPI_Datatype type);
 
 // Frees a type unless it is predefined.

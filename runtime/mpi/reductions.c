@@ -13,22 +13,36 @@
 
 enum { RELAYS = 128 };
 
-static MPI_User_function *functions[RELAYS];
+typedef void large_function(void *in, void *in_out, MPI_Count *count, MPI_Datatype *type);
+
+static struct reduction {
+    MPI_User_function *function;
+    bool has_large_count;
+} reductions[RELAYS];
+
+static void reduce(struct reduction reduction, void *in, void *in_out, int count,
+                   MPI_Datatype real) {
+    MPI_Datatype type = datatypes_handle_of(real);
+    if (reduction.has_large_count)
+        ((large_function *)(void (*)(void))reduction.function)(in, in_out, &(MPI_Count){count},
+                                                               &type);
+    else
+        reduction.function(in, in_out, &count, &type);
+}
 
 #define DEFINE(row, column)                                                                        \
     static void relay_##row##_##column(void *in, void *in_out, int *count, MPI_Datatype *real) {   \
-        functions[8 * (row) + (column)](in, in_out, count,                                         \
-                                        &(MPI_Datatype){datatypes_handle_of(*real)});              \
+        reduce(reductions[8 * (row) + (column)], in, in_out, *count, *real);                       \
     }
 EACH_RELAY(DEFINE) // NOLINT(readability-non-const-parameter): MPI's signature
 
 #define LIST(row, column) relay_##row##_##column,
 static MPI_User_function *const relays[RELAYS] = {EACH_RELAY(LIST)};
 
-MPI_User_function *reductions_relay(MPI_User_function *function) {
+MPI_User_function *reductions_relay(MPI_User_function *function, bool has_large_count) {
     for (int i = 0; i < RELAYS; i++)
-        if (!functions[i] || functions[i] == function) {
-            functions[i] = function;
+        if (!reductions[i].function || reductions[i].function == function) {
+            reductions[i] = (struct reduction){function, has_large_count};
             return relays[i];
         }
     report_fatal("the program reduces with over %d different functions of its own, which is "

@@ -2,7 +2,9 @@
 
 #include "mpi/datatypes.h"
 #include "mpi/hooks.h"
+#include "mpi/partitioned.h"
 #include "mpi/persistent.h"
+#include "mpi/synchronous.h"
 #include "state/globals.h"
 #include "state/heap.h"
 
@@ -20,10 +22,19 @@ static struct {
     struct request *last;
 } saved;
 
+struct kept_block {
+    struct kept_block *next;
+    const struct request *request;
+    void *block;
+};
+
+static struct kept_block *kept_blocks;
 static struct buffer orphans;
 
 void requests_start(void) {
     GLOBALS_ADD_OWN("the requests", saved);
+    globals_add((struct global){
+        "the blocks of requests", {(char *)&kept_blocks, sizeof(void *)}, type_bytes});
 }
 
 struct request *request_open(const char *call, enum request_kind kind, struct comm *comm,
@@ -48,8 +59,30 @@ static void free_memory(struct request *request) {
     }
 }
 
+void request_keep(const struct request *request, void *block) {
+    struct kept_block *kept =
+        heap_allocate_for_runtime(HEAP_TRAFFIC_ZONE, sizeof *kept, sizeof *kept);
+    *kept = (struct kept_block){kept_blocks, request, block};
+    kept_blocks = kept;
+}
+
+static void free_kept_blocks(const struct request *request) {
+    for (struct kept_block **place = &kept_blocks, *kept; (kept = *place);) {
+        if (kept->request != request) {
+            place = &kept->next;
+            continue;
+        }
+        *place = kept->next;
+        heap_free(kept->block);
+        heap_free(kept);
+    }
+}
+
 void request_close(struct request *request) {
     request_deactivate(request);
+    free_kept_blocks(request);
+    if (request_partitioned(request))
+        partitioned_release(request);
     free_memory(request);
     if (request->kind == REQUEST_OTHER && request->persistent)
         persistent_release(request);
@@ -78,6 +111,8 @@ void request_set_done(struct request *request, const MPI_Status *status) {
     request->status = *status;
     request->state = REQUEST_DONE;
     request->real = MPI_REQUEST_NULL;
+    if (request->makes_comm && !status->MPI_ERROR)
+        comm_attach_real(request->comm, *(MPI_Comm *)request->memory[0]);
     free_memory(request);
     if (message_log_mode)
         logger->done(request);
@@ -93,6 +128,8 @@ void request_deactivate(struct request *request) {
     request->state = REQUEST_INACTIVE;
     *(request->previous ? &request->previous->next : &saved.first) = request->next;
     *(request->next ? &request->next->previous : &saved.last) = request->previous;
+    if (request->is_unmatched)
+        synchronous_become_send(request);
 }
 
 struct request *requests_first(void) {

@@ -25,13 +25,16 @@ struct request {
         starting_send *send;
         struct persistent *persistent;   // of a persistent collective
         struct generalized *generalized; // of a receive that stands for a generalized request
+        struct partitioned *partitioned; // of a persistent one that stands for a partitioned one
     };
     struct output data; // what it sends, or what it writes
 
     enum request_kind kind;
     enum request_state state;
     bool is_persistent;
-    bool is_freed; // by the program, before its end
+    bool is_freed;     // by the program, before its end
+    bool makes_comm;   // for MPI_Comm_idup: the real one appears in memory[0]
+    bool is_unmatched; // a receive that stands for a synchronous send
     int peer;
     int tag;
     MPI_Status status; // once it is done
@@ -73,8 +76,19 @@ int request_hand_out_done(const char *call, struct comm *comm, const MPI_Status 
                           MPI_Request *handle);
 
 static inline struct generalized *request_generalized(const struct request *request) {
-    return request && request->kind == REQUEST_RECEIVE ? request->generalized : NULL;
+    return request && request->kind == REQUEST_RECEIVE && !request->is_persistent
+               ? request->generalized
+               : NULL;
 }
+
+static inline struct partitioned *request_partitioned(const struct request *request) {
+    return request && request->kind == REQUEST_RECEIVE && request->is_persistent
+               ? request->partitioned
+               : NULL;
+}
+
+// Frees a block of the saved heap together with the request.
+void request_keep(const struct request *request, void *block);
 
 // Makes an active request done if its real one is over. Returns false if a process has died.
 bool request_test(struct request *request);

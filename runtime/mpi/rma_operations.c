@@ -1,6 +1,7 @@
 #include "mpi/rma_operations.h"
 
 #include "mpi/datatypes.h"
+#include "mpi/dynamic_windows.h"
 #include "mpi/errors.h"
 #include "mpi/recipes.h"
 
@@ -78,10 +79,10 @@ static void check_bounds(const struct window *window, const struct rma_operation
     PMPI_Type_get_true_extent(type, &first, &extent);
     first += operation->displacement * window->unit;
     MPI_Aint end = first + (operation->count - 1) * stride + extent;
-    struct block block;
-    bool fits = window->flavor == MPI_WIN_FLAVOR_DYNAMIC
-                    ? heap_find((char *)first, &block) && (char *)end <= block.start + block.size
-                    : first >= 0 && end <= window->size;
+    bool fits =
+        window->flavor == MPI_WIN_FLAVOR_DYNAMIC
+            ? dynamic_window_holds(window, (struct range){(char *)first, (size_t)(end - first)})
+            : first >= 0 && end <= window->size;
     check(fits || !operation->count ? MPI_SUCCESS : MPI_ERR_RMA_RANGE);
 }
 
@@ -90,7 +91,8 @@ static void carry_out(const struct window *window, struct reader *operations,
     const struct rma_operation *operation = READER_TAKE(operations, struct rma_operation);
     struct reader recipe = reader_take_sized(operations), data = reader_take_sized(operations);
     MPI_Datatype element = recipe_element(recipe), type = recipe_build(&recipe);
-    PMPI_Type_commit(&type);
+    if (!recipe_is_predefined(type))
+        PMPI_Type_commit(&type);
     check_bounds(window, operation, type);
     uintptr_t start = (uintptr_t)window->base + (uintptr_t)(operation->displacement * window->unit);
     struct output target = output_of((void *)start, operation->count, type);
@@ -112,4 +114,51 @@ void rma_operations_carry_out(const struct window *window, struct reader operati
                               struct buffer *answers) {
     while (operations.left)
         carry_out(window, &operations, answers);
+}
+
+struct wish rma_operations_unpack(struct reader *operations, int target) {
+    const struct rma_operation *operation = READER_TAKE(operations, struct rma_operation);
+    struct reader recipe = reader_take_sized(operations), data = reader_take_sized(operations);
+    // A put or a get may mix several types.
+    bool is_atomic = operation->manner != RMA_PLAIN;
+    MPI_Datatype element = is_atomic ? recipe_element(recipe) : MPI_BYTE,
+                 type = recipe_build(&recipe);
+    if (!recipe_is_predefined(type))
+        PMPI_Type_commit(&type);
+    int size, element_size;
+    MPI_Aint lower, extent;
+    PMPI_Type_size(type, &size);
+    PMPI_Type_size(element, &element_size);
+    PMPI_Type_get_extent(element, &lower, &extent);
+    int given = (int)(data.left / (size_t)element_size),
+        held = (int)((int64_t)size * operation->count / element_size);
+    char *memory = checked_calloc((size_t)given + (size_t)held + 1, (size_t)extent);
+    unpack(data, memory, given, element);
+    struct wish wish = {.data = output_of(memory, given, element),
+                        .target = target,
+                        .displacement = operation->displacement,
+                        .count = operation->count,
+                        .type = type,
+                        .op = PMPI_Op_f2c(operation->op),
+                        .is_atomic = is_atomic};
+    if (operation->compares)
+        wish.expected = output_of(memory + extent, 1, element);
+    if (operation->wants_answer)
+        wish.result = output_of(memory + given * extent, held, element);
+    return wish;
+}
+
+void rma_operations_conclude(const struct wish *wish, struct buffer *answers) {
+    if (wish->result.type)
+        datatype_pack(answers, wish->result, call);
+    recipe_free_type(wish->type);
+    free(wish->data.buffer);
+}
+
+int rma_operations_receive(MPI_Message *message, const MPI_Status *status, struct buffer *bytes) {
+    int size;
+    PMPI_Get_count(status, MPI_BYTE, &size);
+    bytes->size = 0;
+    return PMPI_Mrecv(buffer_extend(bytes, (size_t)size), size, MPI_BYTE, message,
+                      MPI_STATUS_IGNORE);
 }

@@ -29,6 +29,12 @@ size_t topology_size(const struct topology *topology) {
     return sizeof *topology + 2 * (size_t)value_count(topology) * sizeof(int);
 }
 
+struct topology *topology_copy(const struct topology *topology) {
+    size_t size = topology ? topology_size(topology) : 0;
+    return size ? memcpy(HEAP_NEW(struct topology, kind, size - sizeof *topology), topology, size)
+                : NULL;
+}
+
 static void measure(MPI_Comm real, struct topology *outline) {
     if (real != MPI_COMM_NULL)
         PMPI_Topo_test(real, &outline->kind);
@@ -129,11 +135,10 @@ struct edge {
     int weight;
 };
 
-// Returns the edges of this rank, in a buffer that lasts until the next call. Null for a bad rank.
-static const struct buffer *distribute(const struct comm *comm, int count, const int nodes[],
-                                       const int degrees[], const int targets[],
-                                       const int weights[]) {
-    static struct exchange out, in;
+// Gives `in` the edges of this rank. Returns false for a bad rank.
+static bool distribute(const struct comm *comm, int count, const int nodes[], const int degrees[],
+                       const int targets[], const int weights[], struct exchange *in) {
+    SCOPED_EXCHANGE(out);
     exchange_empty(&out, comm->size);
     for (int pass = 0; pass < 2; pass++) {
         for (int i = 0, at = 0; i < count; i++)
@@ -142,7 +147,7 @@ static const struct buffer *distribute(const struct comm *comm, int count, const
                 for (int side = 0; side < 2; side++) {
                     struct edge edge = {side, ends[!side], weights ? weights[at] : 1};
                     if (ends[side] < 0 || ends[side] >= comm->size)
-                        return NULL;
+                        return false;
                     if (pass)
                         exchange_fill(&out, ends[side], &edge, sizeof edge);
                     else
@@ -151,8 +156,8 @@ static const struct buffer *distribute(const struct comm *comm, int count, const
             }
         exchange_lay_out(&out, comm->size);
     }
-    exchange_run(comm, &out, &in);
-    return &in.bytes;
+    exchange_run(comm, &out, in);
+    return true;
 }
 
 // Open MPI's call sends messages on the new communicator, which no other rank could revoke.
@@ -160,26 +165,22 @@ int MPI_Dist_graph_create(MPI_Comm handle, int count, const int nodes[], const i
                           const int targets[], const int weights[], MPI_Info info, int reorder,
                           MPI_Comm *made) {
     IN_RUNTIME;
-    static struct buffer peers[2], peer_weights[2];
+    SCOPED_EXCHANGE(edges);
+    SCOPED_BUFFER(lists);
     bool is_weighted = weights != MPI_UNWEIGHTED;
     const struct comm *comm = COMM_OR_RAISE(handle, __func__);
-    const struct buffer *edges =
-        distribute(comm, count, nodes, degrees, targets, is_weighted ? weights : NULL);
-    if (!edges)
+    if (!distribute(comm, count, nodes, degrees, targets, is_weighted ? weights : NULL, &edges))
         return call_raise(MPI_ERR_RANK, comm, __func__);
-    for (int side = 0; side < 2; side++) {
-        peers[side].size = peer_weights[side].size = 0;
-        buffer_extend(&peer_weights[side], 0);
+    size_t room = BUFFER_COUNT(&edges.bytes, struct edge) + 1;
+    int *in = buffer_extend(&lists, 4 * room * sizeof *in), *out = in + 2 * room, counts[2] = {0};
+    BUFFER_EACH(&edges.bytes, const struct edge, edge) {
+        int *peer = (edge->is_incoming ? in : out) + counts[edge->is_incoming]++;
+        peer[0] = edge->peer;
+        peer[room] = edge->weight;
     }
-    BUFFER_EACH(edges, const struct edge, edge) {
-        BUFFER_PUSH(&peers[edge->is_incoming], int, edge->peer);
-        BUFFER_PUSH(&peer_weights[edge->is_incoming], int, edge->weight);
-    }
-    return MPI_Dist_graph_create_adjacent(
-        handle, (int)BUFFER_COUNT(&peers[1], int), BUFFER_AT(&peers[1], int, 0),
-        is_weighted ? BUFFER_AT(&peer_weights[1], int, 0) : weights,
-        (int)BUFFER_COUNT(&peers[0], int), BUFFER_AT(&peers[0], int, 0),
-        is_weighted ? BUFFER_AT(&peer_weights[0], int, 0) : weights, info, reorder, made);
+    return MPI_Dist_graph_create_adjacent(handle, counts[1], in, is_weighted ? in + room : weights,
+                                          counts[0], out, is_weighted ? out + room : weights, info,
+                                          reorder, made);
 }
 
 int MPI_Cartdim_get(MPI_Comm handle, int *dimensions) {

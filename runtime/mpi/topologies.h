@@ -10,6 +10,9 @@ struct topology *topology_describe(const char *call, MPI_Comm real);
 
 size_t topology_size(const struct topology *topology);
 
+// Null for null.
+struct topology *topology_copy(const struct topology *topology);
+
 // Makes a real communicator with that topology over `plain`. Returns MPI's error.
 int topology_realize(const struct topology *topology, MPI_Comm plain, MPI_Comm *made);
 

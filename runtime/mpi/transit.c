@@ -2,6 +2,7 @@
 
 #include "mpi/datatypes.h"
 #include "mpi/hooks.h"
+#include "mpi/synchronous.h"
 #include "state/heap.h"
 #include "ulfm/team.h"
 
@@ -61,6 +62,7 @@ int transit_deliver(struct message *message, struct output to, MPI_Status *statu
                               real_type(to.type), 0, 0, MPI_COMM_SELF, status);
     status->MPI_SOURCE = message->status.MPI_SOURCE;
     status->MPI_TAG = message->status.MPI_TAG;
+    synchronous_note_match(message);
     heap_free(message);
     return error;
 }
@@ -117,7 +119,7 @@ static bool take_arrivals(struct comm *comm) {
 bool transit_progress(void) {
     bool alive = test_requests();
     for (struct comm *comm = comms_first(); alive && comm; comm = comm->next)
-        alive = take_arrivals(comm);
+        alive = comm_real(comm) == MPI_COMM_NULL || take_arrivals(comm);
     return alive;
 }
 

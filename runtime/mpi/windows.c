@@ -2,11 +2,16 @@
 
 #include "mpi/attributes.h"
 #include "mpi/datatypes.h"
+#include "mpi/dynamic_windows.h"
 #include "mpi/errors.h"
+#include "mpi/groups.h"
 #include "mpi/hooks.h"
+#include "mpi/info.h"
 #include "mpi/locks.h"
+#include "mpi/native_windows.h"
 #include "mpi/requests.h"
 #include "mpi/rma_operations.h"
+#include "mpi/shared_windows.h"
 #include "state/devices/devices.h"
 #include "state/globals.h"
 
@@ -17,10 +22,65 @@ static struct window *first_window;
 void windows_start(void) {
     globals_add(
         (struct global){"the windows", {(char *)&first_window, sizeof(void *)}, type_bytes});
+    dynamic_windows_start();
+    shared_windows_start();
 }
 
 struct window *windows_first(void) {
     return first_window;
+}
+
+// The windows of two ranks may have been made in different orders, if threads have made them.
+static struct window *next_by_round(const struct window *last) {
+    struct window *next = NULL;
+    for (struct window *each = first_window; each; each = each->next)
+        if ((!last || each->comm->round > last->comm->round) &&
+            (!next || each->comm->round < next->comm->round))
+            next = each;
+    return next;
+}
+
+bool windows_rebuild(void) {
+    for (struct window *window = next_by_round(NULL); window; window = next_by_round(window)) {
+        int error = shared_window_connect(window);
+        if (!error)
+            native_open(window);
+        if (error || (error = dynamic_window_attach_again(window)) ||
+            (error = locks_rebuild(window))) {
+            if (!team_blames_failure(error))
+                errors_raise(MPI_ERRORS_ARE_FATAL, NULL, error, "the restoring of a window");
+            return false;
+        }
+    }
+    return true;
+}
+
+void windows_complete_native(void) {
+    for (const struct window *window = first_window; window; window = window->next) {
+        struct native *native = native_of(window);
+        if (!native)
+            continue;
+        call_check(native_flush_all(native), NULL, "a one-sided access");
+        native_take_notices(native, NULL);
+    }
+}
+
+void windows_pass_log(const char *call) {
+    if (!first_window)
+        return;
+    for (struct reader entry; journal_mode == JOURNAL_REPLAYING;)
+        if (journal_read_if_next(SIGNATURE_OF_ACCESSES, &entry))
+            locks_replay(entry);
+        else if (journal_read_if_next(SIGNATURE_OF_SHARED_MEMORY, &entry))
+            shared_windows_replay(entry);
+        else
+            return;
+    if (!journal_takes_more() || !(settings.spares || settings.dir))
+        return;
+    for (const struct window *window = first_window; window; window = window->next)
+        if (native_of(window))
+            native_take_notices(native_of(window), locks_log);
+    shared_windows_log_changes(call && (strstr(call, "Win_") || strstr(call, "arrier")));
 }
 
 int window_raise(const struct window *window, int error, const char *call) {
@@ -28,7 +88,7 @@ int window_raise(const struct window *window, int error, const char *call) {
     return errors_raise(window->comm->errhandler, &(MPI_Win){handle_for(window)}, error, call);
 }
 
-static int create(const char *call, void *base, MPI_Aint size, int unit, int flavor,
+static int create(const char *call, void *base, MPI_Aint size, int unit, int flavor, MPI_Info hints,
                   MPI_Comm parent, MPI_Win *handle) {
     IN_RUNTIME;
     if (size && devices_holding(base).access)
@@ -54,42 +114,42 @@ static int create(const char *call, void *base, MPI_Aint size, int unit, int fla
                               .flavor = flavor};
     first_window = window;
     *handle = handle_for(window);
+    hints_add(*handle, hints);
+    if (flavor == MPI_WIN_FLAVOR_DYNAMIC)
+        dynamic_window_open(window);
+    int error = flavor == MPI_WIN_FLAVOR_SHARED ? shared_window_open(window, call) : MPI_SUCCESS;
+    if (error) {
+        MPI_Win_free(handle);
+        return call_raise(error, members, call);
+    }
+    native_open(window);
     locks_serve(call_is_live());
     return MPI_SUCCESS;
 }
 
 int MPI_Win_create(void *base, MPI_Aint size, int unit, MPI_Info hints, MPI_Comm comm,
                    MPI_Win *handle) {
-    (void)hints;
-    return create(__func__, base, size, unit, MPI_WIN_FLAVOR_CREATE, comm, handle);
+    return create(__func__, base, size, unit, MPI_WIN_FLAVOR_CREATE, hints, comm, handle);
 }
 
 int MPI_Win_allocate(MPI_Aint size, int unit, MPI_Info hints, MPI_Comm comm, void *base,
                      MPI_Win *handle) {
     int error = MPI_Alloc_mem(size, hints, base);
     return error ? error
-                 : create(__func__, *(void **)base, size, unit, MPI_WIN_FLAVOR_ALLOCATE, comm,
-                          handle);
+                 : create(__func__, *(void **)base, size, unit, MPI_WIN_FLAVOR_ALLOCATE, hints,
+                          comm, handle);
+}
+
+int MPI_Win_allocate_shared(MPI_Aint size, int unit, MPI_Info hints, MPI_Comm comm, void *base,
+                            MPI_Win *handle) {
+    int error = create(__func__, NULL, size, unit, MPI_WIN_FLAVOR_SHARED, hints, comm, handle);
+    if (!error)
+        *(char **)base = window_find(*handle)->base;
+    return error;
 }
 
 int MPI_Win_create_dynamic(MPI_Info hints, MPI_Comm comm, MPI_Win *handle) {
-    (void)hints;
-    return create(__func__, MPI_BOTTOM, 0, 1, MPI_WIN_FLAVOR_DYNAMIC, comm, handle);
-}
-
-// Other ranks keep these addresses as numbers, and only the heap's stay the same in a recovery.
-int MPI_Win_attach(MPI_Win handle, void *base, MPI_Aint size) {
-    WINDOW_OR_RAISE(handle, __func__);
-    if (size && !heap_contains(base))
-        report_fatal("MPI_Win_attach was given memory outside the heap, where addresses differ "
-                     "between processes; get it from malloc or MPI_Alloc_mem");
-    return MPI_SUCCESS;
-}
-
-int MPI_Win_detach(MPI_Win handle, const void *base) {
-    (void)base;
-    WINDOW_OR_RAISE(handle, __func__);
-    return MPI_SUCCESS;
+    return create(__func__, MPI_BOTTOM, 0, 1, MPI_WIN_FLAVOR_DYNAMIC, hints, comm, handle);
 }
 
 int MPI_Win_free(MPI_Win *handle) {
@@ -99,6 +159,10 @@ int MPI_Win_free(MPI_Win *handle) {
     if (error)
         return window_raise(window, error, __func__);
     error = MPI_Barrier(comm_handle(window->comm));
+    native_close(window);
+    shared_window_close(window);
+    dynamic_window_close(window);
+    hints_clear(*handle);
     struct window **place = &first_window;
     while (*place != window)
         place = &(*place)->next;
@@ -116,11 +180,12 @@ int MPI_Win_get_group(MPI_Win handle, MPI_Group *group) {
 }
 
 bool window_get_predefined(struct window *window, int key, void **value) {
-    static const int model = MPI_WIN_SEPARATE;
+    static const int separate = MPI_WIN_SEPARATE, unified = MPI_WIN_UNIFIED;
+    const int *model = window->flavor == MPI_WIN_FLAVOR_SHARED ? &unified : &separate;
     const void *number = key == MPI_WIN_SIZE            ? (void *)&window->size
                          : key == MPI_WIN_DISP_UNIT     ? &window->unit
                          : key == MPI_WIN_CREATE_FLAVOR ? &window->flavor
-                         : key == MPI_WIN_MODEL         ? &model
+                         : key == MPI_WIN_MODEL         ? model
                                                         : NULL;
     if (!number && key != MPI_WIN_BASE)
         return false;
@@ -141,27 +206,23 @@ int MPI_Win_call_errhandler(MPI_Win handle, int error) {
     return MPI_SUCCESS;
 }
 
-// Hints may be ignored.
 int MPI_Win_set_info(MPI_Win handle, MPI_Info hints) {
-    (void)hints;
     WINDOW_OR_RAISE(handle, __func__);
+    hints_add(handle, hints);
     return MPI_SUCCESS;
 }
 
 int MPI_Win_get_info(MPI_Win handle, MPI_Info *hints) {
     WINDOW_OR_RAISE(handle, __func__);
-    return MPI_Info_create(hints);
+    return hints_get(handle, hints);
 }
 
-// What a call asks for. A part that it lacks has no type.
-struct wish {
-    struct output data, expected, result;
-    int target;
-    MPI_Aint displacement;
-    int count;
-    MPI_Datatype type;
-    MPI_Op op;
-};
+// Set-up needs the answers for its log, and between fences sums are taken in the order of the
+// ranks.
+static bool may_go_at_once(const struct window *window, const struct wish *wish) {
+    return !window->first && !journal_takes_more() && !group_find(window->accessed) &&
+           (window->locks[wish->target] || !wish->is_atomic);
+}
 
 static int add_access(const char *call, struct wish wish, MPI_Win handle) {
     IN_RUNTIME;
@@ -173,6 +234,12 @@ static int add_access(const char *call, struct wish wish, MPI_Win handle) {
         return window_raise(window, handle_is_own(wish.op) ? MPI_ERR_OP : MPI_ERR_RANK, call);
     if (wish.count < 0 || wish.type == MPI_DATATYPE_NULL)
         return window_raise(window, wish.count < 0 ? MPI_ERR_COUNT : MPI_ERR_TYPE, call);
+    struct native *native = native_of(window);
+    if (native && may_go_at_once(window, &wish)) {
+        int error = locks_take(window, native, wish.target);
+        return error || (error = native_access(native, &wish)) ? window_raise(window, error, call)
+                                                               : MPI_SUCCESS;
+    }
     operation.size = data.size = 0;
     if (wish.op != MPI_NO_OP)
         datatype_pack(&data, wish.data, call);
@@ -180,7 +247,8 @@ static int add_access(const char *call, struct wish wish, MPI_Win handle) {
         datatype_pack(&data, wish.expected, call);
     rma_operations_write(&operation,
                          (struct rma_operation){wish.displacement, wish.count, PMPI_Op_c2f(wish.op),
-                                                (bool)wish.result.type, (bool)wish.expected.type},
+                                                (bool)wish.result.type, (bool)wish.expected.type,
+                                                wish.is_atomic ? 0 : RMA_PLAIN},
                          wish.type, reader_of(&data));
 
     struct access *access =
@@ -231,10 +299,10 @@ static int complete_now(const char *call, int target, MPI_Win handle, MPI_Reques
 ACCESS(MPI_Put, MPI_Rput, (ORIGIN(const void *), TARGET), .data = GIVEN, .op = MPI_REPLACE)
 ACCESS(MPI_Get, MPI_Rget, (ORIGIN(void *), TARGET), .result = GIVEN, .op = MPI_NO_OP)
 ACCESS(MPI_Accumulate, MPI_Raccumulate, (ORIGIN(const void *), TARGET, MPI_Op op), .data = GIVEN,
-       .op = op)
+       .op = op, .is_atomic = true)
 ACCESS(MPI_Get_accumulate, MPI_Rget_accumulate,
        (ORIGIN(const void *), void *old, int old_count, MPI_Datatype old_type, TARGET, MPI_Op op),
-       .data = GIVEN, .result = output_of(old, old_count, old_type), .op = op)
+       .data = GIVEN, .result = output_of(old, old_count, old_type), .op = op, .is_atomic = true)
 
 int MPI_Fetch_and_op(const void *data, void *old, MPI_Datatype type, int target,
                      MPI_Aint displacement, MPI_Op op, MPI_Win window) {
@@ -248,6 +316,6 @@ int MPI_Compare_and_swap(const void *data, const void *expected, void *old, MPI_
     return add_access(__func__,
                       WISH(.data = output_of((void *)data, 1, type),
                            .expected = output_of((void *)expected, 1, type),
-                           .result = output_of(old, 1, type), .op = MPI_REPLACE),
+                           .result = output_of(old, 1, type), .op = MPI_REPLACE, .is_atomic = true),
                       window);
 }

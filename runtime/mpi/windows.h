@@ -1,9 +1,11 @@
 // One-sided communication. Open MPI's windows do not survive a death, so an access is queued in the
-// saved heap as an operation, which the call that completes it sends to the target as a message.
+// saved heap as an operation, which the call that completes it sends to the target as a message. A
+// job without spares has no need of that, and uses native_windows.h.
 #ifndef RESIL_MPI_WINDOWS_H
 #define RESIL_MPI_WINDOWS_H
 
 #include "mpi/call.h"
+#include "state/ranges.h"
 
 struct access {
     struct access *next;
@@ -28,8 +30,28 @@ struct window {
     char locks[]; // what this rank has asked of each target, and got
 };
 
+// What a call asks for. A part that it lacks has no type.
+struct wish {
+    struct output data, expected, result;
+    int target;
+    MPI_Aint displacement;
+    int count;
+    MPI_Datatype type;
+    MPI_Op op;
+    bool is_atomic;
+};
+
 void windows_start(void);
 struct window *windows_first(void);
+
+// After a restore, once the communicators exist. Returns false if a process has died.
+bool windows_rebuild(void);
+// Before the state is saved: completes the accesses that MPI has under way.
+void windows_complete_native(void);
+
+// Puts what other ranks have done to this one's windows into the set-up log, or repeats it from
+// there. `call` may be null.
+void windows_pass_log(const char *call);
 
 static inline struct window *window_find(MPI_Win handle) {
     return handle_is_own(handle) ? handle_object(handle) : NULL;

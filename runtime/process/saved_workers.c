@@ -2,6 +2,7 @@
 #include "base/thread.h"
 #include "files/copy.h"
 #include "files/descriptors.h"
+#include "job/mpi_lock.h"
 #include "process/process.h"
 #include "process/team_data.h"
 #include "process/worker_table.h"
@@ -87,7 +88,7 @@ static void await_rest(void) {
     for (;;) {
         double waited = context_now() - start;
         uint64_t wakes = 0;
-        bool are_at_rest = true;
+        bool are_at_rest = !mpi_lock_is_wanted();
         for (size_t i = 0; i < workers_used; i++) {
             if (!workers[i].exists)
                 continue;
@@ -102,7 +103,7 @@ static void await_rest(void) {
             return;
         last_wakes = are_at_rest ? wakes : UINT64_MAX;
         if (!are_at_rest)
-            thread_sleep(nap_seconds + waited / 10);
+            mpi_lock_lend(nap_seconds + waited / 10);
     }
 }
 
@@ -143,6 +144,7 @@ static void survey(void) {
     if (workers_used && !has_given_up)
         await_rest();
     for (size_t i = 0; i < workers_used; i++) {
+        workers[i].has_passed_head = true;
         is_pinned[i] = workers[i].exists && activities[i] == WAITS && must_pin(&workers[i]);
         if (workers[i].exists && activities[i] == WAITS)
             thread_locals_add(&workers[i].data->blocks, TEAM_LIMIT + (uint32_t)i);
@@ -155,6 +157,14 @@ static void survey(void) {
 }
 
 static void audit(struct problem *problem) {
+    if (mpi_lock_has_suspended()) {
+        problem_set(
+            problem,
+            "a thread has stayed in an MPI call for %.0f s at the head of the loop; "
+            "let it wait on a condition between iterations, or post its receive with MPI_Irecv",
+            patience_seconds);
+        return;
+    }
     for (size_t i = 0; i < workers_used; i++) {
         const struct module *module = module_among_known(workers[i].facts.routine);
         if (!workers[i].exists || activities[i] != RUNS)
@@ -297,7 +307,7 @@ static void restore(struct reader section, const struct landmarks *landmarks, bo
         thread_data_load(entry.data, workers[entry.saved->index].data, landmarks);
     }
     for (size_t i = 0; i < workers_used; i++)
-        workers[i].may_wait = true;
+        workers[i].may_wait = workers[i].has_passed_head = true;
     if (workers_used)
         await_rest();
 }

@@ -39,6 +39,7 @@ struct worker {
     // For the audit.
     uint64_t first_digest;
     bool sleeps_elsewhere;
+    bool has_passed_head;
 };
 
 // The index decides where the stack lies.

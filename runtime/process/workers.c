@@ -256,6 +256,19 @@ void workers_note_join(pthread_t id) {
     pthread_mutex_unlock(&lock);
 }
 
+unsigned workers_own_number(void) {
+    unsigned in_team = context_in_openmp() ? (unsigned)omp_get_thread_num() : 0;
+    return in_team * (WORKER_LIMIT + 1) + (own ? (unsigned)(own - workers) + 1 : 0);
+}
+
+bool workers_have_newcomers(void) {
+    for (const struct worker *worker = workers; worker < workers + workers_used; worker++)
+        if (worker->exists && !worker->has_passed_head && !worker->facts.is_of_library &&
+            !worker->facts.is_detached)
+            return true;
+    return false;
+}
+
 static void exit_thread(int number) {
     (void)number;
     NEXT(syscall)(SYS_exit, 0);

@@ -37,4 +37,10 @@ long workers_wait(const struct wait *wait);
 // A scan or a restore holds back the threads that wake by themselves, until this is called.
 void workers_go_on(void);
 
+// Whether the program has started a thread since the last scan, and has yet to join it.
+bool workers_have_newcomers(void);
+
+// Tells this thread from the others, alike in every process. The main thread has 0.
+unsigned workers_own_number(void);
+
 #endif

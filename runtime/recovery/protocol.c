@@ -19,6 +19,7 @@
 #include "mpi/call.h"
 #include "reconfigure/reconfigure.h"
 #include "recovery/announce.h"
+#include "recovery/deferral.h"
 #include "recovery/hand_over.h"
 #include "recovery/repair.h"
 #include "recovery/rollback.h"
@@ -76,6 +77,7 @@ static bool redo(void) {
 
 __attribute__((noreturn)) static void fail_in_call(const char *call) {
     local_forgo("the failure met %s on rank %d", call, job.rank);
+    mpi_lock_await_return();
     repair_job(END_NOT_NEAR);
     rollback_unwind();
 }
@@ -86,13 +88,16 @@ static bool fail_in_logged_call(int error) {
     if (message_log_mode != MESSAGE_LOG_RECORDING ||
         !((team_has_news && team_take_news()) || (error && team_blames_failure(error))))
         return false;
+    if (!mpi_lock_await_return())
+        return true;
     repair_job(END_NOT_NEAR);
     if (!redo())
         rollback_unwind();
     return true;
 }
 
-const struct failure_handler protocol_in_calls = {fail_in_call, fail_in_logged_call};
+const struct failure_handler protocol_in_calls = {fail_in_call, fail_in_logged_call,
+                                                  deferral_unwind_if_due};
 
 void protocol_fail_at_head(void) {
     do {
@@ -131,6 +136,7 @@ void protocol_take_over(bool is_early) {
 }
 
 void protocol_pass_main_entry(void) {
+    deferral_end();
     if (!executable.has_units && !job.is_replacement)
         report_fatal("a failure came outside resil_iterate, and only a program built with resilcc "
                      "can go back from there; start the job again");
@@ -140,6 +146,7 @@ void protocol_pass_main_entry(void) {
 
 bool protocol_pass_head(struct resil_loop *loop, const struct buffer *roots) {
     bool has_changed = false;
+    deferral_end();
     for (struct leg leg; routes_on_the_way(loop->route); fail_on_the_way_back()) {
         if (!rollback_undo())
             continue;

@@ -42,9 +42,13 @@ bool repair_is_move;
 static bool is_retired; // this process's rank has moved away
 
 void repair_revoke(void) {
+    if (mpi_lock_has_blocked())
+        local_forgo("the failure met several threads of rank %d, one of them in a collective",
+                    job.rank);
     local_interrupt();
     team_revoke();
     comms_revoke();
+    mpi_lock_recall_blocked();
     schedule_drain();
     requests_drain();
     bulk_drain();

@@ -23,6 +23,7 @@
 #include "process/workers.h"
 #include "reconfigure/reconfigure.h"
 #include "recovery/announce.h"
+#include "recovery/deferral.h"
 #include "recovery/resume.h"
 #include "recovery/unwind_tables.h"
 #include "replay/mode.h"
@@ -58,17 +59,15 @@ void rollback_begin(void) {
 }
 
 void rollback_unwind(void) {
-    if (!context.main_thread || context_in_openmp()) {
-        char message[256];
-        snprintf(message, sizeof message,
-                 "a failure met an MPI call in %s, which cannot be unwound; run with --dir to "
-                 "resume from files, or make MPI calls from the main thread, outside parallel "
-                 "regions",
-                 context_in_openmp() ? "an OpenMP region" : "a thread");
-        ending_give_up(1, message);
-    }
+    // Some threads might wait at a head for others that never come.
+    if (context_in_openmp() && executable.has_parallel_loops)
+        ending_give_up(1,
+                       "a failure met an MPI call in the team that runs the loop, which cannot be "
+                       "unwound; run with --dir to resume from files, or put the parallel regions "
+                       "inside the loop");
+    bool must_wait = deferral_holds_here();
     const char *obstacle = unwind_tables_missing_on_stack();
-    if (obstacle) {
+    if (obstacle && !must_wait) {
         char message[384];
         snprintf(message, sizeof message,
                  "a failure met an MPI call under a function of %s that has no unwind tables; run "
@@ -77,6 +76,8 @@ void rollback_unwind(void) {
         ending_give_up(1, message);
     }
     rollback_begin();
+    if (must_wait)
+        deferral_begin();
     resil_unwind();
 }
 
@@ -228,7 +229,7 @@ void rollback_restore(struct resil_loop *loop, const struct buffer *roots) {
 
 bool rollback_resume(struct resil_loop *loop) {
     kills_at(POINT_RESUME);
-    if (!comms_rebuild())
+    if (!comms_rebuild() || !windows_rebuild())
         return false;
     bool is_local = local_part() == LOCAL_GOES_BACK;
     if ((is_local && !local_catch_up()) || !transit_resume())

@@ -19,7 +19,8 @@ struct segment {
     struct range range;
     int32_t protection, flags;
     uint32_t has_been_writable;
-    uint16_t is_of_library, is_for_file;
+    uint16_t is_of_library;
+    uint16_t is_reserved; // for contents that are saved elsewhere
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -143,7 +144,15 @@ void *anonymous_reserve_for_file(void *start, size_t size) {
         return start;
     if (!start && (start = map_in_area(size, PROT_NONE, RESERVING_FLAGS)) == MAP_FAILED)
         return NULL;
-    add((struct segment){{start, size}, PROT_NONE, RESERVING_FLAGS, .is_for_file = true});
+    add((struct segment){{start, size}, PROT_NONE, RESERVING_FLAGS, .is_reserved = true});
+    return start;
+}
+
+void *anonymous_map_unsaved(size_t size) {
+    HOLDING(&lock);
+    void *start = map_in_area(size, READ_WRITE, RESERVING_FLAGS);
+    if (start != MAP_FAILED)
+        add((struct segment){{start, size}, READ_WRITE, RESERVING_FLAGS, .is_reserved = true});
     return start;
 }
 
@@ -185,7 +194,7 @@ void anonymous_note_protection(struct range range, int protection) {
     range = in_pages(range);
     size_t first = split_at(range.start), end = split_at(range.start + range.size);
     for (struct segment *segment = at(first); segment < at(end); segment++)
-        if (!segment->is_for_file) {
+        if (!segment->is_reserved) {
             segment->protection = protection;
             segment->has_been_writable |= (protection & PROT_WRITE) != 0;
         }

@@ -11,6 +11,8 @@ void *anonymous_remap(struct range old, size_t size, int flags, void *wanted);
 int anonymous_unmap(struct range range);
 // Sets addresses aside for a mapped file: at `start`, if that is not null and lies in a mapping.
 void *anonymous_reserve_for_file(void *start, size_t size);
+// Zeroed memory that comes back at its address after a restore, without its contents.
+void *anonymous_map_unsaved(size_t size);
 // After the kernel has changed it.
 void anonymous_note_protection(struct range range, int protection);
 bool anonymous_contains(const void *address);

@@ -108,9 +108,6 @@ static inline void *allocate_in(unsigned index, size_t size, size_t alignment, b
     return take_slot(zone, size, size_class);
 }
 
-// Null in a program without OpenMP.
-extern int omp_get_thread_num(void) __attribute__((weak));
-
 // A team's threads go by their numbers, so that a replayed region gives each the same addresses.
 static unsigned choose_thread_zone(void) {
     enum { THREAD_ZONES = HEAP_ZONES - HEAP_FIRST_THREAD_ZONE };

@@ -7,6 +7,7 @@
 
 enum journal_mode journal_mode;
 bool journal_is_revising;
+unsigned journal_segment;
 
 enum journal_stream { JOURNAL_MPI, JOURNAL_SYSTEM, JOURNAL_STREAMS };
 
@@ -32,7 +33,7 @@ static struct map chains = MAP_OF(struct chain);
 // Those that come next in a replay, or have come since the last result.
 static uint64_t empty_polls;
 // Up to the last of these, signatures stand for what depends on timing.
-enum { SIGNATURE_OF_POLLS = 0, LAST_TIMED_SIGNATURE = 1 };
+enum { SIGNATURE_OF_POLLS = 0, LAST_TIMED_SIGNATURE = SIGNATURE_OF_SHARED_MEMORY };
 
 // In a revision, the old MPI results are among the answers, from this index on.
 static size_t first_result, results_left;
@@ -51,6 +52,7 @@ void journal_record(size_t limit) {
     for (int stream = 0; stream < JOURNAL_STREAMS; stream++)
         written[stream].size = 0;
     room = limit;
+    journal_segment++;
     empty_polls = 0;
     complete = limit > 0;
     journal_mode = JOURNAL_RECORDING;

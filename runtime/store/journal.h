@@ -10,6 +10,12 @@ enum journal_mode { JOURNAL_OFF, JOURNAL_RECORDING, JOURNAL_REPLAYING };
 
 extern enum journal_mode journal_mode;
 
+// Of results that belong to no call, and come at times of their own.
+enum { SIGNATURE_OF_ACCESSES = 1, SIGNATURE_OF_SHARED_MEMORY };
+
+// Changes with each segment.
+extern unsigned journal_segment;
+
 // Starts an empty segment. Past `limit` bytes, or the room there is, it is dropped, and marked as
 // incomplete.
 void journal_record(size_t limit);

@@ -17,12 +17,11 @@
 #include <unistd.h>
 
 static char segment_folder[64];
+static const char *obstacle;
 static bool are_on;
 
 const char *open_mpi_fixes_obstacle(void) {
-    char banner[MPI_MAX_LIBRARY_VERSION_STRING];
-    PMPI_Get_library_version(banner, &(int){0});
-    return open_mpi_why_no_fixes(banner, &settings);
+    return obstacle;
 }
 
 static void ignore_signal(int number) {
@@ -82,7 +81,10 @@ void open_mpi_fixes_order_cleanup(void) {
 }
 
 void open_mpi_fixes_apply(void) {
-    are_on = !open_mpi_fixes_obstacle();
+    char banner[MPI_MAX_LIBRARY_VERSION_STRING];
+    PMPI_Get_library_version(banner, &(int){0});
+    obstacle = open_mpi_why_no_fixes(banner, &settings);
+    are_on = !obstacle;
     keep_segments_apart();
     // MPI_Finalize would wait for the dead.
     setenv("OMPI_MCA_async_mpi_finalize", "1", 0);
@@ -166,7 +168,7 @@ static struct map comms_with_collectives = MAP_OF(bool);
 
 RESIL_EXPORT int mca_coll_base_comm_select(MPI_Comm comm) {
     int error = NEXT(mca_coll_base_comm_select)(comm);
-    if (error || !are_on)
+    if (error || !are_on || !settings.spares)
         return error;
     map_insert(&comms_with_collectives, (uintptr_t)comm, NULL);
     memset((void *)makers_messages, 0, sizeof makers_messages);

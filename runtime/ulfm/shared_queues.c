@@ -109,7 +109,9 @@ static void deliver(struct diversion *diversion) {
     while (!atomic_compare_exchange_weak(&peer->stack, &top, fragment));
 }
 
+// IN_RUNTIME keeps other threads from taking a turn meanwhile.
 #define DIVERTING(endpoint)                                                                        \
+    IN_RUNTIME;                                                                                    \
     struct diversion diversion __attribute__((cleanup(deliver)));                                  \
     divert(&diversion, endpoint)
 
