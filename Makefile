@@ -32,6 +32,7 @@ bench: all
 	test/bench/health.py --build $(BUILD)
 	/usr/bin/python3 test/bench/stage.py --build $(BUILD)
 	test/bench/append.py --build $(BUILD)
+	test/bench/transports.py --build $(BUILD)
 	test/bench/build_time.py --build $(BUILD)
 
 # Needs nvcc and a GPU.

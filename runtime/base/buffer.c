@@ -78,6 +78,11 @@ void buffer_print(struct buffer *buffer, const char *format, ...) {
     va_end(arguments);
 }
 
+void buffer_remove(struct buffer *buffer, void *item, size_t item_size) {
+    buffer->size -= item_size;
+    memmove(item, (char *)item + item_size, (size_t)(buffer->data + buffer->size - (char *)item));
+}
+
 void buffer_release(struct buffer *buffer) {
     IN_RUNTIME;
     buffer_unpin(buffer);

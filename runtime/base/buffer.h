@@ -25,6 +25,8 @@ void buffer_append(struct buffer *buffer, const void *bytes, size_t size);
 // Appends text, and leaves a null after it that the size does not count.
 void buffer_print(struct buffer *buffer, const char *format, ...)
     __attribute__((__format__(__printf__, 2, 3)));
+// Closes the gap that an item leaves.
+void buffer_remove(struct buffer *buffer, void *item, size_t item_size);
 void buffer_unpin(struct buffer *buffer);
 void buffer_release(struct buffer *buffer);
 // Declares a buffer that is released however the block is left.

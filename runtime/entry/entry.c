@@ -99,6 +99,7 @@ __attribute__((constructor(101))) static void begin(int argc, char **argv, char 
     char home[PATH_MAX];
     files_set_home(getcwd(home, sizeof home) ? home : "");
     record_locate();
+    description_set_arguments(argc, argv);
     modules_refresh();
     settings_read();
     bool has_units = modules_find_user_of("resil_add_unit_v1");
@@ -188,7 +189,7 @@ __attribute__((noinline)) static int run_protected(int argc, char **argv, char *
             argv = fixed_addresses_copy_arguments(argc, argv);
         arguments_start(argc, argv);
         location_start(__builtin_frame_address(0), argc, argv);
-        description_set_arguments(argc, argv);
+
         executable.is_serial = (settings.dir || record_is_watched()) &&
                                !modules_find_user_of("MPI_Init") &&
                                !modules_find_user_of("MPI_Session_init");

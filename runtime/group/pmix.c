@@ -108,7 +108,7 @@ static void on_death(size_t id, int status, const struct pmx_proc *source, struc
                      pmx_pass_on *pass_on, void *event_data) {
     (void)id, (void)status, (void)source, (void)results, (void)result_count;
     for (size_t i = 0; i < info_count; i++)
-        if (strcmp(info[i].key, "pmix.evproc") == 0 && info[i].value.type == PMX_PROC &&
+        if (strcmp(info[i].key, PMX_EVENT_AFFECTED_PROC) == 0 && info[i].value.type == PMX_PROC &&
             info[i].value.proc)
             report(info[i].value.proc);
     if (pass_on)
@@ -133,7 +133,7 @@ bool resil_group_follow_pmix(struct resil_group *group, uint64_t first_id, char 
     // is.
     for (int i = 0; i < DEATH_KINDS; i++) {
         int code = DEATHS[i];
-        struct pmx_info first = {"pmix.evprepend", .value = {PMX_BOOL, .flag = true}};
+        struct pmx_info first = {PMX_EVENT_HDLR_PREPEND, .value = {PMX_BOOL, .flag = true}};
         int id = link->Register_event_handler(&code, 1, &first, 1, on_death, NULL, NULL);
         if (id < 0) {
             stop_following(link);
@@ -171,7 +171,7 @@ static int await_fence(const struct pmix_link *link, double seconds) {
     struct fence *fence = malloc(sizeof *fence);
     if (!fence)
         return PMX_ERR_NOMEM;
-    *fence = (struct fence){{"pmix.collect", .value = {PMX_BOOL, .flag = true}}, .holders = 2};
+    *fence = (struct fence){{PMX_COLLECT_DATA, .value = {PMX_BOOL, .flag = true}}, .holders = 2};
     sem_init(&fence->done, 0, 0);
     int status = link->Fence_nb(NULL, 0, &fence->collect, 1, on_fence_done, fence);
     if (status != PMX_SUCCESS)
@@ -217,7 +217,7 @@ static bool get(const struct pmix_link *link, uint32_t rank, const char *name, e
                 void *result, size_t size) {
     struct pmx_proc owner = link->self;
     owner.rank = rank;
-    struct pmx_info limit = {"pmix.timeout", .value = {PMX_INT, .integer = 5}};
+    struct pmx_info limit = {PMX_TIMEOUT, .value = {PMX_INT, .integer = 5}};
     struct pmx_value *value = NULL;
     if (link->Get(&owner, name, &limit, 1, &value) != PMX_SUCCESS || !value)
         return false;
@@ -236,7 +236,7 @@ static bool gather_and_start(const struct exchange *exchange, struct resil_group
     struct complaint complaint = exchange->complaint;
     uint32_t size;
     errno = EIO;
-    if (!get(exchange->link, PMX_RANK_WILDCARD, "pmix.job.size", PMX_UINT32, &size, sizeof size))
+    if (!get(exchange->link, PMX_RANK_WILDCARD, PMX_JOB_SIZE, PMX_UINT32, &size, sizeof size))
         return complain(complaint, "PMIx does not give the job's size; use a group file");
     struct resil_group_card *cards = calloc(size, sizeof *cards);
     if (!cards)

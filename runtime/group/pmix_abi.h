@@ -59,6 +59,13 @@ typedef void pmx_handler(size_t id, int status, const struct pmx_proc *source,
                          struct pmx_info *info, size_t info_count, struct pmx_info *results,
                          size_t result_count, pmx_pass_on *pass_on, void *event_data);
 
+#define PMX_EVENT_AFFECTED_PROC "pmix.evproc"
+#define PMX_EVENT_HDLR_PREPEND "pmix.evprepend"
+#define PMX_COLLECT_DATA "pmix.collect"
+#define PMX_TIMEOUT "pmix.timeout"
+#define PMX_JOB_SIZE "pmix.job.size"
+#define PMX_JOB_CTRL_KILL "pmix.jctrl.kill"
+
 // X(result, name after "PMIx_", parameters)
 #define PMX_FUNCTIONS(X)                                                                           \
     X(int, Init, struct pmx_proc *, struct pmx_info *, size_t)                                     \
@@ -73,5 +80,11 @@ typedef void pmx_handler(size_t id, int status, const struct pmx_proc *source,
       void (*)(int, size_t, void *), void *)                                                       \
     X(int, Deregister_event_handler, size_t, pmx_done *, void *)                                   \
     X(const char *, Error_string, int)
+
+// With these the runtime ends processes.
+#define PMX_ENDING_FUNCTIONS(X)                                                                    \
+    X(int, Abort, int, const char *, struct pmx_proc *, size_t)                                    \
+    X(int, Job_control, const struct pmx_proc *, size_t, const struct pmx_info *, size_t,          \
+      struct pmx_info **, size_t *)
 
 #endif

@@ -1,7 +1,7 @@
-// Open MPI has loaded PMIx, but its packages bring no pmix.h. These few parts of the standard's
-// interface are found by name.
+// Open MPI has loaded PMIx, so its functions are found by name.
 #include "job/launcher.h"
 
+#include "group/pmix_abi.h"
 #include "job/placement.h"
 #include "job/record.h"
 
@@ -18,13 +18,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-enum { PMIX_BOOL = 1 };
-#define PMIX_JOB_CTRL_KILL "pmix.jctrl.kill"
-
-struct pmix_proc {
-    char nspace[256];
-    uint32_t rank;
-};
+#define DECLARE(Result, name, ...) typedef Result pmx_##name(__VA_ARGS__);
+PMX_ENDING_FUNCTIONS(DECLARE)
 
 // What the launcher has put in the environment; 0 if nothing.
 static int launcher_number(const char *variable) {
@@ -60,25 +55,20 @@ bool launcher_may_speak_without_pmix(void) {
 // Kills the processes from `first` to before `end`. The caller stays, since mpirun takes its status
 // from a process that exits.
 static void kill_others(int first, int end) {
-    void *(*create_info)(size_t) = dlsym(RTLD_DEFAULT, "PMIx_Info_create");
-    int (*load_info)(void *, const char *, const void *, uint16_t) =
-        dlsym(RTLD_DEFAULT, "PMIx_Info_load");
-    int (*control)(const struct pmix_proc *, size_t, const void *, size_t, void **, size_t *) =
-        dlsym(RTLD_DEFAULT, "PMIx_Job_control");
+    pmx_Job_control *control = dlsym(RTLD_DEFAULT, "PMIx_Job_control");
     const char *name = getenv("PMIX_NAMESPACE");
-    if (!create_info || !load_info || !control || !name || end <= first)
+    if (!control || !name || end <= first)
         return;
-    struct pmix_proc *others = calloc((size_t)(end - first), sizeof *others);
+    struct pmx_proc *others = calloc((size_t)(end - first), sizeof *others);
     size_t count = 0;
     for (int rank = first; others && rank < end; rank++)
         if (rank != launcher_number("OMPI_COMM_WORLD_RANK")) {
             snprintf(others[count].nspace, sizeof others[count].nspace, "%s", name);
             others[count++].rank = (uint32_t)rank;
         }
-    void *order = create_info(1), *results = NULL;
-    load_info(order, PMIX_JOB_CTRL_KILL, &(bool){true}, PMIX_BOOL);
+    struct pmx_info order = {PMX_JOB_CTRL_KILL, .value = {PMX_BOOL, .flag = true}}, *results = NULL;
     if (count)
-        control(others, count, order, 1, &results, &(size_t){0});
+        control(others, count, &order, 1, &results, &(size_t){0});
     free(others);
 }
 
@@ -105,7 +95,7 @@ static void exit_at_once(int status, void *unused) {
 // MPI_Abort comes to PMIx_Abort, after a banner that would bury Resil's message. In a job that
 // tolerates faults, that call only sets the status, and the other processes would wait for ever.
 bool launcher_end_job(int status) {
-    int (*pmix_abort)(int, const char *, void *, size_t) = dlsym(RTLD_DEFAULT, "PMIx_Abort");
+    pmx_Abort *pmix_abort = dlsym(RTLD_DEFAULT, "PMIx_Abort");
     if (!pmix_abort || pmix_abort(status, NULL, NULL, 0) != 0) {
         wait_until_read(STDOUT_FILENO);
         wait_until_read(STDERR_FILENO);

@@ -6,10 +6,14 @@
 
 #include <stdatomic.h>
 
-// Threads get the lock in their order, or one that polls would keep it for ever.
+// A free lock goes to whoever comes, which saves a switch of threads. One that polls would keep it
+// for ever that way, so now and then it is handed to the first waiter.
+enum { RELEASES_PER_HAND_OVER = 64 };
+
 struct waiter {
     struct waiter *next;
-    sem_t turn;
+    sem_t call;
+    bool is_called, has_lock;
 };
 
 bool mpi_lock_is_used;
@@ -35,42 +39,51 @@ static bool is_held_here(void) {
     return pthread_equal(holder, pthread_self());
 }
 
-static void take(void) {
+static void wait_in_queue(void) {
     struct waiter own = {0};
-    pthread_mutex_lock(&queue_lock);
-    bool must_wait = is_taken;
-    is_taken = true;
-    if (must_wait) {
-        sem_init(&own.turn, false, 0);
-        if (first_waiter)
-            last_waiter->next = &own;
-        else
-            first_waiter = &own;
-        last_waiter = &own;
+    sem_init(&own.call, false, 0);
+    if (first_waiter)
+        last_waiter->next = &own;
+    else
+        first_waiter = &own;
+    last_waiter = &own;
+    while (!own.has_lock && (is_taken || first_waiter != &own)) {
+        own.is_called = false;
+        pthread_mutex_unlock(&queue_lock);
+        NEXT(sem_wait)(&own.call);
+        pthread_mutex_lock(&queue_lock);
     }
+    first_waiter = own.next;
+}
+
+static void take(void) {
+    pthread_mutex_lock(&queue_lock);
+    if (is_taken)
+        wait_in_queue();
+    is_taken = true;
     pthread_mutex_unlock(&queue_lock);
-    while (must_wait && NEXT(sem_wait)(&own.turn) != 0)
-        continue;
     holder = pthread_self();
 }
 
-static void give(void) {
+static void give(bool hands_over) {
     holder = 0;
     pthread_mutex_lock(&queue_lock);
     struct waiter *next = first_waiter;
-    is_taken = next;
-    if (next)
-        first_waiter = next->next;
+    is_taken = next && hands_over;
+    if (next) {
+        next->has_lock = hands_over;
+        if (!next->is_called)
+            sem_post(&next->call);
+        next->is_called = true;
+    }
     pthread_mutex_unlock(&queue_lock);
-    if (next)
-        sem_post(&next->turn);
 }
 
 static int suspend(void) {
     int own_depth = depth;
     suspended++;
     depth = switching_depth = 0;
-    give();
+    give(true);
     return own_depth;
 }
 
@@ -89,13 +102,14 @@ static void give_way(void) {
 bool mpi_lock_acquire(void) {
     if (!is_held_here())
         for (take(); job_is_repairing(); take())
-            give();
+            give(true);
     return ++depth;
 }
 
 void mpi_lock_release(void) {
+    static unsigned releases;
     if (!--depth)
-        give();
+        give(++releases % RELEASES_PER_HAND_OVER == 0);
 }
 
 static void follow_repair(bool was_unwinding) {

@@ -25,6 +25,7 @@
 #include "recovery/protocol.h"
 #include "recovery/repair.h"
 #include "recovery/resume.h"
+#include "recovery/rollback.h"
 #include "recovery/unwind_tables.h"
 #include "state/description.h"
 #include "state/module_classes.h"
@@ -188,6 +189,8 @@ static bool form_team(void) {
 }
 
 void start_job(int *argc, char ***argv, int thread_level) {
+    if (!executable.is_in_main && executable.has_units && job_is_protected())
+        rollback_note_start_before_main();
     start_mpi(argc, argv, thread_level);
     take_place();
     check_settings();

@@ -18,7 +18,8 @@ static const char *const ground_texts[] = {
     [ALONE] = "a single rank has no survivors",
     [CALLBACKS] = "the program has callbacks or asks for its role, so all ranks must go back",
     [WINDOWS] = "one-sided communication is not logged",
-    [THREADS] = "MPI is called in a parallel region or a thread, which cannot be unwound",
+    [THREADS] =
+        "MPI is called in a parallel region or a thread, which a rollback cannot leave at once",
     [UNMEASURED] = "the cost of logging has yet to be measured",
 };
 
@@ -122,7 +123,8 @@ void level_review(const struct tally *all) {
 void level_settle(const struct tally *all) {
     level_review(all);
     static bool has_warned;
-    if (has_warned || !(all->shapes & HAS_THREADS) || !job.spares || settings.dir)
+    if (has_warned || !(all->shapes & HAS_THREADS) || !executable.has_parallel_loops ||
+        !job.spares || settings.dir)
         return;
     has_warned = true;
     if (job.rank == 0)

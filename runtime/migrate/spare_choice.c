@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "migrate/tags.h"
 #include "monitor/health.h"
+#include "mpi/shared_windows.h"
 #include "ulfm/process_map.h"
 #include "ulfm/team.h"
 
@@ -13,6 +14,7 @@ enum fitness { UNFIT, FIT, ABSENT };
 struct move_request {
     int wish;
     int has_spare;
+    int is_tied; // to its host
 };
 
 struct candidate {
@@ -47,15 +49,17 @@ static void call_spares(struct spare_choice *spare_choice) {
 }
 
 // One on another host, if there is any.
-static struct candidate *choose_spare(struct spare_choice *spare_choice, int process) {
+static struct candidate *choose_spare(struct spare_choice *spare_choice, int process,
+                                      bool is_tied) {
     struct candidate *found = NULL;
     BUFFER_EACH(&spare_choice->candidates, struct candidate, candidate) {
         if (candidate->fitness != FIT || candidate->part.is_shunned ||
             candidate->part.other != NO_PROCESS)
             continue;
-        if (process_map_host_of(candidate->process) != process_map_host_of(process))
+        bool is_elsewhere = process_map_host_of(candidate->process) != process_map_host_of(process);
+        if (is_elsewhere && !is_tied)
             return candidate;
-        found = found ? found : candidate;
+        found = found || is_elsewhere ? found : candidate;
     }
     return found;
 }
@@ -68,8 +72,9 @@ static void assign_spares(struct spare_choice *spare_choice) {
         int process = process_map_process_of(rank);
         *part = (struct part){rank, NO_PROCESS, .is_shunned = is_to_be_left(spare_choice, process)};
         part->should_move = request.wish != WISH_NONE || part->is_shunned;
-        struct candidate *spare =
-            part->should_move && !request.has_spare ? choose_spare(spare_choice, process) : NULL;
+        struct candidate *spare = part->should_move && !request.has_spare
+                                      ? choose_spare(spare_choice, process, request.is_tied)
+                                      : NULL;
         if (spare) {
             part->other = spare->process;
             spare->part =
@@ -102,7 +107,8 @@ static void decide(struct spare_choice *spare_choice, uint64_t host) {
 
 bool spare_choice_make(enum wish wish, bool has_spare, uint64_t host, struct part *part) {
     size_t count = job.rank == 0 ? (size_t)job.size : 0;
-    struct move_request own = {(int)wish, has_spare}, *requests = checked_calloc(count, sizeof own);
+    struct move_request own = {(int)wish, has_spare, shared_windows_tie_rank()},
+                        *requests = checked_calloc(count, sizeof own);
     struct spare_choice spare_choice = {
         requests, checked_calloc(count, sizeof *part), {0}, MAP_OF(bool)};
     bool done = PMPI_Gather(&own, sizeof own, MPI_BYTE, requests, sizeof own, MPI_BYTE, 0,

@@ -2,6 +2,7 @@
 
 #include "mpi/call.h"
 #include "state/heap.h"
+#include "state/layout.h"
 #include "state/location.h"
 
 #include <stdlib.h>
@@ -46,7 +47,10 @@ bool addresses_explain(MPI_Aint displacement, struct distance *distance, const c
                 return area_of(from) != area_of(to);
             }
     }
-    if (labs(displacement) >= FAR)
+    // Whatever it means, it stays right while nothing moves.
+    if (labs(displacement) >= FAR && modules_save_all)
+        layout_pin_program();
+    else if (labs(displacement) >= FAR)
         report_fatal("%s was given a displacement that is no address in the program's memory; call "
                      "MPI_Get_address just before making the type, since a recovery may move "
                      "variables",

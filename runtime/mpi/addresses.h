@@ -12,8 +12,8 @@ struct distance {
     const char *from;
 };
 
-// Returns false for a plain offset. Ends the job, naming `call`, for an address that it cannot
-// place.
+// Returns false for a plain offset. Ends the job, naming `call`, for an address that it can neither
+// explain nor keep in place.
 bool addresses_explain(MPI_Aint displacement, struct distance *distance, const char *call);
 
 #endif

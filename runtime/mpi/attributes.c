@@ -72,7 +72,12 @@ static void release_keyval(int key) {
 static int free_keyval(int *key, const char *call) {
     if (!*keyval_place(*key))
         return call_raise(MPI_ERR_KEYVAL, NULL, call);
-    release_keyval(*key);
+    // A key that lives on in its attributes may be freed again.
+    int attached = 0;
+    for (const struct attribute *each = saved.attributes; each; each = each->next)
+        attached += each->key == *key;
+    if ((*keyval_place(*key))->holds > attached)
+        release_keyval(*key);
     *key = MPI_KEYVAL_INVALID;
     return MPI_SUCCESS;
 }

@@ -378,6 +378,7 @@ int MPI_Cancel(MPI_Request *handle) {
     if (request_generalized(request))
         return call_check_local(generalized_cancel(request), __func__);
     logger->forgo("rank %d called %s", job.rank, __func__);
+    requests_may_cancel_sends |= request && request->kind == REQUEST_SEND;
     return call_is_live() && request && request->state == REQUEST_ACTIVE && !request->is_unmatched
                ? call_check(PMPI_Cancel(&request->real), request->comm, __func__)
                : MPI_SUCCESS;
@@ -409,6 +410,11 @@ int MPI_Request_free(MPI_Request *handle) {
         return generalized_abandon(request);
     if (!done) {
         free_pending(request);
+    } else if (request && requests_may_cancel_sends && request->state == REQUEST_ACTIVE &&
+               call_is_live()) {
+        // Only its status tells whether a message is under way.
+        request->is_freed = true;
+        requests_collect_freed();
     } else if (request) {
         if (request->state == REQUEST_ACTIVE)
             requests_abandon(request->real, NULL);

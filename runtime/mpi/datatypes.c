@@ -199,8 +199,11 @@ static int adopt_parts(int error, MPI_Datatype type, MPI_Datatype parts[], const
 int MPI_Type_get_contents(MPI_Datatype type, int integer_room, int address_room, int type_room,
                           int integers[], MPI_Aint addresses[], MPI_Datatype parts[]) {
     IN_RUNTIME;
-    int error = PMPI_Type_get_contents(real_type(type), integer_room, address_room, type_room,
-                                       integers, addresses, parts);
+    // Open MPI reads all of the room, set or not.
+    MPI_Count count = type == MPI_DATATYPE_NULL ? 0 : recipe_envelope(real_type(type)).types;
+    int error = PMPI_Type_get_contents(real_type(type), integer_room, address_room,
+                                       type_room < count ? type_room : (int)count, integers,
+                                       addresses, parts);
     return adopt_parts(error, type, parts, __func__);
 }
 

@@ -63,6 +63,9 @@ static void list_members(int (*get_group)(MPI_Comm, MPI_Group *), MPI_Comm real,
 
 static struct comm *describe(const char *call, const struct comm *parent, MPI_Comm real,
                              uint64_t round) {
+    // Code that runs on during a rollback needs some communicator.
+    if (phase_now() == PHASE_UNWINDING)
+        return comm_hold(comm_of(comm_handle(parent), call));
     struct outline outline = {0};
     if (real != MPI_COMM_NULL) {
         int is_inter;
@@ -138,7 +141,7 @@ static int derive(const char *call, const struct comm *parent, struct making mak
 struct comm *derive_private(const char *call, const struct comm *parent) {
     MPI_Comm made;
     derive(call, parent, (struct making){.is_dup = true}, &made);
-    return comm_find(made, call);
+    return phase_now() == PHASE_UNWINDING ? NULL : comm_find(made, call);
 }
 
 bool derive_again(const struct comm *parent, const struct making *making) {
@@ -168,7 +171,7 @@ int MPI_Comm_dup(MPI_Comm handle, MPI_Comm *made) {
     IN_RUNTIME;
     const struct comm *parent = COMM_OR_RAISE(handle, __func__);
     int error = derive(__func__, parent, (struct making){.is_dup = true}, made);
-    if (*made == MPI_COMM_NULL)
+    if (*made == MPI_COMM_NULL || *made == handle)
         return error;
     error = attributes_copy(handle, *made);
     if (!error)
@@ -250,10 +253,36 @@ int MPI_Comm_get_info(MPI_Comm handle, MPI_Info *info) {
     return hints_get(handle, info);
 }
 
+static void free_real_group(MPI_Group *real) {
+    if (*real != MPI_GROUP_EMPTY)
+        PMPI_Group_free(real);
+}
+
+#define REAL_GROUP(name, group, parent)                                                            \
+    MPI_Group name __attribute__((cleanup(free_real_group))) = realize_group(group, parent)
+
+static MPI_Group realize_group(const struct group *group, const struct comm *parent) {
+    MPI_Group all, parents, chosen = MPI_GROUP_EMPTY;
+    if (!call_is_live() || !group->size)
+        return chosen;
+    // MPICH 4.0 crashes unless it has been asked for the parent's group.
+    PMPI_Comm_group(comm_real(parent), &parents);
+    PMPI_Comm_group(team.ranks, &all);
+    PMPI_Group_incl(all, group->size, group->members, &chosen);
+    PMPI_Group_free(&parents);
+    PMPI_Group_free(&all);
+    return chosen;
+}
+
 int MPI_Comm_create(MPI_Comm handle, MPI_Group members, MPI_Comm *made) {
     IN_RUNTIME;
     const struct comm *parent = COMM_OR_RAISE(handle, __func__);
     const struct group *group = GROUP_OR_RAISE(members, parent, __func__);
+    // MPICH 4.0 splits an intercommunicator wrongly if a leader is left out.
+    if (parent->remote_size && !RESIL_HAS_ULFM) {
+        REAL_GROUP(chosen, group, parent);
+        return DERIVE(Comm_create, parent, made, chosen);
+    }
     int rank = group_rank_of(group, job.rank);
     int colour = rank == MPI_UNDEFINED ? rank : parent->remote_size ? 0 : group->members[0];
     return derive(__func__, parent, (struct making){.colour = colour, .key = rank}, made);
@@ -266,15 +295,8 @@ static int create_among(const char *call, const struct comm *parent, const struc
     logger->forgo("rank %d called %s", job.rank, call);
     if (call_is_live() && group_rank_of(group, job.rank) != MPI_UNDEFINED) {
         MPI_Comm from = comm_real(parent);
-        MPI_Group all, parents, chosen;
-        // MPICH 4.0 crashes unless it has been asked for the parent's group.
-        PMPI_Comm_group(from, &parents);
-        PMPI_Comm_group(team.ranks, &all);
-        PMPI_Group_incl(all, group->size, group->members, &chosen);
+        REAL_GROUP(chosen, group, parent);
         error = BLOCKING(PMPI_Comm_create_group(from, chosen, tag, &real));
-        PMPI_Group_free(&chosen);
-        PMPI_Group_free(&parents);
-        PMPI_Group_free(&all);
     }
     return derive_adopt(call, parent, call_result(error, call), real, made);
 }

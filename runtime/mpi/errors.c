@@ -11,6 +11,9 @@ struct handler {
 };
 
 int errors_raise(MPI_Errhandler handler, void *handle, int error, const char *call) {
+    // The program then works with what calls that did nothing have left.
+    if (phase_now() == PHASE_UNWINDING)
+        return MPI_SUCCESS;
     if (handle_is_own(handler)) {
         IN_PROGRAM;
         ((struct handler *)handle_object(handler))->function(handle, &(int){error}, call, NULL);

@@ -176,6 +176,13 @@ int hints_get(any_handle object, MPI_Info *info) {
     return MPI_SUCCESS;
 }
 
+bool hints_have(any_handle object, const char *key, const char *value) {
+    for (const struct hint *hint = first_hint; hint; hint = hint->next)
+        if (hint->object == object && strcmp(hint->texts, key) == 0)
+            return strcmp(hint->texts + hint->key_size, value) == 0;
+    return false;
+}
+
 void hints_clear(any_handle object) {
     remove_hints(object, NULL);
 }

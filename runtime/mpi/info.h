@@ -22,6 +22,7 @@ void hints_start(void);
 void hints_add(any_handle object, MPI_Info info);
 // Makes an info of them.
 int hints_get(any_handle object, MPI_Info *info);
+bool hints_have(any_handle object, const char *key, const char *value);
 void hints_clear(any_handle object);
 
 #endif

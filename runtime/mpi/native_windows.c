@@ -10,8 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Between fences, and between a start and its completion, the epoch is only a formality.
-enum epoch { EPOCH_NONE, EPOCH_OPENING, EPOCH_FORMAL, EPOCH_LOCKED };
+enum epoch { EPOCH_NONE, EPOCH_OPENING, EPOCH_LOCKED };
 
 struct target {
     char epoch;
@@ -34,6 +33,8 @@ struct native {
     const struct window *window;
     MPI_Win real;
     struct notices notices;
+    // Between fences, and from a start to its completion, an epoch to all is a formality.
+    bool has_formal_epoch;
     struct buffer busy; // the targets that may have accesses, as ints
     struct target targets[];
 };
@@ -100,8 +101,16 @@ void native_open(const struct window *window) {
     PMPI_Win_set_errhandler(real, MPI_ERRORS_RETURN);
     struct native *native =
         checked_calloc(1, sizeof *native + (size_t)window->comm->size * sizeof(struct target));
-    *native = (struct native){window, real, notices, {0}};
+    *native = (struct native){.window = window, .real = real, .notices = notices};
     *(struct native **)map_insert(&natives, (uintptr_t)window, NULL) = native;
+}
+
+static void end_formal_epoch(struct native *native) {
+    if (!native->has_formal_epoch)
+        return;
+    native_flush_all(native);
+    PMPI_Win_unlock_all(native->real);
+    native->has_formal_epoch = false;
 }
 
 void native_close(const struct window *window) {
@@ -109,6 +118,7 @@ void native_close(const struct window *window) {
     if (!native)
         return;
     native_take_notices(native, NULL);
+    end_formal_epoch(native);
     map_remove(&natives, (uintptr_t)window);
     for (int target = 0; target < window->comm->size; target++)
         native_unlock(native, target);
@@ -130,10 +140,11 @@ void native_detach(const struct window *window, const void *start) {
 
 int native_unlock(struct native *native, int target) {
     struct target *own = &native->targets[target];
-    int error = own->epoch == EPOCH_NONE ? MPI_SUCCESS : PMPI_Win_unlock(target, native->real);
+    if (own->epoch == EPOCH_NONE)
+        return MPI_SUCCESS;
     own->epoch = EPOCH_NONE;
     own->has_accesses = false;
-    return error;
+    return PMPI_Win_unlock(target, native->real);
 }
 
 // Several threads may find that the program's lock is yet to be taken.
@@ -143,7 +154,7 @@ int native_lock(struct native *native, int target, int kind) {
         mpi_lock_yield();
     if (own->epoch == EPOCH_LOCKED)
         return MPI_SUCCESS;
-    native_unlock(native, target);
+    end_formal_epoch(native);
     own->epoch = EPOCH_OPENING;
     MPI_Win real = native->real;
     int error = BLOCKING(PMPI_Win_lock(kind, target, 0, real));
@@ -160,35 +171,41 @@ static int prepare_target(struct native *native, int target) {
     if (!own->is_listed)
         BUFFER_PUSH(&native->busy, int, target);
     own->is_listed = own->has_accesses = true;
-    if (own->epoch != EPOCH_NONE)
+    if (own->epoch != EPOCH_NONE || native->has_formal_epoch)
         return MPI_SUCCESS;
-    own->epoch = EPOCH_FORMAL;
-    return PMPI_Win_lock(MPI_LOCK_SHARED, target, MPI_MODE_NOCHECK, native->real);
+    int error = PMPI_Win_lock_all(MPI_MODE_NOCHECK, native->real);
+    native->has_formal_epoch = !error;
+    return error;
 }
 
 #define ELEMENTS(part) (part).buffer, (part).count, real_type((part).type)
-#define TARGET(wish) (wish)->target, (wish)->displacement, (wish)->count, real_type((wish)->type)
+#define TARGET(rma_call)                                                                           \
+    (rma_call)->target, (rma_call)->displacement, (rma_call)->count, real_type((rma_call)->type)
 
-int native_access(struct native *native, const struct wish *wish) {
-    int error = prepare_target(native, wish->target);
+int native_access(struct native *native, const struct rma_call *rma_call) {
+    int error = prepare_target(native, rma_call->target);
     if (error)
         return error;
-    if (wish->expected.type)
-        return PMPI_Compare_and_swap(wish->data.buffer, wish->expected.buffer, wish->result.buffer,
-                                     real_type(wish->type), wish->target, wish->displacement,
-                                     native->real);
-    if (!wish->is_atomic)
-        return wish->result.type ? PMPI_Get(ELEMENTS(wish->result), TARGET(wish), native->real)
-                                 : PMPI_Put(ELEMENTS(wish->data), TARGET(wish), native->real);
-    if (!wish->result.type)
-        return PMPI_Accumulate(ELEMENTS(wish->data), TARGET(wish), wish->op, native->real);
-    if (wish->count == 1 && !handle_is_own(wish->type) && wish->result.type == wish->type &&
-        wish->data.type == wish->type && recipe_is_named(wish->type))
-        return PMPI_Fetch_and_op(wish->data.buffer, wish->result.buffer, wish->type, wish->target,
-                                 wish->displacement, wish->op, native->real);
-    struct output data = wish->op == MPI_NO_OP ? wish->result : wish->data;
-    return PMPI_Get_accumulate(ELEMENTS(data), ELEMENTS(wish->result), TARGET(wish), wish->op,
+    if (rma_call->expected.type)
+        return PMPI_Compare_and_swap(rma_call->data.buffer, rma_call->expected.buffer,
+                                     rma_call->result.buffer, real_type(rma_call->type),
+                                     rma_call->target, rma_call->displacement, native->real);
+    if (!rma_call->is_atomic)
+        return rma_call->result.type
+                   ? PMPI_Get(ELEMENTS(rma_call->result), TARGET(rma_call), native->real)
+                   : PMPI_Put(ELEMENTS(rma_call->data), TARGET(rma_call), native->real);
+    if (!rma_call->result.type)
+        return PMPI_Accumulate(ELEMENTS(rma_call->data), TARGET(rma_call), rma_call->op,
                                native->real);
+    if (rma_call->count == 1 && !handle_is_own(rma_call->type) &&
+        rma_call->result.type == rma_call->type && rma_call->data.type == rma_call->type &&
+        recipe_is_named(rma_call->type))
+        return PMPI_Fetch_and_op(rma_call->data.buffer, rma_call->result.buffer, rma_call->type,
+                                 rma_call->target, rma_call->displacement, rma_call->op,
+                                 native->real);
+    struct output data = rma_call->op == MPI_NO_OP ? rma_call->result : rma_call->data;
+    return PMPI_Get_accumulate(ELEMENTS(data), ELEMENTS(rma_call->result), TARGET(rma_call),
+                               rma_call->op, native->real);
 }
 
 int native_flush(struct native *native, int target) {
@@ -240,16 +257,16 @@ void native_take_notices(struct native *native,
 
 int native_carry_out(struct native *native, int target, struct reader operations,
                      struct buffer *answers) {
-    SCOPED_BUFFER(wishes);
+    SCOPED_BUFFER(rma_calls);
     int error = MPI_SUCCESS;
     for (struct reader rest = operations; rest.left && !error;) {
-        struct wish *wish = buffer_extend(&wishes, sizeof *wish);
-        *wish = rma_operations_unpack(&rest, target);
-        error = native_access(native, wish);
+        struct rma_call *rma_call = buffer_extend(&rma_calls, sizeof *rma_call);
+        *rma_call = rma_operations_unpack(&rest, target);
+        error = native_access(native, rma_call);
     }
     int flush_error = native_flush(native, target);
-    BUFFER_EACH(&wishes, struct wish, wish)
-        rma_operations_conclude(wish, answers);
+    BUFFER_EACH(&rma_calls, struct rma_call, rma_call)
+        rma_operations_conclude(rma_call, answers);
     if (error || flush_error)
         return error ? error : flush_error;
     bool is_logged = operations.left && native->notices.drawn && journal_takes_more();

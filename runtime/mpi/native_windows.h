@@ -25,7 +25,7 @@ int native_hold_lock(struct native *native, int target);
 int native_unlock(struct native *native, int target);
 
 // Its types are the program's handles or real ones.
-int native_access(struct native *native, const struct wish *wish);
+int native_access(struct native *native, const struct rma_call *rma_call);
 int native_flush(struct native *native, int target);
 int native_flush_all(struct native *native);
 

@@ -82,44 +82,44 @@ static int choose_tag(const struct partitioned *own) {
     return tag;
 }
 
-static int open_request(const char *call, struct partitioned wish, MPI_Count count, MPI_Comm handle,
-                        MPI_Request *made) {
+static int open_request(const char *call, struct partitioned given, MPI_Count count,
+                        MPI_Comm handle, MPI_Request *made) {
     IN_RUNTIME;
-    struct comm *comm = wish.comm = COMM_OR_RAISE(handle, call);
-    int error = wish.partitions < 0                   ? MPI_ERR_ARG
-                : count < 0                           ? MPI_ERR_COUNT
-                : wish.data.type == MPI_DATATYPE_NULL ? MPI_ERR_TYPE
-                : wish.tag < 0                        ? MPI_ERR_TAG
-                : wish.peer != MPI_PROC_NULL && (wish.peer < 0 || wish.peer >= comm_peers(comm))
+    struct comm *comm = given.comm = COMM_OR_RAISE(handle, call);
+    int error = given.partitions < 0                   ? MPI_ERR_ARG
+                : count < 0                            ? MPI_ERR_COUNT
+                : given.data.type == MPI_DATATYPE_NULL ? MPI_ERR_TYPE
+                : given.tag < 0                        ? MPI_ERR_TAG
+                : given.peer != MPI_PROC_NULL && (given.peer < 0 || given.peer >= comm_peers(comm))
                     ? MPI_ERR_RANK
                     : MPI_SUCCESS;
     if (error)
         return call_raise(error, comm, call);
     MPI_Count size;
-    PMPI_Type_size_x(real_type(wish.data.type), &size);
-    if (wish.partitions && count > INT_MAX / wish.partitions / (size ? size : 1))
+    PMPI_Type_size_x(real_type(given.data.type), &size);
+    if (given.partitions && count > INT_MAX / given.partitions / (size ? size : 1))
         report_fatal("%s was given over 2 GB, which is Resil's limit for a partitioned message; "
                      "use several requests",
                      call);
-    wish.data.count = (int)(count * wish.partitions);
-    wish.member = wish.peer == MPI_PROC_NULL ? wish.peer : comm_member(comm, wish.peer);
-    wish.private_tag = choose_tag(&wish);
+    given.data.count = (int)(count * given.partitions);
+    given.member = given.peer == MPI_PROC_NULL ? given.peer : comm_member(comm, given.peer);
+    given.private_tag = choose_tag(&given);
 
     MPI_Comm private = comm_handle(comms_private());
-    if (wish.sends && wish.partitions)
+    if (given.sends && given.partitions)
         MPI_Recv_init(NULL, 0, MPI_BYTE, job.rank,
                       comms_private_tag(PRIVATE_READINESS, saved.sends_made++), private, made);
     else
-        MPI_Recv_init(wish.data.buffer, wish.data.count, wish.data.type,
-                      wish.partitions ? wish.member : MPI_PROC_NULL, wish.private_tag, private,
+        MPI_Recv_init(given.data.buffer, given.data.count, given.data.type,
+                      given.partitions ? given.member : MPI_PROC_NULL, given.private_tag, private,
                       made);
     if (*made == MPI_REQUEST_NULL)
         return MPI_SUCCESS;
     struct partitioned *own = HEAP_NEW(struct partitioned, FIRST_NUMBER(data.type, data.count), 0);
-    *own = wish;
+    *own = given;
     own->next = saved.first;
     request_of(*made, call)->partitioned = saved.first = own;
-    datatype_hold(wish.data.type);
+    datatype_hold(given.data.type);
     comm_hold(comm);
     return MPI_SUCCESS;
 }

@@ -16,6 +16,7 @@ struct orphan {
 };
 
 uint64_t requests_message_balance;
+bool requests_may_cancel_sends;
 
 static struct {
     struct request *first;
@@ -104,11 +105,17 @@ void request_activate(struct request *request) {
 
 void request_set_done(struct request *request, const MPI_Status *status) {
     int cancelled = false;
-    if (request->kind == REQUEST_RECEIVE)
+    if (request->kind == REQUEST_RECEIVE ||
+        (request->kind == REQUEST_SEND && requests_may_cancel_sends))
         PMPI_Test_cancelled(status, &cancelled);
-    requests_message_balance -=
-        request->kind == REQUEST_RECEIVE && !cancelled && request->peer != MPI_PROC_NULL;
+    bool leaves_network = request->kind == REQUEST_RECEIVE ? !cancelled : cancelled;
+    requests_message_balance -= leaves_network && request->peer != MPI_PROC_NULL;
     request->status = *status;
+    // MPICH 4.0 leaves these unset.
+    if (request->kind == REQUEST_RECEIVE && request->peer == MPI_PROC_NULL) {
+        request->status.MPI_SOURCE = MPI_PROC_NULL;
+        request->status.MPI_TAG = MPI_ANY_TAG;
+    }
     request->state = REQUEST_DONE;
     request->real = MPI_REQUEST_NULL;
     if (request->makes_comm && !status->MPI_ERROR)

@@ -48,6 +48,8 @@ struct request {
 
 // Messages that this rank has sent, less those that it has taken out of the network.
 extern uint64_t requests_message_balance;
+// Set once the program has tried that.
+extern bool requests_may_cancel_sends;
 
 void requests_start(void);
 

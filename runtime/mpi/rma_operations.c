@@ -116,7 +116,7 @@ void rma_operations_carry_out(const struct window *window, struct reader operati
         carry_out(window, &operations, answers);
 }
 
-struct wish rma_operations_unpack(struct reader *operations, int target) {
+struct rma_call rma_operations_unpack(struct reader *operations, int target) {
     const struct rma_operation *operation = READER_TAKE(operations, struct rma_operation);
     struct reader recipe = reader_take_sized(operations), data = reader_take_sized(operations);
     // A put or a get may mix several types.
@@ -134,25 +134,25 @@ struct wish rma_operations_unpack(struct reader *operations, int target) {
         held = (int)((int64_t)size * operation->count / element_size);
     char *memory = checked_calloc((size_t)given + (size_t)held + 1, (size_t)extent);
     unpack(data, memory, given, element);
-    struct wish wish = {.data = output_of(memory, given, element),
-                        .target = target,
-                        .displacement = operation->displacement,
-                        .count = operation->count,
-                        .type = type,
-                        .op = PMPI_Op_f2c(operation->op),
-                        .is_atomic = is_atomic};
+    struct rma_call rma_call = {.data = output_of(memory, given, element),
+                                .target = target,
+                                .displacement = operation->displacement,
+                                .count = operation->count,
+                                .type = type,
+                                .op = PMPI_Op_f2c(operation->op),
+                                .is_atomic = is_atomic};
     if (operation->compares)
-        wish.expected = output_of(memory + extent, 1, element);
+        rma_call.expected = output_of(memory + extent, 1, element);
     if (operation->wants_answer)
-        wish.result = output_of(memory + given * extent, held, element);
-    return wish;
+        rma_call.result = output_of(memory + given * extent, held, element);
+    return rma_call;
 }
 
-void rma_operations_conclude(const struct wish *wish, struct buffer *answers) {
-    if (wish->result.type)
-        datatype_pack(answers, wish->result, call);
-    recipe_free_type(wish->type);
-    free(wish->data.buffer);
+void rma_operations_conclude(const struct rma_call *rma_call, struct buffer *answers) {
+    if (rma_call->result.type)
+        datatype_pack(answers, rma_call->result, call);
+    recipe_free_type(rma_call->type);
+    free(rma_call->data.buffer);
 }
 
 int rma_operations_receive(MPI_Message *message, const MPI_Status *status, struct buffer *bytes) {

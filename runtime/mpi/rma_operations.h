@@ -29,9 +29,9 @@ void rma_operations_take_answer(const struct access *access, const struct buffer
                                 int *position);
 
 // The next operation as a call, with memory of its own.
-struct wish rma_operations_unpack(struct reader *operations, int target);
+struct rma_call rma_operations_unpack(struct reader *operations, int target);
 // Once that call is complete: appends its answer, and frees its memory.
-void rma_operations_conclude(const struct wish *wish, struct buffer *answers);
+void rma_operations_conclude(const struct rma_call *rma_call, struct buffer *answers);
 
 // Receives a batch or an answer that a probe has matched. Returns MPI's error.
 int rma_operations_receive(MPI_Message *message, const MPI_Status *status, struct buffer *bytes);

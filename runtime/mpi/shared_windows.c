@@ -2,6 +2,7 @@
 
 #include "base/sizes.h"
 #include "job/ending.h"
+#include "mpi/info.h"
 #include "state/anonymous.h"
 #include "state/globals.h"
 
@@ -183,7 +184,9 @@ int MPI_Win_shared_query(MPI_Win handle, int rank, MPI_Aint *size, int *unit, vo
         return window_raise(window, MPI_ERR_RANK, __func__);
     *size = (MPI_Aint)shared->parts[rank].size;
     *unit = (int)shared->parts[rank].unit;
-    *(char **)base = shared->start ? shared->start + offset_of(shared, rank) : NULL;
+    bool has_place =
+        shared->start && (*size || !hints_have(handle, "alloc_shared_noncontig", "true"));
+    *(char **)base = has_place ? shared->start + offset_of(shared, rank) : NULL;
     return MPI_SUCCESS;
 }
 
@@ -243,4 +246,11 @@ void shared_windows_replay(struct reader entry) {
     for (const struct shared *shared = first_shared; shared; shared = shared->next)
         if (shared->window->comm->id == change->comm && change->offset + entry.left <= shared->size)
             memcpy(shared->start + change->offset, entry.at, entry.left);
+}
+
+bool shared_windows_tie_rank(void) {
+    const struct shared *shared = first_shared;
+    while (shared && (!shared->size || shared->window->comm->size == 1))
+        shared = shared->next;
+    return shared;
 }

@@ -19,4 +19,7 @@ void shared_windows_log_changes(bool is_synchronized);
 // Applies such an entry.
 void shared_windows_replay(struct reader entry);
 
+// Whether this rank shares such memory with another, and so must stay on its node.
+bool shared_windows_tie_rank(void);
+
 #endif

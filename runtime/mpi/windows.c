@@ -100,10 +100,8 @@ static int create(const char *call, void *base, MPI_Aint size, int unit, int fla
     logger->forgo("rank %d made a window", job.rank);
     MPI_Comm own;
     MPI_Comm_split(parent, 0, 0, &own);
-    // While the program is being unwound, no communicator is made.
-    struct comm *comm = own == MPI_COMM_NULL ? comm_hold(members) : comm_of(own, call);
-    if (comm != members)
-        errors_assign(&comm->errhandler, MPI_ERRORS_ARE_FATAL);
+    struct comm *comm = comm_of(own, call);
+    errors_assign(&comm->errhandler, MPI_ERRORS_ARE_FATAL);
     struct window *window =
         HEAP_NEW(struct window, FIRST_NUMBER(exposed_to, size), (size_t)comm->size);
     *window = (struct window){.next = first_window,
@@ -219,44 +217,47 @@ int MPI_Win_get_info(MPI_Win handle, MPI_Info *hints) {
 
 // Set-up needs the answers for its log, and between fences sums are taken in the order of the
 // ranks.
-static bool may_go_at_once(const struct window *window, const struct wish *wish) {
+static bool may_go_at_once(const struct window *window, const struct rma_call *rma_call) {
     return !window->first && !journal_takes_more() && !group_find(window->accessed) &&
-           (window->locks[wish->target] || !wish->is_atomic);
+           (window->locks[rma_call->target] || !rma_call->is_atomic);
 }
 
-static int add_access(const char *call, struct wish wish, MPI_Win handle) {
+static int add_access(const char *call, struct rma_call rma_call, MPI_Win handle) {
     IN_RUNTIME;
     static struct buffer operation, data;
     struct window *window = WINDOW_OR_RAISE(handle, call);
-    if (wish.target == MPI_PROC_NULL)
+    if (rma_call.target == MPI_PROC_NULL)
         return MPI_SUCCESS;
-    if (wish.target < 0 || wish.target >= window->comm->size || handle_is_own(wish.op))
-        return window_raise(window, handle_is_own(wish.op) ? MPI_ERR_OP : MPI_ERR_RANK, call);
-    if (wish.count < 0 || wish.type == MPI_DATATYPE_NULL)
-        return window_raise(window, wish.count < 0 ? MPI_ERR_COUNT : MPI_ERR_TYPE, call);
+    if (rma_call.target < 0 || rma_call.target >= window->comm->size || handle_is_own(rma_call.op))
+        return window_raise(window, handle_is_own(rma_call.op) ? MPI_ERR_OP : MPI_ERR_RANK, call);
+    if (rma_call.count < 0 || rma_call.type == MPI_DATATYPE_NULL)
+        return window_raise(window, rma_call.count < 0 ? MPI_ERR_COUNT : MPI_ERR_TYPE, call);
     struct native *native = native_of(window);
-    if (native && may_go_at_once(window, &wish)) {
-        int error = locks_take(window, native, wish.target);
-        return error || (error = native_access(native, &wish)) ? window_raise(window, error, call)
-                                                               : MPI_SUCCESS;
+    if (native && may_go_at_once(window, &rma_call)) {
+        int error = locks_take(window, native, rma_call.target);
+        return error || (error = native_access(native, &rma_call))
+                   ? window_raise(window, error, call)
+                   : MPI_SUCCESS;
     }
     operation.size = data.size = 0;
-    if (wish.op != MPI_NO_OP)
-        datatype_pack(&data, wish.data, call);
-    if (wish.expected.type)
-        datatype_pack(&data, wish.expected, call);
-    rma_operations_write(&operation,
-                         (struct rma_operation){wish.displacement, wish.count, PMPI_Op_c2f(wish.op),
-                                                (bool)wish.result.type, (bool)wish.expected.type,
-                                                wish.is_atomic ? 0 : RMA_PLAIN},
-                         wish.type, reader_of(&data));
+    if (rma_call.op != MPI_NO_OP)
+        datatype_pack(&data, rma_call.data, call);
+    if (rma_call.expected.type)
+        datatype_pack(&data, rma_call.expected, call);
+    rma_operations_write(
+        &operation,
+        (struct rma_operation){rma_call.displacement, rma_call.count, PMPI_Op_c2f(rma_call.op),
+                               (bool)rma_call.result.type, (bool)rma_call.expected.type,
+                               rma_call.is_atomic ? 0 : RMA_PLAIN},
+        rma_call.type, reader_of(&data));
 
     struct access *access =
         heap_allocate_for_runtime(HEAP_TRAFFIC_ZONE, sizeof *access + operation.size,
                                   offsetof(struct access, FIRST_NUMBER(result.type, result.count)));
-    *access = (struct access){.result = wish.result, .target = wish.target, .size = operation.size};
+    *access = (struct access){
+        .result = rma_call.result, .target = rma_call.target, .size = operation.size};
     memcpy(access->operation, operation.data, operation.size);
-    datatype_hold(wish.result.type);
+    datatype_hold(rma_call.result.type);
     *(window->last ? &window->last->next : &window->first) = access;
     window->last = access;
     return MPI_SUCCESS;
@@ -280,19 +281,19 @@ static int complete_now(const char *call, int target, MPI_Win handle, MPI_Reques
 #define ORIGIN(Data) Data data, int data_count, MPI_Datatype data_type
 #define TARGET int target, MPI_Aint displacement, int count, MPI_Datatype type
 #define GIVEN output_of((void *)data, data_count, data_type)
-#define WISH(...)                                                                                  \
-    ((struct wish){.target = target,                                                               \
-                   .displacement = displacement,                                                   \
-                   .count = count,                                                                 \
-                   .type = type,                                                                   \
-                   __VA_ARGS__})
+#define RMA_CALL(...)                                                                              \
+    ((struct rma_call){.target = target,                                                           \
+                       .displacement = displacement,                                               \
+                       .count = count,                                                             \
+                       .type = type,                                                               \
+                       __VA_ARGS__})
 
 #define ACCESS(name, request_name, parameters, ...)                                                \
     int name(UNWRAP parameters, MPI_Win window) {                                                  \
-        return add_access(__func__, WISH(__VA_ARGS__), window);                                    \
+        return add_access(__func__, RMA_CALL(__VA_ARGS__), window);                                \
     }                                                                                              \
     int request_name(UNWRAP parameters, MPI_Win window, MPI_Request *request) {                    \
-        int error = add_access(__func__, WISH(__VA_ARGS__), window);                               \
+        int error = add_access(__func__, RMA_CALL(__VA_ARGS__), window);                           \
         return error ? error : complete_now(__func__, target, window, request);                    \
     }
 
@@ -314,8 +315,9 @@ int MPI_Compare_and_swap(const void *data, const void *expected, void *old, MPI_
                          int target, MPI_Aint displacement, MPI_Win window) {
     const int count = 1;
     return add_access(__func__,
-                      WISH(.data = output_of((void *)data, 1, type),
-                           .expected = output_of((void *)expected, 1, type),
-                           .result = output_of(old, 1, type), .op = MPI_REPLACE, .is_atomic = true),
+                      RMA_CALL(.data = output_of((void *)data, 1, type),
+                               .expected = output_of((void *)expected, 1, type),
+                               .result = output_of(old, 1, type), .op = MPI_REPLACE,
+                               .is_atomic = true),
                       window);
 }

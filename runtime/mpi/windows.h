@@ -31,7 +31,7 @@ struct window {
 };
 
 // What a call asks for. A part that it lacks has no type.
-struct wish {
+struct rma_call {
     struct output data, expected, result;
     int target;
     MPI_Aint displacement;

@@ -21,7 +21,7 @@ bool deferral_holds_here(void) {
 }
 
 __attribute__((noreturn)) static void give_up(const char *outcome) {
-    char message[384];
+    char message[1024];
     is_deferred = false;
     snprintf(message, sizeof message,
              "a failure met an MPI call among the threads of rank %d, which ran on without the "
@@ -37,9 +37,10 @@ static void give_up_waiting(double seconds) {
 
 // The program has met values that it would never have had.
 static void blame_failure(const char *message) {
-    (void)message;
+    char outcome[640];
+    snprintf(outcome, sizeof outcome, "ended the job (%s)", message);
     if (is_deferred)
-        give_up("ended the job");
+        give_up(outcome);
 }
 
 void deferral_begin(void) {

@@ -33,10 +33,11 @@
 #include "store/journal.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static const struct buffer no_roots;
 static struct buffer main_entry;
-static bool files_are_back, must_return_to_main;
+static bool files_are_back, must_return_to_main, has_started_before_main;
 
 static const struct buffer *own_checkpoint(void) {
     return &cache_find(&caches.own, caches.epoch)->image;
@@ -58,7 +59,16 @@ void rollback_begin(void) {
     phase_enter(PHASE_UNWINDING);
 }
 
+// No process can run the constructors a second time.
+static void refuse_start_over(void) {
+    if (has_started_before_main)
+        ending_give_up(1, "a process died before the first checkpoint of a program that starts MPI "
+                          "before main; start the job again");
+}
+
 void rollback_unwind(void) {
+    if (!executable.is_in_main)
+        refuse_start_over();
     // Some threads might wait at a head for others that never come.
     if (context_in_openmp() && executable.has_parallel_loops)
         ending_give_up(1,
@@ -89,8 +99,30 @@ static void begin_replay(struct reader journal) {
     kills_at(POINT_REPLAY);
     mute_begin();
     journal_replay(journal);
+    journal_read_if_next(SIGNATURE_OF_CONSTRUCTORS, &(struct reader){0});
     reconfigure_begin_set_up();
     phase_enter(PHASE_REPLAYING);
+}
+
+void rollback_note_start_before_main(void) {
+    has_started_before_main = true;
+    if (phase_now() == PHASE_LIVE)
+        routes_start_over();
+}
+
+// What constructors have got from MPI becomes the first entry of main's segment.
+static void start_main_segment(void) {
+    SCOPED_BUFFER(constructors);
+    bool is_logged = has_started_before_main && journal_mode == JOURNAL_RECORDING;
+    bool is_complete = !is_logged || journal_is_complete();
+    if (is_logged)
+        journal_save(&constructors);
+    routes_start_over();
+    void *entry = is_logged ? journal_write(SIGNATURE_OF_CONSTRUCTORS,
+                                            is_complete ? constructors.size : SIZE_MAX)
+                            : NULL;
+    if (entry)
+        memcpy(entry, constructors.data, constructors.size);
 }
 
 void rollback_note_main_entry(void) {
@@ -100,7 +132,9 @@ void rollback_note_main_entry(void) {
     scan_for_anchors(&no_roots, &route->anchors);
     scan_for_fixups(&no_roots, &route->anchors, &findings);
     image_save(&main_entry, &no_roots, &route->anchors, &findings);
-    routes_start_over();
+    start_main_segment();
+    if (has_started_before_main && phase_now() == PHASE_REPLAYING)
+        rollback_replay_from_main();
 }
 
 static void check_libraries(const struct route *route) {
@@ -140,7 +174,23 @@ static void go_live_from_start(void) {
     output_resume(job.rank, 0);
 }
 
+static void replay_constructors(void) {
+    struct leg leg;
+    // The log of format 1 has no such entry.
+    static const uint64_t empty_segment[2];
+    struct reader constructors = {(const char *)empty_segment, sizeof empty_segment};
+    if (!routes_next_leg(ROUTE_FROM_MAIN, &leg))
+        refuse_start_over();
+    if (replay_is_reconfiguring())
+        report_fatal("--reconfigure cannot change a program that starts MPI before main; call "
+                     "MPI_Init in main, or resume without the flag");
+    journal_replay(leg.journal);
+    journal_read_if_next(SIGNATURE_OF_CONSTRUCTORS, &constructors);
+    begin_replay(constructors);
+}
+
 static void start_over(void) {
+    refuse_start_over();
     output_free();
     restore(ROUTE_FROM_MAIN, reader_of(&main_entry), &no_roots, false);
     routes_start_over();
@@ -158,6 +208,10 @@ static void start_in_place(void) {
 
 // The C library's functions cannot be unwound.
 void rollback_replay_in_place(bool is_early) {
+    if (has_started_before_main) {
+        replay_constructors();
+        return;
+    }
     struct leg leg;
     bool has_leg = routes_next_leg(ROUTE_FROM_MAIN, &leg);
     if (!has_leg && is_early) {

@@ -5,6 +5,8 @@
 
 #include "replay/routes.h"
 
+// MPI is being started by a constructor. Another process replays the rest of those in place.
+void rollback_note_start_before_main(void);
 // Saves the state that a rollback to the start of main needs.
 void rollback_note_main_entry(void);
 

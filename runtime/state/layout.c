@@ -169,7 +169,8 @@ static void check_section(struct reader section, bool has_loaded_all, struct pro
         if (entry.saved->is_initial || has_loaded_all)
             check_module(entry, problem);
     }
-    if (stack && stack != (uintptr_t)location_main_frame())
+    // Before main, that is not known yet.
+    if (stack && location_main_frame() && stack != (uintptr_t)location_main_frame())
         problem_set(problem, "the stack: at another address, and memory that has no type points "
                              "into it; run with an environment of about the old size, or start "
                              "over with --fresh");

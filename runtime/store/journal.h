@@ -10,8 +10,8 @@ enum journal_mode { JOURNAL_OFF, JOURNAL_RECORDING, JOURNAL_REPLAYING };
 
 extern enum journal_mode journal_mode;
 
-// Of results that belong to no call, and come at times of their own.
-enum { SIGNATURE_OF_ACCESSES = 1, SIGNATURE_OF_SHARED_MEMORY };
+// Of results that belong to no call. The last is a whole segment, and comes first if at all.
+enum { SIGNATURE_OF_ACCESSES = 1, SIGNATURE_OF_SHARED_MEMORY, SIGNATURE_OF_CONSTRUCTORS };
 
 // Changes with each segment.
 extern unsigned journal_segment;

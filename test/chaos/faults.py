@@ -121,7 +121,7 @@ def draw(seed: int, share_across_hosts: float, recovery: str, on_devices: bool =
         ranks=chance.choice(program.ranks),
         spares=chance.randint(2, 3),
         every=chance.choice(["1", "3", "7", "0.002s"]),
-        spans_hosts=chance.random() < share_across_hosts,
+        spans_hosts=chance.random() < share_across_hosts and not program.needs_one_host,
         recovery=recovery,
         transfer=chance.choice(["wait", "overlap", "overlap", "lean"]),
     )

@@ -20,6 +20,8 @@ class Program:
     is_logged: bool = True
     falls_back: tuple[str, ...] = ()
     offloads: bool = False
+    has_openmp: bool = False
+    needs_one_host: bool = False
 
     @property
     def name(self) -> str:
@@ -30,6 +32,8 @@ class Program:
         """What each command that builds or runs it begins with."""
         if self.offloads:
             return ["env", "OMPI_CC=clang-19", "OMP_TARGET_OFFLOAD=mandatory", "OMP_NUM_THREADS=1"]
+        if self.has_openmp:
+            return ["env", "OMP_WAIT_POLICY=passive"]
         return ["with-cuda"] if self.sources[0].endswith(".cu") else []
 
 
@@ -61,6 +65,9 @@ PROGRAMS = [
         ("test/recover/uneven-exits.c",), ranks=(3, 4), iterations=120, falls_back=ENTERS_LOOPS
     ),
     Program(("test/recover/windows.c",), is_logged=False),
+    Program(("test/mpi/shared-window.c",), is_logged=False, needs_one_host=True),
+    Program(("test/mpi/threads.c",), falls_back=("thread", *MAKES_COMMUNICATORS), has_openmp=True),
+    Program(("test/mpi/thread-messages.cpp",)),
     Program(("test/cxx/classes.cpp",)),
     Program(("test/cxx/exceptions.cpp",)),
 ]
@@ -129,6 +136,7 @@ def build(program: Program, work: Path) -> None:
     for wrapper, suffix, flags in (("mpi", ".plain", ["-O0"]), ("resil", "", ["-O2", "-g"])):
         if program.offloads:
             flags += offloading_flags()
+        flags += ["-fopenmp"] * program.has_openmp
         compiler = wrapper + ("cxx" if is_cxx else "cc")
         output = work / (program.name + suffix)
         # Fused operations would round otherwise at each level of optimization.

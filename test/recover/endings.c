@@ -30,9 +30,9 @@
 // EARLY: resil: MPI_Init has not returned after 1 s
 // EARLY: status 1
 //
-// RUN: (%{run} %t window || echo status $?) %{check} --check-prefix=WINDOW
-// WINDOW: resil: MPI_Win_allocate_shared is not yet protected
-// WINDOW: status 1
+// RUN: (%{run} %t port || echo status $?) %{check} --check-prefix=PORT
+// PORT: resil: MPI_Open_port is not protected
+// PORT: status 1
 //
 // RUN: (%{run} %t collective || echo status $?) %{check} --check-prefix=COLLECTIVE
 // COLLECTIVE: resil: {{.*}}endings.c:{{[0-9]+}}: some ranks have started a collective before the head
@@ -65,10 +65,9 @@ int main(int argc, char **argv) {
     double value = 0;
     MPI_Comm twin;
     MPI_Comm_dup(MPI_COMM_WORLD, &twin);
-    MPI_Win window;
     MPI_Request request;
-    if (strcmp(mode, "window") == 0)
-        MPI_Win_allocate_shared(8, 8, MPI_INFO_NULL, MPI_COMM_WORLD, &value, &window);
+    if (strcmp(mode, "port") == 0)
+        MPI_Open_port(MPI_INFO_NULL, (char[MPI_MAX_PORT_NAME]){0});
     if (strcmp(mode, "collective") == 0 && own_rank() == 0)
         MPI_Ibarrier(twin, &request);
     // The launcher's number for the process is nothing that the set-up log holds.

@@ -64,11 +64,6 @@ static void *insert(struct buffer *items, const struct range *item, size_t item_
     return memcpy(items->data + at, item, item_size);
 }
 
-static void remove_item(struct buffer *items, void *item, size_t item_size) {
-    items->size -= item_size;
-    memmove(item, (char *)item + item_size, (size_t)(items->data + items->size - (char *)item));
-}
-
 static struct segment *segment_at(const void *address) {
     return find(&segments, sizeof(struct segment), address);
 }
@@ -100,11 +95,11 @@ static void free_block(const void *start) {
     struct segment *segment = segment_at(start);
     struct range *block = block_at(start);
     segment->used -= padded(block->size);
-    remove_item(&blocks, block, sizeof *block);
+    buffer_remove(&blocks, block, sizeof *block);
     if (segment->used)
         return;
     device_backend->unmap(segment->range);
-    remove_item(&segments, segment, sizeof *segment);
+    buffer_remove(&segments, segment, sizeof *segment);
 }
 
 void device_heap_settle(void) {
@@ -119,7 +114,7 @@ static void *take_queued(int device, size_t size, uint64_t queue) {
             padded(block->range.size) == padded(size)) {
             char *start = block->range.start;
             block_at(start)->size = size;
-            remove_item(&queued, block, sizeof *block);
+            buffer_remove(&queued, block, sizeof *block);
             return start;
         }
     return NULL;

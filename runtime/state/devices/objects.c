@@ -49,22 +49,15 @@ void device_objects_put(const struct device_object *object) {
     buffer_append(&objects, &fresh, sizeof fresh);
 }
 
-static void remove_at(size_t index) {
-    objects.size -= sizeof(struct device_object);
-    memmove(BUFFER_AT(&objects, struct device_object, index),
-            BUFFER_AT(&objects, struct device_object, index + 1),
-            objects.size - index * sizeof(struct device_object));
-}
-
 bool device_objects_take(int kind, const void *subject, struct device_object *taken) {
     HOLDING(&lock);
     for (size_t i = BUFFER_COUNT(&objects, struct device_object); i--;) {
-        const struct device_object *object = BUFFER_AT(&objects, struct device_object, i);
+        struct device_object *object = BUFFER_AT(&objects, struct device_object, i);
         if (object->kind != kind || object->subject != subject)
             continue;
         if (taken)
             *taken = *object;
-        remove_at(i);
+        buffer_remove(&objects, object, sizeof *object);
         return true;
     }
     return false;
@@ -74,7 +67,8 @@ void device_objects_forget_device(int device) {
     HOLDING(&lock);
     for (size_t i = BUFFER_COUNT(&objects, struct device_object); i--;)
         if (BUFFER_AT(&objects, struct device_object, i)->device == device)
-            remove_at(i);
+            buffer_remove(&objects, BUFFER_AT(&objects, struct device_object, i),
+                          sizeof(struct device_object));
 }
 
 const struct buffer *device_objects(void) {
@@ -85,7 +79,7 @@ void device_objects_survey(void) {
     for (size_t i = BUFFER_COUNT(&objects, struct device_object); i--;) {
         struct device_object *object = BUFFER_AT(&objects, struct device_object, i);
         if (object->key & DEVICE_SURVEYED)
-            remove_at(i);
+            buffer_remove(&objects, object, sizeof *object);
         else
             device_backend->describe(object);
     }

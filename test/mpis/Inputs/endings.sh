@@ -13,9 +13,9 @@ ends() {
 
 resilcc -w "$SOURCE_DIR/test/recover/endings.c" -o endings
 ends 7 'rank 2 called MPI_Abort with code 7' mpirun -n 3 ./endings abort
-ends 1 'MPI_Win_allocate_shared is not yet protected' mpirun -n 3 ./endings window
+ends 1 'MPI_Open_port is not protected' mpirun -n 3 ./endings port
 ends 1 'spares need' env RESIL_SPARES=1 mpirun -n 3 ./endings
-ends 1 'MPI_Win_allocate_shared is not yet protected' ./endings window
+ends 1 'MPI_Open_port is not protected' ./endings port
 
 resilcc main.c ring.c -o app
 RESIL_EVERY=4 RESIL_EVENTS=events timeout 20 ./app 2>errors >out
