@@ -158,7 +158,7 @@ bool mpi_lock_has_suspended(void) {
     return suspended;
 }
 
-bool mpi_lock_has_blocked(void) {
+int mpi_lock_count_blocked(void) {
     return blocked;
 }
 

@@ -50,9 +50,10 @@ void mpi_lock_end_blocking(struct blocked_call call);
         blocked_result;                                                                            \
     }))
 
-// Whether another thread is in the middle of a call, and whether one is inside MPI itself.
+// Whether another thread is in the middle of a call.
 bool mpi_lock_has_suspended(void);
-bool mpi_lock_has_blocked(void);
+// The threads that are inside BLOCKING.
+int mpi_lock_count_blocked(void);
 // Whether another thread is in a call, or about to begin one.
 bool mpi_lock_is_wanted(void);
 

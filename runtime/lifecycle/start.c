@@ -197,7 +197,7 @@ void start_job(int *argc, char ***argv, int thread_level) {
     crashes_watch();
     watches_start();
     if (team_tolerates_faults())
-        open_mpi_fixes_drop_false_warnings();
+        open_mpi_fixes_expect_failures();
     char sizes[64];
     snprintf(sizes, sizeof sizes, "\"ranks\":%d,\"spares\":%d,", job.size, job.spares);
     if (job.rank != NO_RANK)

@@ -42,7 +42,7 @@ bool repair_is_move;
 static bool is_retired; // this process's rank has moved away
 
 void repair_revoke(void) {
-    if (mpi_lock_has_blocked())
+    if (mpi_lock_count_blocked())
         local_forgo("the failure met several threads of rank %d, one of them in a collective",
                     job.rank);
     local_interrupt();

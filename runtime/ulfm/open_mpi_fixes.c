@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "base/map.h"
+#include "job/mpi_lock.h"
 #include "options/open_mpi_versions.h"
 #include "ulfm/team.h"
 #include "ulfm/ulfm.h"
@@ -47,7 +48,21 @@ static int show_other_help(const char *file, const char *topic, int has_header, 
     return 0;
 }
 
-void open_mpi_fixes_drop_false_warnings(void) {
+// An MPI_Comm_idup that a death cuts short releases MPI_COMM_NULL, which MPI_Finalize would then
+// free.
+static void retain_null_comm(void) {
+    enum { FEW = 100, MANY = 1 << 24 };
+    struct {
+        void *class;
+        int32_t references;
+    } *object = (void *)MPI_COMM_NULL;
+    if (object->references > 0 && object->references < FEW)
+        object->references += MANY;
+}
+
+void open_mpi_fixes_expect_failures(void) {
+    if (are_on)
+        retain_null_comm();
     help_function **hook = dlsym(RTLD_DEFAULT, "opal_show_help");
     if (are_on && hook && dlsym(RTLD_DEFAULT, "opal_show_help_vstring"))
         *hook = show_other_help;
@@ -119,11 +134,10 @@ RESIL_EXPORT void ompi_mpi_errors_are_fatal_comm_handler(MPI_Comm *comm, int *er
 }
 
 // The making of an intercommunicator or of a group's communicator waits for messages, and never
-// asks whether they have failed. So the last few are remembered, and asked after a failure. Open
-// MPI keeps the memory of old requests, and asking one that is complete does nothing. They are
-// forgotten once a communicator is made, since that memory then serves other requests.
-enum { MESSAGES_REMEMBERED = 8 };
-static MPI_Request makers_messages[MESSAGES_REMEMBERED];
+// asks whether they have failed. So they are remembered, and asked after a failure. Open MPI keeps
+// the memory of old requests, and asking one that is complete does nothing. They are forgotten once
+// no thread is making a communicator, since that memory then serves other requests.
+static struct map makers_messages = MAP_OF(MPI_Request);
 
 typedef int making_step(void *making);
 
@@ -135,9 +149,8 @@ static int give_up_making(void *making) {
 
 RESIL_EXPORT int ompi_comm_request_schedule_append(void *making, making_step *next_step,
                                                    MPI_Request *requests, int count) {
-    static unsigned remembered;
-    for (int i = 0; i < count; i++)
-        makers_messages[remembered++ % MESSAGES_REMEMBERED] = requests[i];
+    for (int i = 0; are_on && settings.spares && i < count; i++)
+        *(MPI_Request *)map_insert(&makers_messages, (uintptr_t)requests[i], NULL) = requests[i];
     if (are_on && team_has_news && !job_is_repairing() && !job_has_finished() &&
         team_needs_repair())
         next_step = give_up_making;
@@ -147,9 +160,10 @@ RESIL_EXPORT int ompi_comm_request_schedule_append(void *making, making_step *ne
 static bool (*end_if_failed)(MPI_Request);
 
 static int ask_makers_messages(void) {
-    for (int i = 0; i < MESSAGES_REMEMBERED && !job_has_finished(); i++)
-        if (makers_messages[i])
-            end_if_failed(makers_messages[i]);
+    size_t cursor = 0;
+    for (const MPI_Request *request;
+         !job_has_finished() && (request = map_next(&makers_messages, &cursor));)
+        end_if_failed(*request);
     return 0;
 }
 
@@ -171,7 +185,8 @@ RESIL_EXPORT int mca_coll_base_comm_select(MPI_Comm comm) {
     if (error || !are_on || !settings.spares)
         return error;
     map_insert(&comms_with_collectives, (uintptr_t)comm, NULL);
-    memset((void *)makers_messages, 0, sizeof makers_messages);
+    if (mpi_lock_count_blocked() <= 1)
+        map_release(&makers_messages);
     return error;
 }
 

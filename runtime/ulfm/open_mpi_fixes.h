@@ -14,7 +14,7 @@ void open_mpi_fixes_apply(void);
 void open_mpi_fixes_order_cleanup(void);
 
 // Call it once MPI has started, and has had its say about the transport.
-void open_mpi_fixes_drop_false_warnings(void);
+void open_mpi_fixes_expect_failures(void);
 
 #else
 
@@ -24,7 +24,7 @@ static inline const char *open_mpi_fixes_obstacle(void) {
 
 static inline void open_mpi_fixes_apply(void) {}
 static inline void open_mpi_fixes_order_cleanup(void) {}
-static inline void open_mpi_fixes_drop_false_warnings(void) {}
+static inline void open_mpi_fixes_expect_failures(void) {}
 
 #endif
 
