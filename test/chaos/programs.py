@@ -41,6 +41,7 @@ SHARES_FILES = ("share a file",)
 ENTERS_LOOPS = ("entered a loop or a region",)
 MAKES_COMMUNICATORS = ("(called|met) MPI_(Cart|Comm|Dist_graph|Graph|Intercomm)_", "an intercomm")
 PROBES = ("had probed a message",)
+SYNCHRONIZES = ("a synchronous send",)
 CHOOSES = (*PROBES, "a wildcard receive", "a choice that its partner had not heard of")
 
 PROGRAMS = [
@@ -66,6 +67,7 @@ PROGRAMS = [
     ),
     Program(("test/recover/windows.c",), is_logged=False),
     Program(("test/mpi/shared-window.c",), is_logged=False, needs_one_host=True),
+    Program(("test/mpi/synchronous.c",), ranks=(2,), iterations=24, falls_back=SYNCHRONIZES),
     Program(("test/mpi/threads.c",), falls_back=("thread", *MAKES_COMMUNICATORS), has_openmp=True),
     Program(("test/mpi/thread-messages.cpp",)),
     Program(("test/cxx/classes.cpp",)),

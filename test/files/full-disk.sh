@@ -11,7 +11,7 @@ if [[ ! -e worker ]]; then
 fi
 
 mkdir ck
-mount -t tmpfs -o size=1m tmpfs ck
+mount -t tmpfs -o size=1500k tmpfs ck
 RESIL_KEEP=9 launch worker
 test "$(grep -c 'cannot write checkpoint .*No space left on device; the job goes on' errors)" = 1
 is_plain_result

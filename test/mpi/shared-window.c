@@ -4,9 +4,8 @@
 // RUN: all-levels --may-fall-back --kill 0 %t/first %s
 // RUN: resilcc %s -o %t/app && rm -rf %t/dir
 // RUN: resil run -n 2 --dir %t/dir --every 8 %t/app
-//
-// That leaves room for the table's 2 MB once, and in each rank's set-up log.
-// RUN: du --apparent-size -sk %t/dir/checkpoint-000001 | awk '{ exit !($1 > 3 * 2048 && $1 < 3.6 * 2048) }'
+// RUN: resil explain %t/dir --rank 0 | grep 'has 2\.[0-9] MB for rank 0'
+// RUN: resil explain %t/dir --rank 1 | grep ' kB for rank 1'
 #include "Inputs/digest.h"
 
 enum { ENTRIES = 1 << 18 };

@@ -36,6 +36,6 @@ int main(int argc, char **argv) {
             MPI_Wait(&sends[step / 9], MPI_STATUS_IGNORE);
         MPI_Barrier(MPI_COMM_WORLD);
     }
-    printf("rank %d %lx\n", own_rank(), hash);
+    printf("result %d %lx\n", own_rank(), hash);
     return MPI_Finalize();
 }

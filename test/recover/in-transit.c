@@ -47,7 +47,7 @@ static void send_ahead(int next, int step, double value, double *bulk, MPI_Reque
              MPI_COMM_WORLD);
     MPI_Send(&value, 1, MPI_DOUBLE, next, MATCHED, MPI_COMM_WORLD);
     bulk[LARGE - 1] = value;
-    MPI_Issend(bulk, LARGE, MPI_DOUBLE, next, BULK, MPI_COMM_WORLD, sending);
+    MPI_Isend(bulk, LARGE, MPI_DOUBLE, next, BULK, MPI_COMM_WORLD, sending);
 }
 
 int main(int argc, char **argv) {

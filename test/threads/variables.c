@@ -10,7 +10,7 @@
 // RUN: diff <(sort -u out) <(sort %t.gcc.plain.out)
 // RUN: FileCheck %s --check-prefix=RELAUNCH < events
 // RELAUNCH: "event":"kill"
-// RELAUNCH: "event":"fatal"{{.*}}a failure met an MPI call in an OpenMP region
+// RELAUNCH: "event":"fatal"{{.*}}a failure met an MPI call in the team that runs the loop
 // RELAUNCH: "event":"resume"{{.*}}"iteration":{{4|8}}
 //
 // A team of another size is refused, and the files stay for one of the right size.
