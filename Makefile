@@ -50,6 +50,8 @@ chaos: all
 	test/chaos/campaign.py --build $(BUILD) --recovery local $(CHAOS)
 	test/chaos/campaign.py --build $(BUILD) --devices --runs 100
 	test/chaos/campaign.py --build $(BUILD) --devices --runs 100 --seed 101 --recovery local
+	test/chaos/host_campaign.py --build $(BUILD)
+	test/chaos/host_campaign.py --build $(BUILD) --mpi mpich
 	test/chaos/libc_campaign.py --build $(BUILD)
 	test/chaos/library_campaign.py --build $(BUILD)
 	test/chaos/stranger_campaign.py --build $(BUILD)

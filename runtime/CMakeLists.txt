@@ -79,7 +79,7 @@ add_library(resil SHARED ${core_sources}
   reconfigure/block_names.c reconfigure/changes.c reconfigure/reconfigure.c
   reconfigure/set_up_files.c
   recovery/announce.c recovery/callbacks.c recovery/crashes.c recovery/deferral.c
-  recovery/hand_over.c
+  recovery/hand_over.c recovery/lost_hosts.c
   recovery/protocol.c recovery/rebuild.c recovery/repair.c recovery/resume.c recovery/rollback.c
   recovery/shutdown.c recovery/unwind_tables.c
   replay/answers.c replay/frames.c replay/initial.c replay/mode.c replay/portions.c replay/protect.c

@@ -23,7 +23,10 @@ while $was_warned; do
 done
 
 # 75: stopped at a checkpoint. scancel's SIGTERM ends this shell first, so that is not requeued.
-if ((status == 75)); then
+# The number of an array's last task is also that of the whole array, so a task is named by index.
+if ((status == 75)) && [[ -v SLURM_ARRAY_TASK_ID ]]; then
+    scontrol requeue "${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID"
+elif ((status == 75)); then
     scontrol requeue "$SLURM_JOB_ID"
 fi
 exit "$status"

@@ -95,17 +95,22 @@ static void read_memory_errors(struct sensors *sensors, double now, struct readi
         reading_worsen(reading, HEALTH_ALARM, "a memory error that could not be corrected");
 }
 
-// Drivers give 0 or an absurd value for a limit that was never set.
-static bool read_limit(const char *input, const char *name, long long *millidegrees) {
+// `input` is a thermometer's file, such as temp1_input.
+static bool read_beside(const char *input, const char *name, long long *number) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%.*s%s", (int)(strlen(input) - strlen("input")), input, name);
-    return read_number(path, millidegrees) && *millidegrees > 0 && *millidegrees < 200000;
+    return read_number(path, number);
+}
+
+// Drivers give 0 or an absurd value for a limit that was never set.
+static bool read_limit(const char *input, const char *name, long long *millidegrees) {
+    return read_beside(input, name, millidegrees) && *millidegrees > 0 && *millidegrees < 200000;
 }
 
 static void read_thermometer(const struct sensors *sensors, const char *input,
                              struct reading *reading) {
-    long long now, limit;
-    if (!read_number(input, &now))
+    long long now, limit, is_faulty;
+    if (!read_number(input, &now) || (read_beside(input, "fault", &is_faulty) && is_faulty))
         return;
     bool is_critical = read_limit(input, "crit", &limit);
     if (!is_critical && !read_limit(input, "max", &limit))

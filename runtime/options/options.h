@@ -82,6 +82,7 @@ struct stage_options {
 
 struct options {
     int spares;
+    int spare_hosts;
     struct interval every;
     double mtbf; // seconds
     enum recovery recovery;

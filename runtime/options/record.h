@@ -23,6 +23,8 @@
 #define RECORD_CRASH_PREFIX "crash-"
 #define RECORD_KILLED_PREFIX "killed-"
 #define RECORD_KILLED_AT_PREFIX "killed-at-"
+// Followed by the hash of a host's name. It holds the last launch whose processes are gone there.
+#define RECORD_EMPTIED_PREFIX "emptied-"
 
 // Each rank's undo log lies beside the record.
 #define RECORD_UNDO_SUFFIX ".undo-%d"
@@ -58,6 +60,7 @@ struct setting {
     bool has_dir; // of the user's
     bool may_relaunch;
     bool may_have_spares;
+    bool watches_hosts;
 };
 
 // It lasts through relaunches, and is spread over several files. Checkpoints are named by their

@@ -7,6 +7,7 @@
 #include "job/roster.h"
 #include "recovery/crashes.h"
 #include "recovery/repair.h"
+#include "recovery/resume.h"
 #include "store/cache.h"
 
 static void note_new_process(void) {
@@ -54,8 +55,8 @@ void announce_resume(bool is_local) {
     else if (!job.is_resuming)
         announce_recovery(iteration, is_local);
     else if (caches.epoch)
-        report_event(EVENT_RESUME, "\"checkpoint\":%llu,\"iteration\":%llu",
-                     (unsigned long long)flush_count.current, iteration);
+        report_event(EVENT_RESUME, "\"tier\":\"%s\",\"checkpoint\":%llu,\"iteration\":%llu",
+                     resume_tier(), (unsigned long long)flush_count.current, iteration);
     job.is_replacement = job.is_resuming = repair_is_move = false;
 }
 

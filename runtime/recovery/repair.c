@@ -27,6 +27,7 @@
 #include "mpi/comms.h"
 #include "mpi/requests.h"
 #include "recovery/crashes.h"
+#include "recovery/lost_hosts.h"
 #include "recovery/shutdown.h"
 #include "replay/mode.h"
 #include "store/cache.h"
@@ -87,8 +88,11 @@ static bool take_inventory(struct repair *repair) {
 
 bool repair_plan(struct repair *repair, bool is_whole) {
     repair_release(repair);
+    is_whole = is_whole && take_inventory(repair);
+    if (is_whole && repair->processes[0].launch_number == roster_process())
+        lost_hosts_await(repair->processes, repair->count);
     // No process may act on the plan, least of all leave, while another could still need it.
-    if (!team_agree(is_whole && take_inventory(repair)))
+    if (!team_agree(is_whole))
         return false;
     determinants_close();
     bool has_moves = plan_promote(repair->processes, repair->count, job.size);

@@ -35,6 +35,7 @@ static struct view shared, on_node;
 // What resume_commit has yet to do.
 static struct {
     bool is_pending;
+    bool is_shared;
     bool waits_for_replay;
     uint64_t number, launch;
 } chosen_one;
@@ -195,6 +196,10 @@ static void put_in_cache(struct fetched *record) {
     fetching_check(is_sent ? PMPI_Barrier(team.ranks) : MPI_ERR_OTHER);
 }
 
+const char *resume_tier(void) {
+    return chosen_one.is_shared ? "shared" : "local";
+}
+
 bool resume_is_pending(void) {
     return chosen_one.is_pending;
 }
@@ -243,6 +248,7 @@ bool resume_load(void) {
     flush_count =
         (struct flush_count){choice.number, (uint64_t)fetching_greatest((int64_t)highest), 0};
     chosen_one.is_pending = true;
+    chosen_one.is_shared = choice.is_shared;
     chosen_one.number = choice.number;
     chosen_one.launch = choice.number ? record.header.launch : 0;
     // The replay may yet lead to a refusal. One of format 1 reads the files themselves.

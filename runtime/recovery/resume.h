@@ -12,5 +12,7 @@ bool resume_load(void);
 // ranks take part.
 void resume_commit(void);
 bool resume_is_pending(void);
+// Where the checkpoint came from, as events name it.
+const char *resume_tier(void);
 
 #endif

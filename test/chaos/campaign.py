@@ -57,6 +57,8 @@ class Campaign:
         if trial.spans_hosts:
             hosts = ",".join(f"host{host}:9" for host in range(faults.HOSTS))
             placement = f"--host {hosts} --map-by node:oversubscribe"
+            # A relaunch would hide a failed recovery.
+            command += ["--retries", 0]
             command = ["hosts", faults.HOSTS, *command, "--mpirun-args", placement]
         command += ["--events", directory / "events", self.work / trial.program.name]
         words = [str(word) for word in [*trial.program.prefix, *command, *trial.program.arguments]]

@@ -37,8 +37,8 @@ target_link_libraries(resil_options_sanitized PUBLIC resil_core_sanitized)
 set_target_properties(resil_options_sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_link_libraries(launchers_test PRIVATE resil_options_sanitized)
 
-set(allocation_sources supervisor/allocation.c supervisor/hostlist.c common/bytes.c
-  common/fail.c common/paths.c common/text.c common/words.c)
+set(allocation_sources supervisor/allocation.c supervisor/hostlist.c supervisor/placement.c
+  common/bytes.c common/fail.c common/paths.c common/text.c common/words.c)
 list(TRANSFORM allocation_sources PREPEND ${PROJECT_SOURCE_DIR}/tool/)
 add_library(resil_allocation_sanitized OBJECT ${allocation_sources})
 target_include_directories(resil_allocation_sanitized PUBLIC ${PROJECT_SOURCE_DIR}/tool)

@@ -1,6 +1,7 @@
-// The hosts that `resil run` finds in a launcher's arguments and in Slurm's variables.
+// The hosts that `resil run` finds in a launcher's arguments and in a scheduler's variables, and
+// how it places processes on them.
 #include "expect.h"
-#include "supervisor/allocation.h"
+#include "supervisor/placement.h"
 
 #include <string.h>
 
@@ -58,22 +59,79 @@ static void test_slurm(void) {
     }
 }
 
+static void test_other_schedulers(void) {
+    unsetenv("SLURM_JOB_NODELIST");
+    setenv("LSB_MCPU_HOSTS", "a 4 b 2 ", 1);
+    EXPECT(reads_as(LAUNCHER_PRRTE, "mpirun", "a:4 b:2", "mpirun"));
+    FILE *file = fopen("allocation nodes", "w");
+    EXPECT(file);
+    fputs("a\na\nb\na\n", file);
+    fclose(file);
+    setenv("PBS_NODEFILE", "allocation nodes", 1);
+    EXPECT(reads_as(LAUNCHER_HYDRA, "mpirun", "a:3 b:1", "mpirun"));
+    remove("allocation nodes");
+}
+
+// The hosts have names of one letter, and `resil run` is on a. `expected` has each with its
+// processes, or is empty if the launcher is to place them.
+static bool places_as(const char *hosts, const char *lost, struct placement_request request,
+                      const char *expected) {
+    struct words command = {0};
+    WORDS_ADD(&command, "mpirun", "-hosts", hosts);
+    struct allocation allocation = allocation_read(LAUNCHER_HYDRA, &command);
+    request.own_host = "a";
+    bool is_placed = placement_make(&allocation, request);
+    for (; *lost; lost++) {
+        allocation_find(&allocation, (char[]){*lost, '\0'}, NULL)->is_lost = true;
+        is_placed = placement_make(&allocation, request);
+    }
+    char found[256] = "";
+    for (size_t i = 0; is_placed && i < allocation_hosts_left(&allocation); i++)
+        snprintf(found + strlen(found), sizeof found - strlen(found), "%s%d",
+                 allocation.hosts[i].name, allocation.hosts[i].processes);
+    allocation_free(&allocation);
+    words_free(&command);
+    return strcmp(found, expected) == 0;
+}
+
+static void test_placement(void) {
+    struct placement_request reserved = {.ranks = 5, .spares = 2, .spare_hosts = 1};
+    EXPECT(places_as("a:4,b:4,c:4,d:4", "", reserved, "a2b2c1d2"));
+    EXPECT(places_as("b,c,d,a", "", reserved, "a2b2c1d2"));
+    EXPECT(places_as("a:1,b:1,c:4,d:4", "", reserved, "a1b1c3d2"));
+    EXPECT(places_as("a:1,b:1,c:1,d:4", "", reserved, ""));
+    EXPECT(places_as("a:4,b:4,c:4,d:4", "b", reserved, ""));
+    reserved = (struct placement_request){.ranks = 4, .spare_hosts = 2};
+    EXPECT(places_as("a:2,b:2,c:2,d:2,e:2", "b", reserved, "a2d1c1e0"));
+    EXPECT(places_as("a:2,b:2,c:2,d:2,e:2", "db", reserved, "a2e1c1"));
+    EXPECT(places_as("a:2,b:2,c:2,d:2,e:2", "bcd", reserved, "a2e2"));
+    struct placement_request spares = {.ranks = 4, .spares = 2};
+    EXPECT(places_as("a:3,b:3,c:3,d:3", "", spares, "a2b2c2d0"));
+    EXPECT(places_as("a:2,b:2,c:2", "", spares, ""));
+    EXPECT(places_as("a:3,b:3", "", spares, ""));
+    EXPECT(places_as("a:3,b:3,c", "", spares, ""));
+}
+
 static void test_names(void) {
-    struct host hosts[] = {{"node10", 1, false}, {"me@node1.site", 1, false}};
+    struct host hosts[] = {{.name = "node10"}, {.name = "me@node1.site"}};
     struct allocation allocation = {hosts, 2};
     EXPECT(allocation_find(&allocation, "node1", NULL) == &hosts[1]);
     EXPECT(allocation_find(&allocation, "Node10.site", NULL) == &hosts[0]);
     EXPECT(!allocation_find(&allocation, "node", NULL));
-    allocation = (struct allocation){&(struct host){"127.0.0.2", 1, false}, 1};
+    allocation = (struct allocation){&(struct host){.name = "127.0.0.2"}, 1};
     EXPECT(allocation_find(&allocation, "other", "127.0.0.2"));
     EXPECT(!allocation_find(&allocation, "other", "127.0.0.3"));
 }
 
 int main(void) {
     unsetenv("SLURM_JOB_NODELIST");
+    unsetenv("PBS_NODEFILE");
+    unsetenv("LSB_MCPU_HOSTS");
     test_arguments();
     test_hostfile();
     test_slurm();
+    test_other_schedulers();
+    test_placement();
     test_names();
     return 0;
 }

@@ -66,6 +66,10 @@ static void test_heat_and_pressure(void) {
     EXPECT(sensors_read(&sensors, 0).health == HEALTH_GOOD);
     struct reading reading = sensors_read(&sensors, 0);
     EXPECT(reading.health == HEALTH_ALARM && strstr(reading.reason, "hwmon0/temp1_input has 130"));
+    put(HWMON "hwmon0/temp1_fault", "1\n");
+    EXPECT(steady_health(&sensors) == HEALTH_GOOD);
+    put(HWMON "hwmon0/temp1_fault", "0\n");
+    EXPECT(steady_health(&sensors) == HEALTH_ALARM);
     put(HWMON "hwmon0/temp1_input", "N/A\n");
     put("proc/pressure/memory", "some avg10=90.00 avg60=0\nfull avg10=19.99 avg60=70.00\n");
     EXPECT(steady_health(&sensors) == HEALTH_GOOD);

@@ -100,11 +100,13 @@ static void choose_launcher(struct job *job, const struct words *arguments) {
         launcher_choose(&job->launcher);
     if (job->launcher.kind != LAUNCHER_NONE) {
         words_extend(&job->launcher.command, arguments);
+        launcher_mend_hostfiles(&job->launcher);
+        job->allocation = allocation_read(job->launcher.kind, &job->launcher.command);
         return;
     }
     if (job->ranks > 1)
         fail_usage("-n %d needs a launcher; unset " LAUNCHER_VARIABLE, job->ranks);
-    if (arguments->count > 0 || job->options.spares > 0)
+    if (arguments->count > 0 || job->options.spares > 0 || job->options.spare_hosts > 0)
         fail_usage("the number of ranks is missing, and %s needs a launcher; give it as in `resil "
                    "run -n 4 ./app`",
                    arguments->count > 0 ? "--mpirun-args" : "--spares");
@@ -122,6 +124,8 @@ int command_run(char **arguments) {
         !launchers_detect(environ, &facts, error, sizeof error))
         fail_usage("%s", error);
     choose_launcher(&job, &launcher_arguments);
+    if (job.options.spare_hosts > 0)
+        levels_add_spare_hosts(&job);
     check_sizes(&job);
     check_program(job.program[0]);
     levels_settle(&job, &flags);

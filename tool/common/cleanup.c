@@ -21,6 +21,7 @@ static sigset_t held_signals, original_mask;
 static char *scratch_directory;
 static struct words doomed_files, doomed_trees; // the name of one that is kept is emptied
 static struct words spared_children;
+static const char *spared_name;
 
 static void remove_files(void) {
     for (size_t i = 0; i < doomed_files.count; i++)
@@ -113,7 +114,8 @@ static bool is_child(const char *process) {
     char *fields = text_read_file(path, NULL);
     // "PID (NAME) STATE PARENT ...", where the name may hold anything.
     const char *name_end = fields ? strrchr(fields, ')') : NULL;
-    bool found = name_end && strtol(name_end + strlen(") S"), NULL, 10) == getpid();
+    bool found = name_end && strtol(name_end + strlen(") S"), NULL, 10) == getpid() &&
+                 !(spared_name && text_starts_with(strchr(fields, '(') + 1, spared_name));
     free(fields);
     free(path);
     return found;
@@ -133,6 +135,10 @@ static struct words list_children(void) {
 
 void cleanup_spare_children(void) {
     spared_children = list_children();
+}
+
+void cleanup_spare_named(const char *name) {
+    spared_name = name;
 }
 
 // Reaps those that have ended, and returns how many had to be signalled or reaped.

@@ -28,6 +28,8 @@ void cleanup_keep(const char *path);
 // Exempts the present children from the two calls below. A shell gives a program children that it
 // never started, as with `> >(tee log)`.
 void cleanup_spare_children(void);
+// The same for all that have given themselves this name.
+void cleanup_spare_named(const char *name);
 
 // Ends every process that this one started, directly or not.
 void cleanup_end_descendants(void);

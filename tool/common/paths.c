@@ -4,11 +4,15 @@
 #include "common/text.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
+#include <glob.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 const char *path_base(const char *path) {
@@ -102,4 +106,22 @@ char *path_in_installation(const char *relative) {
     char *path = text_format("%s/%s", dirname(dirname(program)), relative);
     free(program);
     return path;
+}
+
+void path_remove_abandoned(const char *pattern) {
+    enum { YOUNG_SECONDS = 60 };
+    glob_t found = {0};
+    glob(pattern, GLOB_NOSORT, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        struct stat status;
+        int file = open(found.gl_pathv[i], O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+        *strrchr(found.gl_pathv[i], '/') = '\0';
+        if (file >= 0 && lstat(found.gl_pathv[i], &status) == 0 && S_ISDIR(status.st_mode) &&
+            status.st_uid == geteuid() && status.st_mtime + YOUNG_SECONDS < time(NULL) &&
+            flock(file, LOCK_EX | LOCK_NB) == 0)
+            path_remove_tree(found.gl_pathv[i]);
+        if (file >= 0)
+            close(file);
+    }
+    globfree(&found);
 }

@@ -14,6 +14,9 @@ char *path_absolute(const char *path);
 bool path_is_regular_file(const char *path);
 bool path_same_file(const char *left, const char *right);
 void path_remove_tree(const char *path);
+// For each file that matches and that no process has locked, removes the directory that holds it,
+// if that is this user's and has not changed for a minute.
+void path_remove_abandoned(const char *pattern);
 
 // Whether `name` can be executed, by itself if it has a slash and else through PATH.
 bool path_names_program(const char *name);

@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -17,7 +16,7 @@
 
 #define CACHE_PREFIX "/resil-stage-"
 
-enum { ALIGNMENT = 8, PAGE = 4096, INDEX_STEP = 256 << 10, YOUNG_SECONDS = 60 };
+enum { ALIGNMENT = 8, PAGE = 4096, INDEX_STEP = 256 << 10 };
 
 struct cache cache;
 
@@ -30,20 +29,7 @@ static size_t rounded_up(size_t size, size_t unit) {
 // Left by servers that were killed together with their keepers, as Slurm does at a step's end.
 static void remove_abandoned(const char *parent) {
     char *pattern = text_format("%s" CACHE_PREFIX "??????" INDEX_NAME, parent);
-    glob_t found = {0};
-    glob(pattern, GLOB_NOSORT, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        struct stat status;
-        int file = open(found.gl_pathv[i], O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-        *strrchr(found.gl_pathv[i], '/') = '\0';
-        if (file >= 0 && lstat(found.gl_pathv[i], &status) == 0 && S_ISDIR(status.st_mode) &&
-            status.st_uid == geteuid() && status.st_mtime + YOUNG_SECONDS < time(NULL) &&
-            flock(file, LOCK_EX | LOCK_NB) == 0)
-            path_remove_tree(found.gl_pathv[i]);
-        if (file >= 0)
-            close(file);
-    }
-    globfree(&found);
+    path_remove_abandoned(pattern);
     free(pattern);
 }
 

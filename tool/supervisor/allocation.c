@@ -78,7 +78,8 @@ static void add_host(struct allocation *allocation, const char *name, int slots)
     }
     allocation->hosts =
         allocated(realloc(allocation->hosts, (allocation->count + 1) * sizeof(struct host)));
-    allocation->hosts[allocation->count++] = (struct host){text_format("%s", name), slots, false};
+    allocation->hosts[allocation->count++] =
+        (struct host){.name = text_format("%s", name), .slots = slots};
 }
 
 // "NAME" or "NAME:SLOTS". An IPv6 address has more colons than one.
@@ -135,6 +136,35 @@ static void read_slurm_list(struct allocation *allocation, const char *list, con
     words_free(&names);
 }
 
+// LSF's list is "NAME SLOTS NAME SLOTS ...".
+static void read_lsf_list(struct allocation *allocation, const char *list) {
+    struct words words = {0};
+    words_split(&words, list);
+    int slots;
+    for (size_t i = 0; i + 1 < words.count && options_parse_count(words.items[i + 1], &slots);
+         i += 2)
+        add_host(allocation, words.items[i], slots);
+    words_free(&words);
+}
+
+// The file of PBS has a line for each slot.
+static void read_pbs_file(struct allocation *allocation, const char *path) {
+    read_file(allocation, path);
+    for (size_t i = 0; i < allocation->count; i++)
+        if (allocation->hosts[i].slots == SLOTS_UNKNOWN)
+            allocation->hosts[i].slots = 1;
+}
+
+static void read_scheduler(struct allocation *allocation) {
+    const char *value;
+    if ((value = text_from_environment("SLURM_JOB_NODELIST")))
+        read_slurm_list(allocation, value, text_from_environment("SLURM_TASKS_PER_NODE"));
+    else if ((value = text_from_environment("PBS_NODEFILE")))
+        read_pbs_file(allocation, value);
+    else if ((value = text_from_environment("LSB_MCPU_HOSTS")))
+        read_lsf_list(allocation, value);
+}
+
 struct allocation allocation_read(enum launcher_kind kind, const struct words *command) {
     struct allocation listed = {0}, filed = {0};
     for (size_t at = 0; at < command->count; at++) {
@@ -156,9 +186,8 @@ struct allocation allocation_read(enum launcher_kind kind, const struct words *c
             listed.hosts[i].slots = entry->slots;
     }
     allocation_free(&filed);
-    const char *nodes = text_from_environment("SLURM_JOB_NODELIST");
-    if (listed.count == 0 && nodes && kind != LAUNCHER_NONE && kind != LAUNCHER_PMIX)
-        read_slurm_list(&listed, nodes, text_from_environment("SLURM_TASKS_PER_NODE"));
+    if (listed.count == 0 && kind != LAUNCHER_NONE && kind != LAUNCHER_PMIX)
+        read_scheduler(&listed);
     return listed;
 }
 
@@ -167,8 +196,7 @@ static const char *without_user(const char *name) {
     return at ? at + 1 : name;
 }
 
-// One may have the domain and the other not.
-static bool is_same_name(const char *left, const char *right) {
+bool allocation_is_same_name(const char *left, const char *right) {
     size_t length = strlen(left) < strlen(right) ? strlen(left) : strlen(right);
     return strncasecmp(left, right, length) == 0 && (!left[length] || left[length] == '.') &&
            (!right[length] || right[length] == '.');
@@ -192,7 +220,7 @@ static bool has_address(const char *name, const char *address) {
 struct host *allocation_find(const struct allocation *allocation, const char *name,
                              const char *address) {
     for (size_t i = 0; i < allocation->count; i++)
-        if (is_same_name(without_user(allocation->hosts[i].name), name))
+        if (allocation_is_same_name(without_user(allocation->hosts[i].name), name))
             return &allocation->hosts[i];
     for (size_t i = 0; address && i < allocation->count; i++)
         if (has_address(without_user(allocation->hosts[i].name), address))

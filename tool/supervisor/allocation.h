@@ -1,4 +1,4 @@
-// The hosts that the job may use: those in the launcher's arguments, or else Slurm's.
+// The hosts that the job may use: those in the launcher's arguments, or else the scheduler's.
 #ifndef RESIL_SUPERVISOR_ALLOCATION_H
 #define RESIL_SUPERVISOR_ALLOCATION_H
 
@@ -11,6 +11,7 @@ struct host {
     char *name;
     int slots;
     bool is_lost;
+    int processes; // of the next launch, if placement.h has placed them
 };
 
 // Empty if no hosts are named, or if they are named in a way that is not understood.
@@ -30,6 +31,8 @@ void allocation_copy_other_words(struct words *others, enum launcher_kind kind,
 const char *allocation_next_hostfile(enum launcher_kind kind, const struct words *command,
                                      size_t *at);
 
+// One may have the domain and the other not.
+bool allocation_is_same_name(const char *left, const char *right);
 // The host that calls itself `name`, or else has the numeric `address`; or NULL.
 struct host *allocation_find(const struct allocation *allocation, const char *name,
                              const char *address);

@@ -3,6 +3,7 @@
 #include "common/network.h"
 #include "common/process.h"
 #include "common/text.h"
+#include "supervisor/node_memory.h"
 #include "supervisor/reaper.h"
 
 #include <fcntl.h>
@@ -12,14 +13,22 @@
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/un.h>
 #include <unistd.h>
 
-// Marks the processes of one launch on one host, and all that they start.
+// Marks the processes of one job on one host, and all that they start.
 #define MARK_VARIABLE "RESIL_WATCHED"
 
 enum { FIELD_TOKEN, FIELD_PORT, FIELD_MILLISECONDS, FIELD_ADDRESSES };
 enum { CLEAR_POLL_MILLISECONDS = 10 };
+
+struct sentinel {
+    struct words fields; // of HEARTBEAT_VARIABLE
+    struct heartbeat_greeting greeting;
+    char *mark;
+    int claim; // negative if the host has another sentinel
+};
 
 static bool send_bytes(int connection, const void *bytes, size_t size) {
     return send(connection, bytes, size, MSG_NOSIGNAL) == (ssize_t)size;
@@ -42,32 +51,63 @@ static void beat(int connection) {
     send_bytes(connection, &(char){HEARTBEAT_BEAT}, 1);
 }
 
+static void clear_host(const char *mark) {
+    while (reaper_signal_marked(mark, SIGKILL))
+        poll(NULL, 0, CLEAR_POLL_MILLISECONDS);
+}
+
+// Slurm follows its SIGTERM with a SIGKILL, after which nothing could free the memory.
+static void free_memory_if_warned(void) {
+    sigset_t warning;
+    sigemptyset(&warning);
+    sigaddset(&warning, SIGTERM);
+    if (getenv("SLURM_STEP_ID") && sigtimedwait(&warning, NULL, &(struct timespec){0}) > 0)
+        node_memory_empty();
+}
+
+// Returns 0 if the connection is lost.
+static char await_order(int connection, int period_milliseconds) {
+    struct pollfd monitor = {.fd = connection, .events = POLLIN};
+    while (poll(&monitor, 1, period_milliseconds) <= 0) {
+        beat(connection);
+        free_memory_if_warned();
+    }
+    char order = 0;
+    return recv(connection, &order, 1, 0) == 1 ? order : 0;
+}
+
 // A host that is cut off ends its processes before the monitor gives it up, so that they never
-// write beside the next launch. The kernel measures that, so a monitor that is merely suspended
+// write beside their replacements. The kernel measures that, so a monitor that is merely suspended
 // ends none.
-static void beat_until_ordered(int connection, int limit_milliseconds, const char *mark) {
+static void follow_orders(int connection, int limit_milliseconds, const char *mark) {
     int cut_off = limit_milliseconds / 4 * 3;
     setsockopt(connection, IPPROTO_TCP, TCP_USER_TIMEOUT, &cut_off, sizeof cut_off);
     setsockopt(connection, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    struct pollfd monitor = {.fd = connection, .events = POLLIN};
-    while (poll(&monitor, 1, 1 + (limit_milliseconds / HEARTBEAT_BEATS_IN_LIMIT)) <= 0)
-        beat(connection);
-    char order = 0;
-    if (recv(connection, &order, 1, 0) == 1 && order == HEARTBEAT_LEAVE)
-        return;
-    while (reaper_signal_marked(mark, SIGKILL))
-        poll(NULL, 0, CLEAR_POLL_MILLISECONDS);
-    send_bytes(connection, &(char){HEARTBEAT_CLEARED}, 1);
+    int period = 1 + (limit_milliseconds / HEARTBEAT_BEATS_IN_LIMIT);
+    for (char order; (order = await_order(connection, period)) != HEARTBEAT_LEAVE;) {
+        clear_host(mark);
+        if (order != HEARTBEAT_CLEAR)
+            return;
+        send_bytes(connection, &(char){HEARTBEAT_CLEARED}, 1);
+    }
 }
 
-static void serve(const struct words *fields, const struct heartbeat_greeting *greeting,
-                  const char *mark) {
+static void serve(const struct sentinel *sentinel) {
+    // Neither the reaper nor `resil run` is to kill it before it has freed the memory.
+    prctl(PR_SET_NAME, HEARTBEAT_PROCESS_NAME);
+    reaper_exempt_self();
+    node_memory_hold();
+    const struct words *fields = &sentinel->fields;
     int connection = -1;
     for (size_t i = FIELD_ADDRESSES; connection < 0 && i < fields->count; i++)
-        connection = connect_to(fields->items[i], fields->items[FIELD_PORT], greeting);
+        connection = connect_to(fields->items[i], fields->items[FIELD_PORT], &sentinel->greeting);
     if (connection >= 0)
-        beat_until_ordered(connection, (int)strtol(fields->items[FIELD_MILLISECONDS], NULL, 10),
-                           mark);
+        follow_orders(connection, (int)strtol(fields->items[FIELD_MILLISECONDS], NULL, 10),
+                      sentinel->mark);
+    // With no word from `resil run`, the memory lasts as long as the processes.
+    while (connection < 0 && reaper_signal_marked(sentinel->mark, 0))
+        sleep(1);
+    node_memory_remove();
 }
 
 // Only one process on a host can bind the name, and it leaves no file. Anyone can read such names,
@@ -83,23 +123,38 @@ static int claim_host(const struct heartbeat_greeting *greeting) {
     return -1;
 }
 
-static void start_unless_running(const struct words *fields) {
-    struct heartbeat_greeting greeting = {0};
-    memcpy(greeting.token, fields->items[FIELD_TOKEN], HEARTBEAT_TOKEN_SIZE);
-    gethostname(greeting.host, sizeof greeting.host - 1);
-    char *mark = text_format(MARK_VARIABLE "=%s@%s", fields->items[FIELD_TOKEN], greeting.host);
-    int claim = claim_host(&greeting);
-    if (claim >= 0 && process_fork_daemon(claim)) {
-        serve(fields, &greeting, mark);
-        _exit(EXIT_SUCCESS);
-    }
-    putenv(mark);
+// Returns false if nothing watches this job.
+static bool prepare(struct sentinel *sentinel) {
+    const char *given = text_from_environment(HEARTBEAT_VARIABLE);
+    struct words *fields = &sentinel->fields;
+    words_split(fields, given ? given : "");
+    if (fields->count <= FIELD_ADDRESSES ||
+        strlen(fields->items[FIELD_TOKEN]) != HEARTBEAT_TOKEN_SIZE)
+        return false;
+    struct heartbeat_greeting *greeting = &sentinel->greeting;
+    memcpy(greeting->token, fields->items[FIELD_TOKEN], HEARTBEAT_TOKEN_SIZE);
+    gethostname(greeting->host, sizeof greeting->host - 1);
+    sentinel->mark =
+        text_format(MARK_VARIABLE "=%s@%s", fields->items[FIELD_TOKEN], greeting->host);
+    sentinel->claim = claim_host(greeting);
+    node_memory_make();
+    return true;
 }
 
 void heartbeat_start(void) {
-    const char *given = text_from_environment(HEARTBEAT_VARIABLE);
-    struct words fields = {0};
-    words_split(&fields, given ? given : "");
-    if (fields.count > FIELD_ADDRESSES && strlen(fields.items[FIELD_TOKEN]) == HEARTBEAT_TOKEN_SIZE)
-        start_unless_running(&fields);
+    static struct sentinel sentinel;
+    if (!prepare(&sentinel))
+        return;
+    if (sentinel.claim >= 0 && process_fork_daemon(sentinel.claim)) {
+        serve(&sentinel);
+        _exit(EXIT_SUCCESS);
+    }
+    putenv(sentinel.mark);
+}
+
+void heartbeat_run(void) {
+    static struct sentinel sentinel;
+    process_mask_warnings(SIG_BLOCK);
+    if (prepare(&sentinel) && sentinel.claim >= 0)
+        serve(&sentinel);
 }

@@ -1,20 +1,28 @@
 #include "supervisor/host_monitor.h"
 
 #include "base/clock.h"
+#include "common/cleanup.h"
 #include "common/fail.h"
 #include "common/network.h"
 #include "common/process.h"
 #include "common/text.h"
 #include "supervisor/events.h"
 #include "supervisor/heartbeat.h"
+#include "supervisor/sentinel_step.h"
 
 #include <errno.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { SPARE_DESCRIPTORS = 64 };
+enum { SPARE_DESCRIPTORS = 64, NAP_MILLISECONDS = 10 };
+
+// For the sentinels to free the node memory.
+static const double leave_seconds = 2;
+// Within this time, the end of their step has closed the connections of all sentinels.
+static const double step_end_seconds = 0.3;
 
 struct peer {
     int connection; // negative once there is nothing more to hear
@@ -22,6 +30,10 @@ struct peer {
     size_t greeting_size;
     char address[INET6_ADDRSTRLEN];
     double silence;
+    bool has_closed;
+    bool is_lost;
+    bool is_clearing;
+    bool has_emptied; // and that is yet to be passed on
 };
 
 struct host_monitor {
@@ -31,7 +43,8 @@ struct host_monitor {
     char token[HEARTBEAT_TOKEN_SIZE + 1];
     int listener;
     bool is_clearing;
-    bool has_lost_host;
+    bool is_under_slurm;
+    pid_t step; // of the sentinels, or 0
     struct peer *peers;
     size_t peer_count;
 };
@@ -58,7 +71,9 @@ struct host_monitor *host_monitor_create(struct allocation *allocation, double s
     *monitor = (struct host_monitor){.allocation = allocation,
                                      .silence_limit = silence_limit,
                                      .last_poll = clock_now(),
-                                     .listener = listener};
+                                     .listener = listener,
+                                     .is_under_slurm = text_from_environment("SLURM_JOB_ID")};
+    cleanup_spare_named(HEARTBEAT_PROCESS_NAME);
     text_make_token(monitor->token, HEARTBEAT_TOKEN_SIZE);
     publish(monitor);
     return monitor;
@@ -85,10 +100,25 @@ static void tell(const struct peer *peer, enum heartbeat_message message) {
         send(peer->connection, &(char){(char)message}, 1, MSG_NOSIGNAL);
 }
 
+static void order_to_clear(struct peer *peer) {
+    if (peer->connection < 0 || !has_greeted(peer) || peer->is_clearing)
+        return;
+    tell(peer, HEARTBEAT_CLEAR);
+    peer->is_clearing = true;
+}
+
 static void hang_up(struct peer *peer) {
     if (peer->connection >= 0)
         close(peer->connection);
     peer->connection = -1;
+    peer->is_clearing = false;
+}
+
+static size_t count_heard(const struct host_monitor *monitor) {
+    size_t count = 0;
+    for (const struct peer *at = monitor->peers; at < monitor->peers + monitor->peer_count; at++)
+        count += at->connection >= 0 && has_greeted(at) && !at->has_closed;
+    return count;
 }
 
 static void lose(struct host_monitor *monitor, struct peer *peer, const char *sign) {
@@ -101,7 +131,7 @@ static void lose(struct host_monitor *monitor, struct peer *peer, const char *si
     struct host *host = allocation_find(monitor->allocation, name, peer->address);
     if (host)
         host->is_lost = true;
-    monitor->has_lost_host = true;
+    peer->is_lost = peer->has_emptied = true;
     events_report_lost_host(name, sign);
     if (!host)
         say("%s cannot be left out; list the hosts by the names that `hostname` gives", name);
@@ -118,32 +148,40 @@ static ssize_t hear_greeting(const struct host_monitor *monitor, struct peer *pe
         hang_up(peer);
     tell(peer, HEARTBEAT_WELCOME);
     if (monitor->is_clearing)
-        tell(peer, HEARTBEAT_CLEAR);
+        order_to_clear(peer);
     return size;
 }
 
 static ssize_t hear_messages(struct peer *peer) {
     char messages[4096];
     ssize_t size = read(peer->connection, messages, sizeof messages);
-    if (size > 0 && memchr(messages, HEARTBEAT_CLEARED, (size_t)size))
-        hang_up(peer);
+    if (size > 0 && memchr(messages, HEARTBEAT_CLEARED, (size_t)size)) {
+        peer->is_clearing = false;
+        peer->has_emptied = true;
+    }
     return size;
+}
+
+// Slurm kills the sentinels of healthy hosts too, whenever their step ends.
+static void judge_closing(struct host_monitor *monitor, struct peer *peer) {
+    if (monitor->is_under_slurm && (!monitor->step || count_heard(monitor) == 0))
+        hang_up(peer);
+    else if (!monitor->is_under_slurm || peer->silence > step_end_seconds)
+        lose(monitor, peer, "its processes are gone");
 }
 
 static void hear(struct host_monitor *monitor, struct peer *peer, double elapsed) {
     ssize_t size = has_greeted(peer) ? hear_messages(peer) : hear_greeting(monitor, peer);
     bool has_closed = size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR);
-    peer->silence = size > 0 ? 0 : peer->silence + elapsed;
-    // Slurm kills the sentinels of healthy hosts too, whenever a step ends.
-    if (has_closed && text_from_environment("SLURM_JOB_ID"))
-        hang_up(peer);
-    else if (has_closed)
-        lose(monitor, peer, "its processes are gone");
+    peer->silence = size > 0 || has_closed > peer->has_closed ? 0 : peer->silence + elapsed;
+    peer->has_closed |= has_closed;
+    if (peer->has_closed)
+        judge_closing(monitor, peer);
     else if (peer->silence > monitor->silence_limit)
         lose(monitor, peer, "it has been silent for longer than --silence-limit");
 }
 
-bool host_monitor_poll(struct host_monitor *monitor) {
+void host_monitor_poll(struct host_monitor *monitor) {
     // A long pause of this process, as when the whole job is suspended, is no silence of theirs.
     double now = clock_now(), elapsed = now - monitor->last_poll, most = monitor->silence_limit / 4;
     monitor->last_poll = now;
@@ -151,30 +189,82 @@ bool host_monitor_poll(struct host_monitor *monitor) {
     for (size_t i = 0; i < monitor->peer_count; i++)
         if (monitor->peers[i].connection >= 0)
             hear(monitor, &monitor->peers[i], elapsed < most ? elapsed : most);
-    return monitor->has_lost_host;
+}
+
+bool host_monitor_start_sentinels(struct host_monitor *monitor) {
+    if (!monitor->is_under_slurm)
+        return true;
+    monitor->step = sentinel_step_start(monitor->allocation);
+    double deadline = clock_now() + monitor->silence_limit;
+    while (monitor->step && count_heard(monitor) < monitor->allocation->count &&
+           clock_now() < deadline) {
+        poll(NULL, 0, NAP_MILLISECONDS);
+        host_monitor_poll(monitor);
+        if (process_poll(monitor->step, &(int){0}))
+            monitor->step = 0;
+    }
+    return count_heard(monitor) > 0;
+}
+
+const char *host_monitor_next_emptied(struct host_monitor *monitor) {
+    for (struct peer *peer = monitor->peers; peer < monitor->peers + monitor->peer_count; peer++)
+        if (peer->has_emptied) {
+            peer->has_emptied = false;
+            return peer->greeting.host;
+        }
+    return NULL;
+}
+
+bool host_monitor_clear_host(struct host_monitor *monitor, const char *name) {
+    for (struct peer *peer = monitor->peers; peer < monitor->peers + monitor->peer_count; peer++)
+        if (has_greeted(peer) && (peer->connection >= 0 || peer->is_lost) &&
+            allocation_is_same_name(peer->greeting.host, name)) {
+            peer->has_emptied |= peer->is_lost;
+            order_to_clear(peer);
+            return true;
+        }
+    return false;
 }
 
 void host_monitor_clear_hosts(struct host_monitor *monitor) {
-    for (size_t i = 0; !monitor->is_clearing && i < monitor->peer_count; i++)
-        tell(&monitor->peers[i], HEARTBEAT_CLEAR);
+    for (size_t i = 0; i < monitor->peer_count; i++)
+        order_to_clear(&monitor->peers[i]);
     monitor->is_clearing = true;
 }
 
 bool host_monitor_is_clear(const struct host_monitor *monitor) {
-    for (size_t i = 0; i < monitor->peer_count; i++)
-        if (monitor->peers[i].connection >= 0)
+    for (const struct peer *at = monitor->peers; at < monitor->peers + monitor->peer_count; at++)
+        if (at->connection >= 0 && (at->is_clearing || !has_greeted(at)))
             return false;
     return true;
 }
 
-void host_monitor_free(struct host_monitor *monitor, bool has_finished) {
+void host_monitor_begin_launch(struct host_monitor *monitor) {
+    monitor->is_clearing = false;
+    while (host_monitor_next_emptied(monitor))
+        continue;
+}
+
+// A sentinel's connection closes as it exits.
+static void await_leaving(const struct peer *peer, double deadline) {
+    struct pollfd connection = {.fd = peer->connection, .events = POLLRDHUP};
+    double left = deadline - clock_now();
+    if (peer->connection >= 0 && has_greeted(peer) && left > 0)
+        poll(&connection, 1, (int)(left * 1000));
+}
+
+void host_monitor_free(struct host_monitor *monitor) {
+    close(monitor->listener);
+    for (size_t i = 0; i < monitor->peer_count; i++)
+        tell(&monitor->peers[i], HEARTBEAT_LEAVE);
+    double deadline = clock_now() + leave_seconds;
     for (size_t i = 0; i < monitor->peer_count; i++) {
-        if (has_finished)
-            tell(&monitor->peers[i], HEARTBEAT_LEAVE);
+        await_leaving(&monitor->peers[i], deadline);
         hang_up(&monitor->peers[i]);
     }
-    close(monitor->listener);
-    unsetenv(HEARTBEAT_VARIABLE);
+    // srun would wait for a lost host until Slurm has noticed.
+    if (monitor->step)
+        kill(monitor->step, SIGTERM);
     free(monitor->peers);
     free(monitor);
 }

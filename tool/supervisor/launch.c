@@ -7,10 +7,11 @@
 #include "options/markers.h"
 #include "options/snapshots.h"
 #include "stager/stager.h"
+#include "supervisor/daemons.h"
 #include "supervisor/events.h"
 #include "supervisor/heartbeat.h"
-#include "supervisor/host_monitor.h"
 #include "supervisor/levels.h"
+#include "supervisor/node_memory.h"
 #include "supervisor/record.h"
 #include "supervisor/shims.h"
 #include "supervisor/staging.h"
@@ -20,7 +21,7 @@
 #include <unistd.h>
 
 static const double record_poll_seconds = 1;
-static const double monitor_poll_seconds = 0.1;
+static const double monitor_poll_seconds = 0.05;
 
 // How long mpirun has to end a job that was aborted or interrupted, before it is ended itself.
 static const double grace_seconds = 3;
@@ -35,19 +36,20 @@ static const double linger_seconds = 1;
 
 struct launch {
     struct run *run;
-    struct host_monitor *monitor; // NULL on one host
-    pid_t launcher;               // 0 once it has ended
-    int interruption;             // the signal that has ended the job, or 0
-    double deadline;              // for the launcher to end
+    struct daemons daemons;
+    bool has_emptied_host;
+    pid_t launcher;   // 0 once it has ended
+    int interruption; // the signal that has ended the job, or 0
+    double deadline;  // for the launcher to end
     struct launch_outcome outcome;
 };
 
 static struct words list_variables(void) {
-    static const char *const others[] = {MARKER_VARIABLE,       RECORD_VARIABLE,
-                                         HEARTBEAT_VARIABLE,    LAUNCHER_VARIABLE,
-                                         LAUNCHER_JOB_VARIABLE, LAUNCHER_COORDINATOR_VARIABLE,
-                                         TICKET_VARIABLE,       ORIGIN_VARIABLE,
-                                         SNAPSHOTS_VARIABLE,    SNAPSHOTS_AT_VARIABLE};
+    static const char *const others[] = {
+        MARKER_VARIABLE,       RECORD_VARIABLE,       HEARTBEAT_VARIABLE,
+        LAUNCHER_VARIABLE,     LAUNCHER_JOB_VARIABLE, LAUNCHER_COORDINATOR_VARIABLE,
+        TICKET_VARIABLE,       ORIGIN_VARIABLE,       SNAPSHOTS_VARIABLE,
+        SNAPSHOTS_AT_VARIABLE, NODE_MEMORY_VARIABLE};
     struct words variables = {0};
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
         if (text_from_environment(others[i]))
@@ -58,21 +60,23 @@ static struct words list_variables(void) {
     return variables;
 }
 
-static struct words make_command(const struct launch *launch) {
-    const struct run *run = launch->run;
-    const struct job *job = &run->job;
+static struct words make_command(struct run *run) {
+    struct job *job = &run->job;
+    bool is_placed = job->allocation.count > 1 && !launcher_has_mapping(&job->launcher) &&
+                     placement_make(&job->allocation, levels_placement(job));
     struct words variables = list_variables();
     struct words command = launcher_command(
         &job->launcher, (struct launch_request){.processes = job->ranks + job->options.spares,
                                                 .tolerates_faults = levels_tolerate_faults(job),
                                                 .tags_output = run->relay != NULL,
-                                                .allocation = &run->allocation,
+                                                .allocation = &job->allocation,
+                                                .is_placed = is_placed,
                                                 .variables = &variables});
     words_free(&variables);
     if (job->options.stage.is_wanted)
         staging_wrap(&command);
     char *self = path_in_installation("bin/resil");
-    if (launch->monitor)
+    if (run->monitor)
         WORDS_ADD(&command, self, SENTINEL_COMMAND);
     if (job->may_relaunch && job->launcher.kind == LAUNCHER_SLURM)
         WORDS_ADD(&command, self, WITNESS_COMMAND);
@@ -104,7 +108,8 @@ static void open_record(struct run *run) {
                               .launches = ++run->launches,
                               .has_dir = job->options.dir != NULL,
                               .may_relaunch = job->may_relaunch,
-                              .may_have_spares = job->may_have_spares};
+                              .may_have_spares = job->may_have_spares,
+                              .watches_hosts = run->monitor};
     gethostname(setting.host, sizeof setting.host - 1);
     record_reset(run->record, setting);
 }
@@ -114,15 +119,20 @@ static void start(struct launch *launch) {
     if (run->launches > 0 && run->job.options.stage.is_wanted)
         staging_prepare_relaunch();
     open_record(run);
-    if (run->job.may_relaunch && allocation_hosts_left(&run->allocation) > 1)
-        launch->monitor = host_monitor_create(&run->allocation, run->job.options.silence_limit);
+    if (run->monitor)
+        host_monitor_begin_launch(run->monitor);
     struct redirection streams = {0};
     if (run->relay)
         relay_open(run->relay, run->job.options.spares, &streams);
     if (run->input)
         stdin_replay_open(run->input, &streams);
-    struct words command = make_command(launch);
+    struct words command = make_command(run);
+    int inherited = run->monitor && run->job.options.spares > 0
+                        ? daemons_prepare(&launch->daemons, run->job.allocation.count, &command)
+                        : -1;
     launch->launcher = process_start_with(&command, streams, choose_signal_setup(run));
+    if (inherited >= 0)
+        close(inherited);
     words_free(&command);
     if (run->relay)
         relay_start(run->relay);
@@ -172,28 +182,65 @@ static void take_signals(struct launch *launch, double seconds) {
     }
 }
 
-// mpirun ends once its ranks are killed. Open MPI 4's crashes if it is signalled meanwhile.
+static bool has_finished(const struct run *run) {
+    struct tally tally = record_tally(run->record, run->job.ranks);
+    return tally.exited == run->job.ranks || tally.stopped == run->job.ranks;
+}
+
+static bool has_had_processes(const struct run *run, const char *host) {
+    struct roster roster = record_read_roster(run->record);
+    bool has = false;
+    for (size_t i = 0; i < roster.count; i++)
+        has |= text_equal(roster.entries[i].host, host);
+    free(roster.entries);
+    return has;
+}
+
+// MPI_Init waits for ever for a process that has died.
+static bool goes_on_without(const struct launch *launch, const char *host) {
+    const struct run *run = launch->run;
+    return record_tally(run->record, run->job.ranks).started == run->job.ranks &&
+           (daemons_go_on_without(&launch->daemons, host) || !has_had_processes(run, host));
+}
+
+// A daemon may die alone, or only its connection, so its ranks count as dead only once their host's
+// sentinel is lost or has killed them. mpirun ends once its ranks are killed. Open MPI 4's crashes
+// if it is signalled meanwhile.
 static void look_at_hosts(struct launch *launch) {
-    if (!host_monitor_poll(launch->monitor) || launch->outcome.has_lost_host)
+    struct host_monitor *monitor = launch->run->monitor;
+    host_monitor_poll(monitor);
+    if (launch->outcome.has_lost_host)
+        return;
+    bool goes_on = true;
+    for (const char *host; (host = daemons_next_unreachable(&launch->daemons));)
+        goes_on &= host_monitor_clear_host(monitor, host);
+    for (const char *host; goes_on && (host = host_monitor_next_emptied(monitor));) {
+        launch->has_emptied_host = true;
+        record_note_emptied(launch->run->record, host, launch->run->launches);
+        goes_on = goes_on_without(launch, host);
+    }
+    if (goes_on)
         return;
     launch->outcome.has_lost_host = true;
-    host_monitor_clear_hosts(launch->monitor);
+    host_monitor_clear_hosts(monitor);
     begin_grace(launch, lost_host_grace_seconds);
 }
 
+// A launcher may go on waiting for a lost host when all else is done.
 static void look_at_record(struct launch *launch) {
     events_collect();
-    if (RECORD_GET(launch->run->record, has_ended))
+    if (RECORD_GET(launch->run->record, has_ended) ||
+        (launch->has_emptied_host && has_finished(launch->run)))
         begin_grace(launch, grace_seconds);
 }
 
 static void supervise(struct launch *launch) {
     double next_look = clock_now() + record_poll_seconds;
     while (launch->launcher != 0 && clock_now() < launch->deadline) {
-        take_signals(launch, launch->monitor ? monitor_poll_seconds : record_poll_seconds);
+        take_signals(launch, launch->run->monitor ? monitor_poll_seconds : record_poll_seconds);
         if (process_poll(launch->launcher, &launch->outcome.launcher_status))
             launch->launcher = 0;
-        if (launch->monitor && launch->interruption == 0)
+        if (launch->run->monitor && launch->interruption == 0)
             look_at_hosts(launch);
         if (clock_now() >= next_look) {
             look_at_record(launch);
@@ -211,22 +258,23 @@ static void supervise(struct launch *launch) {
     launch->launcher = 0;
 }
 
+static void await_clear_hosts(struct launch *launch) {
+    static const double poll_seconds = 0.01;
+    struct host_monitor *monitor = launch->run->monitor;
+    host_monitor_clear_hosts(monitor);
+    for (host_monitor_poll(monitor); !host_monitor_is_clear(monitor) && launch->interruption == 0;
+         host_monitor_poll(monitor))
+        take_signals(launch, poll_seconds);
+}
+
 static void clear_away(struct launch *launch) {
     const struct job *job = &launch->run->job;
-    struct tally tally = record_tally(launch->run->record, job->ranks);
-    bool has_finished = tally.exited == job->ranks || tally.stopped == job->ranks;
-    if (launch->monitor && !has_finished)
-        host_monitor_clear_hosts(launch->monitor);
-    while (launch->monitor && !has_finished && launch->interruption == 0) {
-        look_at_hosts(launch);
-        if (host_monitor_is_clear(launch->monitor))
-            break;
-        take_signals(launch, monitor_poll_seconds);
-    }
-    if (launch->monitor)
-        host_monitor_free(launch->monitor, has_finished);
+    bool is_done = has_finished(launch->run);
+    daemons_close(&launch->daemons);
+    if (launch->run->monitor && !is_done)
+        await_clear_hosts(launch);
     bool has_failed = launch->deadline != HUGE_VAL || launch->outcome.launcher_status != 0;
-    if (job->may_relaunch && (has_failed || !has_finished))
+    if (job->may_relaunch && (has_failed || !is_done))
         launch->outcome.has_left_processes = !cleanup_kill_descendants();
     else if (has_failed)
         cleanup_end_descendants();
@@ -254,10 +302,17 @@ static void finish_output(struct launch *launch) {
     drain(launch);
 }
 
+void launch_dismiss_sentinels(struct run *run) {
+    if (run->monitor)
+        host_monitor_free(run->monitor);
+    run->monitor = NULL;
+}
+
 static void die_if_interrupted(struct launch *launch) {
     if (launch->interruption == 0)
         return;
     finish_output(launch);
+    launch_dismiss_sentinels(launch->run);
     cleanup_die_of(launch->interruption);
 }
 

@@ -2,6 +2,7 @@
 #ifndef RESIL_SUPERVISOR_LAUNCH_H
 #define RESIL_SUPERVISOR_LAUNCH_H
 
+#include "supervisor/host_monitor.h"
 #include "supervisor/job.h"
 #include "supervisor/relay.h"
 #include "supervisor/stdin_replay.h"
@@ -9,7 +10,7 @@
 // What lasts from one launch to the next.
 struct run {
     struct job job;
-    struct allocation allocation;
+    struct host_monitor *monitor; // NULL if no host is watched
     char *record;
     struct relay *relay;        // NULL if the launcher writes to this program's streams itself
     struct stdin_replay *input; // NULL if there can be only one launch
@@ -20,7 +21,7 @@ struct run {
 
 struct launch_outcome {
     int launcher_status;
-    bool has_lost_host;
+    bool has_lost_host; // and has been ended for that
     bool has_left_processes;
 };
 
@@ -30,5 +31,7 @@ struct launch_outcome launch_job(struct run *run);
 void launch_pause(struct run *run, double seconds);
 // After the last launch: passes on what is left of the output.
 void launch_finish_output(struct run *run);
+// They free the node memory as they go.
+void launch_dismiss_sentinels(struct run *run);
 
 #endif

@@ -160,17 +160,69 @@ static bool mentions(const struct words *words, const char *text) {
     return false;
 }
 
+// Returns the word at which such a flag's value stands, or 0.
+static size_t find_value(const struct words *command, const char *flag) {
+    for (size_t i = 1; i < command->count; i++) {
+        const char *word = command->items[i], *name = word + strspn(word, "-");
+        if (name == word || !text_starts_with(name, flag))
+            continue;
+        if (name[strlen(flag)] == '=')
+            return i;
+        if (!name[strlen(flag)] && i + 1 < command->count)
+            return i + 1;
+    }
+    return 0;
+}
+
+bool launcher_has_mapping(const struct launcher *launcher) {
+    static const char *const flags[] = {"map-by", "rankfile",     "rank-by",        "npernode",
+                                        "N",      "ppn",          "perhost",        "nodes",
+                                        "m",      "distribution", "ntasks-per-node"};
+    for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
+        if (find_value(&launcher->command, flags[i]))
+            return true;
+    return false;
+}
+
+// A number of processes for each host, socket or core, which fewer hosts may be too few for. It is
+// raised by the share that the hosts have lost.
+static void raise_processes_per_host(struct words *command, const struct allocation *allocation,
+                                     int processes) {
+    static const struct {
+        const char *flag, *before;
+    } counts[] = {{"map-by", "ppr:"},
+                  {"npernode", ""},
+                  {"N", ""},
+                  {"npersocket", ""},
+                  {"ntasks-per-node", ""}};
+    long left = (long)allocation_hosts_left(allocation);
+    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++) {
+        size_t at = find_value(command, counts[i].flag);
+        char *word = command->items[at], *end;
+        char *value = *word == '-' ? strchr(word, '=') + 1 : word;
+        if (!at || strncasecmp(value, counts[i].before, strlen(counts[i].before)) != 0)
+            continue;
+        value += strlen(counts[i].before);
+        long count = strtol(value, &end, 10);
+        if (count * left >= processes)
+            continue;
+        long raised = ((count * (long)allocation->count) + left - 1) / left;
+        command->items[at] = text_format("%.*s%ld%s", (int)(value - word), word, raised, end);
+        free(word);
+    }
+}
+
 static void add_hostfile(struct words *command, const struct launcher *launcher,
-                         const struct allocation *allocation) {
+                         struct launch_request request) {
     char *path = cleanup_scratch_path("hosts");
     FILE *file = text_create(path);
-    for (size_t i = 0; i < allocation->count; i++) {
-        const struct host *host = &allocation->hosts[i];
-        if (!host->is_lost && host->slots == SLOTS_UNKNOWN)
+    for (size_t i = 0; i < request.allocation->count; i++) {
+        const struct host *host = &request.allocation->hosts[i];
+        int slots = request.is_placed ? host->processes : host->slots;
+        if (!host->is_lost && slots > 0)
+            fprintf(file, "%s%s%d\n", host->name, is_open_mpi(launcher) ? " slots=" : ":", slots);
+        else if (!host->is_lost && !request.is_placed)
             fprintf(file, "%s\n", host->name);
-        else if (!host->is_lost)
-            fprintf(file, "%s%s%d\n", host->name, is_open_mpi(launcher) ? " slots=" : ":",
-                    host->slots);
     }
     text_close(file, path);
     WORDS_ADD(command, is_open_mpi(launcher) ? "--hostfile" : "-f", path);
@@ -187,20 +239,27 @@ static void allow_crowding(struct words *command, const struct launcher *launche
         words_add(command, "--oversubscribe");
 }
 
-static void add_remaining_hosts(struct words *command, const struct launcher *launcher,
-                                struct launch_request request) {
+// A later flag of srun overrides an earlier one.
+static void add_node_list(struct words *command, struct launch_request request) {
     const struct allocation *allocation = request.allocation;
-    if (launcher->kind == LAUNCHER_SLURM) {
-        char *names = allocation_names_left(allocation, (size_t)request.processes);
-        int left = (int)allocation_hosts_left(allocation);
-        words_adopt(command, text_format("--nodelist=%s", names));
-        words_adopt(command,
-                    text_format("--nodes=%d", left < request.processes ? left : request.processes));
-        free(names);
-    } else {
-        add_hostfile(command, launcher, allocation);
-    }
-    if (allocation_slots_left(allocation, 1) < request.processes)
+    size_t used = 0;
+    while (used < allocation_hosts_left(allocation) && used < (size_t)request.processes &&
+           (!request.is_placed || allocation->hosts[used].processes > 0))
+        used++;
+    char *names = allocation_names_left(allocation, used);
+    words_adopt(command, text_format("--nodelist=%s", names));
+    words_adopt(command, text_format("--nodes=%zu", used));
+    free(names);
+}
+
+static void add_hosts(struct words *command, const struct launcher *launcher,
+                      struct launch_request request) {
+    raise_processes_per_host(command, request.allocation, request.processes);
+    if (launcher->kind == LAUNCHER_SLURM)
+        add_node_list(command, request);
+    else
+        add_hostfile(command, launcher, request);
+    if (!request.is_placed && allocation_slots_left(request.allocation, 1) < request.processes)
         allow_crowding(command, launcher);
 }
 
@@ -209,9 +268,9 @@ struct words launcher_command(const struct launcher *launcher, struct launch_req
     if (launcher->kind == LAUNCHER_NONE)
         return command;
     bool has_lost_hosts = allocation_hosts_left(request.allocation) < request.allocation->count;
-    if (has_lost_hosts) {
+    if (has_lost_hosts || request.is_placed) {
         allocation_copy_other_words(&command, launcher->kind, &launcher->command);
-        add_remaining_hosts(&command, launcher, request);
+        add_hosts(&command, launcher, request);
     } else {
         words_extend(&command, &launcher->command);
     }

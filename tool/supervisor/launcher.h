@@ -30,11 +30,15 @@ void launcher_mend_hostfiles(struct launcher *launcher);
 // Has the daemons on other hosts start with SIGTERM and SIGUSR1 blocked, if the launcher can.
 void launcher_block_daemon_signals(const struct launcher *launcher);
 
+// Whether the user's arguments say which process goes to which host.
+bool launcher_has_mapping(const struct launcher *launcher);
+
 struct launch_request {
     int processes;
     bool tolerates_faults;
     bool tags_output;
     const struct allocation *allocation;
+    bool is_placed;                // the allocation says how many processes each host gets
     const struct words *variables; // the names of those that every process needs
 };
 

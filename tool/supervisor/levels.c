@@ -1,11 +1,14 @@
 #include "supervisor/levels.h"
 
+#include "common/display.h"
 #include "common/fail.h"
 #include "common/imports.h"
 #include "common/paths.h"
 #include "common/process.h"
 #include "common/text.h"
+#include "options/control.h"
 #include "options/open_mpi_versions.h"
+#include "supervisor/transport.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -26,7 +29,8 @@ static const char *find_obstacle(const struct launcher *launcher, const struct o
         return RESIL_WHY_NO_ULFM;
     if (launcher->kind != LAUNCHER_PRRTE)
         return "spares need Open MPI 5's mpirun as the launcher";
-    return open_mpi_why_no_fixes(open_mpi_banner(), options);
+    const char *why = open_mpi_why_no_fixes(open_mpi_banner(), options);
+    return why ? why : transport_why_no_ulfm(&launcher->command);
 }
 
 // `resil run` reports a bad variable.
@@ -37,16 +41,20 @@ const char *levels_why_no_spares(const struct launcher *launcher) {
     return find_obstacle(launcher, &options);
 }
 
-// With files to go back to and no spare, any death is to end the launch at once.
-bool levels_tolerate_faults(const struct job *job) {
-    return (job->options.spares > 0 || !job->may_relaunch) &&
-           !find_obstacle(&job->launcher, &job->options);
+static const char *why_no_spares(const struct job *job) {
+    if (job->options.recovery == RECOVERY_RELAUNCH)
+        return "--recovery relaunch uses no spares";
+    const char *why = find_obstacle(&job->launcher, &job->options);
+    bool insists =
+        job->options.recovery == RECOVERY_GLOBAL || job->options.recovery == RECOVERY_LOCAL;
+    return why || insists || job->allocation.count < 2
+               ? why
+               : transport_why_slower(&job->launcher.command);
 }
 
-static const char *why_no_spares(const struct job *job) {
-    return job->options.recovery == RECOVERY_RELAUNCH
-               ? "--recovery relaunch uses no spares"
-               : find_obstacle(&job->launcher, &job->options);
+// With files to go back to and no spare, any death is to end the launch at once.
+bool levels_tolerate_faults(const struct job *job) {
+    return (job->options.spares > 0 || !job->may_relaunch) && job->may_have_spares;
 }
 
 static void refuse_contradictions(const struct job *job) {
@@ -99,7 +107,7 @@ static void refuse_useless(const struct job *job, const struct words *flags) {
             fail_usage("--%s has no effect without staging; add --stage", flags->items[i]);
     if (words_contain(flags, "refill-spares") && !options->spares)
         fail_usage("--refill-spares needs the number to refill to; add --spares 1");
-    if (words_contain(flags, "flush-every") && !options->local_dir)
+    if (words_contain(flags, "flush-every") && !options->local_dir && !job->wants_node_memory)
         fail_usage("--flush-every needs a node-local directory to flush; add --local-dir DIR");
 }
 
@@ -116,11 +124,8 @@ static bool has_team(char *const *command) {
     return has;
 }
 
-// A team of threads cannot be unwound from an MPI call. Where local recovery is refused, only files
-// bring it back.
-static bool needs_files_for_team(const struct job *job) {
-    return job->options.spares > 0 && job->options.retries > 0 && access(".", W_OK) == 0 &&
-           has_team(job->program);
+static bool may_fall_back_on_files(const struct job *job) {
+    return job->options.spares > 0 && job->options.retries > 0 && access(".", W_OK) == 0;
 }
 
 void levels_set_spares(struct job *job, int spares) {
@@ -130,16 +135,63 @@ void levels_set_spares(struct job *job, int spares) {
     free(text);
 }
 
+struct placement_request levels_placement(const struct job *job) {
+    static char own_host[HOST_NAME_SIZE];
+    gethostname(own_host, sizeof own_host - 1);
+    return (struct placement_request){job->ranks, job->options.spares, job->options.spare_hosts,
+                                      own_host};
+}
+
+void levels_add_spare_hosts(struct job *job) {
+    int wanted = job->options.spare_hosts;
+    if ((size_t)wanted + 2 > job->allocation.count)
+        fail_usage("--spare-hosts %d needs two more hosts for the ranks, and the job has %zu in "
+                   "all; name the hosts in --mpirun-args, or ask the scheduler for more",
+                   wanted, job->allocation.count);
+    if (launcher_has_mapping(&job->launcher))
+        fail_usage("--spare-hosts places the processes itself; take the flags that do so out of "
+                   "--mpirun-args, and give each host's slots instead");
+    int most = placement_most_ranks(&job->allocation, levels_placement(job));
+    if (most == 0)
+        fail_usage("--spare-hosts %d leaves the other hosts too few slots for %d ranks; add hosts, "
+                   "or ask for fewer",
+                   wanted, job->ranks);
+    if (job->options.spares / wanted < most)
+        levels_set_spares(job, most * wanted);
+    if (!placement_make(&job->allocation, levels_placement(job)))
+        fail_usage("the last %d of the hosts have too few slots for %d spares; --spare-hosts needs "
+                   "hosts as large as those of the ranks",
+                   wanted, job->options.spares);
+}
+
 void levels_settle(struct job *job, const struct words *flags) {
-    const char *obstacle = job->options.spares > 0 ? why_no_spares(job) : NULL;
-    job->may_relaunch =
-        job->options.dir || obstacle || job->options.recovery == RECOVERY_RELAUNCH ||
-        (job->options.refill && job->options.spares > 0) || needs_files_for_team(job);
-    job->may_have_spares = !why_no_spares(job);
+    const char *obstacle = why_no_spares(job);
+    job->may_have_spares = !obstacle;
+    job->why_no_spares = job->options.spares > 0 ? obstacle : NULL;
+    // A team of threads cannot be unwound from an MPI call. Where local recovery is refused, only
+    // files bring it back.
+    bool needs_files = job->options.dir || job->why_no_spares ||
+                       job->options.recovery == RECOVERY_RELAUNCH ||
+                       (job->options.refill && job->options.spares > 0) ||
+                       (may_fall_back_on_files(job) && has_team(job->program));
+    job->files_seldom = !needs_files && job->allocation.count > 1 && may_fall_back_on_files(job);
+    job->may_relaunch = needs_files || job->files_seldom;
+    job->wants_node_memory = job->why_no_spares && !job->options.local_dir && !job->options.parity;
     refuse_contradictions(job);
     refuse_useless(job, flags);
-    if (!obstacle)
-        return;
-    say("%s, so none are started; after a failure the job is relaunched from files", obstacle);
-    levels_set_spares(job, 0);
+    if (job->why_no_spares)
+        levels_set_spares(job, 0);
+}
+
+void levels_announce(const struct job *job, bool has_node_memory) {
+    const struct options *options = &job->options;
+    if (job->why_no_spares)
+        say("%s, so none are started; after a failure the job is relaunched from %s",
+            job->why_no_spares, has_node_memory ? "its hosts' memory" : "files");
+    else if (options->spares > 0 && !options->quiet)
+        say("the job has %s and its MPI has ULFM, so it recovers while it runs%s",
+            display_count((unsigned)options->spares, "spare", "spares").text,
+            job->may_relaunch ? "; where that fails, it is relaunched from files" : "");
+    else if (job->may_relaunch && !options->quiet)
+        say("the job has no spares, so after a failure it is relaunched from files");
 }

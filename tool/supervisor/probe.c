@@ -46,8 +46,8 @@ static void probe_some(struct run *run, const struct host *hosts, size_t count, 
 }
 
 void probe_hosts(struct run *run) {
-    struct host *hosts = run->allocation.hosts;
-    size_t count = run->allocation.count;
+    struct host *hosts = run->job.allocation.hosts;
+    size_t count = run->job.allocation.count;
     if (count < 2)
         return;
     bool *answered = allocated(calloc(count, sizeof *answered)), has_any_answered = false;

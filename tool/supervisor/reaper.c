@@ -45,6 +45,13 @@ bool reaper_signal_marked(const char *mark, int signal_number) {
     return found;
 }
 
+// /proc shows the variables where the kernel has put them, whatever unsetenv does.
+void reaper_exempt_self(void) {
+    char *record = getenv(RECORD_VARIABLE);
+    if (record)
+        *record = '\0';
+}
+
 static _Noreturn void reap(int lifeline, const char *record, double grace) {
     // So that it is not killed by name along with `resil run`.
     prctl(PR_SET_NAME, "job-reaper");

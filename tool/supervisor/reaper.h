@@ -17,4 +17,7 @@ void reaper_dismiss(int lifeline);
 // whether there was one.
 bool reaper_signal_marked(const char *mark, int signal_number);
 
+// The reaper then leaves this process alone.
+void reaper_exempt_self(void);
+
 #endif

@@ -1,5 +1,6 @@
 #include "supervisor/record.h"
 
+#include "base/map.h"
 #include "common/cleanup.h"
 #include "common/fail.h"
 #include "common/paths.h"
@@ -84,6 +85,12 @@ void record_write_number(const char *record, size_t offset, uint64_t number) {
 static void read_at(const char *record, size_t offset, void *bytes, size_t size) {
     char *prefix = record_prefix(record);
     record_header_read(prefix, offset, bytes, size);
+    free(prefix);
+}
+
+void record_note_emptied(const char *record, const char *host, int32_t launch) {
+    char *prefix = record_prefix(record);
+    record_file_write(prefix, RECORD_EMPTIED_PREFIX, hash_text(host), 0, &launch, sizeof launch);
     free(prefix);
 }
 

@@ -36,6 +36,8 @@ void record_write_number(const char *record, size_t offset, uint64_t number);
 #define RECORD_SET(record, field, number)                                                          \
     record_write_number(record, offsetof(struct record_header, field), number)
 
+void record_note_emptied(const char *record, const char *host, int32_t launch);
+
 uint64_t record_read_number(const char *record, size_t offset);
 #define RECORD_GET(record, field) record_read_number(record, offsetof(struct record_header, field))
 struct record_header record_read_header(const char *record);

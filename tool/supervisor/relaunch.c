@@ -10,6 +10,7 @@
 #include "supervisor/exit_status.h"
 #include "supervisor/launch.h"
 #include "supervisor/levels.h"
+#include "supervisor/node_memory.h"
 #include "supervisor/probe.h"
 #include "supervisor/reaper.h"
 #include "supervisor/staging.h"
@@ -20,10 +21,15 @@
 #include <string.h>
 #include <unistd.h>
 
+// What goes to a temporary directory when spares or node memory serve for most failures.
+#define SELDOM "1h"
+#define SELDOM_FLUSHES "10"
+
 // How the launches so far have fared.
 struct history {
     double start_time;
     int relaunches;
+    size_t hosts;  // that were left when the last launch began
     int fruitless; // relaunches in a row that have got no further
     uint64_t furthest;
     int spares_before;          // if the last launch asked for more; else negative
@@ -50,8 +56,31 @@ static char *make_temporary_directory(const struct job *job) {
                    strerror(errno));
     cleanup_remove_tree_later(path);
     setenv("RESIL_DIR", path, 1);
-    say("checkpoints go to %s, which is removed at the end; --dir keeps them", path_base(path));
+    if (job->files_seldom)
+        setenv("RESIL_FILE_EVERY", SELDOM, 0);
+    else
+        say("checkpoints go to %s, which is removed at the end; --dir keeps them", path_base(path));
     return path;
+}
+
+// Returns whether the job's checkpoints go to node memory.
+static bool watch_hosts(struct run *run) {
+    struct job *job = &run->job;
+    if (!job->wants_node_memory &&
+        (job->allocation.count < 2 || !(job->may_relaunch || job->options.spares > 0)))
+        return false;
+    run->monitor = host_monitor_create(&job->allocation, job->options.silence_limit);
+    if (job->wants_node_memory)
+        node_memory_choose();
+    bool do_last = run->monitor && host_monitor_start_sentinels(run->monitor);
+    if (job->wants_node_memory && !do_last) {
+        unsetenv(NODE_MEMORY_VARIABLE);
+        unsetenv("RESIL_LOCAL_DIR");
+    } else if (job->wants_node_memory && !job->options.dir) {
+        setenv("RESIL_KEEP", "2", 0);
+        setenv("RESIL_FLUSH_EVERY", SELDOM_FLUSHES, 0);
+    }
+    return job->wants_node_memory && do_last;
 }
 
 static struct relay *prepare_relay(const struct job *job, const char *record) {
@@ -83,7 +112,9 @@ static bool pass_time_left(const struct job *job, const struct history *history)
 // Spares go before any host is crowded. A host whose slots are not given is taken to be like this.
 static void fit_to_hosts_left(struct run *run) {
     struct job *job = &run->job;
-    long slots = allocation_slots_left(&run->allocation, sysconf(_SC_NPROCESSORS_ONLN));
+    if (job->options.spare_hosts > 0 && placement_make(&job->allocation, levels_placement(job)))
+        return;
+    long slots = allocation_slots_left(&job->allocation, sysconf(_SC_NPROCESSORS_ONLN));
     int room = slots > job->ranks ? (int)(slots - job->ranks) : 0;
     if (room < job->options.spares) {
         say("the hosts that are left have room for %d of the %d spares", room, job->options.spares);
@@ -102,11 +133,12 @@ static bool leave_out_sick_hosts(struct run *run) {
     bool has_any = false;
     for (const struct roster_entry *at = roster.entries; at < roster.entries + roster.count; at++) {
         struct host *host =
-            at->is_shunned ? allocation_find(&run->allocation, at->host, NULL) : NULL;
+            at->is_shunned ? allocation_find(&run->job.allocation, at->host, NULL) : NULL;
         if (!host || host->is_lost)
             continue;
         host->is_lost = true;
-        if (allocation_slots_left(&run->allocation, sysconf(_SC_NPROCESSORS_ONLN)) < run->job.ranks)
+        if (allocation_slots_left(&run->job.allocation, sysconf(_SC_NPROCESSORS_ONLN)) <
+            run->job.ranks)
             host->is_lost = false;
         else
             say("%s was evacuated, and is left out from now on", host->name);
@@ -163,7 +195,7 @@ static bool may_try_again(const struct run *run, const struct history *history,
     if (outcome.has_left_processes)
         say("not relaunching: a process of the job outlasts SIGKILL, and might yet write; run the "
             "command again once it is gone");
-    else if (run->allocation.count > 0 && allocation_hosts_left(&run->allocation) == 0)
+    else if (run->job.allocation.count > 0 && allocation_hosts_left(&run->job.allocation) == 0)
         say("not relaunching: no host is left");
     else if (history->fruitless >= run->job.options.retries)
         say("giving up after %d relaunches that got no further; --retries sets that number",
@@ -173,13 +205,20 @@ static bool may_try_again(const struct run *run, const struct history *history,
     return false;
 }
 
+static bool has_lost_hosts(const struct run *run, const struct history *history) {
+    return allocation_hosts_left(&run->job.allocation) < history->hosts;
+}
+
 static bool prepare_relaunch(struct run *run, struct history *history, const struct tally *tally,
                              struct launch_outcome outcome) {
-    size_t hosts = allocation_hosts_left(&run->allocation);
-    if (tally->started == 0 && !outcome.has_lost_host) {
+    // Only a job with spare hosts may begin without one that it was given.
+    bool is_first_start = tally->started == 0 && history->relaunches == 0;
+    if (tally->started == 0 && !has_lost_hosts(run, history) &&
+        (!is_first_start || run->job.options.spare_hosts > 0))
         probe_hosts(run);
-        outcome.has_lost_host = allocation_hosts_left(&run->allocation) < hosts;
-    }
+    outcome.has_lost_host |= has_lost_hosts(run, history);
+    if (is_first_start && !outcome.has_lost_host)
+        return false;
     note_failure(run, history, &tally->header, outcome.has_lost_host);
     if (!may_try_again(run, history, outcome))
         return false;
@@ -201,7 +240,7 @@ static bool relaunch_for_spares(struct run *run, struct history *history,
     if (tally->header.spares_wanted)
         levels_set_spares(&run->job, (int)tally->header.spares_wanted);
     if (tally->header.spares_wanted && tally->stopped > 0) {
-        if (leave_out_sick_hosts(run))
+        if (leave_out_sick_hosts(run) || has_lost_hosts(run, history))
             fit_to_hosts_left(run);
         note_relaunch(run, history, "more spares were asked for");
         return true;
@@ -220,10 +259,11 @@ static int launch_until_done(struct run *run, bool *is_stopped) {
     const struct job *job = &run->job;
     struct history history = {.start_time = clock_now(), .spares_before = -1};
     for (;;) {
+        history.hosts = allocation_hosts_left(&job->allocation);
         struct launch_outcome outcome = launch_job(run);
         struct tally tally = record_tally(run->record, job->ranks);
-        bool was_unprotected =
-            tally.started == 0 && outcome.launcher_status == 0 && history.relaunches == 0;
+        bool was_unprotected = tally.started == 0 && outcome.launcher_status == 0 &&
+                               history.relaunches == 0 && !outcome.has_lost_host;
         bool has_failed = job->may_relaunch && !was_unprotected &&
                           !exit_status_is_final(&tally, job->ranks) && record_exists(run->record);
         bool is_due = run->is_stopping || tally.header.stop || !pass_time_left(job, &history);
@@ -235,8 +275,7 @@ static int launch_until_done(struct run *run, bool *is_stopped) {
                 "last checkpoint");
         if (*is_stopped)
             return STATUS_STOPPED;
-        if (!has_failed || (history.relaunches == 0 && tally.started == 0) ||
-            !prepare_relaunch(run, &history, &tally, outcome))
+        if (!has_failed || !prepare_relaunch(run, &history, &tally, outcome))
             return exit_status_of_job(job, run->record, outcome.launcher_status);
     }
 }
@@ -253,11 +292,11 @@ int relaunch_supervise(struct job request) {
         staging_start();
     make_absolute("RESIL_DIR", job->options.dir);
     make_absolute("RESIL_LOCAL_DIR", job->options.local_dir);
+    unsetenv(NODE_MEMORY_VARIABLE);
+    levels_announce(job, watch_hosts(&run));
     char *temporary_directory = make_temporary_directory(job);
     run.stops_when_warned = job->options.dir != NULL;
-    launcher_mend_hostfiles(&run.job.launcher);
-    run.allocation = allocation_read(job->launcher.kind, &job->launcher.command);
-    if (run.stops_when_warned && run.allocation.count > 0)
+    if (run.stops_when_warned && run.job.allocation.count > 0)
         launcher_block_daemon_signals(&job->launcher);
     run.record = record_create(job->ranks);
     setenv(RECORD_VARIABLE, run.record, 1);
@@ -271,6 +310,7 @@ int relaunch_supervise(struct job request) {
     bool is_stopped;
     double start = clock_now();
     int status = launch_until_done(&run, &is_stopped);
+    launch_dismiss_sentinels(&run);
     reaper_dismiss(reaper);
     // An earlier job's events must not pass for those of one that has failed to start.
     if (record_tally(run.record, job->ranks).abort_status < 0)
@@ -291,7 +331,7 @@ int relaunch_supervise(struct job request) {
         relay_free(run.relay);
     if (run.input)
         stdin_replay_free(run.input);
-    allocation_free(&run.allocation);
+    allocation_free(&run.job.allocation);
     words_free(&run.job.launcher.command);
     free(run.record);
     free(temporary_directory);

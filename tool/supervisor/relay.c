@@ -113,6 +113,15 @@ static bool has_ended(const struct pollfd *source) {
     return (source->revents & (POLLHUP | POLLRDHUP)) && unread == 0;
 }
 
+// Returns the size that is left.
+static size_t drop_nuls(char *text, size_t size) {
+    size_t kept = 0;
+    for (size_t i = 0; i < size; i++)
+        if (text[i])
+            text[kept++] = text[i];
+    return kept;
+}
+
 static void take_packet(struct relay *relay, struct channel *channel, size_t size) {
     struct piece piece = {0, relay->packet, size};
     if (channel->announced != NO_PROCESS) {
@@ -126,6 +135,9 @@ static void take_packet(struct relay *relay, struct channel *channel, size_t siz
     // Hydra reports a death on standard output.
     if (relay->style == TAGS_APART && piece.process == NO_PROCESS)
         channel = &relay->errors;
+    // Open MPI sends its own messages with the NUL that ends each.
+    if (piece.process == NO_PROCESS)
+        piece.size = drop_nuls(relay->packet + (piece.text - relay->packet), piece.size);
     filter_take(channel->filter, piece, clock_now());
 }
 

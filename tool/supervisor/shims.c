@@ -24,7 +24,11 @@ static _Noreturn void execute(char **program) {
 }
 
 int shim_start_heartbeat(char **program) {
-    require(*program, SENTINEL_COMMAND);
+    require(*program || getenv(HEARTBEAT_VARIABLE), SENTINEL_COMMAND);
+    if (!*program) {
+        heartbeat_run();
+        return EXIT_SUCCESS;
+    }
     heartbeat_start();
     execute(program);
 }

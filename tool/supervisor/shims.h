@@ -2,7 +2,7 @@
 #ifndef RESIL_SUPERVISOR_SHIMS_H
 #define RESIL_SUPERVISOR_SHIMS_H
 
-// Before each rank: leaves one heartbeat process on its host.
+// Before each rank: leaves one heartbeat process on its host. With no program, it is that process.
 #define SENTINEL_COMMAND "sentinel"
 int shim_start_heartbeat(char **program);
 

@@ -34,6 +34,7 @@ struct lane {
     bool is_chosen;    // for the checkpoint that is being taken
     bool is_unsettled; // the ranks have yet to agree on how its last write went
     bool has_warned;
+    bool has_failed; // in its last write
     int folder_error;
     uint64_t newest, oldest;
     struct labels labels[TIER_RECORDS];
@@ -115,7 +116,7 @@ static bool agree_on_outcome(struct lane *lane, const uint64_t borrowed[ARCHIVE_
     // report_outcome has spoken for rank 0.
     if (speaker == job.rank && !(job.rank == 0 && knows_cause(lane)))
         warn_of_failure(lane);
-    lane->has_warned = speaker != NO_RANK;
+    lane->has_failed = lane->has_warned = speaker != NO_RANK;
     lane->is_unsettled = false;
     if (lane->has_warned)
         return true;
@@ -186,8 +187,9 @@ bool flush_make_room(bool is_last) {
 
     uint64_t number = flush_count.highest + 1, flushed = flush_count.flushed;
     on_node.is_chosen = settings.local_dir;
-    shared.is_chosen = !shared.is_unsettled && (!on_node.is_chosen || is_last || !flushed ||
-                                                number >= flushed + (uint64_t)settings.flush_every);
+    shared.is_chosen =
+        !shared.is_unsettled && (!on_node.is_chosen || on_node.has_failed || is_last || !flushed ||
+                                 number >= flushed + (uint64_t)settings.flush_every);
     undo_trim(on_node.newest && on_node.oldest < shared.oldest ? on_node.oldest : shared.oldest);
     return true;
 }
@@ -342,7 +344,7 @@ void flush_rejoin(struct flush_count other) {
     EACH_LANE(lane) {
         tier_stop(&lane->tier);
         tier_forget_lenders(&lane->tier);
-        lane->is_unsettled = false;
+        lane->is_unsettled = lane->has_failed = false;
     }
 
     flush_count = (struct flush_count){greater(flush_count.current, other.current),
