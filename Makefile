@@ -52,6 +52,8 @@ chaos: all
 	test/chaos/campaign.py --build $(BUILD) --devices --runs 100 --seed 101 --recovery local
 	test/chaos/host_campaign.py --build $(BUILD)
 	test/chaos/host_campaign.py --build $(BUILD) --mpi mpich
+	test/chaos/host_campaign.py --build $(BUILD) --runs 50 --slurm
+	test/chaos/host_campaign.py --build $(BUILD) --runs 50 --slurm --mpi mpich
 	test/chaos/libc_campaign.py --build $(BUILD)
 	test/chaos/library_campaign.py --build $(BUILD)
 	test/chaos/stranger_campaign.py --build $(BUILD)

@@ -2,7 +2,7 @@
 """Crashes or cuts off one of four hosts at a random moment, and compares with the plain build.
 
 The hosts share neither processes nor memory. Under Open MPI 5 every loss must be repaired in the
-running job, and under MPICH by one relaunch from node memory.
+running job, and under MPICH or srun by one relaunch from node memory.
 """
 
 import argparse
@@ -20,7 +20,7 @@ import campaign
 import programs
 
 HOSTS = 4
-SECONDS_TO_HANG = 90
+SECONDS_TO_HANG = 60
 SOURCE = programs.SOURCE_DIR / "test/chaos/Inputs/paced.c"
 LOSE_HOST = programs.SOURCE_DIR / "test/chaos/Inputs/lose-host"
 STEPS = 60
@@ -63,7 +63,7 @@ class HostCampaign:
     def __init__(self, options):
         self.options = options
         self.work = programs.fresh_directory(options.work.resolve())
-        self.is_online = options.mpi == "openmpi5"
+        self.is_online = options.mpi == "openmpi5" and not options.srun
         self.with_mpi = ["with-mpi", options.mpi]
         self.once = campaign.Once()
         for compiler, name in (("mpicc", "plain"), ("resilcc", "paced")):
@@ -79,6 +79,9 @@ class HostCampaign:
     def command_for(self, trial):
         job = ["resil", "run", "-n", trial.ranks, "--spare-hosts", 1, "--every", trial.every]
         job += ["--events", "../events", "--silence-limit", self.options.silence_limit]
+        if self.options.srun:
+            job = ["env", "RESIL_LAUNCHER=slurm", "PMIX_MCA_psec=native", *job]
+            job += ["--mpirun-args", "--mpi=pmix"]
         if self.is_online:
             job += ["--recovery", trial.recovery]
         if not self.options.slurm:
@@ -163,11 +166,13 @@ def main():
     parser.add_argument("--work", type=Path, help="keeps the runs that went wrong")
     parser.add_argument("--mpi", choices=["openmpi5", "mpich"], default="openmpi5")
     parser.add_argument("--slurm", action="store_true", help="run each job under a real Slurm")
+    parser.add_argument("--srun", action="store_true", help="the same, with srun as the launcher")
     parser.add_argument("--silence-limit", default="2s")
     parser.add_argument("--seed", type=int, default=1, help="the first; each run has the next")
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--jobs", type=int, default=1, help="runs at a time")
     options = parser.parse_args()
+    options.slurm |= options.srun
     options.work = options.work or options.build / "host-chaos"
     campaign.set_up_environment(options.build.resolve())
     trials = [draw(seed) for seed in range(options.seed, options.seed + options.runs)]

@@ -27,13 +27,13 @@ is_left() {
 # Old errors do not count. A few new ones hasten the checkpoints, and many move both ranks.
 echo 7000 >"$counter"
 on host0:1,host1:2,host2:1,host3:1 --spares 2 --every 40 --ecc-limits 5,50
-await '"checkpoint".*"iteration":80,'
-expect_events 3 '"checkpoint"'
+await '"event":"checkpoint".*"iteration":80,'
+expect_events 3 '"event":"checkpoint"'
 echo 7010 >"$counter"
 await '"health":"warning","text":"warning on host1: 10 corrected'
 status 'hosts["host1"]["health"] == "warning" and hosts["host0"]["health"] == "good"'
 await_ticks 150
-grep '"checkpoint"' ../events | tail -n2 | awk -F '"iteration":' '{ gap = $2 - last; last = $2 } END { exit gap != 10 }'
+grep '"event":"checkpoint"' ../events | tail -n2 | awk -F '"iteration":' '{ gap = $2 - last; last = $2 } END { exit gap != 10 }'
 echo 7060 >"$counter"
 await '"move"' 3
 eventually is_left host1
@@ -43,7 +43,8 @@ expect_message 'alarm on host1: 60 corrected memory errors'
 echo 0 >"$counter"
 
 # The only spare is on the sick host, so a file is written at once. A relaunch leaves the host out.
-on host0:2,host1:2,host2:1 --spares 1 --every 100000 --dir checkpoints --alarm-signal USR2
+on 'host0:2,host1:2,host2:1 --map-by slot' --spares 1 --every 100000 --dir checkpoints \
+    --alarm-signal USR2
 kill -USR2 "$(pid_of 2)"
 await '"file".*"checkpoint":2'
 expect_message '1 of the ranks that should move have no healthy spare'

@@ -32,7 +32,8 @@ finish
 expect_events 0 '"fence"|"recovery"'
 udp delete
 
-# A host is cut off. Neither side can commit, and the job goes on without it.
+# A host is cut off. Neither side can commit, and the job is relaunched without it before the
+# silence limit has passed.
 start "${spread[@]}" --spares 1 --dir checkpoints --silence-limit 4s
 await '"file"' 2
 on-host host2 "PATH=$PATH ip link set eth0 down"
@@ -41,7 +42,7 @@ status '"host2" not in hosts'
 finish
 
 # With no files to go back to, it ends long before TCP would give up.
-start --mpirun-args '--host host0:2,host1:1,host3:1' --freeze-limit 2s --spares 1
+start --mpirun-args '--host host0:2,host1:1,host3:1' --freeze-limit 2s --spares 1 --retries 0
 on-host host1 "PATH=$PATH ip link set eth0 down"
 await '"fatal".*frozen or cut off'
 ! wait "$job" || fail 'a job that lost a host has succeeded'

@@ -21,7 +21,7 @@ try mpirun --dir saved
 try mpirun --recovery relaunch --spares 1
 # CHECK-NEXT: mpirun -n 2 --output tag:raw {{.*}} with 0 spares in [[DIR]]/.resil-checkpoints-
 try linked --spares 2 --mpirun-args '--bind-to none'
-# CHECK-NEXT: linked --bind-to none -n 2 -x RESIL_RECORD -x RESIL_SPARES -x RESIL_DIR ./plain with 0 spares
+# CHECK-NEXT: linked --bind-to none -n 2 -x RESIL_RECORD {{.*}} -x RESIL_LOCAL_DIR {{.*}} sentinel ./plain with 0 spares
 try mpiexec.hydra --recovery relaunch
 # CHECK-NEXT: mpiexec.hydra -prepend-pattern [1,%r]<stdout>: -n 2 ./plain
 try srun --mpirun-args --mpi=pmix

@@ -47,9 +47,8 @@ int daemons_prepare(struct daemons *daemons, size_t host_count, struct words *co
     words_adopt(&whole, text_format("PRTE_MCA_rml_base_radix=%zu", host_count + USUAL_RADIX));
     words_adopt(&whole,
                 text_format("PRTE_MCA_plm_ssh_num_concurrent=%zu", host_count + USUAL_RADIX));
-    const char *srun_flags = text_from_environment("PRTE_MCA_plm_slurm_args");
-    words_adopt(&whole, text_format("PRTE_MCA_plm_slurm_args=%s --no-kill --kill-on-bad-exit=0",
-                                    srun_flags ? srun_flags : ""));
+    if (getenv("SLURM_JOB_ID"))
+        WORDS_ADD(&whole, "SLURM_NO_KILL=set", "SLURM_KILL_BAD_EXIT=0");
     words_extend(&whole, command);
     words_free(command);
     *command = whole;

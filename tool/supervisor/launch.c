@@ -118,6 +118,9 @@ static void start(struct launch *launch) {
     struct run *run = launch->run;
     if (run->launches > 0 && run->job.options.stage.is_wanted)
         staging_prepare_relaunch();
+    // The last step holds its processors until Slurm has noticed a lost host, which takes minutes.
+    if (run->launches > 0 && getenv("SLURM_JOB_ID"))
+        setenv("SLURM_OVERLAP", "1", 0);
     open_record(run);
     if (run->monitor)
         host_monitor_begin_launch(run->monitor);
@@ -250,7 +253,8 @@ static void supervise(struct launch *launch) {
     // Killed outright, srun would leave its step running.
     if (launch->launcher != 0 && launch->run->job.launcher.kind == LAUNCHER_SLURM) {
         signal_launcher(launch, SIGHUP);
-        double deadline = clock_now() + srun_grace_seconds;
+        double deadline = clock_now() + (launch->outcome.has_lost_host ? lost_host_grace_seconds
+                                                                       : srun_grace_seconds);
         while (!process_poll(launch->launcher, &launch->outcome.launcher_status) &&
                clock_now() < deadline)
             take_signals(launch, record_poll_seconds);
