@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -56,21 +57,23 @@ static void clear_host(const char *mark) {
         poll(NULL, 0, CLEAR_POLL_MILLISECONDS);
 }
 
-// Slurm follows its SIGTERM with a SIGKILL, after which nothing could free the memory.
-static void free_memory_if_warned(void) {
+// Slurm follows its SIGTERM with a SIGKILL, after which nothing could free the memory. Returns a
+// descriptor that the first makes readable, or a negative one outside Slurm.
+static int watch_for_warning(void) {
     sigset_t warning;
     sigemptyset(&warning);
     sigaddset(&warning, SIGTERM);
-    if (getenv("SLURM_STEP_ID") && sigtimedwait(&warning, NULL, &(struct timespec){0}) > 0)
-        node_memory_empty();
+    return getenv("SLURM_STEP_ID") ? signalfd(-1, &warning, SFD_NONBLOCK) : -1;
 }
 
 // Returns 0 if the connection is lost.
-static char await_order(int connection, int period_milliseconds) {
-    struct pollfd monitor = {.fd = connection, .events = POLLIN};
-    while (poll(&monitor, 1, period_milliseconds) <= 0) {
+static char await_order(int connection, int warnings, int period_milliseconds) {
+    struct pollfd sources[] = {{connection, POLLIN, 0}, {warnings, POLLIN, 0}};
+    while (poll(sources, 2, period_milliseconds) <= 0 || !sources[0].revents) {
+        struct signalfd_siginfo warning;
+        if (sources[1].revents && read(warnings, &warning, sizeof warning) > 0)
+            node_memory_empty();
         beat(connection);
-        free_memory_if_warned();
     }
     char order = 0;
     return recv(connection, &order, 1, 0) == 1 ? order : 0;
@@ -84,7 +87,8 @@ static void follow_orders(int connection, int limit_milliseconds, const char *ma
     setsockopt(connection, IPPROTO_TCP, TCP_USER_TIMEOUT, &cut_off, sizeof cut_off);
     setsockopt(connection, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     int period = 1 + (limit_milliseconds / HEARTBEAT_BEATS_IN_LIMIT);
-    for (char order; (order = await_order(connection, period)) != HEARTBEAT_LEAVE;) {
+    int warnings = watch_for_warning();
+    for (char order; (order = await_order(connection, warnings, period)) != HEARTBEAT_LEAVE;) {
         clear_host(mark);
         if (order != HEARTBEAT_CLEAR)
             return;

@@ -43,7 +43,7 @@ struct host_monitor {
     char token[HEARTBEAT_TOKEN_SIZE + 1];
     int listener;
     bool is_clearing;
-    bool is_under_slurm;
+    bool is_under_scheduler;
     pid_t step; // of the sentinels, or 0
     struct peer *peers;
     size_t peer_count;
@@ -68,11 +68,12 @@ struct host_monitor *host_monitor_create(struct allocation *allocation, double s
     }
     process_allow_descriptors(allocation->count + SPARE_DESCRIPTORS);
     struct host_monitor *monitor = allocated(malloc(sizeof *monitor));
-    *monitor = (struct host_monitor){.allocation = allocation,
-                                     .silence_limit = silence_limit,
-                                     .last_poll = clock_now(),
-                                     .listener = listener,
-                                     .is_under_slurm = text_from_environment("SLURM_JOB_ID")};
+    *monitor = (struct host_monitor){
+        .allocation = allocation,
+        .silence_limit = silence_limit,
+        .last_poll = clock_now(),
+        .listener = listener,
+        .is_under_scheduler = getenv("SLURM_JOB_ID") || getenv("PBS_JOBID") || getenv("LSB_JOBID")};
     cleanup_spare_named(HEARTBEAT_PROCESS_NAME);
     text_make_token(monitor->token, HEARTBEAT_TOKEN_SIZE);
     publish(monitor);
@@ -162,11 +163,11 @@ static ssize_t hear_messages(struct peer *peer) {
     return size;
 }
 
-// Slurm kills the sentinels of healthy hosts too, whenever their step ends.
+// A scheduler kills the sentinels of healthy hosts too, whenever their step ends.
 static void judge_closing(struct host_monitor *monitor, struct peer *peer) {
-    if (monitor->is_under_slurm && (!monitor->step || count_heard(monitor) == 0))
+    if (monitor->is_under_scheduler && (!monitor->step || count_heard(monitor) == 0))
         hang_up(peer);
-    else if (!monitor->is_under_slurm || peer->silence > step_end_seconds)
+    else if (!monitor->is_under_scheduler || peer->silence > step_end_seconds)
         lose(monitor, peer, "its processes are gone");
 }
 
@@ -192,7 +193,7 @@ void host_monitor_poll(struct host_monitor *monitor) {
 }
 
 bool host_monitor_start_sentinels(struct host_monitor *monitor) {
-    if (!monitor->is_under_slurm)
+    if (!monitor->is_under_scheduler)
         return true;
     monitor->step = sentinel_step_start(monitor->allocation);
     double deadline = clock_now() + monitor->silence_limit;

@@ -9,8 +9,8 @@ struct host_monitor;
 // Leaves its address in HEARTBEAT_VARIABLE. Returns NULL, with a message, if it cannot listen.
 struct host_monitor *host_monitor_create(struct allocation *allocation, double silence_limit);
 
-// Slurm kills what a step leaves behind, so there the sentinels get a step of their own. Returns
-// whether they will outlast a launch.
+// A scheduler kills what a launch leaves behind, so under Slurm the sentinels get a step of their
+// own. Returns whether they will outlast a launch.
 bool host_monitor_start_sentinels(struct host_monitor *monitor);
 
 // Takes what has come. A host that has gone down is reported, and marked in the allocation.

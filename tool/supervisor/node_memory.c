@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -44,12 +45,20 @@ void node_memory_hold(void) {
         path_remove_abandoned(PREFIX "*/.");
 }
 
+// The names of open files go at once, and their memory goes at the latest with this process.
 void node_memory_empty(void) {
     const char *path = text_from_environment(NODE_MEMORY_VARIABLE);
-    char *checkpoints = path ? text_format("%s" CHECKPOINTS_NAME, path) : NULL;
-    if (checkpoints)
-        path_remove_tree(checkpoints);
-    free(checkpoints);
+    if (!path)
+        return;
+    char *pattern = text_format("%s" CHECKPOINTS_NAME "/*/*/*/*", path);
+    glob_t files = {0};
+    glob(pattern, GLOB_NOSORT, NULL, &files);
+    for (size_t i = 0; i < files.gl_pathc; i++)
+        open(files.gl_pathv[i], O_PATH | O_CLOEXEC);
+    globfree(&files);
+    *strstr(pattern, "/*") = '\0';
+    path_remove_tree(pattern);
+    free(pattern);
 }
 
 void node_memory_remove(void) {

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 pid_t sentinel_step_start(const struct allocation *allocation) {
-    if (!path_names_program("srun") || allocation->count == 0)
+    if (!getenv("SLURM_JOB_ID") || !path_names_program("srun") || allocation->count == 0)
         return 0;
     char *names = allocation_names_left(allocation, allocation->count);
     struct words command = {0};

@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-// Returns the process of srun, or 0 if there is no srun. The step ends when its sentinels have.
+// Returns the process of srun, or 0 outside Slurm. The step ends when its sentinels have.
 pid_t sentinel_step_start(const struct allocation *allocation);
 
 #endif
