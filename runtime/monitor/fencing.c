@@ -259,11 +259,11 @@ void fencing_note_death(int launch_number) {
         resil_group_report_death(group, (uint64_t)launch_number);
 }
 
-bool fencing_is_refused_by(int launch_number) {
+bool fencing_may_be_cut_off(int launch_number) {
     static const double patience_seconds = 0.1;
     return fencer.is_running &&
-           !resil_group_knock(group, (uint64_t)launch_number, patience_seconds) &&
-           errno == ECONNREFUSED;
+           (resil_group_knock(group, (uint64_t)launch_number, patience_seconds) ||
+            errno != ECONNREFUSED);
 }
 
 void fencing_stop(void) {

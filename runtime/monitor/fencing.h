@@ -11,8 +11,8 @@ bool fencing_enlist(void);
 // When all have done that.
 void fencing_start(void);
 void fencing_note_death(int launch_number);
-// Whether its host answers that no such process is there.
-bool fencing_is_refused_by(int launch_number);
+// Unless its host answers that no such process is there, or the watch is off or has yet to begin.
+bool fencing_may_be_cut_off(int launch_number);
 void fencing_stop(void);
 
 #endif

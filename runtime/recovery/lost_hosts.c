@@ -36,7 +36,7 @@ void lost_hosts_await(const struct inventory *living, int count) {
         uint64_t host = process_map_host_of(process);
         map_insert(&settled, host, &is_new);
         while (is_new && !is_declared_empty(host, setting.launches) &&
-               !fencing_is_refused_by(process_map_launch_number(process)) &&
+               fencing_may_be_cut_off(process_map_launch_number(process)) &&
                context_now() < deadline)
             usleep(NAP_MICROSECONDS);
     }

@@ -5,7 +5,6 @@ No checkpoint falls into the time that is measured.
 """
 
 import argparse
-import functools
 import sys
 import tempfile
 from pathlib import Path
@@ -37,14 +36,8 @@ def time_loop(command: list[object], work: str) -> Timing:
 
 def compare(way: str, options: argparse.Namespace, work: str) -> None:
     arguments = [way, options.steps, options.cells]
-    # A job with a spare has more processes than cores, and Open MPI then binds none of them.
-    unbound = ["--bind-to", "none"]
-    plain = ["mpirun", *unbound, "-n", options.ranks, f"{work}/plain", *arguments]
     for label, flags in PROTECTIONS.items():
-        resil = ["resil", "run", "--mpirun-args", " ".join(unbound), "-n", options.ranks]
-        resil += [*flags, "--every", "1h", f"{work}/resilient", *arguments]
-        runs = (functools.partial(time_loop, command, work) for command in (plain, resil))
-        pairs = measure.interleave(*runs, options.pairs)
+        pairs = measure.interleave_protected(time_loop, flags, arguments, options, work)
         if any(theirs.files != ours.files for theirs, ours in pairs):
             sys.exit("the two builds wrote different files")
         measure.report(label, pairs, lambda timing: timing.seconds, TARGET)

@@ -77,6 +77,16 @@ def interleave(plain, resil, pairs):
     return [(plain(), resil()) if i % 2 else (resil(), plain())[::-1] for i in range(pairs)]
 
 
+def interleave_protected(time_loop, flags, arguments, options, work):
+    """Pairs for the builds `plain` and `resilient` in `work`, with no checkpoint due."""
+    # A job with a spare has more processes than cores, and Open MPI then binds none of them.
+    unbound = ["--bind-to", "none"]
+    plain = ["mpirun", *unbound, "-n", options.ranks, f"{work}/plain", *arguments]
+    resil = ["resil", "run", "--mpirun-args", " ".join(unbound), "-n", options.ranks]
+    resil += [*flags, "--every", "1h", f"{work}/resilient", *arguments]
+    return interleave(lambda: time_loop(plain, work), lambda: time_loop(resil, work), options.pairs)
+
+
 def report(label, pairs, seconds_of, target=None, names=("plain", "Resil")):
     plain = [seconds_of(pair[0]) for pair in pairs]
     resil = [seconds_of(pair[1]) for pair in pairs]

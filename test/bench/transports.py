@@ -5,7 +5,6 @@ No checkpoint falls into the time that is measured.
 """
 
 import argparse
-import functools
 import sys
 import tempfile
 from typing import NamedTuple
@@ -37,14 +36,8 @@ def time_loop(command: list[object], work: str) -> Timing:
 
 
 def compare(arguments: tuple[str, int, int], options: argparse.Namespace, work: str) -> None:
-    # A job with a spare has more processes than cores, and Open MPI then binds none of them.
-    unbound = ["--bind-to", "none"]
-    plain = ["mpirun", *unbound, "-n", options.ranks, f"{work}/plain", *arguments]
     for label, flags in PROTECTIONS.items():
-        resil = ["resil", "run", "--mpirun-args", " ".join(unbound), "-n", options.ranks]
-        resil += [*flags, "--every", "1h", f"{work}/resilient", *arguments]
-        runs = (functools.partial(time_loop, command, work) for command in (plain, resil))
-        pairs = measure.interleave(*runs, options.pairs)
+        pairs = measure.interleave_protected(time_loop, flags, arguments, options, work)
         if any(theirs.checksum != ours.checksum for theirs, ours in pairs):
             sys.exit("the two builds gave different results")
         target = TARGET if label == "--dir" else None

@@ -79,6 +79,8 @@ class HostCampaign:
     def command_for(self, trial):
         job = ["resil", "run", "-n", trial.ranks, "--spare-hosts", 1, "--every", trial.every]
         job += ["--events", "../events", "--silence-limit", self.options.silence_limit]
+        # Over TCP, MPICH 4.0's own MPI_Finalize hangs now and then, until this limit.
+        job += ["--repair-limit", "20s"]
         if self.options.srun:
             job = ["env", "RESIL_LAUNCHER=slurm", "PMIX_MCA_psec=native", *job]
             job += ["--mpirun-args", "--mpi=pmix"]

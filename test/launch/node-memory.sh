@@ -35,10 +35,11 @@ is_expected output
 has_no_memory
 
 rm gate
-for signal in TERM KILL; do
+for victims in 'TERM echo' 'KILL echo' 'KILL family'; do
+    signal=${victims% *}
     start
-    kill -$signal $job
-    ends_with $((128 + $(kill -l $signal))) $job
+    ${victims#* } $job | xargs kill -"$signal"
+    ends_with $((128 + $(kill -l "$signal"))) $job
     await has_no_memory
     await has_no_ranks
     rm -rf .resil-* "$TMPDIR"/resil-*

@@ -60,7 +60,7 @@ void events_claim_file(void) {
 }
 
 static FILE *open_to_append(void) {
-    if (!events_path || RECORD_GET(job_record, has_lost_lock))
+    if (!events_path || !job_record || RECORD_GET(job_record, has_lost_lock))
         return NULL;
     events_claim_file();
     return fopen(events_path, "ae");

@@ -158,7 +158,10 @@ void heartbeat_start(void) {
 
 void heartbeat_run(void) {
     static struct sentinel sentinel;
-    process_mask_warnings(SIG_BLOCK);
+    // Slurm sends the signals that are meant for the ranks to every step.
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
     if (prepare(&sentinel) && sentinel.claim >= 0)
         serve(&sentinel);
 }

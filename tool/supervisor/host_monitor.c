@@ -174,7 +174,8 @@ static void judge_closing(struct host_monitor *monitor, struct peer *peer) {
 static void hear(struct host_monitor *monitor, struct peer *peer, double elapsed) {
     ssize_t size = has_greeted(peer) ? hear_messages(peer) : hear_greeting(monitor, peer);
     bool has_closed = size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR);
-    peer->silence = size > 0 || has_closed > peer->has_closed ? 0 : peer->silence + elapsed;
+    bool has_news = size > 0 || (has_closed && !peer->has_closed);
+    peer->silence = has_news ? 0 : peer->silence + elapsed;
     peer->has_closed |= has_closed;
     if (peer->has_closed)
         judge_closing(monitor, peer);

@@ -37,7 +37,6 @@ static const double linger_seconds = 1;
 struct launch {
     struct run *run;
     struct daemons daemons;
-    bool has_emptied_host;
     pid_t launcher;   // 0 once it has ended
     int interruption; // the signal that has ended the job, or 0
     double deadline;  // for the launcher to end
@@ -185,11 +184,6 @@ static void take_signals(struct launch *launch, double seconds) {
     }
 }
 
-static bool has_finished(const struct run *run) {
-    struct tally tally = record_tally(run->record, run->job.ranks);
-    return tally.exited == run->job.ranks || tally.stopped == run->job.ranks;
-}
-
 static bool has_had_processes(const struct run *run, const char *host) {
     struct roster roster = record_read_roster(run->record);
     bool has = false;
@@ -218,7 +212,6 @@ static void look_at_hosts(struct launch *launch) {
     for (const char *host; (host = daemons_next_unreachable(&launch->daemons));)
         goes_on &= host_monitor_clear_host(monitor, host);
     for (const char *host; goes_on && (host = host_monitor_next_emptied(monitor));) {
-        launch->has_emptied_host = true;
         record_note_emptied(launch->run->record, host, launch->run->launches);
         goes_on = goes_on_without(launch, host);
     }
@@ -229,11 +222,9 @@ static void look_at_hosts(struct launch *launch) {
     begin_grace(launch, lost_host_grace_seconds);
 }
 
-// A launcher may go on waiting for a lost host when all else is done.
 static void look_at_record(struct launch *launch) {
     events_collect();
-    if (RECORD_GET(launch->run->record, has_ended) ||
-        (launch->has_emptied_host && has_finished(launch->run)))
+    if (RECORD_GET(launch->run->record, has_ended))
         begin_grace(launch, grace_seconds);
 }
 
@@ -273,12 +264,13 @@ static void await_clear_hosts(struct launch *launch) {
 
 static void clear_away(struct launch *launch) {
     const struct job *job = &launch->run->job;
-    bool is_done = has_finished(launch->run);
+    struct tally tally = record_tally(launch->run->record, job->ranks);
+    bool has_finished = tally.exited == job->ranks || tally.stopped == job->ranks;
     daemons_close(&launch->daemons);
-    if (launch->run->monitor && !is_done)
+    if (launch->run->monitor && !has_finished)
         await_clear_hosts(launch);
     bool has_failed = launch->deadline != HUGE_VAL || launch->outcome.launcher_status != 0;
-    if (job->may_relaunch && (has_failed || !is_done))
+    if (job->may_relaunch && (has_failed || !has_finished))
         launch->outcome.has_left_processes = !cleanup_kill_descendants();
     else if (has_failed)
         cleanup_end_descendants();

@@ -5,6 +5,7 @@
 #include "common/process.h"
 #include "common/text.h"
 #include "options/record.h"
+#include "supervisor/node_memory.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -58,12 +59,12 @@ static _Noreturn void reap(int lifeline, const char *record, double grace) {
     ssize_t heard;
     while ((heard = read(lifeline, &(char){0}, 1)) < 0 && errno == EINTR)
         continue;
-    if (heard > 0)
-        _exit(EXIT_SUCCESS);
     char *mark = text_format(RECORD_VARIABLE "=%s", record);
     double deadline = clock_now() + grace;
-    while (reaper_signal_marked(mark, clock_now() < deadline ? 0 : SIGKILL))
+    while (heard <= 0 && reaper_signal_marked(mark, clock_now() < deadline ? 0 : SIGKILL))
         poll(NULL, 0, POLL_MILLISECONDS);
+    // In case the sentinel of this host has been killed.
+    node_memory_remove();
     _exit(EXIT_SUCCESS);
 }
 

@@ -21,9 +21,9 @@
 #include <string.h>
 #include <unistd.h>
 
-// What goes to a temporary directory when spares or node memory serve for most failures.
-#define SELDOM "1h"
-#define SELDOM_FLUSHES "10"
+// How often a checkpoint goes to the temporary directory, if spares or node memory serve for most
+// failures.
+static const char fallback_file_every[] = "1h", fallback_flush_every[] = "10";
 
 // How the launches so far have fared.
 struct history {
@@ -57,7 +57,7 @@ static char *make_temporary_directory(const struct job *job) {
     cleanup_remove_tree_later(path);
     setenv("RESIL_DIR", path, 1);
     if (job->files_seldom)
-        setenv("RESIL_FILE_EVERY", SELDOM, 0);
+        setenv("RESIL_FILE_EVERY", fallback_file_every, 0);
     else
         say("checkpoints go to %s, which is removed at the end; --dir keeps them", path_base(path));
     return path;
@@ -78,7 +78,7 @@ static bool watch_hosts(struct run *run) {
         unsetenv("RESIL_LOCAL_DIR");
     } else if (job->wants_node_memory && !job->options.dir) {
         setenv("RESIL_KEEP", "2", 0);
-        setenv("RESIL_FLUSH_EVERY", SELDOM_FLUSHES, 0);
+        setenv("RESIL_FLUSH_EVERY", fallback_flush_every, 0);
     }
     return job->wants_node_memory && do_last;
 }
