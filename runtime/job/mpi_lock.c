@@ -27,7 +27,7 @@ static _Atomic pthread_t holder;
 static int depth;
 static int switching_depth; // the runtime's depth in a blocked call that may give way, or 0
 static int suspended, blocked;
-static bool is_mpi_shared, is_lent;
+static bool is_mpi_shared, is_lent, is_recalling;
 static unsigned repairs;
 
 void mpi_lock_start(bool shares_mpi) {
@@ -187,8 +187,14 @@ bool mpi_lock_await_return(void) {
 
 void mpi_lock_recall_blocked(void) {
     repairs++;
+    is_recalling = true;
     while (blocked)
         give_way();
+    is_recalling = false;
+}
+
+bool mpi_lock_is_recalling(void) {
+    return is_recalling;
 }
 
 void mpi_lock_dismiss_suspended(void) {

@@ -64,6 +64,7 @@ bool mpi_lock_await_return(void);
 
 // In a repair, after the revoke: waits until no other thread is inside MPI itself.
 void mpi_lock_recall_blocked(void);
+bool mpi_lock_is_recalling(void);
 // In a rollback: waits until all suspended threads have left their calls.
 void mpi_lock_dismiss_suspended(void);
 

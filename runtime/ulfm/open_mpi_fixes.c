@@ -151,8 +151,9 @@ RESIL_EXPORT int ompi_comm_request_schedule_append(void *making, making_step *ne
                                                    MPI_Request *requests, int count) {
     for (int i = 0; are_on && settings.spares && i < count; i++)
         *(MPI_Request *)map_insert(&makers_messages, (uintptr_t)requests[i], NULL) = requests[i];
-    if (are_on && team_has_news && !job_is_repairing() && !job_has_finished() &&
-        team_needs_repair())
+    // A repair makes communicators of its own, but only once the other threads have left theirs.
+    if (are_on && (mpi_lock_is_recalling() || (team_has_news && !job_is_repairing() &&
+                                               !job_has_finished() && team_needs_repair())))
         next_step = give_up_making;
     return NEXT(ompi_comm_request_schedule_append)(making, next_step, requests, count);
 }

@@ -40,6 +40,7 @@ class Program:
 SHARES_FILES = ("share a file",)
 ENTERS_LOOPS = ("entered a loop or a region",)
 MAKES_COMMUNICATORS = ("(called|met) MPI_(Cart|Comm|Dist_graph|Graph|Intercomm)_", "an intercomm")
+THREADS_MAKE_COMMUNICATORS = ("thread", *MAKES_COMMUNICATORS)
 PROBES = ("had probed a message",)
 SYNCHRONIZES = ("a synchronous send",)
 CHOOSES = (*PROBES, "a wildcard receive", "a choice that its partner had not heard of")
@@ -68,7 +69,8 @@ PROGRAMS = [
     Program(("test/recover/windows.c",), is_logged=False),
     Program(("test/mpi/shared-window.c",), is_logged=False, needs_one_host=True),
     Program(("test/mpi/synchronous.c",), ranks=(2,), iterations=24, falls_back=SYNCHRONIZES),
-    Program(("test/mpi/threads.c",), falls_back=("thread", *MAKES_COMMUNICATORS), has_openmp=True),
+    Program(("test/mpi/threads.c",), falls_back=THREADS_MAKE_COMMUNICATORS, has_openmp=True),
+    Program(("test/mpi/thread-groups.c",), falls_back=THREADS_MAKE_COMMUNICATORS, has_openmp=True),
     Program(("test/mpi/thread-messages.cpp",)),
     Program(("test/cxx/classes.cpp",)),
     Program(("test/cxx/exceptions.cpp",)),

@@ -37,4 +37,4 @@ completes() {
     [[ ${COMPREPLY[*]} == "$1" ]]
 }
 completes 'inspect instrument' ins
-completes --spares run --spa
+completes '--spares --spare-hosts' run --spa

@@ -2,7 +2,7 @@
 // RUN: rm -rf %t && mkdir %t && cd %t && resilcc %s -o program
 // RUN: resil run -n 2 --spares 1 --every 4 --no-mpi-fixes --kill 1@10 --events events ./program \
 // RUN:   > out 2> errors
-// RUN: grep 'no-mpi-fixes turns off.*relaunched from files' errors && grep '"event":"kill"' events
+// RUN: grep 'no-mpi-fixes turns off.*is relaunched' errors && grep '"event":"kill"' events
 // RUN: grep '"event":"resume".*"iteration":[1-9]' events && grep -c 'sum 380' out | grep -x 2
 //
 // RUN: mpicc -shared -fPIC %S/Inputs/other-version.c -o libmpitrace.so

@@ -30,7 +30,7 @@ has_events host-lost 1
 has_events relaunch 0
 
 # With no --dir, a loss that the spares cannot make up for still ends in a relaunch.
-rm gate events
+rm gate events output
 resil run -n 4 --spares 1 --every 4 --events events --mpirun-args '--host host0:2,host2:2,host3:1' \
     ./steps 400 gate <input >output 2>errors &
 job=$!
