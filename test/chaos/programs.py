@@ -42,8 +42,8 @@ ENTERS_LOOPS = ("entered a loop or a region",)
 MAKES_COMMUNICATORS = ("(called|met) MPI_(Cart|Comm|Dist_graph|Graph|Intercomm)_", "an intercomm")
 THREADS_MAKE_COMMUNICATORS = ("thread", *MAKES_COMMUNICATORS)
 PROBES = ("had probed a message",)
-SYNCHRONIZES = ("a synchronous send",)
 CHOOSES = (*PROBES, "a wildcard receive", "a choice that its partner had not heard of")
+SYNCHRONIZES = (*CHOOSES, "a synchronous send")
 
 PROGRAMS = [
     Program(("examples/heat/heat.c",), arguments=("96", "40"), iterations=40),
