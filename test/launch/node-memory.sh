@@ -38,7 +38,8 @@ rm gate
 for victims in 'TERM echo' 'KILL echo' 'KILL family'; do
     signal=${victims% *}
     start
-    ${victims#* } $job | xargs kill -"$signal"
+    # Some die of their parent's death before the signal gets to them.
+    ${victims#* } $job | xargs kill -"$signal" || true
     ends_with $((128 + $(kill -l "$signal"))) $job
     await has_no_memory
     await has_no_ranks

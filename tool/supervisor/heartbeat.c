@@ -108,8 +108,10 @@ static void serve(const struct sentinel *sentinel) {
     if (connection >= 0)
         follow_orders(connection, (int)strtol(fields->items[FIELD_MILLISECONDS], NULL, 10),
                       sentinel->mark);
-    // With no word from `resil run`, the memory lasts as long as the processes.
-    while (connection < 0 && reaper_signal_marked(sentinel->mark, 0))
+    // With no word from `resil run`, the memory lasts as long as the processes, which may have yet
+    // to start.
+    for (bool is_used = connection < 0 && getenv(NODE_MEMORY_VARIABLE); is_used;
+         is_used = reaper_signal_marked(sentinel->mark, 0))
         sleep(1);
     node_memory_remove();
 }
