@@ -47,7 +47,7 @@ for victims in 'TERM echo' 'KILL echo' 'KILL family'; do
 done
 
 # When the memory is full, every checkpoint goes to the shared directory.
-mount -o remount,size=256k /dev/shm
+mount -t tmpfs -o size=256k tmpfs /dev/shm
 OMPI_MCA_btl=self,tcp start --kill 1@17
 await has_resumed
 has_resumed | grep -E '"tier":"shared".*"iteration":1[26]}' | count 2
