@@ -17,6 +17,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 option(RESIL_WERROR "Treat compiler warnings as errors" OFF)
 option(RESIL_TESTS "Build the tests" ON)
+set(RESIL_OTHER_MPICC "" CACHE FILEPATH
+  "The mpicc of a second MPI to serve: of MPICH's family if the first is Open MPI, or the reverse")
 set(RESIL_INSTRUMENTER "" CACHE FILEPATH
   "A resil-instrumenter of this version to link to instead of building one; needs RESIL_TESTS=OFF")
 

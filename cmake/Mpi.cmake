@@ -60,6 +60,18 @@ find_program(RESIL_MPIRUN NAMES mpirun.${debian_suffix} mpirun mpiexec NAMES_PER
 message(STATUS "Resil is built for ${RESIL_MPI_NAME}, with ${RESIL_MPIRUN}")
 
 # The instrumenter is the same for every MPI, and takes minutes to build.
-set(mpi_definitions RESIL_MPIRUN="${RESIL_MPIRUN}" RESIL_HAS_ULFM=${RESIL_HAS_ULFM}
-  RESIL_MPI_NAME="${RESIL_MPI_NAME}" RESIL_WHY_NO_ULFM="${why_no_ulfm}")
+set(mpi_definitions RESIL_HAS_ULFM=${RESIL_HAS_ULFM} RESIL_MPI_NAME="${RESIL_MPI_NAME}"
+  RESIL_WHY_NO_ULFM="${why_no_ulfm}")
 add_compile_definitions("$<$<COMPILE_LANGUAGE:C>:${mpi_definitions}>")
+
+# A row for tool/common/mpis.c. The runtime of the other family has a build of its own.
+set(why "\"${why_no_ulfm}\"")
+if(RESIL_HAS_ULFM)
+  set(why NULL)
+endif()
+string(COMPARE EQUAL ${RESIL_MPI_NAME} MPICH RESIL_IS_MPICH)
+set(rows "{\"${RESIL_MPI_NAME}\", \"${MPI_C_COMPILER}\", \"${MPI_CXX_COMPILER}\", \"${RESIL_MPIRUN}\", ${why}, \"lib\", ${RESIL_IS_MPICH}},\n")
+if(RESIL_OTHER_MPICC)
+  include(OtherMpi)
+endif()
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/mpis.inc CONTENT "${rows}")

@@ -38,9 +38,9 @@ add_library(resil SHARED ${core_sources}
   checkpoint/stopping.c checkpoint/wakeup.c
   checkpoint/files/directory.c checkpoint/files/exits.c checkpoint/files/fetching.c
   checkpoint/files/file_rollback.c checkpoint/files/flush.c checkpoint/files/outside_changes.c
-  checkpoint/files/removed_files.c
-  checkpoint/redundancy/bulk.c checkpoint/redundancy/mirror.c checkpoint/redundancy/parity.c
-  checkpoint/redundancy/redundancy.c checkpoint/redundancy/transfer.c
+  checkpoint/files/parity_records.c checkpoint/files/removed_files.c
+  checkpoint/redundancy/bulk.c checkpoint/redundancy/decoding.c checkpoint/redundancy/mirror.c
+  checkpoint/redundancy/parity.c checkpoint/redundancy/redundancy.c checkpoint/redundancy/transfer.c
   cxx/unwinding.cpp
   entry/devices.c
   entry/entry.c entry/fixed_addresses.c entry/iterate.c entry/launch.c entry/loop.c
@@ -99,9 +99,17 @@ target_compile_definitions(resil PRIVATE RESIL_RUNTIME HAVE_VISIBILITY)
 # must not turn one into another.
 target_compile_options(resil PRIVATE -fexceptions -fno-builtin-malloc -fno-builtin-calloc)
 target_link_libraries(resil PRIVATE
-  resil_options resil-group MPI::MPI_C Threads::Threads xxHash::xxhash zstd::zstd ISAL::isal
+  resil_options resil-group Threads::Threads xxHash::xxhash zstd::zstd ISAL::isal
   ${CMAKE_DL_LIBS} m)
-target_link_options(resil PRIVATE LINKER:--as-needed LINKER:--no-undefined LINKER:-z,now)
+target_link_options(resil PRIVATE LINKER:--as-needed LINKER:-z,now)
+# MPICH, MVAPICH and Intel MPI have one binary interface, in libraries of several names. The runtime
+# takes the one that the program has.
+if(RESIL_IS_MPICH)
+  target_include_directories(resil SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})
+else()
+  target_link_libraries(resil PRIVATE MPI::MPI_C)
+  target_link_options(resil PRIVATE LINKER:--no-undefined)
+endif()
 # entry/entry.c must act before any library's constructor.
 target_link_options(resil PRIVATE LINKER:-z,initfirst)
 # The libraries that are loaded after these must stay in place when a release changes their size.

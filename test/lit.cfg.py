@@ -28,8 +28,11 @@ config.substitutions += [
 config.available_features.add(platform.machine())
 
 for mpi in ("openmpi4", "mpich"):
-    if os.path.exists(os.path.join(config.resil_build_dir, "mpi", mpi, "bin", "resil")):
+    if os.path.exists(os.path.join(config.resil_build_dir, "mpi", mpi, "bin", "mpicc")):
         config.available_features.add(mpi)
+for package in ("mvapich", "intel-mpi"):
+    if os.path.isdir(os.path.join(config.resil_source_dir, ".deps", package)):
+        config.available_features.add(package)
 
 # PETSc, parallel HDF5 and others, which scripts/install-dependencies gets from conda-forge.
 prefix = os.environ.get("RESIL_LIBRARIES_PREFIX", f"{config.resil_source_dir}/.deps/libraries")

@@ -34,6 +34,17 @@ void buffer_unpin(struct buffer *buffer) {
     buffer->pinned = 0;
 }
 
+const char *buffer_discard(const char *start, const char *end) {
+    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+    uintptr_t first = ((uintptr_t)start + page - 1) / page * page,
+              last = (uintptr_t)end / page * page;
+    if (first >= last)
+        return start;
+    IN_RUNTIME;
+    madvise((void *)first, last - first, MADV_DONTNEED);
+    return (const char *)last;
+}
+
 bool buffer_reserve(struct buffer *buffer, size_t size) {
     if (buffer->data && size <= buffer->capacity - buffer->size)
         return true;

@@ -27,6 +27,9 @@ void buffer_print(struct buffer *buffer, const char *format, ...)
     __attribute__((__format__(__printf__, 2, 3)));
 // Closes the gap that an item leaves.
 void buffer_remove(struct buffer *buffer, void *item, size_t item_size);
+// Gives back the memory of the whole pages between two places in a buffer, which then read as
+// zeros. Returns where to begin the next time.
+const char *buffer_discard(const char *start, const char *end);
 void buffer_unpin(struct buffer *buffer);
 void buffer_release(struct buffer *buffer);
 // Declares a buffer that is released however the block is left.

@@ -31,8 +31,6 @@ static void check_parity(void) {
         report_fatal("a parity group of %d cannot rebuild %d of its ranks; make --parity and the "
                      "number of ranks greater than --parity-losses",
                      members, settings.parity_losses);
-    if (settings.local_dir)
-        report_fatal("--local-dir needs partner copies, which --parity replaces; drop one of them");
 }
 
 void settings_check(void) {

@@ -15,6 +15,7 @@
 #include "state/foreign.h"
 #include "state/symbols.h"
 
+#include <ctype.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <mpi.h>
@@ -40,6 +41,11 @@ static const struct libc_group unhandled_alias = {
     .class = LIBC_REFUSED,
     .reason = "is a form of a function that Resil follows only under other names",
     .cure = "call the plain form"};
+
+static const struct libc_group later_mpi = {.class = LIBC_REFUSED,
+                                            .reason =
+                                                "is not known to the MPI that Resil was built with",
+                                            .cure = "use an older function"};
 
 static const struct libc_group unlinked_device = {
     .class = LIBC_REFUSED,
@@ -124,9 +130,26 @@ static const struct libc_group *device_group_to_guard(const char *symbol) {
     return group && group->class == LIBC_REFUSED ? group : NULL;
 }
 
+// The program's MPI may be later than the one that the runtime was built with.
+static bool is_unknown_to_mpi_layer(const char *symbol) {
+    static const char *const stateless[] = {
+#include "mpi_stateless.inc"
+    };
+    symbol += *symbol == 'P';
+    if (!starts_with(symbol, "MPI_") || starts_with(symbol, "MPI_T_") ||
+        !islower((unsigned char)symbol[strlen(symbol) - 1]))
+        return false;
+    for (size_t i = 0; i < sizeof stateless / sizeof *stateless; i++)
+        if (strcmp(symbol, stateless[i]) == 0)
+            return false;
+    return !imports_find_in_runtime(symbol);
+}
+
 static void guard_import(const struct import *import) {
-    const struct libc_group *group =
-        import->version ? group_to_guard(import->name) : device_group_to_guard(import->name);
+    const struct libc_group *group = import->version ? group_to_guard(import->name)
+                                     : is_unknown_to_mpi_layer(import->name)
+                                         ? &later_mpi
+                                         : device_group_to_guard(import->name);
     if (group)
         guard_with(import, group);
 }
@@ -239,7 +262,7 @@ __attribute__((used)) void *stub_target(uintptr_t first_argument, size_t number,
     int error = errno;
     IN_RUNTIME;
     if (is_programs && getpid() == own_pid) {
-        bool may_refuse = job_can_act() && !job_has_finished();
+        bool may_refuse = (job_can_act() && !job_has_finished()) || guard->group == &later_mpi;
         if (may_refuse && loads_driver(guard, (const char *)first_argument))
             refuse(&(struct guard){.import = guard->import, .group = &own_driver}, caller);
         if (guard->group->class == LIBC_LOOKUP)

@@ -5,6 +5,7 @@
 #   mpi_local.inc       for local.c
 #   mpi_narrowed.inc    for large_counts.c
 #   mpi_refused.inc     for refused.c
+#   mpi_stateless.inc   for libc/refusals.c
 #   mpi_levels.txt      for scripts/mpi-table
 
 # Each kind with its type, and its type in a form for large counts if that differs. Any other kind
@@ -146,10 +147,14 @@ function(list_declared_functions)
   list(REMOVE_DUPLICATES names)
   list(SORT names)
   set(functions ${names} PARENT_SCOPE)
+  # MPI 4.1 made that list constant.
+  string(REGEX MATCH "Pready_list\\(int length, (const )?int" unused "${text}")
+  set(type_of_partition "${CMAKE_MATCH_1}int" PARENT_SCOPE)
 endfunction()
 
 function(generate_mpi_lists table)
   list_declared_functions()
+  set(wrappers "typedef ${type_of_partition} listed_partition;\n")
   foreach(function ${functions})
     set(level_of_${function} refused)
     # The interfaces for tools have no bindings but C's.
@@ -188,9 +193,11 @@ function(generate_mpi_lists table)
     string(APPEND levels "${function} ${level_of_${function}}\n")
     if(level_of_${function} STREQUAL "refused")
       string(APPEND refused "REFUSED(${function})\n")
+    elseif(level_of_${function} STREQUAL "stateless")
+      string(APPEND stateless "\"${function}\",\n")
     endif()
   endforeach()
-  foreach(list entries local narrowed refused)
+  foreach(list entries local narrowed refused stateless)
     file(CONFIGURE OUTPUT mpi_${list}.inc CONTENT "${${list}}")
   endforeach()
   file(CONFIGURE OUTPUT mpi_wrappers.h CONTENT "${wrappers}")

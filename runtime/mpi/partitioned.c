@@ -170,7 +170,7 @@ int MPI_Pready_range(int first, int last, MPI_Request request) {
     return mark_ready(__func__, request, first, last - first + 1, NULL);
 }
 
-int MPI_Pready_list(int count, int partitions[], MPI_Request request) {
+int MPI_Pready_list(int count, listed_partition partitions[], MPI_Request request) {
     return mark_ready(__func__, request, 0, count, partitions);
 }
 

@@ -7,7 +7,8 @@
 
 const char *const launcher_names[LAUNCHER_KINDS] = {
     [LAUNCHER_NONE] = "none",   [LAUNCHER_PRRTE] = "prrte", [LAUNCHER_ORTE] = "orte",
-    [LAUNCHER_HYDRA] = "hydra", [LAUNCHER_SLURM] = "slurm", [LAUNCHER_PMIX] = "pmix"};
+    [LAUNCHER_HYDRA] = "hydra", [LAUNCHER_SLURM] = "slurm", [LAUNCHER_PMIX] = "pmix",
+    [LAUNCHER_FLUX] = "flux",   [LAUNCHER_PALS] = "pals"};
 
 bool launchers_parse_name(const char *name, enum launcher_kind *kind) {
     for (int i = 0; i < LAUNCHER_KINDS; i++)
@@ -60,6 +61,10 @@ static enum launcher_kind recognize(char *const *environment) {
     // srun --mpi=pmi2 sets PMI_RANK too, but not this.
     if (has(environment, "MPI_LOCALRANKID"))
         return LAUNCHER_HYDRA;
+    if (has(environment, "FLUX_TASK_RANK"))
+        return LAUNCHER_FLUX;
+    if (has(environment, "PALS_RANKID"))
+        return LAUNCHER_PALS;
     const char *pmix_job = text_of(environment, "PMIX_NAMESPACE");
     if (*pmix_job && !starts_with(pmix_job, "slurm.pmix."))
         return LAUNCHER_PMIX;
@@ -141,6 +146,15 @@ static void read_slurm(char *const *environment, struct launch_facts *facts) {
     add_address(facts, address, strlen(address));
 }
 
+// `variables` hold the rank, the size, the local rank and the job's name.
+static void read_task(char *const *environment, struct launch_facts *facts,
+                      const char *const *variables) {
+    facts->process = number_of(environment, variables[0]);
+    facts->processes = number_of(environment, variables[1]);
+    facts->local_process = number_of(environment, variables[2]);
+    set_text(facts->job_id, text_of(environment, variables[3]));
+}
+
 static void read_launcher(char *const *environment, struct launch_facts *facts) {
     switch (facts->launcher) {
     case LAUNCHER_PRRTE:
@@ -159,6 +173,15 @@ static void read_launcher(char *const *environment, struct launch_facts *facts) 
         break;
     case LAUNCHER_SLURM:
         read_slurm(environment, facts);
+        break;
+    case LAUNCHER_FLUX:
+        read_task(environment, facts,
+                  (const char *[]){"FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_TASK_LOCAL_ID",
+                                   "FLUX_JOB_ID"});
+        break;
+    case LAUNCHER_PALS:
+        read_task(environment, facts,
+                  (const char *[]){"PALS_RANKID", "PMI_SIZE", "PALS_LOCAL_RANKID", "PALS_APID"});
         break;
     default:
         facts->process = facts->local_process = 0;

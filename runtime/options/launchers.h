@@ -12,13 +12,15 @@ enum launcher_kind {
     LAUNCHER_HYDRA, // MPICH
     LAUNCHER_SLURM, // srun
     LAUNCHER_PMIX,  // any other PMIx server
+    LAUNCHER_FLUX,  // flux run
+    LAUNCHER_PALS,  // the mpiexec of HPE Cray systems
     LAUNCHER_KINDS
 };
 
 #define LAUNCHER_VARIABLE "RESIL_LAUNCHER"
 #define LAUNCHER_JOB_VARIABLE "RESIL_JOB_ID"
 #define LAUNCHER_COORDINATOR_VARIABLE "RESIL_COORDINATOR"
-#define LAUNCHER_NAMES "prrte, orte, hydra, slurm, pmix or none"
+#define LAUNCHER_NAMES "prrte, orte, hydra, slurm, flux, pals, pmix or none"
 
 extern const char *const launcher_names[LAUNCHER_KINDS];
 

@@ -4,6 +4,7 @@
 #include "checkpoint/cadence.h"
 #include "checkpoint/checkpoint.h"
 #include "checkpoint/files/file_rollback.h"
+#include "checkpoint/files/flush.h"
 #include "checkpoint/schedule.h"
 #include "files/children.h"
 #include "files/mute.h"
@@ -296,5 +297,6 @@ bool rollback_resume(struct resil_loop *loop) {
     locks_serve(true);
     loop->recovered = job.is_replacement ? RESIL_AS_REPLACEMENT : RESIL_AS_SURVIVOR;
     announce_resume(is_local);
+    flush_discard_images();
     return true;
 }

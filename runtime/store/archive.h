@@ -33,7 +33,7 @@ struct archive_header {
 };
 
 struct archive_slot {
-    uint64_t rank;
+    uint64_t rank; // for the parity that a rank holds, the number of ranks more
     uint64_t index_offset;
     uint64_t index_size;
     uint64_t index_checksum;
@@ -72,6 +72,7 @@ struct archive_record {
     uint64_t slot;
     struct reader parts[ARCHIVE_PARTS];
     struct reader cuts; // rising offsets in the image, as size_t, at which a chunk should begin
+    size_t kept_bytes;  // unless 0, the rest of the image's memory is discarded as it is written
 };
 
 struct archive_request {

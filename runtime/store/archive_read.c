@@ -73,7 +73,7 @@ static bool read_slots(const struct catalog_file *file, struct archive_head *hea
     bool is_sound = memcmp(head->slots.data + size, ARCHIVE_HEAD_END, ARCHIVE_MARK_SIZE) == 0;
     BUFFER_EACH(&head->slots, const struct archive_slot, slot)
         is_sound &= sums_to(slot, offsetof(struct archive_slot, checksum), slot->checksum) &&
-                    slot->rank < head->header.ranks;
+                    slot->rank < 2 * (uint64_t)head->header.ranks;
     return is_sound || damaged(file, "its list of ranks", problem);
 }
 

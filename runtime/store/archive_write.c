@@ -168,7 +168,10 @@ static int append_record(int fd, const struct archive_request *request,
     }
     struct reader parts[ARCHIVE_PARTS];
     memcpy(parts, record->parts, sizeof parts);
+    const char *unwritten = parts[PART_IMAGE].at + record->kept_bytes;
     EACH_CHUNK(index, chunk) {
+        if (record->kept_bytes && !out.count)
+            unwritten = buffer_discard(unwritten, parts[PART_IMAGE].at);
         const char *bytes = reader_take(&parts[chunk->part], chunk->size);
         if (out.error || chunk->number || chunk->encoding == ENCODING_ZEROS)
             continue;
@@ -177,6 +180,8 @@ static int append_record(int fd, const struct archive_request *request,
         append_chunk(&out, chunk, bytes);
     }
     flush(&out);
+    if (record->kept_bytes)
+        buffer_discard(unwritten, parts[PART_IMAGE].at);
     append(&out, index->data, index->size, &slot->index_offset);
     flush(&out);
     slot->index_size = index->size;

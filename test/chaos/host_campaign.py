@@ -23,6 +23,8 @@ HOSTS = 4
 SECONDS_TO_HANG = 60
 SOURCE = programs.SOURCE_DIR / "test/chaos/Inputs/paced.c"
 LOSE_HOST = programs.SOURCE_DIR / "test/chaos/Inputs/lose-host"
+TIME_PLAIN = programs.SOURCE_DIR / "test/chaos/Inputs/time-plain"
+HOST_LIST = ",".join(f"host{i}:2" for i in range(HOSTS))
 STEPS = 60
 SECONDS_OF_LOOP = 1.2
 
@@ -43,7 +45,7 @@ class Outcome:
     trial: Trial
     complaint: str = ""
     way_back: float = 0  # from the fault until the last rank is in its loop again
-    launch: float = 0  # from the start of `resil run` until the first checkpoint
+    launch: float = 0  # of the plain build on the same hosts, with no step of its loop
 
 
 def draw(seed):
@@ -76,6 +78,12 @@ class HostCampaign:
         output = subprocess.check_output(command, cwd=directory, timeout=SECONDS_TO_HANG)
         return programs.product_of(output, directory)
 
+    def plain_launch_for(self, trial):
+        launcher = ["mpirun"] if self.options.slurm else ["mpirun", "--host", HOST_LIST]
+        if self.options.srun:
+            launcher = ["env", "PMIX_MCA_psec=native", "srun", "--mpi=pmix"]
+        return [*launcher, "-n", str(trial.ranks), str(self.work / "plain"), "0", "0"]
+
     def command_for(self, trial):
         job = ["resil", "run", "-n", trial.ranks, "--spare-hosts", 1, "--every", trial.every]
         job += ["--events", "../events", "--silence-limit", self.options.silence_limit]
@@ -87,8 +95,9 @@ class HostCampaign:
         if self.is_online:
             job += ["--recovery", trial.recovery]
         if not self.options.slurm:
-            job += ["--mpirun-args", "--host " + ",".join(f"host{i}:2" for i in range(HOSTS))]
+            job += ["--mpirun-args", f"--host {HOST_LIST}"]
         job += [self.work / "paced", STEPS, SECONDS_OF_LOOP / STEPS]
+        job = [TIME_PLAIN, shlex.join(self.plain_launch_for(trial)), *job]
         if self.options.slurm:
             job = ["salloc", "--quiet", "--no-kill", "-N", HOSTS, "--ntasks-per-node", 2, *job]
         job = [LOSE_HOST, trial.fault, trial.host, f"{trial.delay:.3f}", *job]
@@ -144,7 +153,7 @@ class HostCampaign:
         if not self.is_online and {event["tier"] for event in returns} != {"local"}:
             return Outcome(trial, "the shared directory was read")
         way_back = max(event["time"] for event in returns) - fault_time
-        return Outcome(trial, way_back=way_back, launch=named("checkpoint")[0]["time"])
+        return Outcome(trial, way_back=way_back, launch=float((directory / "plain-time").read_text()))
 
 
 def summarize(outcomes):
@@ -158,7 +167,7 @@ def summarize(outcomes):
             print(
                 f"{fault} of a host with ranks: {len(timed)} runs, back in a median of "
                 f"{statistics.median(seconds):.2f} s and at most {max(seconds):.2f} s; "
-                f"the median is {ratio:.2f} of a launch"
+                f"the median is {ratio:.2f} of a plain launch"
             )
 
 

@@ -2,9 +2,11 @@
 # Each launcher gets its own flags, and the user's.
 # RUN: scenario --cc gcc %t %s
 
-for name in mpirun orterun mpiexec.hydra srun; do
+mkdir pals
+for name in mpirun orterun mpiexec.hydra srun flux pals/mpiexec; do
     cat >$name <<'END'
 #!/bin/sh
+[ "$1" != getattr ] || exec echo 'n[1-3]'
 echo "${0##*/} $* with ${RESIL_SPARES-no} spares in ${RESIL_DIR-nothing}" >>commands
 END
     chmod +x $name
@@ -26,10 +28,17 @@ try mpiexec.hydra --recovery relaunch
 # CHECK-NEXT: mpiexec.hydra -prepend-pattern [1,%r]<stdout>: -n 2 ./plain
 try srun --mpirun-args --mpi=pmix
 # CHECK-NEXT: srun --mpi=pmix --export=ALL --kill-on-bad-exit=1 -n 2 ./plain
+try flux
+# CHECK-NEXT: flux run -o exit-on-error -n 2 ./plain
+PATH=$PWD:$PATH try flux --spare-hosts 1 --dir saved
+# CHECK-NEXT: flux exec --noinput {{.*}}/resil sentinel
+# CHECK-NEXT: flux run --requires=host:n1,n2 --nodes=2 -o exit-on-error -n 2 {{.*}} sentinel plain
+PALS_HOSTLIST=a,b,c try pals/mpiexec --spare-hosts 1 --dir saved
+# CHECK-NEXT: mpiexec --hosts a,b --ppn 1 --no-transfer --abort-on-failure -n 2 {{.*}} sentinel ./plain
 RESIL_LAUNCHER=pmix try mpirun
 # CHECK-NEXT: mpirun -n 2 ./plain with no spares in nothing
 # A first launch that never reaches MPI_Init is not tried again.
 # CHECK-NOT: {{.}}
 FileCheck "$0" -DDIR="$PWD" <commands
-grep 'so none are started' errors | count 2
+grep 'so none are started' errors | count 4
 grep 'which is removed at the end' errors | count 3

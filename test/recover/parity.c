@@ -22,12 +22,10 @@
 // RUN: grep -E '"iteration":(8|12),"role":"replacement"' %t.events | count 1
 // RUN: grep '"event":"recovery".*"level":"local"' %t.events | count 5
 
-// RUN: not %{run} --parity 5 --spares 2 --kill 1@10 --kill-at 3@revoke %t 2>&1 | FileCheck %s --check-prefix=TWO
+// RUN: not %{run} --parity 5 --spares 2 --retries 0 --kill 1@10 --kill-at 3@revoke %t 2>&1 | FileCheck %s --check-prefix=TWO
 // TWO: rank 1 died, and its group has lost more ranks than parity can rebuild; start the job again with --parity-losses 2
 // RUN: not %{run} --parity 8 --parity-losses 5 %t 2>&1 | FileCheck %s --check-prefix=SMALL
 // SMALL: a parity group of 5 cannot rebuild 5 of its ranks
-// RUN: not %{run} --parity 4 --dir %t.dir --local-dir %t.local %t 2>&1 | FileCheck %s --check-prefix=LOCAL
-// LOCAL: --local-dir needs partner copies
 // RUN: not %{run} --parity 33 %t 2>&1 | FileCheck %s --check-prefix=LARGE
 // LARGE: --parity: bad value '33'; expected a number of ranks from 2 to 32
 #include "../support/coupling.h"

@@ -23,6 +23,7 @@ endforeach()
 
 add_library(resil_filter_sanitized OBJECT
   ${PROJECT_SOURCE_DIR}/tool/supervisor/filter.c
+  ${PROJECT_SOURCE_DIR}/tool/supervisor/launcher_flags.c
   ${PROJECT_SOURCE_DIR}/tool/supervisor/tags.c
   ${PROJECT_SOURCE_DIR}/tool/supervisor/repeats.c
   ${PROJECT_SOURCE_DIR}/tool/common/bytes.c ${PROJECT_SOURCE_DIR}/tool/common/fail.c)
@@ -38,6 +39,7 @@ set_target_properties(resil_options_sanitized PROPERTIES EXPORT_COMPILE_COMMANDS
 target_link_libraries(launchers_test PRIVATE resil_options_sanitized)
 
 set(allocation_sources supervisor/allocation.c supervisor/hostlist.c supervisor/placement.c
+  supervisor/launcher_flags.c common/cleanup.c common/process.c
   common/bytes.c common/fail.c common/paths.c common/text.c common/words.c)
 list(TRANSFORM allocation_sources PREPEND ${PROJECT_SOURCE_DIR}/tool/)
 add_library(resil_allocation_sanitized OBJECT ${allocation_sources})

@@ -44,6 +44,14 @@ static void test_prrte(void) {
     EXPECT(is_placed(LAUNCHER_PRRTE, 3, -1, -1) && has_texts("custom", "", ""));
 }
 
+static void test_flux_and_pals(void) {
+    EXPECT(DETECT(IN_A_STEP, "FLUX_TASK_RANK=5", "FLUX_JOB_SIZE=8", "FLUX_TASK_LOCAL_ID=1",
+                  "FLUX_JOB_ID=f2Ab", "PMIX_NAMESPACE=f2Ab"));
+    EXPECT(is_placed(LAUNCHER_FLUX, 5, 8, 1) && has_texts("f2Ab", "", ""));
+    EXPECT(DETECT("PALS_RANKID=5", "PMI_SIZE=8", "PALS_LOCAL_RANKID=1", "PALS_APID=7c-1e"));
+    EXPECT(is_placed(LAUNCHER_PALS, 5, 8, 1) && has_texts("7c-1e", "", ""));
+}
+
 static void test_orte(void) {
     char uri[] = "OMPI_MCA_orte_hnp_uri=9060.0;tcp://127.0.0.1,10.0.0.2:48791;"
                  "tcp6://[fd00::2,fd01::2]:40661";
@@ -96,6 +104,7 @@ static void test_long_values(void) {
 int main(void) {
     test_none();
     test_prrte();
+    test_flux_and_pals();
     test_orte();
     test_hydra();
     test_slurm_and_pmix();

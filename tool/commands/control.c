@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "commands/flags.h"
 #include "common/fail.h"
+#include "common/network.h"
 #include "common/text.h"
 #include "store/catalog.h"
 
@@ -30,10 +31,9 @@ bool control_take_flag(struct control *control, char ***cursor) {
 
 // A record outlives a `resil run` that was killed. From another host that cannot be seen.
 static bool is_running(const char *record, const struct setting *setting) {
-    char host[HOST_NAME_SIZE] = "";
-    gethostname(host, sizeof host - 1);
     return setting->pid > 0 && record_exists(record) &&
-           (strncmp(host, setting->host, sizeof host) != 0 || kill(setting->pid, 0) == 0);
+           (strncmp(network_own_name(), setting->host, sizeof setting->host) != 0 ||
+            kill(setting->pid, 0) == 0);
 }
 
 struct search {

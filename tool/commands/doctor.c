@@ -3,6 +3,7 @@
 #include "commands/flags.h"
 #include "common/cleanup.h"
 #include "common/display.h"
+#include "common/mpis.h"
 #include "common/paths.h"
 #include "common/text.h"
 #include "supervisor/launcher.h"
@@ -129,7 +130,7 @@ int command_doctor(char **arguments) {
             flags_help_or_refuse("doctor", *arguments, help);
     trials_open(&trials);
     char *program = text_format("%s/patient", trials.directory);
-    print_finding("MPI", true, RESIL_MPI_NAME);
+    print_finding("MPI", true, mpi_in_use()->name);
     bool has_cxx = try_compiler("C++ compiler", "bin/resilcxx", "patient.cpp", program);
     bool has_c = try_compiler("C compiler", "bin/resilcc", "patient.c", program);
     struct launcher launcher = {0};

@@ -3,6 +3,7 @@
 #include "commands/flags.h"
 #include "commands/settings.h"
 #include "common/fail.h"
+#include "common/mpis.h"
 #include "common/paths.h"
 #include "common/text.h"
 #include "supervisor/levels.h"
@@ -21,8 +22,9 @@ static _Noreturn void print_help(void) {
     settings_print_flag("--mpirun-args WORDS",
                         "more arguments for mpirun, such as \"--hostfile hosts\"");
     puts("\nA flag beats its variable, which beats a clause in the source.\n"
-         "RESIL_MPIRUN names the launcher; the default is " RESIL_MPIRUN ".\n" LAUNCHER_VARIABLE
-         " gives its kind, if its name does not: " LAUNCHER_NAMES ".\n\nexamples:\n"
+         "RESIL_MPIRUN names the launcher; the default is that of the program's "
+         "MPI.\n" LAUNCHER_VARIABLE " gives its kind, if its name does not: " LAUNCHER_NAMES
+         ".\n\nexamples:\n"
          "  resil run -n 4 --spares 1 --every 30s ./app input\n"
          "  resil run -n 4 --dir checkpoints --time-limit 11.5h ./app input");
     exit(EXIT_SUCCESS);
@@ -123,6 +125,7 @@ int command_run(char **arguments) {
     if (!options_from_environment(&job.options, error, sizeof error) ||
         !launchers_detect(environ, &facts, error, sizeof error))
         fail_usage("%s", error);
+    mpi_choose_for(job.program);
     choose_launcher(&job, &launcher_arguments);
     if (job.options.spare_hosts > 0)
         levels_add_spare_hosts(&job);

@@ -3,6 +3,7 @@
 #include "commands/flags.h"
 #include "common/display.h"
 #include "common/fail.h"
+#include "common/mpis.h"
 #include "common/text.h"
 #include "options/snapshots.h"
 #include "supervisor/levels.h"
@@ -73,6 +74,7 @@ static void take_value(struct verification *job, char ***cursor) {
 
 static void choose_levels(struct verification *job) {
     struct launcher launcher = {0};
+    mpi_choose_for(job->trials.program.items);
     launcher_choose(&launcher);
     const char *obstacle =
         job->oracle.ranks == 1 ? "a single rank has no partner" : levels_why_no_spares(&launcher);

@@ -6,5 +6,7 @@
 
 // The names of its undefined dynamic symbols. There are none if the file is not a sound ELF file.
 struct words imports_read(const char *path);
+// The same for the libraries that it names.
+struct words imports_read_libraries(const char *path);
 
 #endif

@@ -24,6 +24,12 @@ static int listen_in(int family) {
     return -1;
 }
 
+const char *network_own_name(void) {
+    static char name[NI_MAXHOST];
+    gethostname(name, sizeof name - 1);
+    return name;
+}
+
 int network_listen(void) {
     int listener = listen_in(AF_INET6);
     return listener < 0 ? listen_in(AF_INET) : listener;

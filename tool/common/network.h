@@ -4,6 +4,8 @@
 
 #include <netinet/in.h>
 
+const char *network_own_name(void);
+
 // On every address, of both families if the system has IPv6. It does not block. Negative if it
 // fails, with errno set.
 int network_listen(void);

@@ -13,6 +13,11 @@ install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/pkgconfig DESTINATION lib)
 
 # What the package and the wrapper expect beside bin/. The runtime keeps its path to MPI.
 set_target_properties(resil PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+# As a second runtime it is installed as it is built, in a folder of lib/.
+if(RESIL_RUNTIME_RPATH)
+  set_target_properties(resil PROPERTIES
+    INSTALL_RPATH ${RESIL_RUNTIME_RPATH} BUILD_WITH_INSTALL_RPATH ON)
+endif()
 install(TARGETS resil DESTINATION lib)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/include DESTINATION .)
 

@@ -16,15 +16,32 @@ if(NOT TARGET Resil::resil)
   add_executable(Resil::cli IMPORTED)
   set_target_properties(Resil::cli PROPERTIES IMPORTED_LOCATION "${_resil_prefix}/bin/resil")
 
+  # The wrapper knows which runtime suits the project's MPI.
+  set(_resil_question "${_resil_prefix}/bin/resilcc")
+  if(MPI_C_COMPILER MATCHES "(^|/)mpi[^/]*$")
+    list(INSERT _resil_question 0 ${CMAKE_COMMAND} -E env "RESIL_MPICC=${MPI_C_COMPILER}")
+  endif()
+  execute_process(COMMAND ${_resil_question} --showme:libdirs OUTPUT_VARIABLE _resil_answer
+    RESULT_VARIABLE _resil_status)
+  if(NOT _resil_status EQUAL 0)
+    set(Resil_FOUND FALSE)
+    set(Resil_NOT_FOUND_MESSAGE "Resil has no runtime for this MPI; see the message above")
+    return()
+  endif()
+  separate_arguments(_resil_answer UNIX_COMMAND "${_resil_answer}")
+  list(GET _resil_answer 0 _resil_runtime)
+  string(APPEND _resil_runtime /libresil.so)
+
   # Link options come before all libraries, which puts the runtime ahead of the MPI that it
   # interposes, in whatever order the project names them.
-  set(_resil_runtime "${_resil_prefix}/lib/libresil.so")
   add_library(Resil::resil SHARED IMPORTED)
   set_target_properties(Resil::resil PROPERTIES
     IMPORTED_LOCATION "${_resil_runtime}"
     INTERFACE_INCLUDE_DIRECTORIES "${_resil_prefix}/include"
     INTERFACE_LINK_OPTIONS "LINKER:--push-state,--no-as-needed,${_resil_runtime},--pop-state")
-  unset(_resil_runtime)
+  foreach(_resil_variable question answer status runtime)
+    unset(_resil_${_resil_variable})
+  endforeach()
 endif()
 unset(_resil_prefix)
 

@@ -2,9 +2,11 @@
 
 #include "common/bytes.h"
 #include "common/fail.h"
+#include "common/process.h"
 #include "common/text.h"
 #include "options/options.h"
 #include "supervisor/hostlist.h"
+#include "supervisor/launcher_flags.h"
 
 #include <ctype.h>
 #include <netdb.h>
@@ -13,8 +15,8 @@
 
 enum source { SOURCE_NONE, SOURCE_LIST, SOURCE_FILE, SOURCE_SLURM_LIST };
 
-static enum source source_of(enum launcher_kind kind, const char *flag, size_t length) {
-    enum { SRUN = 1 << LAUNCHER_SLURM, HYDRA = 1 << LAUNCHER_HYDRA };
+static enum source source_of(enum launcher_kind kind, const char *word) {
+    enum { SRUN = 1 << LAUNCHER_SLURM, HYDRA = (1 << LAUNCHER_HYDRA) | (1 << LAUNCHER_PALS) };
     enum { OPEN_MPI = (1 << LAUNCHER_PRRTE) | (1 << LAUNCHER_ORTE) };
     static const struct {
         const char *flag;
@@ -31,8 +33,7 @@ static enum source source_of(enum launcher_kind kind, const char *flag, size_t l
                  {"w", SRUN, SOURCE_SLURM_LIST},
                  {"nodelist", SRUN, SOURCE_SLURM_LIST}};
     for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
-        if ((flags[i].launchers & (1 << kind)) && strlen(flags[i].flag) == length &&
-            strncmp(flags[i].flag, flag, length) == 0)
+        if ((flags[i].launchers & (1 << kind)) && launcher_flag_is(word, flags[i].flag))
             return flags[i].source;
     return SOURCE_NONE;
 }
@@ -40,14 +41,9 @@ static enum source source_of(enum launcher_kind kind, const char *flag, size_t l
 // If word `*at` is a flag that names hosts, gives its value and moves to the last word of the two.
 static enum source take_source(enum launcher_kind kind, const struct words *command, size_t *at,
                                const char **value) {
-    const char *word = command->items[*at], *flag = word + strspn(word, "-");
-    size_t length = strcspn(flag, "=");
-    if (flag == word || (!flag[length] && *at + 1 == command->count))
-        return SOURCE_NONE;
-    enum source source = source_of(kind, flag, length);
-    if (source != SOURCE_NONE)
-        *value = flag[length] ? flag + length + 1 : command->items[++*at];
-    return source;
+    enum source source = source_of(kind, command->items[*at]);
+    return source != SOURCE_NONE && (*value = launcher_flag_value(command, at)) ? source
+                                                                                : SOURCE_NONE;
 }
 
 void allocation_copy_other_words(struct words *others, enum launcher_kind kind,
@@ -147,7 +143,7 @@ static void read_lsf_list(struct allocation *allocation, const char *list) {
     words_free(&words);
 }
 
-// The file of PBS has a line for each slot.
+// The file of PBS has a line for each slot, though PALS takes only the names from it.
 static void read_pbs_file(struct allocation *allocation, const char *path) {
     read_file(allocation, path);
     for (size_t i = 0; i < allocation->count; i++)
@@ -155,12 +151,31 @@ static void read_pbs_file(struct allocation *allocation, const char *path) {
             allocation->hosts[i].slots = 1;
 }
 
-static void read_scheduler(struct allocation *allocation) {
+// Flux writes its lists as Slurm does.
+static void read_flux_instance(struct allocation *allocation, const char *flux) {
+    struct words question = {0};
+    WORDS_ADD(&question, flux, "getattr", "hostlist");
+    int status;
+    char *list = process_capture(&question, false, &status);
+    list[strcspn(list, "\n")] = '\0';
+    if (status == 0)
+        read_slurm_list(allocation, list, NULL);
+    free(list);
+}
+
+static void read_scheduler(struct allocation *allocation, enum launcher_kind kind,
+                           const struct words *command) {
     const char *value;
-    if ((value = text_from_environment("SLURM_JOB_NODELIST")))
+    if (kind == LAUNCHER_FLUX)
+        read_flux_instance(allocation, command->items[0]);
+    else if (kind == LAUNCHER_PALS && (value = text_from_environment("PALS_HOSTLIST")))
+        read_list(allocation, value, SLOTS_UNKNOWN);
+    else if (kind == LAUNCHER_PALS && (value = text_from_environment("PALS_HOSTFILE")))
+        read_file(allocation, value);
+    else if ((value = text_from_environment("SLURM_JOB_NODELIST")))
         read_slurm_list(allocation, value, text_from_environment("SLURM_TASKS_PER_NODE"));
     else if ((value = text_from_environment("PBS_NODEFILE")))
-        read_pbs_file(allocation, value);
+        (kind == LAUNCHER_PALS ? read_file : read_pbs_file)(allocation, value);
     else if ((value = text_from_environment("LSB_MCPU_HOSTS")))
         read_lsf_list(allocation, value);
 }
@@ -171,7 +186,8 @@ struct allocation allocation_read(enum launcher_kind kind, const struct words *c
         const char *value = NULL;
         enum source source = take_source(kind, command, &at, &value);
         if (source == SOURCE_LIST)
-            read_list(&listed, value, kind == LAUNCHER_HYDRA ? SLOTS_UNKNOWN : 1);
+            read_list(&listed, value,
+                      kind == LAUNCHER_HYDRA || kind == LAUNCHER_PALS ? SLOTS_UNKNOWN : 1);
         else if (source == SOURCE_SLURM_LIST && !strchr(value, '/'))
             read_slurm_list(&listed, value, NULL);
         else if (source != SOURCE_NONE)
@@ -187,7 +203,7 @@ struct allocation allocation_read(enum launcher_kind kind, const struct words *c
     }
     allocation_free(&filed);
     if (listed.count == 0 && kind != LAUNCHER_NONE && kind != LAUNCHER_PMIX)
-        read_scheduler(&listed);
+        read_scheduler(&listed, kind, command);
     return listed;
 }
 

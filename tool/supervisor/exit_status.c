@@ -1,6 +1,7 @@
 #include "supervisor/exit_status.h"
 
 #include "common/fail.h"
+#include "common/mpis.h"
 
 #include <stdlib.h>
 
@@ -31,8 +32,8 @@ int exit_status_of_job(const struct job *job, const char *record, int launcher_s
             job->ranks - tally.exited, job->ranks, tally.first_unfinished);
     else if (launcher_status != 0 && job->launcher.kind != LAUNCHER_NONE)
         say("%s exited with status %d before any rank of %s reached Resil's MPI_Init; see the "
-            "messages above, and check that the launcher suits " RESIL_MPI_NAME,
-            launcher_title(&job->launcher), launcher_status, job->program[0]);
+            "messages above, and check that the launcher suits %s",
+            launcher_title(&job->launcher), launcher_status, job->program[0], mpi_in_use()->name);
     else
         say("%s never reached Resil's MPI_Init, so it ran unprotected; link it with resilcc or "
             "resilcxx, and check that it calls MPI_Init or reaches a `#pragma resil loop`",

@@ -139,7 +139,7 @@ static bool prepare(struct sentinel *sentinel) {
         return false;
     struct heartbeat_greeting *greeting = &sentinel->greeting;
     memcpy(greeting->token, fields->items[FIELD_TOKEN], HEARTBEAT_TOKEN_SIZE);
-    gethostname(greeting->host, sizeof greeting->host - 1);
+    snprintf(greeting->host, sizeof greeting->host, "%s", network_own_name());
     sentinel->mark =
         text_format(MARK_VARIABLE "=%s@%s", fields->items[FIELD_TOKEN], greeting->host);
     sentinel->claim = claim_host(greeting);

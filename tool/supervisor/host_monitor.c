@@ -68,12 +68,10 @@ struct host_monitor *host_monitor_create(struct allocation *allocation, double s
     }
     process_allow_descriptors(allocation->count + SPARE_DESCRIPTORS);
     struct host_monitor *monitor = allocated(malloc(sizeof *monitor));
-    *monitor = (struct host_monitor){
-        .allocation = allocation,
-        .silence_limit = silence_limit,
-        .last_poll = clock_now(),
-        .listener = listener,
-        .is_under_scheduler = getenv("SLURM_JOB_ID") || getenv("PBS_JOBID") || getenv("LSB_JOBID")};
+    *monitor = (struct host_monitor){.allocation = allocation,
+                                     .silence_limit = silence_limit,
+                                     .last_poll = clock_now(),
+                                     .listener = listener};
     cleanup_spare_named(HEARTBEAT_PROCESS_NAME);
     text_make_token(monitor->token, HEARTBEAT_TOKEN_SIZE);
     publish(monitor);
@@ -124,10 +122,8 @@ static size_t count_heard(const struct host_monitor *monitor) {
 
 static void lose(struct host_monitor *monitor, struct peer *peer, const char *sign) {
     hang_up(peer);
-    char own_name[HEARTBEAT_NAME_SIZE] = "";
-    gethostname(own_name, sizeof own_name - 1);
     const char *name = peer->greeting.host;
-    if (!has_greeted(peer) || text_equal(name, own_name))
+    if (!has_greeted(peer) || text_equal(name, network_own_name()))
         return;
     struct host *host = allocation_find(monitor->allocation, name, peer->address);
     if (host)
@@ -193,10 +189,13 @@ void host_monitor_poll(struct host_monitor *monitor) {
             hear(monitor, &monitor->peers[i], elapsed < most ? elapsed : most);
 }
 
-bool host_monitor_start_sentinels(struct host_monitor *monitor) {
+bool host_monitor_start_sentinels(struct host_monitor *monitor, enum launcher_kind launcher) {
+    monitor->is_under_scheduler = launcher == LAUNCHER_FLUX || launcher == LAUNCHER_PALS ||
+                                  getenv("SLURM_JOB_ID") || getenv("PBS_JOBID") ||
+                                  getenv("LSB_JOBID");
     if (!monitor->is_under_scheduler)
         return true;
-    monitor->step = sentinel_step_start(monitor->allocation);
+    monitor->step = sentinel_step_start(launcher, monitor->allocation);
     double deadline = clock_now() + monitor->silence_limit;
     while (monitor->step && count_heard(monitor) < monitor->allocation->count &&
            clock_now() < deadline) {

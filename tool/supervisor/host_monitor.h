@@ -9,9 +9,9 @@ struct host_monitor;
 // Leaves its address in HEARTBEAT_VARIABLE. Returns NULL, with a message, if it cannot listen.
 struct host_monitor *host_monitor_create(struct allocation *allocation, double silence_limit);
 
-// A scheduler kills what a launch leaves behind, so under Slurm the sentinels get a step of their
-// own. Returns whether they will outlast a launch.
-bool host_monitor_start_sentinels(struct host_monitor *monitor);
+// A scheduler kills what a launch leaves behind, so under Slurm and Flux the sentinels get a step
+// of their own. Returns whether they will outlast a launch.
+bool host_monitor_start_sentinels(struct host_monitor *monitor, enum launcher_kind launcher);
 
 // Takes what has come. A host that has gone down is reported, and marked in the allocation.
 void host_monitor_poll(struct host_monitor *monitor);

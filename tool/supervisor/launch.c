@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "common/cleanup.h"
+#include "common/network.h"
 #include "common/paths.h"
 #include "common/text.h"
 #include "options/markers.h"
@@ -95,7 +96,7 @@ static struct signal_setup choose_signal_setup(const struct run *run) {
     bool is_shielded = run->stops_when_warned && launcher->kind != LAUNCHER_NONE;
     return (struct signal_setup){
         .blocks_warnings = is_shielded,
-        .has_own_group = is_shielded && launcher->kind == LAUNCHER_SLURM && !isatty(STDIN_FILENO),
+        .has_own_group = is_shielded && launcher_is_client(launcher->kind) && !isatty(STDIN_FILENO),
         .orphan_signal = run->job.may_relaunch ? launcher_end_signal(launcher) : SIGTERM};
 }
 
@@ -109,7 +110,7 @@ static void open_record(struct run *run) {
                               .may_relaunch = job->may_relaunch,
                               .may_have_spares = job->may_have_spares,
                               .watches_hosts = run->monitor};
-    gethostname(setting.host, sizeof setting.host - 1);
+    snprintf(setting.host, sizeof setting.host, "%s", network_own_name());
     record_reset(run->record, setting);
 }
 
@@ -164,7 +165,7 @@ static void ask_for_stop(struct launch *launch) {
 static void interrupt(struct launch *launch, const siginfo_t *details) {
     // The terminal has signalled mpirun too, which takes a second Ctrl-C as "do not clean up". To
     // srun, one Ctrl-C only asks how the job is doing.
-    if (details->si_code != SI_KERNEL || launch->run->job.launcher.kind == LAUNCHER_SLURM)
+    if (details->si_code != SI_KERNEL || launcher_is_client(launch->run->job.launcher.kind))
         signal_launcher(launch, choose_signal_setup(launch->run).orphan_signal);
     if (launch->interruption == 0)
         launch->interruption = details->si_signo;
@@ -206,6 +207,10 @@ static bool goes_on_without(const struct launch *launch, const char *host) {
 static void look_at_hosts(struct launch *launch) {
     struct host_monitor *monitor = launch->run->monitor;
     host_monitor_poll(monitor);
+    // Hydra would go on waiting for the srun that started its proxies.
+    if (launch->outcome.has_lost_host && launch->run->job.launcher.kind == LAUNCHER_HYDRA &&
+        host_monitor_is_clear(monitor))
+        begin_grace(launch, 0);
     if (launch->outcome.has_lost_host)
         return;
     bool goes_on = true;
@@ -242,7 +247,7 @@ static void supervise(struct launch *launch) {
         }
     }
     // Killed outright, srun would leave its step running.
-    if (launch->launcher != 0 && launch->run->job.launcher.kind == LAUNCHER_SLURM) {
+    if (launch->launcher != 0 && launcher_is_client(launch->run->job.launcher.kind)) {
         signal_launcher(launch, SIGHUP);
         double deadline = clock_now() + (launch->outcome.has_lost_host ? lost_host_grace_seconds
                                                                        : srun_grace_seconds);

@@ -2,15 +2,17 @@
 
 #include "common/cleanup.h"
 #include "common/fail.h"
+#include "common/mpis.h"
 #include "common/paths.h"
 #include "common/process.h"
 #include "common/text.h"
+#include "supervisor/launcher_flags.h"
 #include "supervisor/shims.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-// `mpirun` is mostly a link to a program with a name of its own.
+// `mpirun` is mostly a link to a program with a name of its own. PALS's has a directory.
 static enum launcher_kind kind_by_name(const char *program) {
     static const struct {
         const char *prefix;
@@ -18,10 +20,11 @@ static enum launcher_kind kind_by_name(const char *program) {
     } names[] = {{"prterun", LAUNCHER_PRRTE},
                  {"orterun", LAUNCHER_ORTE},
                  {"mpiexec.hydra", LAUNCHER_HYDRA},
-                 {"srun", LAUNCHER_SLURM}};
+                 {"srun", LAUNCHER_SLURM},
+                 {"flux", LAUNCHER_FLUX}};
     char *found = path_find_program(program);
     char *target = found ? realpath(found, NULL) : NULL;
-    enum launcher_kind kind = LAUNCHER_NONE;
+    enum launcher_kind kind = target && strstr(target, "/pals/") ? LAUNCHER_PALS : LAUNCHER_NONE;
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         if (text_starts_with(path_base(program), names[i].prefix) ||
             (target && text_starts_with(path_base(target), names[i].prefix)))
@@ -34,11 +37,10 @@ static enum launcher_kind kind_by_name(const char *program) {
 // A site's script is taken to lead to the launcher of the MPI that Resil was built with.
 static enum launcher_kind recognize(const char *program) {
     enum launcher_kind kind = kind_by_name(program);
-
     if (kind == LAUNCHER_NONE)
-        kind = kind_by_name(RESIL_MPIRUN);
+        kind = kind_by_name(mpi_in_use()->mpirun);
     if (kind == LAUNCHER_NONE)
-        kind = strstr(RESIL_MPI_NAME, "Open MPI") ? LAUNCHER_PRRTE : LAUNCHER_PMIX;
+        kind = mpi_in_use()->is_mpich ? LAUNCHER_PMIX : LAUNCHER_PRRTE;
     return kind;
 }
 
@@ -68,18 +70,23 @@ void launcher_choose(struct launcher *launcher) {
     if (is_named && launcher->kind == LAUNCHER_NONE)
         return;
     if (!command)
-        command = launcher->kind == LAUNCHER_SLURM ? "srun" : RESIL_MPIRUN;
+        command = launcher->kind == LAUNCHER_SLURM  ? "srun"
+                  : launcher->kind == LAUNCHER_FLUX ? "flux"
+                  : launcher->kind == LAUNCHER_PALS ? "mpiexec"
+                                                    : mpi_in_use()->mpirun;
     words_add_command(&launcher->command, command);
     if (launcher->command.count == 0 || !path_names_program(launcher->command.items[0]))
-        fail_usage(
-            "cannot find the launcher '%s'; set RESIL_MPIRUN to the mpirun of " RESIL_MPI_NAME,
-            command);
+        fail_usage("cannot find the launcher '%s'; set RESIL_MPIRUN to the mpirun of %s", command,
+                   mpi_in_use()->name);
     if (!is_named)
         launcher->kind = recognize(launcher->command.items[0]);
+    if (launcher->kind == LAUNCHER_FLUX && launcher->command.count == 1)
+        words_add(&launcher->command, "run");
 }
 
 const char *launcher_title(const struct launcher *launcher) {
     return launcher->kind == LAUNCHER_SLURM  ? "srun"
+           : launcher->kind == LAUNCHER_FLUX ? "flux"
            : launcher->kind == LAUNCHER_NONE ? "the program"
                                              : "mpirun";
 }
@@ -97,6 +104,10 @@ enum tag_style launcher_tag_style(const struct launcher *launcher) {
     default:
         return TAGS_UNUSABLE;
     }
+}
+
+bool launcher_is_client(enum launcher_kind kind) {
+    return kind == LAUNCHER_SLURM || kind == LAUNCHER_FLUX || kind == LAUNCHER_PALS;
 }
 
 int launcher_end_signal(const struct launcher *launcher) {
@@ -160,26 +171,14 @@ static bool mentions(const struct words *words, const char *text) {
     return false;
 }
 
-// Returns the word at which such a flag's value stands, or 0.
-static size_t find_value(const struct words *command, const char *flag) {
-    for (size_t i = 1; i < command->count; i++) {
-        const char *word = command->items[i], *name = word + strspn(word, "-");
-        if (name == word || !text_starts_with(name, flag))
-            continue;
-        if (name[strlen(flag)] == '=')
-            return i;
-        if (!name[strlen(flag)] && i + 1 < command->count)
-            return i + 1;
-    }
-    return 0;
-}
-
 bool launcher_has_mapping(const struct launcher *launcher) {
-    static const char *const flags[] = {"map-by", "rankfile",     "rank-by",        "npernode",
-                                        "N",      "ppn",          "perhost",        "nodes",
-                                        "m",      "distribution", "ntasks-per-node"};
+    static const char *const flags[] = {
+        "map-by",  "rankfile",     "rank-by",         "npernode",
+        "N",       "ppn",          "perhost",         "nodes",
+        "m",       "distribution", "ntasks-per-node", "tasks-per-node",
+        "taskmap", "requires"};
     for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
-        if (find_value(&launcher->command, flags[i]))
+        if (launcher_flag_find(&launcher->command, flags[i], &(size_t){0}))
             return true;
     return false;
 }
@@ -197,16 +196,16 @@ static void raise_processes_per_host(struct words *command, const struct allocat
                   {"ntasks-per-node", ""}};
     long left = (long)allocation_hosts_left(allocation);
     for (size_t i = 0; i < sizeof counts / sizeof *counts; i++) {
-        size_t at = find_value(command, counts[i].flag);
-        char *word = command->items[at], *end;
-        char *value = *word == '-' ? strchr(word, '=') + 1 : word;
-        if (!at || strncasecmp(value, counts[i].before, strlen(counts[i].before)) != 0)
+        size_t at;
+        char *value = launcher_flag_find(command, counts[i].flag, &at), *end;
+        if (!value || strncasecmp(value, counts[i].before, strlen(counts[i].before)) != 0)
             continue;
         value += strlen(counts[i].before);
         long count = strtol(value, &end, 10);
         if (count * left >= processes)
             continue;
         long raised = ((count * (long)allocation->count) + left - 1) / left;
+        char *word = command->items[at];
         command->items[at] = text_format("%.*s%ld%s", (int)(value - word), word, raised, end);
         free(word);
     }
@@ -239,24 +238,34 @@ static void allow_crowding(struct words *command, const struct launcher *launche
         words_add(command, "--oversubscribe");
 }
 
-// A later flag of srun overrides an earlier one.
-static void add_node_list(struct words *command, struct launch_request request) {
+// A later flag overrides an earlier one, but Flux adds to its requirements.
+static void add_node_list(struct words *command, enum launcher_kind kind,
+                          struct launch_request request) {
     const struct allocation *allocation = request.allocation;
     size_t used = 0;
     while (used < allocation_hosts_left(allocation) && used < (size_t)request.processes &&
            (!request.is_placed || allocation->hosts[used].processes > 0))
         used++;
     char *names = allocation_names_left(allocation, used);
-    words_adopt(command, text_format("--nodelist=%s", names));
-    words_adopt(command, text_format("--nodes=%zu", used));
+    if (kind == LAUNCHER_PALS) {
+        WORDS_ADD(command, "--hosts", names, "--ppn");
+        words_adopt(command, text_format("%zu", ((size_t)request.processes + used - 1) / used));
+    } else {
+        words_adopt(
+            command,
+            text_format("--%s%s", kind == LAUNCHER_FLUX ? "requires=host:" : "nodelist=", names));
+        words_adopt(command, text_format("--nodes=%zu", used));
+    }
     free(names);
 }
 
 static void add_hosts(struct words *command, const struct launcher *launcher,
                       struct launch_request request) {
-    raise_processes_per_host(command, request.allocation, request.processes);
-    if (launcher->kind == LAUNCHER_SLURM)
-        add_node_list(command, request);
+    // To Flux, -N is the number of hosts.
+    if (launcher->kind != LAUNCHER_FLUX)
+        raise_processes_per_host(command, request.allocation, request.processes);
+    if (launcher_is_client(launcher->kind))
+        add_node_list(command, launcher->kind, request);
     else
         add_hostfile(command, launcher, request);
     if (!request.is_placed && allocation_slots_left(request.allocation, 1) < request.processes)
@@ -278,6 +287,11 @@ struct words launcher_command(const struct launcher *launcher, struct launch_req
         words_add(&command, "--export=ALL");
     if (launcher->kind == LAUNCHER_SLURM)
         words_add(&command, "--kill-on-bad-exit=1");
+    if (launcher->kind == LAUNCHER_FLUX)
+        WORDS_ADD(&command, "-o", "exit-on-error");
+    // A copy of the executable would not find Resil's other files.
+    if (launcher->kind == LAUNCHER_PALS)
+        WORDS_ADD(&command, "--no-transfer", "--abort-on-failure");
     if (request.tolerates_faults)
         WORDS_ADD(&command, "--with-ft", "ulfm");
     if (request.tags_output && launcher->kind == LAUNCHER_HYDRA)
@@ -297,6 +311,8 @@ struct words launcher_probe_command(const struct launcher *launcher, const char 
     allocation_copy_other_words(&command, launcher->kind, &launcher->command);
     if (launcher->kind == LAUNCHER_SLURM)
         WORDS_ADD(&command, "--nodes=1", "--nodelist", host);
+    else if (launcher->kind == LAUNCHER_FLUX)
+        words_adopt(&command, text_format("--requires=host:%s", host));
     else
         WORDS_ADD(&command, is_open_mpi(launcher) ? "--host" : "-hosts", host);
     WORDS_ADD(&command, "-n", "1", "true");

@@ -21,6 +21,9 @@ void launcher_choose(struct launcher *launcher);
 const char *launcher_title(const struct launcher *launcher);
 enum tag_style launcher_tag_style(const struct launcher *launcher);
 
+// Whether it only asks a scheduler's daemons for the job, which would go on if it were killed.
+bool launcher_is_client(enum launcher_kind kind);
+
 // Makes it end its job, even if it has SIGTERM blocked.
 int launcher_end_signal(const struct launcher *launcher);
 

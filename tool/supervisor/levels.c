@@ -3,10 +3,11 @@
 #include "common/display.h"
 #include "common/fail.h"
 #include "common/imports.h"
+#include "common/mpis.h"
+#include "common/network.h"
 #include "common/paths.h"
 #include "common/process.h"
 #include "common/text.h"
-#include "options/control.h"
 #include "options/open_mpi_versions.h"
 #include "supervisor/transport.h"
 
@@ -18,15 +19,15 @@ static const char *open_mpi_banner(void) {
     static char *banner;
     if (!banner) {
         struct words command = {0};
-        WORDS_ADD(&command, RESIL_MPIRUN, "--version");
+        WORDS_ADD(&command, mpi_in_use()->mpirun, "--version");
         banner = process_capture(&command, false, &(int){0});
     }
     return banner;
 }
 
 static const char *find_obstacle(const struct launcher *launcher, const struct options *options) {
-    if (!RESIL_HAS_ULFM)
-        return RESIL_WHY_NO_ULFM;
+    if (mpi_in_use()->why_no_ulfm)
+        return mpi_in_use()->why_no_ulfm;
     if (launcher->kind != LAUNCHER_PRRTE)
         return "spares need Open MPI 5's mpirun as the launcher";
     const char *why = open_mpi_why_no_fixes(open_mpi_banner(), options);
@@ -136,10 +137,8 @@ void levels_set_spares(struct job *job, int spares) {
 }
 
 struct placement_request levels_placement(const struct job *job) {
-    static char own_host[HOST_NAME_SIZE];
-    gethostname(own_host, sizeof own_host - 1);
     return (struct placement_request){job->ranks, job->options.spares, job->options.spare_hosts,
-                                      own_host};
+                                      network_own_name()};
 }
 
 void levels_add_spare_hosts(struct job *job) {
@@ -174,9 +173,9 @@ void levels_settle(struct job *job, const struct words *flags) {
                        job->options.recovery == RECOVERY_RELAUNCH ||
                        (job->options.refill && job->options.spares > 0) ||
                        (may_fall_back_on_files(job) && has_team(job->program));
-    job->files_seldom = !needs_files && job->allocation.count > 1 && may_fall_back_on_files(job);
+    job->files_seldom = !needs_files && may_fall_back_on_files(job);
     job->may_relaunch = needs_files || job->files_seldom;
-    job->wants_node_memory = job->why_no_spares && !job->options.local_dir && !job->options.parity;
+    job->wants_node_memory = job->why_no_spares && !job->options.local_dir;
     refuse_contradictions(job);
     refuse_useless(job, flags);
     if (job->why_no_spares)

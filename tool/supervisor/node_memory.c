@@ -28,6 +28,11 @@ void node_memory_choose(void) {
     free(path);
 }
 
+void node_memory_forgo(void) {
+    unsetenv(NODE_MEMORY_VARIABLE);
+    unsetenv("RESIL_LOCAL_DIR");
+}
+
 void node_memory_make(void) {
     const char *path = text_from_environment(NODE_MEMORY_VARIABLE);
     // Where it cannot be made, the runtime says so and writes to the shared directory.

@@ -10,6 +10,7 @@
 
 // In `resil run`: chooses the name, and has the job's checkpoints written there.
 void node_memory_choose(void);
+void node_memory_forgo(void);
 
 // On each host. These do nothing in a job without the directory.
 

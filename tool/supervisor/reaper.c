@@ -5,6 +5,7 @@
 #include "common/process.h"
 #include "common/text.h"
 #include "options/record.h"
+#include "supervisor/launcher.h"
 #include "supervisor/node_memory.h"
 
 #include <dirent.h>
@@ -76,7 +77,7 @@ int reaper_start(const char *record, enum launcher_kind launcher) {
     prctl(PR_GET_CHILD_SUBREAPER, &adopts_orphans);
     prctl(PR_SET_CHILD_SUBREAPER, 0);
     if (process_fork_daemon(other))
-        reap(other, record, launcher == LAUNCHER_SLURM ? srun_grace_seconds : grace_seconds);
+        reap(other, record, launcher_is_client(launcher) ? srun_grace_seconds : grace_seconds);
     if (errno)
         fail("cannot start a process: %s; raise `ulimit -u`", strerror(errno));
     prctl(PR_SET_CHILD_SUBREAPER, adopts_orphans);

@@ -72,10 +72,9 @@ static bool watch_hosts(struct run *run) {
     run->monitor = host_monitor_create(&job->allocation, job->options.silence_limit);
     if (job->wants_node_memory)
         node_memory_choose();
-    bool do_last = run->monitor && host_monitor_start_sentinels(run->monitor);
+    bool do_last = run->monitor && host_monitor_start_sentinels(run->monitor, job->launcher.kind);
     if (job->wants_node_memory && !do_last) {
-        unsetenv(NODE_MEMORY_VARIABLE);
-        unsetenv("RESIL_LOCAL_DIR");
+        node_memory_forgo();
     } else if (job->wants_node_memory && !job->options.dir) {
         setenv("RESIL_KEEP", "2", 0);
         setenv("RESIL_FLUSH_EVERY", fallback_flush_every, 0);

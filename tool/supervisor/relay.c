@@ -18,6 +18,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#define RULE "----------"
+
 enum { PACKET_LIMIT = 1 << 20, WAITING_POLL_MILLISECONDS = 100, IDLE_POLL_MILLISECONDS = 500 };
 
 struct channel {
@@ -132,8 +134,9 @@ static void take_packet(struct relay *relay, struct channel *channel, size_t siz
         if (relay->style == TAGS_APART && piece.size == 0)
             channel->announced = piece.process;
     }
-    // Hydra reports a death on standard output.
-    if (relay->style == TAGS_APART && piece.process == NO_PROCESS)
+    // Hydra reports a death on standard output, and so may Open MPI, under a rule of dashes.
+    bool is_notice = size > strlen(RULE) && memcmp(relay->packet, RULE, strlen(RULE)) == 0;
+    if (piece.process == NO_PROCESS && (relay->style == TAGS_APART || is_notice))
         channel = &relay->errors;
     // Open MPI sends its own messages with the NUL that ends each.
     if (piece.process == NO_PROCESS)

@@ -7,16 +7,26 @@
 
 #include <stdlib.h>
 
-pid_t sentinel_step_start(const struct allocation *allocation) {
-    if (!getenv("SLURM_JOB_ID") || !path_names_program("srun") || allocation->count == 0)
-        return 0;
+static void add_srun(struct words *command, const struct allocation *allocation) {
     char *names = allocation_names_left(allocation, allocation->count);
-    struct words command = {0};
-    WORDS_ADD(&command, "srun", "--job-name=resil-sentinel", "--overlap", "--no-kill",
+    WORDS_ADD(command, "srun", "--job-name=resil-sentinel", "--overlap", "--no-kill",
               "--kill-on-bad-exit=0", "--wait=0", "--mpi=none", "--export=ALL",
               "--ntasks-per-node=1", "--nodelist", names);
-    words_adopt(&command, text_format("--nodes=%zu", allocation->count));
-    words_adopt(&command, text_format("--ntasks=%zu", allocation->count));
+    words_adopt(command, text_format("--nodes=%zu", allocation->count));
+    words_adopt(command, text_format("--ntasks=%zu", allocation->count));
+    free(names);
+}
+
+pid_t sentinel_step_start(enum launcher_kind launcher, const struct allocation *allocation) {
+    struct words command = {0};
+    if (allocation->count == 0)
+        return 0;
+    if (launcher == LAUNCHER_FLUX && path_names_program("flux"))
+        WORDS_ADD(&command, "flux", "exec", "--noinput");
+    else if (getenv("SLURM_JOB_ID") && path_names_program("srun"))
+        add_srun(&command, allocation);
+    else
+        return 0;
     words_adopt(&command, path_in_installation("bin/resil"));
     words_add(&command, SENTINEL_COMMAND);
     // A signal would make srun kill the sentinels before they had freed the node memory.
@@ -25,6 +35,5 @@ pid_t sentinel_step_start(const struct allocation *allocation) {
         (struct redirection){.input = "/dev/null", .output = "/dev/null", .errors = "/dev/null"},
         (struct signal_setup){.has_own_group = true});
     words_free(&command);
-    free(names);
     return step;
 }

@@ -1,4 +1,4 @@
-// A step of Slurm that runs the sentinels, beside the steps of the launches.
+// Has the scheduler run the sentinels, beside the launches.
 #ifndef RESIL_SUPERVISOR_SENTINEL_STEP_H
 #define RESIL_SUPERVISOR_SENTINEL_STEP_H
 
@@ -6,7 +6,8 @@
 
 #include <sys/types.h>
 
-// Returns the process of srun, or 0 outside Slurm. The step ends when its sentinels have.
-pid_t sentinel_step_start(const struct allocation *allocation);
+// Returns the process of srun or flux, or 0 under another scheduler. It ends when the sentinels
+// have.
+pid_t sentinel_step_start(enum launcher_kind launcher, const struct allocation *allocation);
 
 #endif

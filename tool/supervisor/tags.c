@@ -1,5 +1,7 @@
 #include "supervisor/tags.h"
 
+#include "supervisor/launcher_flags.h"
+
 #include <ctype.h>
 #include <limits.h>
 #include <stdbool.h>
@@ -54,12 +56,9 @@ const char *tags_find_rival_option(char *const *arguments) {
                                          "errfile-pattern",
                                          "outfile",
                                          "errfile"};
-    for (; *arguments; arguments++) {
-        const char *name = *arguments + strspn(*arguments, "-");
-        size_t size = strcspn(name, "=");
-        for (size_t i = 0; name != *arguments && i < sizeof rivals / sizeof *rivals; i++)
-            if (strlen(rivals[i]) == size && strncmp(name, rivals[i], size) == 0)
+    for (; *arguments; arguments++)
+        for (size_t i = 0; i < sizeof rivals / sizeof *rivals; i++)
+            if (launcher_flag_is(*arguments, rivals[i]))
                 return *arguments;
-    }
     return NULL;
 }

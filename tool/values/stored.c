@@ -58,7 +58,7 @@ static struct stored_facts read_nodes(const struct stored *stored, uint64_t numb
             problem_set(&facts.problem, "its file node-%u is of another job or launch", node);
         facts.header = node ? facts.header : head.header;
         BUFFER_EACH(&head.slots, const struct archive_slot, slot) {
-            ranks++;
+            ranks += slot->rank < head.header.ranks;
             facts.size += slot->size;
             facts.written += slot->stored;
             if (wanted == EVERY_RECORD || wanted == (int64_t)slot->rank)

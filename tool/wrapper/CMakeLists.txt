@@ -4,8 +4,6 @@ add_library(resil_wrapper STATIC
   refusals.c showme.c unit.c ${PROJECT_SOURCE_DIR}/runtime/libc/functions.c
   ${PROJECT_SOURCE_DIR}/runtime/libc/device_functions.c)
 target_link_libraries(resil_wrapper PUBLIC resil_tool_common)
-target_compile_definitions(resil_wrapper PRIVATE
-  RESIL_MPICC="${MPI_C_COMPILER}" RESIL_MPICXX="${MPI_CXX_COMPILER}")
 
 add_executable(resilcc main.c)
 target_compile_definitions(resilcc PRIVATE RESIL_WRAPS_CXX=false)

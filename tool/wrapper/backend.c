@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/fail.h"
+#include "common/mpis.h"
 #include "common/paths.h"
 #include "common/process.h"
 #include "common/text.h"
@@ -12,17 +13,16 @@
 
 struct mpi_wrapper {
     const char *variable;
-    const char *built_with;
     const char *compiler_variable;
     const char *open_mpi_variable;
     const char *mpich_variable;
     const char *system_compiler;
 };
 
-static const struct mpi_wrapper c_wrapper = {"RESIL_MPICC", RESIL_MPICC, "RESIL_CC",
-                                             "OMPI_CC",     "MPICH_CC",  "cc"};
-static const struct mpi_wrapper cxx_wrapper = {"RESIL_MPICXX", RESIL_MPICXX, "RESIL_CXX",
-                                               "OMPI_CXX",     "MPICH_CXX",  "c++"};
+static const struct mpi_wrapper c_wrapper = {"RESIL_MPICC", "RESIL_CC", "OMPI_CC", "MPICH_CC",
+                                             "cc"};
+static const struct mpi_wrapper cxx_wrapper = {"RESIL_MPICXX", "RESIL_CXX", "OMPI_CXX", "MPICH_CXX",
+                                               "c++"};
 
 // Set for every command that the wrapper runs, to catch a compiler that leads back to it.
 static const char nesting_variable[] = "RESIL_IN_WRAPPER";
@@ -39,7 +39,7 @@ static bool command_exists(const char *command) {
 static bool own_compiler_is_missing(const struct words *mpi_wrapper) {
     struct words question = {0};
     words_extend(&question, mpi_wrapper);
-    words_add(&question, "--showme:command");
+    words_add(&question, "-show");
     int status;
     char *answer = process_capture(&question, false, &status);
     bool missing = status == 0 && !command_exists(answer);
@@ -61,6 +61,8 @@ static char *without_spaces(const char *compiler) {
 
 static void choose_compiler(const struct mpi_wrapper *wrapper, const struct words *command) {
     const char *chosen = text_from_environment(wrapper->compiler_variable);
+    const char *own_variable =
+        mpi_in_use()->is_mpich ? wrapper->mpich_variable : wrapper->open_mpi_variable;
     if (chosen) {
         char *compiler = without_spaces(chosen);
         if (!command_exists(compiler))
@@ -69,10 +71,8 @@ static void choose_compiler(const struct mpi_wrapper *wrapper, const struct word
         setenv(wrapper->open_mpi_variable, compiler, 1);
         setenv(wrapper->mpich_variable, compiler, 1);
         free(compiler);
-    } else if (text_starts_with(RESIL_MPI_NAME, "Open MPI") &&
-               !text_from_environment(wrapper->open_mpi_variable) &&
-               own_compiler_is_missing(command)) {
-        setenv(wrapper->open_mpi_variable, wrapper->system_compiler, 1);
+    } else if (!text_from_environment(own_variable) && own_compiler_is_missing(command)) {
+        setenv(own_variable, wrapper->system_compiler, 1);
     }
 }
 
@@ -86,10 +86,11 @@ struct backend backend_from_mpi(bool cxx) {
 
     struct backend backend = {.is_cxx_driver = cxx};
     const char *chosen = text_from_environment(wrapper->variable);
-    words_add_command(&backend.command, chosen ? chosen : wrapper->built_with);
+    if (!chosen)
+        chosen = cxx ? mpi_in_use()->mpicxx : mpi_in_use()->mpicc;
+    words_add_command(&backend.command, chosen);
     if (!path_names_program(backend.command.items[0]))
-        fail("cannot find MPI's compiler wrapper '%s'; set %s to it",
-             chosen ? chosen : wrapper->built_with, wrapper->variable);
+        fail("cannot find MPI's compiler wrapper '%s'; set %s to it", chosen, wrapper->variable);
     choose_compiler(wrapper, &backend.command);
     return backend;
 }
@@ -124,10 +125,18 @@ void backend_add_library(struct words *command, const char *relative) {
 
 void backend_add_runtime_flags(struct words *command) {
     char *directory = path_in_installation("lib");
-    backend_add_library(command, "lib/libresil.so");
+    char *runtime = text_format("%s/libresil.so", mpi_in_use()->runtime_directory);
+    backend_add_library(command, runtime);
+    // Such a runtime names no MPI library, so the program must, whatever it calls itself.
+    if (mpi_in_use()->is_mpich)
+        words_add(command, "-Wl,-u,PMPI_Init");
+    if (!text_equal(mpi_in_use()->runtime_directory, "lib")) {
+        WORDS_ADD(command, "-Xlinker", "-rpath", "-Xlinker");
+        words_adopt(command, path_in_installation(mpi_in_use()->runtime_directory));
+    }
     WORDS_ADD(command, "-Xlinker", "-rpath", "-Xlinker", directory);
     // The runtime must find OpenMP's locks even in a stripped program, so as not to save them.
     words_add(command, "-Wl,--export-dynamic-symbol=.gomp_critical_user_*");
-
+    free(runtime);
     free(directory);
 }

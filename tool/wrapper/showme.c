@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/fail.h"
+#include "common/mpis.h"
 #include "common/paths.h"
 #include "common/text.h"
 
@@ -17,7 +18,7 @@ static void print_own_share(const char *part) {
     else if (text_equal(part, ":incdirs"))
         words_adopt(&answer, path_in_installation("include"));
     else if (text_equal(part, ":libdirs"))
-        words_adopt(&answer, path_in_installation("lib"));
+        words_adopt(&answer, path_in_installation(mpi_in_use()->runtime_directory));
     else if (text_equal(part, ":libs"))
         words_add(&answer, "resil");
     words_print(&answer, stdout);
@@ -82,7 +83,7 @@ static int answer_for_mpich(const struct invocation *invocation, const char *par
 
 int showme_answer(const struct invocation *invocation) {
     const char *const *given = invocation->line.given;
-    bool is_mpich = text_equal(RESIL_MPI_NAME, "MPICH");
+    bool is_mpich = mpi_in_use()->is_mpich;
     if (is_mpich && *given[MEANS_SHOW])
         return answer_for_mpich(invocation, given[MEANS_SHOW]);
     struct words command = invocation_command(invocation, 0);

@@ -1,6 +1,7 @@
 #include "checkpoint/files/fetching.h"
 
 #include "checkpoint/files/directory.h"
+#include "checkpoint/files/parity_records.h"
 #include "job/ending.h"
 #include "ulfm/process_map.h"
 #include "ulfm/team.h"
@@ -81,8 +82,10 @@ static int pool_offers(int *offers) {
 static bool read_slot(const char *path, const struct archive_head *head,
                       const struct archive_slot *slot, struct fetched *record,
                       struct problem *fault) {
-    record->header = head->header;
-    return archive_read_record(path, &head->header, slot, record->parts, &record->index, fault);
+    bool is_read =
+        archive_read_record(path, &head->header, slot, record->parts, &record->index, fault);
+    record->header = is_read ? head->header : (struct archive_header){0};
+    return is_read;
 }
 
 // The ranks may have sat otherwise when it was written, so they first learn which file has whom.
@@ -99,7 +102,8 @@ static int find_nodes(const struct archive_header *first, struct archive_head *h
             break;
         }
         BUFFER_EACH(&head->slots, const struct archive_slot, slot)
-            offers[slot->rank] = (int)node;
+            if (slot->rank < (uint64_t)job.size)
+                offers[slot->rank] = (int)node;
     }
     pool_offers(offers);
     int own = offers[job.rank];
@@ -139,13 +143,14 @@ struct delivery {
     struct fetched record;
 };
 
-// The ranks of a node delivery out the records that others lack.
-static void read_for_others(const char *path, const struct archive_head *head, int *offers,
-                            struct buffer *deliveries, struct problem *fault) {
+// The ranks of a node share the reading of the records that others lack.
+static void read_for_others(const char *path, const struct archive_head *head, int first,
+                            int *offers, struct buffer *deliveries, struct problem *fault) {
     int turn = 0;
     BUFFER_EACH(&head->slots, const struct archive_slot, slot) {
-        struct delivery delivery = {.rank = (int)slot->rank};
-        if (offers[delivery.rank] != NOBODY || process_map_shares_node_with(delivery.rank) ||
+        struct delivery delivery = {.rank = (int)slot->rank - first};
+        if (delivery.rank < 0 || delivery.rank >= job.size || offers[delivery.rank] != NOBODY ||
+            process_map_shares_node_with(delivery.rank) ||
             turn++ % nodes.ranks_here != nodes.index_here)
             continue;
         if (read_slot(path, head, slot, &delivery.record, fault))
@@ -157,22 +162,15 @@ static void read_for_others(const char *path, const struct archive_head *head, i
         offers[delivery->rank] = job.rank;
 }
 
-static void pass_record(const struct delivery *out, struct fetched *in, int from) {
-    static const struct delivery none = {.rank = MPI_PROC_NULL};
-    out = out ? out : &none;
-    struct buffer header = {0};
-    bool is_passed =
-        team_exchange((struct reader){(const char *)&out->record.header, sizeof in->header},
-                      out->rank, &header, from);
-    if (header.size == sizeof in->header) {
+void fetching_pass(const struct fetched *out, int to, struct fetched *in, int from) {
+    if (from != MPI_PROC_NULL) {
         fetched_release(in);
-        in->header = *BUFFER_AT(&header, struct archive_header, 0);
+        in->has_travelled = true;
     }
-    for (enum archive_part part = 0; is_passed && part < ARCHIVE_PARTS; part++)
-        is_passed =
-            team_exchange(reader_of(&out->record.parts[part]), out->rank, &in->parts[part], from);
-    fetching_check(is_passed ? MPI_SUCCESS : MPI_ERR_OTHER);
-    buffer_release(&header);
+    fetching_require(team_exchange_bytes(&out->header, sizeof out->header, to, &in->header,
+                                         sizeof in->header, from));
+    for (enum archive_part part = 0; part < ARCHIVE_PARTS; part++)
+        fetching_require(team_exchange(reader_of(&out->parts[part]), to, &in->parts[part], from));
 }
 
 // In each step, every supplier serves the lowest rank that still waits for it.
@@ -180,16 +178,16 @@ static void hand_out(const int *suppliers, const struct buffer *deliveries, stru
     int own_step = 0, own_supplier = suppliers[job.rank];
     for (int rank = 0; rank < job.rank; rank++)
         own_step += suppliers[rank] == own_supplier && rank != own_supplier;
-    bool waits = own_supplier != job.rank;
-    own->has_travelled = waits;
+    bool waits = own_supplier != job.rank && own_supplier != NOBODY;
     int64_t steps = fetching_greatest(waits ? own_step + 1 : 0);
     for (int step = 0, next = 0; step < steps; step++, next++) {
         while (next < job.size && (suppliers[next] != job.rank || next == job.rank))
             next++;
-        const struct delivery *out = NULL;
+        const struct delivery none = {.rank = MPI_PROC_NULL}, *out = &none;
         BUFFER_EACH(deliveries, const struct delivery, delivery)
             out = delivery->rank == next ? delivery : out;
-        pass_record(out, own, waits && step == own_step ? own_supplier : MPI_PROC_NULL);
+        fetching_pass(&out->record, out->rank, own,
+                      waits && step == own_step ? own_supplier : MPI_PROC_NULL);
     }
 }
 
@@ -198,6 +196,29 @@ static bool open_local(const char *path, uint64_t number, struct archive_head *h
     return catalog_has(path, (struct listing){number, COMMITTED}) &&
            archive_read_head(path, number, 0, head, fault) &&
            job_file_leads_through(&directory.found, head->header.launch, number);
+}
+
+// Brings each rank the record whose slot has the number `first` more than the rank, if any node has
+// it. Returns the lowest rank that gets none, or NOBODY.
+static int collect(const char *path, const struct archive_head *head, int first,
+                   struct fetched *record, struct problem *fault) {
+    int *suppliers = new_offers();
+    record->header = (struct archive_header){0};
+    record->has_travelled = false;
+    BUFFER_EACH(&head->slots, const struct archive_slot, slot)
+        if (slot->rank == (uint64_t)first + (uint64_t)job.rank && suppliers[job.rank] == NOBODY &&
+            read_slot(path, head, slot, record, fault))
+            suppliers[job.rank] = job.rank;
+    pool_offers(suppliers);
+    struct buffer deliveries = {0};
+    read_for_others(path, head, first, suppliers, &deliveries, fault);
+    int lacking = pool_offers(suppliers);
+    hand_out(suppliers, &deliveries, record);
+    BUFFER_EACH(&deliveries, struct delivery, delivery)
+        fetched_release(&delivery->record);
+    buffer_release(&deliveries);
+    free(suppliers);
+    return lacking;
 }
 
 bool fetch_from_nodes(uint64_t number, struct fetched *record) {
@@ -209,25 +230,17 @@ bool fetch_from_nodes(uint64_t number, struct fetched *record) {
         head.slots.size = 0;
     }
     check_rank_count(number, &head.header);
-    int *suppliers = new_offers();
-    BUFFER_EACH(&head.slots, const struct archive_slot, slot)
-        if (slot->rank == (uint64_t)job.rank && suppliers[job.rank] == NOBODY &&
-            read_slot(path.text, &head, slot, record, &fault))
-            suppliers[job.rank] = job.rank;
-    pool_offers(suppliers);
-    struct buffer deliveries = {0};
-    read_for_others(path.text, &head, suppliers, &deliveries, &fault);
-    int lacking = pool_offers(suppliers);
+    int lacking = collect(path.text, &head, 0, record, &fault);
+    if (lacking != NOBODY) {
+        struct fetched parity = {0};
+        collect(path.text, &head, job.size, &parity, &fault);
+        lacking = parity_records_rebuild(record, &parity) ? NOBODY : lacking;
+        fetched_release(&parity);
+    }
     report_fault(number, &fault);
-    if (lacking == NOBODY)
-        hand_out(suppliers, &deliveries, record);
-    else if (job.rank == 0)
+    if (lacking != NOBODY && job.rank == 0)
         report_warning(true, "checkpoint %" PRIu64 ": no node has a good copy of rank %d in %s",
                        number, lacking, settings.local_dir);
-    BUFFER_EACH(&deliveries, struct delivery, delivery)
-        fetched_release(&delivery->record);
-    buffer_release(&deliveries);
     buffer_release(&head.slots);
-    free(suppliers);
     return lacking == NOBODY;
 }

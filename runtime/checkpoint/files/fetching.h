@@ -15,10 +15,16 @@ struct fetched {
 
 // These name a file that is not sound, and end the job if the checkpoint has another rank count.
 bool fetch_shared(uint64_t number, struct fetched *record);
-// A record comes from whichever node has a good copy.
+// A record comes from whichever node has a good copy, or else from parity.
 bool fetch_from_nodes(uint64_t number, struct fetched *record);
 
+static inline bool fetched_is_there(const struct fetched *record) {
+    return record->header.ranks;
+}
+
 void fetched_release(struct fetched *record);
+// Sends one record and takes another. Either rank may be MPI_PROC_NULL.
+void fetching_pass(const struct fetched *out, int to, struct fetched *in, int from);
 
 // Helpers for the steps of a resume.
 void fetching_check(int mpi_error);

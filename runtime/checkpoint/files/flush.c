@@ -3,6 +3,7 @@
 #include "base/context.h"
 #include "checkpoint/checkpoint.h"
 #include "checkpoint/files/directory.h"
+#include "checkpoint/files/parity_records.h"
 #include "checkpoint/redundancy/redundancy.h"
 #include "files/provider.h"
 #include "files/undo.h"
@@ -20,7 +21,9 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <linux/magic.h>
 #include <string.h>
+#include <sys/vfs.h>
 
 // The bytes of a record that no cache holds.
 struct labels {
@@ -54,7 +57,32 @@ bool flush_is_possible(void) {
 }
 
 bool flush_needs_held_copy(void) {
-    return flush_is_possible() && settings.local_dir && job.size > 1;
+    return flush_is_possible() && settings.local_dir && nodes.count > 1;
+}
+
+// Without spares nothing goes back to an image. Where the node's files lie in memory too, they are
+// then all that holds the state: two checkpoints, which borrow from no third.
+static bool holds_state_once(void) {
+    struct statfs system;
+    return !settings.spares && settings.local_dir && statfs(settings.local_dir, &system) == 0 &&
+           system.f_type == TMPFS_MAGIC;
+}
+
+// The next checkpoint then builds on nothing in the image.
+static void give_up_image(struct copy *copy) {
+    buffer_unpin(&copy->image);
+    copy->sums.size = 0;
+}
+
+void flush_discard_images(void) {
+    struct copy *copies[] = {cache_find(&caches.own, caches.epoch),
+                             cache_find(&caches.held, caches.epoch)};
+    for (size_t i = 0; i < TIER_RECORDS && holds_state_once(); i++)
+        if (copies[i]) {
+            give_up_image(copies[i]);
+            buffer_discard(copies[i]->image.data + sizeof(struct checkpoint_header),
+                           copies[i]->image.data + copies[i]->image.size);
+        }
 }
 
 static struct lane *first_lane(void) {
@@ -185,6 +213,12 @@ bool flush_make_room(bool is_last) {
     if (!settle(lane, is_last || lane == first_lane()))
         return false;
 
+    // Every node has the last checkpoint, so none needs the one before.
+    if (holds_state_once() && !on_node.has_failed && nodes.index_here == 0) {
+        directory_check_hold();
+        catalog_prune(directory_on_node(directory.found.job).text, 1);
+    }
+
     uint64_t number = flush_count.highest + 1, flushed = flush_count.flushed;
     on_node.is_chosen = settings.local_dir;
     shared.is_chosen =
@@ -199,6 +233,10 @@ static void assign(struct buffer *buffer, struct reader bytes) {
     buffer_append(buffer, bytes.at, bytes.left);
 }
 
+static uint64_t slot_of(int which) {
+    return (uint64_t)which * (uint64_t)nodes.ranks_here + (uint64_t)nodes.index_here;
+}
+
 static void set_record(struct lane *lane, int which, int rank, const struct copy *copy,
                        const struct buffer *log) {
     struct labels *labels = &lane->labels[which];
@@ -207,7 +245,7 @@ static void set_record(struct lane *lane, int which, int rank, const struct copy
                     &labels->cuts);
     lane->tier.records[which] = (struct archive_record){
         .rank = rank,
-        .slot = (uint64_t)which * (uint64_t)nodes.ranks_here + (uint64_t)nodes.index_here,
+        .slot = slot_of(which),
         .parts = {reader_of(&labels->description), reader_of(&labels->symbol_map), reader_of(log),
                   reader_of(&copy->image)},
         .cuts = reader_of(&labels->cuts)};
@@ -228,7 +266,7 @@ static void set_request(struct lane *lane, uint64_t iteration) {
     bool is_on_node = lane == &on_node;
     tier->directory = is_on_node ? directory_on_node(directory.found.job) : directory.path;
     // One node may be a checkpoint ahead of another.
-    tier->keep = is_on_node && settings.keep < 2 ? 2 : settings.keep;
+    tier->keep = is_on_node && (settings.keep < 2 || holds_state_once()) ? 2 : settings.keep;
     tier->before_write = guard_write;
     tier->check_hold = directory_check_hold;
     tier->may_commit = output_await_delivery;
@@ -253,12 +291,45 @@ static void set_request(struct lane *lane, uint64_t iteration) {
     lane->folder_error = tier->commits ? catalog_create(tier->directory.text, partial) : 0;
 }
 
+static void await_node_and_guard(void) {
+    static const double nap_seconds = 1e-3;
+    while (!on_node.tier.is_written)
+        thread_sleep(nap_seconds);
+    guard_write();
+}
+
+// The shared directory is the slower, so it reads this rank's image last.
+static void consume_images(void) {
+    tier_forget_lenders(&on_node.tier);
+    (shared.is_chosen ? &shared : &on_node)->tier.records[0].kept_bytes =
+        sizeof(struct checkpoint_header);
+    if (shared.is_chosen)
+        shared.tier.before_write = await_node_and_guard;
+    give_up_image(cache_find(&caches.own, caches.epoch));
+    if (on_node.tier.record_count < TIER_RECORDS)
+        return;
+    on_node.tier.records[1].kept_bytes = sizeof(struct checkpoint_header);
+    give_up_image(cache_find(&caches.held, caches.epoch));
+}
+
 static bool fetch_held_labels(void) {
     struct labels *own = &on_node.labels[0], *of_held = &on_node.labels[1];
     int partner = redundancy.neighbours.partner, held_rank = redundancy.neighbours.held_rank;
     of_held->description.size = of_held->symbol_map.size = 0;
     return team_exchange(reader_of(&own->description), partner, &of_held->description, held_rank) &&
            team_exchange(reader_of(&own->symbol_map), partner, &of_held->symbol_map, held_rank);
+}
+
+static bool add_held_record(const struct copy *held) {
+    if (!redundancy.groups.count) {
+        if (!fetch_held_labels())
+            return false;
+        set_record(&on_node, 1, redundancy.neighbours.held_rank, held, &caches.held.log);
+        return true;
+    }
+    struct archive_record *record = &on_node.tier.records[on_node.tier.record_count++];
+    *record = (struct archive_record){.rank = job.size + job.rank, .slot = slot_of(1)};
+    return parity_record_make(&on_node.tier.records[0], held, record->parts);
 }
 
 static void explain(struct reader image, void *unused) {
@@ -283,11 +354,8 @@ bool flush_prepare(const struct copy *own, const struct copy *held, uint64_t ite
         assign(&lane->labels[0].symbol_map, symbol_map_bytes());
         set_record(lane, 0, job.rank, own, &caches.own.log);
         // On a single node, a second copy would be lost with the first.
-        if (lane == &on_node && nodes.count > 1) {
-            if (!fetch_held_labels())
-                return false;
-            set_record(lane, 1, redundancy.neighbours.held_rank, held, &caches.held.log);
-        }
+        if (lane == &on_node && nodes.count > 1 && !add_held_record(held))
+            return false;
         set_request(lane, iteration);
     }
     output_mark_filed(job.rank, flush_count.highest + 1);
@@ -298,6 +366,8 @@ void flush_start(void) {
     flush_count.current = ++flush_count.highest;
     if (shared.is_chosen)
         flush_count.flushed = flush_count.current;
+    if (holds_state_once())
+        consume_images();
     EACH_LANE(lane)
     if (lane->is_chosen) {
         lane->is_unsettled = true;

@@ -38,6 +38,8 @@ double flush_seconds(void);
 
 // After a resume from --dir: lets the next checkpoint borrow from the one that was read.
 void flush_build_on(uint64_t number, struct buffer *index);
+// Once the state has been restored from a file: frees the images, if nothing will need them.
+void flush_discard_images(void);
 // Before a repair, and after it.
 void flush_interrupt(void);
 void flush_rejoin(struct flush_count other);

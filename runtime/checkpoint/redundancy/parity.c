@@ -1,5 +1,6 @@
 #include "checkpoint/redundancy/parity.h"
 
+#include "checkpoint/files/flush.h"
 #include "checkpoint/redundancy/bulk.h"
 #include "store/cache.h"
 #include "ulfm/team.h"
@@ -16,9 +17,10 @@ static struct buffer rows;     // size_t: those that have changed
 static struct buffer formulas; // one for each block of parity in a row
 static struct buffer stage;    // the sources of the rows that are under way
 
-void parity_send_block(const struct draft *image, struct place place, int to) {
+void parity_send_block(const struct buffer *log, const struct draft *image, struct place place,
+                       int to) {
     if (place.is_in_log)
-        bulk_send_copy(caches.own.log.data + place.offset, place.size, to);
+        bulk_send_copy(log->data + place.offset, place.size, to);
     else
         bulk_send_part(image, place.offset, place.size, to);
 }
@@ -47,7 +49,8 @@ static void post_row(size_t step) {
             parity_receive_block(sources_of(step, parity) + (size_t)position * BLOCK_BYTES,
                                  manifest_place(&manifest, from, row, position).size,
                                  group.ranks[from]);
-            parity_send_block(outgoing.image, manifest_place(&manifest, group.self, row, position),
+            parity_send_block(&caches.own.log, outgoing.image,
+                              manifest_place(&manifest, group.self, row, position),
                               group.ranks[to]);
         }
 }
@@ -141,6 +144,7 @@ bool parity_start(const struct outgoing *checkpoint, const struct parity_group *
     group = *own_group;
     cache = held;
     incoming = cache_begin(held, outgoing.epoch);
+    flush_let_go(incoming);
     struct reader base = outgoing.distrusts_held ? (struct reader){0} : reader_of(&incoming->sums);
     incoming->sums.size = 0;
     bool shares_base;

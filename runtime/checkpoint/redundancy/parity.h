@@ -14,7 +14,8 @@ bool parity_start(const struct outgoing *outgoing, const struct parity_group *gr
                   struct cache *held, size_t *bytes);
 
 // For a bulk transfer's `post`: sends a block of this rank's log or image.
-void parity_send_block(const struct draft *image, struct place place, int to);
+void parity_send_block(const struct buffer *log, const struct draft *image, struct place place,
+                       int to);
 // The same: takes one into a whole block, with zeros after it.
 void parity_receive_block(char *block, size_t size, int from);
 

@@ -18,7 +18,7 @@ void redundancy_choose(void) {
     buffer_append(&next_partner_nodes, keeps ? before : now, (size_t)job.size * sizeof *now);
     if (job.rank != NO_RANK)
         redundancy.neighbours = partners_of(job.rank, keeps ? before : now, job.size);
-    if (settings.parity && settings.spares)
+    if (settings.parity && (settings.spares || settings.local_dir))
         parity_groups_form(&redundancy.next_groups, now, job.size,
                            (struct code){settings.parity, settings.parity_losses});
 }

@@ -32,7 +32,7 @@ target_link_libraries(app PRIVATE MPI::MPI_CXX)
 resil_instrument(app)
 END
 CC=$RESIL_CC CXX=$RESIL_CXX cmake -B build -G Ninja -DCMAKE_PREFIX_PATH="$prefix" \
-    -DMPI_C_COMPILER="$prefix/bin/mpicc" -DMPI_CXX_COMPILER="$prefix/bin/mpicxx"
+    -DMPI_C_COMPILER="$(command -v mpicc)" -DMPI_CXX_COMPILER="$(command -v mpicxx)"
 cmake --build build
 takes_checkpoints build/app
 
