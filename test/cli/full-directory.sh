@@ -15,5 +15,5 @@ unshare --map-root-user --mount bash -ec '
 ' </dev/null >output 2>errors
 mpirun -n 2 ./plain </dev/null | sort | cmp - <(sort output)
 grep 'it had 1 recovery' errors
-grep 'No space left' errors | count 1
+grep 'No space left' errors | grep -v 'cannot write checkpoint\|resil-checkpoints' | count 1
 grep 'the working directory is full' errors

@@ -24,7 +24,7 @@ test -z "$(find /proc/[0-9]*/exe -lname "$PWD/obey" 2>/dev/null)"
 # Late output is passed on, but a process that only keeps the streams open is not waited for.
 launcher '(sleep 0.2; echo late; echo late error >&2; exec sleep 60) & echo $! >lingerer'
 status=0
-RESIL_MPIRUN=./launcher run ./obey finish >output 2>errors || status=$?
+RESIL_RETRIES=0 RESIL_MPIRUN=./launcher run ./obey finish >output 2>errors || status=$?
 kill "$(cat lingerer)"
 test $status = 1
 grep -x late output

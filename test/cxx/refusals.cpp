@@ -3,8 +3,8 @@
 // RUN: rm -rf %t && mkdir %t && cd %t && mpicxx -c -fPIC %S/Inputs/swallow.cpp
 // RUN: for cxx in g++ clang++; do RESIL_CXX=$cxx resilcxx %s swallow.o -o program && \
 // RUN:   not random-addresses resil run -n 2 ./program key %{check} --check-prefix=KEY && \
-// RUN:   not resil run -n 2 --spares 1 --recovery global --kill 1@9 ./program noexcept %{check} --check-prefix=NOEXCEPT && \
-// RUN:   not resil run -n 2 --spares 1 --recovery global --kill 1@9 ./program swallow %{check} --check-prefix=SWALLOW \
+// RUN:   not resil run -n 2 --spares 1 --retries 0 --recovery global --kill 1@9 ./program noexcept %{check} --check-prefix=NOEXCEPT && \
+// RUN:   not resil run -n 2 --spares 1 --retries 0 --recovery global --kill 1@9 ./program swallow %{check} --check-prefix=SWALLOW \
 // RUN:   || exit 1; done
 // RUN: mpicxx %s swallow.o -o plain && same-result plain program key
 // KEY: resil: {{.*}} is the key of a container that is ordered or hashed by address

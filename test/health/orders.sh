@@ -64,7 +64,7 @@ refuses 'goes on with 1 spares, not 3' resil add-spares 2
 finish
 expect_no_repeats
 
-start --spares 1
+start --spares 1 --retries 0
 refuses 'start it with --dir or --refill-spares' resil add-spares 1
 refuses 'no --dir to resume from' resil checkpoint --stop
 resil checkpoint | grep 'is in memory'

@@ -1,14 +1,14 @@
 // What threads in MPI cannot do ends the job with its cause.
 // RUN: resilcc -pthread %s -o %t
 //
-// RUN: not timeout 60 resil run -n 2 --spares 1 --every 4 --recovery global --kill 1@6 %t checks 2>&1 | FileCheck %s --check-prefix=CHECKS
+// RUN: not timeout 60 resil run -n 2 --spares 1 --retries 0 --every 4 --recovery global --kill 1@6 %t checks 2>&1 | FileCheck %s --check-prefix=CHECKS
 // CHECKS: resil: a failure met an MPI call among the threads of rank 0, which ran on without the call's result and ended the job
 //
 // The same job with files is relaunched.
 // RUN: rm -rf %t.dir && timeout 60 resil run -n 2 --spares 1 --every 4 --dir %t.dir --retries 1 --recovery global --kill 1@6 %t checks | FileCheck %s --check-prefix=FILES
 // FILES-COUNT-2: result
 //
-// RUN: not timeout 60 resil run -n 2 --spares 1 --every 4 --recovery global --kill 1@6 --repair-limit 2s %t polls 2>&1 | FileCheck %s --check-prefix=POLLS
+// RUN: not timeout 60 resil run -n 2 --spares 1 --retries 0 --every 4 --recovery global --kill 1@6 --repair-limit 2s %t polls 2>&1 | FileCheck %s --check-prefix=POLLS
 // POLLS: resil: {{.*}}--repair-limit
 #include "Inputs/digest.h"
 

@@ -1,7 +1,7 @@
 // Whatever ends a job, it ends soon, with its status and one message.
 // RUN: resilcc %s -o %t
 // DEFINE: %{check} = 2>&1 | grep -v 'first checkpoint:' | FileCheck %s --implicit-check-not=resil: --implicit-check-not=0x1
-// DEFINE: %{run} = timeout 30 resil run -n 3 --every 4
+// DEFINE: %{run} = timeout 30 resil run -n 3 --every 4 --retries 0
 //
 // RUN: (%{run} --kill 1@10 %t || echo status $?) %{check} --check-prefix=NO-SPARE
 // NO-SPARE: resil: rank 1 died near iteration {{9|10}} and no spare is left; run with --spares 1
@@ -16,6 +16,13 @@
 // BOTH: resil: rank 1 died, and every copy of its state was lost with it
 // BOTH: status 1
 //
+// By default, a job that its spares cannot repair is relaunched from its first checkpoint or a
+// later.
+// RUN: mpicc %s -o %t.plain && mpirun -n 3 %t.plain | sort > %t.wanted
+// RUN: resil run -n 3 --every 4 --spares 1 --kill 1@5 --kill 0@10 --events %t.events %t | sort | diff %t.wanted -
+// RUN: grep '"event":"kill"' %t.events | count 2
+// RUN: grep '"event":"resume".*"iteration":[48]}' %t.events | count 3
+
 // RUN: (%{run} --spares 1 %t abort || echo status $?) %{check} --check-prefix=ABORT
 // ABORT: resil: rank 2 called MPI_Abort with code 7
 // ABORT: status 7

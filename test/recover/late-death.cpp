@@ -2,7 +2,7 @@
 // rank had an exit handler left to run.
 // RUN: mpicxx %s -o %t.plain && resilcxx %s -o %t
 // RUN: mpirun -n 3 %t.plain | sort > %t.wanted
-// DEFINE: %{run} = resil run -n 3 --spares 1 --every 4 --events %t.events
+// DEFINE: %{run} = resil run -n 3 --spares 1 --retries 0 --every 4 --events %t.events
 //
 // RUN: %{run} --kill-at 0@exit %t | sort | diff %t.wanted -
 // RUN: FileCheck %s --implicit-check-not='"recovery"' < %t.events

@@ -32,7 +32,7 @@
 // RUN: grep '"iteration":12,.*"transfer":"wait"' %t.events
 
 // An image that has been damaged in memory is not restored.
-// RUN: %{fresh} && not %{run} --transfer wait --kill 1@10 %t scribble 2> %t.err
+// RUN: %{fresh} && not %{run} --retries 0 --transfer wait --kill 1@10 %t scribble 2> %t.err
 // RUN: FileCheck %s --check-prefix=DAMAGED < %t.err
 // DAMAGED: the checkpoint of rank {{[01]}} in memory fails its checksum
 #define _GNU_SOURCE

@@ -18,7 +18,7 @@ recovers() {
     # resil run, the first process, may look at the program's imports.
     local first
     read -r first _ <trace
-    sed -i "0,/^$first .*openat(.*summer\"/{//d}" trace
+    sed -i "/^$first .*openat(.*summer\"/d" trace
     for file in summer input; do
         (($(grep -Ec "(openat\(AT_FDCWD, |execve\()\"$shared/$file\"" trace) == 1)) ||
             fail "$file was not read just once"

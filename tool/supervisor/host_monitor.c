@@ -22,7 +22,7 @@ enum { SPARE_DESCRIPTORS = 64, NAP_MILLISECONDS = 10 };
 // For the sentinels to free the node memory.
 static const double leave_seconds = 2;
 // Within this time, the end of their step has closed the connections of all sentinels.
-static const double step_end_seconds = 0.3;
+static const double step_end_seconds = 0.1;
 
 struct peer {
     int connection; // negative once there is nothing more to hear

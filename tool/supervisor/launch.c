@@ -22,7 +22,7 @@
 #include <unistd.h>
 
 static const double record_poll_seconds = 1;
-static const double monitor_poll_seconds = 0.05;
+static const double monitor_poll_seconds = 0.02;
 
 // How long mpirun has to end a job that was aborted or interrupted, before it is ended itself.
 static const double grace_seconds = 3;
