@@ -29,6 +29,8 @@ resil_find_library(zstd::zstd zstd zstd.h libzstd-dev)
 resil_find_library(ISAL::isal isal isa-l/erasure_code.h libisal-dev)
 resil_find_library(cJSON::cjson cjson cjson/cJSON.h libcjson-dev)
 resil_find_library(sodium::sodium sodium sodium.h libsodium-dev)
+resil_find_library(elfutils::dw dw elfutils/libdwfl.h libdw-dev)
+resil_find_library(elfutils::elf elf gelf.h libelf-dev)
 
 if(NOT RESIL_INSTRUMENTER)
   include(Llvm)

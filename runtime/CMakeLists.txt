@@ -42,7 +42,7 @@ add_library(resil SHARED ${core_sources}
   checkpoint/redundancy/bulk.c checkpoint/redundancy/decoding.c checkpoint/redundancy/mirror.c
   checkpoint/redundancy/parity.c checkpoint/redundancy/redundancy.c checkpoint/redundancy/transfer.c
   cxx/unwinding.cpp
-  entry/devices.c
+  entry/devices.c entry/fortran_callbacks.c entry/fortran_calls.c entry/fortran_loop.c
   entry/entry.c entry/fixed_addresses.c entry/iterate.c entry/launch.c entry/loop.c
   entry/mpi_callers.c entry/mpi_calls.cpp entry/parallel_loop.c entry/units.c
   job/callers.c job/ending.c job/events.c job/job.c job/kills.c job/launcher.c job/output.c
@@ -66,7 +66,7 @@ add_library(resil SHARED ${core_sources}
   mpi/datatypes.c mpi/derive.c mpi/errors.c mpi/exchange.c mpi/fence.c mpi/groups.c mpi/info.c
   mpi/io.c mpi/io_access.c mpi/locks.c mpi/messages.c mpi/numbers.c mpi/payload.c mpi/probes.c
   mpi/recipes.c mpi/reductions.c mpi/requests.c mpi/rma_operations.c mpi/topologies.c mpi/transit.c
-  mpi/generalized.c mpi/persistent.c
+  mpi/fortran.c mpi/generalized.c mpi/persistent.c
   mpi/dynamic_windows.c mpi/io_shared.c mpi/native_windows.c mpi/shared_windows.c
   mpi/large_counts.c mpi/local.c mpi/partitioned.c mpi/refused.c mpi/synchronous.c
   mpi/windows.c
@@ -83,7 +83,7 @@ add_library(resil SHARED ${core_sources}
   recovery/protocol.c recovery/rebuild.c recovery/repair.c recovery/resume.c recovery/rollback.c
   recovery/shutdown.c recovery/unwind_tables.c
   replay/answers.c replay/frames.c replay/initial.c replay/mode.c replay/portions.c replay/protect.c
-  replay/routes.c replay/values.c
+  replay/fortran_frames.c replay/routes.c replay/values.c
   state/program_heap.c state/ticks.c state/type_map.c
   ulfm/process_map.c ulfm/team.c)
 if(RESIL_HAS_ULFM)
@@ -128,6 +128,18 @@ file(CONFIGURE OUTPUT versions.map CONTENT "${libc_version} {};\n")
 target_compile_definitions(resil PRIVATE LIBC_VERSION="${libc_version}")
 target_link_options(resil PRIVATE LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/versions.map)
 
-foreach(header resil.h resil.hpp)
+foreach(header resil.h resil.hpp resil_abi.h resil_fortran_abi.h resil.f90)
   configure_file(include/${header} ${PROJECT_BINARY_DIR}/include/${header} COPYONLY)
 endforeach()
+
+# Later versions of gfortran read this one's module too.
+find_program(RESIL_GFORTRAN gfortran)
+if(RESIL_GFORTRAN)
+  set(module ${PROJECT_BINARY_DIR}/include/resil.mod)
+  add_custom_command(OUTPUT ${module} DEPENDS include/resil.f90
+    COMMAND ${RESIL_GFORTRAN} -Wall -Wextra $<$<BOOL:${RESIL_WERROR}>:-Werror> -fsyntax-only
+      -J${PROJECT_BINARY_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/include/resil.f90
+    COMMAND ${CMAKE_COMMAND} -E touch ${module}
+    COMMAND_EXPAND_LISTS)
+  add_custom_target(fortran_module ALL DEPENDS ${module})
+endif()

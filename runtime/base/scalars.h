@@ -14,6 +14,8 @@ enum form {
     FORM_CHARACTER = 'c',
     FORM_BOOLEAN = 'b',
     FORM_ARRAY = '[',
+    FORM_BOUNDED = '(',    // an array of Fortran's, with bounds that are known
+    FORM_DESCRIPTOR = 'D', // the same, allocatable or a pointer
     FORM_RECORD = '{',
     FORM_UNION = '|',
     FORM_VECTOR = 'v',

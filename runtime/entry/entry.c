@@ -6,6 +6,7 @@
 #include "checkpoint/snapshots.h"
 #include "entry/devices.h"
 #include "entry/fixed_addresses.h"
+#include "entry/fortran_loop.h"
 #include "files/descriptors.h"
 #include "files/inputs.h"
 #include "files/provider.h"
@@ -190,9 +191,10 @@ __attribute__((noinline)) static int run_protected(int argc, char **argv, char *
         arguments_start(argc, argv);
         location_start(__builtin_frame_address(0), argc, argv);
 
-        executable.is_serial = (settings.dir || record_is_watched()) &&
-                               !modules_find_user_of("MPI_Init") &&
-                               !modules_find_user_of("MPI_Session_init");
+        executable.is_serial =
+            (settings.dir || record_is_watched()) && !modules_find_user_of("MPI_Init") &&
+            !modules_find_user_of("mpi_init") && !modules_find_user_of("mpi_session_init") &&
+            !modules_find_user_of("MPI_Session_init");
         check_interposition();
         rollback_note_main_entry();
         output_mark_main_entry();
@@ -203,6 +205,7 @@ __attribute__((noinline)) static int run_protected(int argc, char **argv, char *
     while (resil_guard(call_main, &call)) {
         IN_RUNTIME;
         HOLDING_MPI_LOCK;
+        fortran_loops_close_below(__builtin_frame_address(0));
         protocol_pass_main_entry();
         workers_go_on();
     }

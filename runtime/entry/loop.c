@@ -1,9 +1,12 @@
 // What generated code calls at the head and the exits of a loop or a region.
+#include "entry/loop.h"
+
 #include "base/context.h"
 #include "checkpoint/checkpoint.h"
 #include "checkpoint/schedule.h"
 #include "checkpoint/snapshots.h"
 #include "cxx/unwinding.h"
+#include "entry/fortran_loop.h"
 #include "entry/parallel_loop.h"
 #include "files/children.h"
 #include "job/kills.h"
@@ -19,6 +22,7 @@
 #include "recovery/callbacks.h"
 #include "recovery/deferral.h"
 #include "recovery/protocol.h"
+#include "replay/fortran_frames.h"
 #include "replay/mode.h"
 #include "replay/protect.h"
 #include "state/heap.h"
@@ -53,7 +57,7 @@ static void refuse_thread(const struct resil_site *site) {
                  site->file, site->line, place);
 }
 
-void resil_loop_open(struct resil_loop *loop, struct resil_unit *unit, int site) {
+void loop_open(struct resil_loop *loop, struct resil_unit *unit, int site, const void *caller) {
     *loop = (struct resil_loop){.countdown = LONG_MAX, .site = site, .unit = unit};
     if (phase_now() == PHASE_UNWINDING)
         deferral_unwind_if_due();
@@ -68,9 +72,14 @@ void resil_loop_open(struct resil_loop *loop, struct resil_unit *unit, int site)
         return;
     loop->active = true;
     loop->route = ROUTE_PENDING;
+    fortran_frames_open(loop, caller);
     loop->caller = frames_innermost();
     loop->enclosing = innermost;
     innermost = loop;
+}
+
+void resil_loop_open(struct resil_loop *loop, struct resil_unit *unit, int site) {
+    loop_open(loop, unit, site, CALLER);
 }
 
 // With one loop, in main, no other route can follow.
@@ -258,6 +267,7 @@ void resil_loop_leave(struct resil_loop *loop, int exit) {
 
 void resil_loop_interrupted(struct resil_loop *loop) {
     unwinding_caught();
+    fortran_loops_close_below(__builtin_frame_address(0));
     return_to_head(loop, loop->active ? RESIL_EXIT_NONE : RESIL_EXIT_OUTWARD);
 }
 
@@ -267,6 +277,7 @@ void resil_loop_close(struct resil_loop *loop) {
         return;
     loop->active = false;
     innermost = loop->enclosing;
+    fortran_frames_close(loop);
     if (running != loop)
         return;
     schedule_pause();

@@ -13,7 +13,7 @@ static bool is_of_mpi(const char *name) {
     return strncmp(name, "MPI", strlen("MPI")) == 0;
 }
 
-static void redirect(const struct import *import, const void *target) {
+void profiling_redirect(const struct import *import, const void *target) {
     if (target && *import->slot != target && !import_redirect(import, target))
         report_fatal("cannot protect the calls of %s in %s: %s; link it with -z norelro",
                      import->name, import->module->name, strerror(errno));
@@ -31,9 +31,9 @@ static const void *find_hidden_tool(const char *name) {
 // Once there may be threads, dlsym could deadlock with the loader.
 static void bind_programs_call(const struct import *import) {
     if (*import->name == 'P' && is_of_mpi(import->name + 1))
-        redirect(import, imports_find_in_runtime(import->name + 1));
+        profiling_redirect(import, imports_find_in_runtime(import->name + 1));
     else if (is_starting && is_of_mpi(import->name))
-        redirect(import, find_hidden_tool(import->name));
+        profiling_redirect(import, find_hidden_tool(import->name));
 }
 
 void profiling_bind(const struct module *module) {

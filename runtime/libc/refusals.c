@@ -10,6 +10,7 @@
 #include "libc/profiling.h"
 #include "libc/stubs.h"
 #include "lifecycle/start.h"
+#include "mpi/handles.h"
 #include "process/libraries.h"
 #include "state/devices/devices.h"
 #include "state/foreign.h"
@@ -154,15 +155,20 @@ static void guard_import(const struct import *import) {
         guard_with(import, group);
 }
 
+// MPICH's bindings only convert their arguments, and call C's functions. Open MPI's are replaced.
 static void guard_fortran_call(const struct import *import) {
-    if (strncmp(import->name + (*import->name == 'P'), "MPI_", strlen("MPI_")) == 0)
+    const char *name = import->name + (*import->name == 'P');
+    const void *own = starts_with(name, "MPI") ? imports_find_in_runtime(name) : NULL;
+    if (own && !HANDLES_ARE_POINTERS)
+        profiling_redirect(import, own);
+    else if (own || starts_with(name, "MPII_") || is_unknown_to_mpi_layer(name))
         guard_with(import, &fortran);
 }
 
 // These make the calls of Fortran programs, by the names that Resil does not stand in for.
 static bool is_fortran_binding(const struct module *module) {
-    return module->class == MODULE_SYSTEM && module_names(module, "pmpi_init_") &&
-           !foreign_is_trusted(module->name);
+    return module->class == MODULE_SYSTEM && module != imports_runtime() &&
+           module_names(module, "pmpi_init_") && !foreign_is_trusted(module->name);
 }
 
 static void inspect(const struct module *module) {
@@ -221,8 +227,8 @@ static _Unwind_Reason_Code find_user(struct _Unwind_Context *frame, void *found)
 __attribute__((noreturn)) static void refuse_fortran(const struct guard *guard) {
     const struct module *user = NULL;
     _Unwind_Backtrace(find_user, (void *)&user);
-    report_fatal("%s calls MPI from Fortran (%s), which would bypass Resil; use a part or a build "
-                 "of it that calls MPI from C",
+    report_fatal("%s calls a function of MPI from Fortran that Resil has no binding for, and which "
+                 "would bypass it (%s); docs/fortran.md lists those functions",
                  user ? user->name : "a library",
                  guard->import.name + (*guard->import.name == 'P'));
 }
@@ -257,7 +263,7 @@ __attribute__((used)) void *stub_target(uintptr_t first_argument, size_t number,
     struct guard *guard = &guards[number];
     bool is_programs = !context.runtime_depth && !is_exempt(guard->import.module) &&
                        (!guard->import.module->is_shared_with_mpi || context_is_programs_thread());
-    if (guard->group == &fortran && !context.runtime_depth && job_is_protected())
+    if (guard->group == &fortran && !context.runtime_depth)
         refuse_fortran(guard);
     int error = errno;
     IN_RUNTIME;

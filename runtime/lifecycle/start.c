@@ -243,7 +243,8 @@ void start_for_files(bool changes) {
     int error = errno;
     start_is_early = true;
     start_job(NULL, NULL,
-              modules_find_user_of("MPI_Init_thread") || modules_find_user_of("MPI_Session_init")
+              modules_find_user_of("MPI_Init_thread") || modules_find_user_of("mpi_init_thread") ||
+                      modules_find_user_of("MPI_Session_init")
                   ? MPI_THREAD_MULTIPLE
                   : MPI_THREAD_SINGLE);
     errno = error;

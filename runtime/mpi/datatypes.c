@@ -2,6 +2,7 @@
 
 #include "mpi/addresses.h"
 #include "mpi/attributes.h"
+#include "mpi/fortran.h"
 #include "mpi/hooks.h"
 #include "mpi/recipes.h"
 #include "mpi/reductions.h"
@@ -9,8 +10,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { OP_COMMUTES = 1, OP_HAS_LARGE_COUNT = 2 };
 
 struct op_recipe {
     MPI_User_function *function;
@@ -82,7 +81,7 @@ MPI_Op datatypes_realize_op(MPI_Op handle) {
     MPI_Op *real = map_insert(&ops, (uintptr_t)handle, &is_new);
     if (is_new) {
         const struct op_recipe *recipe = live_object(handle, "an operation");
-        PMPI_Op_create(reductions_relay(recipe->function, recipe->traits & OP_HAS_LARGE_COUNT),
+        PMPI_Op_create(reductions_relay(recipe->function, recipe->traits & ~OP_COMMUTES),
                        recipe->traits & OP_COMMUTES, real);
     }
     return *real;
@@ -269,6 +268,10 @@ static int create_op(struct op_recipe recipe, MPI_Op *op) {
 
 int MPI_Op_create(MPI_User_function *function, int commutes, MPI_Op *op) {
     return create_op((struct op_recipe){function, commutes ? OP_COMMUTES : 0}, op);
+}
+
+void fortran_adopt_op(MPI_Op op) {
+    ((struct op_recipe *)handle_object(op))->traits |= OP_IS_OF_FORTRAN;
 }
 
 #if HAS_LARGE_COUNTS

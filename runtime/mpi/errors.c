@@ -1,6 +1,7 @@
 #include "mpi/errors.h"
 
 #include "mpi/call.h"
+#include "mpi/fortran.h"
 #include "state/heap.h"
 
 typedef void handler_function(void *handle, int *error, ...);
@@ -8,15 +9,28 @@ typedef void handler_function(void *handle, int *error, ...);
 struct handler {
     handler_function *function;
     int holds;
+    enum fortran_handle kind;
 };
+
+static void call_handler(const struct handler *handler, void *handle, int error, const char *call) {
+    MPI_Fint number = handler->kind == FORTRAN_COMM     ? MPI_Comm_c2f(*(MPI_Comm *)handle)
+                      : handler->kind == FORTRAN_FILE   ? MPI_File_c2f(*(MPI_File *)handle)
+                      : handler->kind == FORTRAN_WINDOW ? MPI_Win_c2f(*(MPI_Win *)handle)
+                                                        : 0;
+    IN_PROGRAM;
+    handler->function(handler->kind == HANDLE_OF_C ? handle : &number, &error, call, NULL);
+}
+
+void fortran_adopt_errhandler(MPI_Errhandler handler, enum fortran_handle kind) {
+    ((struct handler *)handle_object(handler))->kind = kind;
+}
 
 int errors_raise(MPI_Errhandler handler, void *handle, int error, const char *call) {
     // The program then works with what calls that did nothing have left.
     if (phase_now() == PHASE_UNWINDING)
         return MPI_SUCCESS;
     if (handle_is_own(handler)) {
-        IN_PROGRAM;
-        ((struct handler *)handle_object(handler))->function(handle, &(int){error}, call, NULL);
+        call_handler(handle_object(handler), handle, error, call);
     } else if (handler != MPI_ERRORS_RETURN) {
         char text[MPI_MAX_ERROR_STRING];
         int length;
@@ -51,7 +65,7 @@ void errors_assign(MPI_Errhandler *place, MPI_Errhandler handler) {
 
 static int create(handler_function *function, MPI_Errhandler *handle) {
     struct handler *handler = HEAP_NEW(struct handler, holds, 0);
-    *handler = (struct handler){function, 1};
+    *handler = (struct handler){function, 1, HANDLE_OF_C};
     *handle = handle_for(handler);
     return MPI_SUCCESS;
 }

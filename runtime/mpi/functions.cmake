@@ -2,6 +2,7 @@
 #
 #   mpi_entries.inc     for entry/mpi_calls.cpp
 #   mpi_wrappers.h      gives each wrapper a hidden name, since the entry point has MPI's
+#   mpi_fortran.inc     for entry/fortran_calls.c
 #   mpi_local.inc       for local.c
 #   mpi_narrowed.inc    for large_counts.c
 #   mpi_refused.inc     for refused.c
@@ -115,6 +116,8 @@ function(narrow_counts row)
   set(arguments "(${names})" PARENT_SCOPE)
 endfunction()
 
+include(${CMAKE_CURRENT_LIST_DIR}/fortran.cmake)
+
 macro(add_function function support row suffix)
   set(level_of_${function} protected)
   describe_call("${row}" "${suffix}")
@@ -176,7 +179,12 @@ function(generate_mpi_lists table)
     set(function MPI_${short_name})
     if(NOT level_of_${function})
       continue()
-    elseif(support STREQUAL "stateless" OR (support STREQUAL "numbering" AND RESIL_MPI_NAME STREQUAL "MPICH"))
+    endif()
+    if(NOT support STREQUAL "alias")
+      bind_for_fortran(${short_name} "${row}")
+      string(APPEND fortran "${binding}")
+    endif()
+    if(support STREQUAL "stateless" OR (support STREQUAL "numbering" AND RESIL_MPI_NAME STREQUAL "MPICH"))
       set(level_of_${function} stateless)
     elseif(support STREQUAL "alias")
       set(level_of_${function} protected)
@@ -197,7 +205,7 @@ function(generate_mpi_lists table)
       string(APPEND stateless "\"${function}\",\n")
     endif()
   endforeach()
-  foreach(list entries local narrowed refused stateless)
+  foreach(list entries fortran local narrowed refused stateless)
     file(CONFIGURE OUTPUT mpi_${list}.inc CONTENT "${${list}}")
   endforeach()
   file(CONFIGURE OUTPUT mpi_wrappers.h CONTENT "${wrappers}")

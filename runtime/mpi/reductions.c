@@ -17,15 +17,17 @@ typedef void large_function(void *in, void *in_out, MPI_Count *count, MPI_Dataty
 
 static struct reduction {
     MPI_User_function *function;
-    bool has_large_count;
+    int traits;
 } reductions[RELAYS];
 
 static void reduce(struct reduction reduction, void *in, void *in_out, int count,
                    MPI_Datatype real) {
     MPI_Datatype type = datatypes_handle_of(real);
-    if (reduction.has_large_count)
+    if (reduction.traits & OP_HAS_LARGE_COUNT)
         ((large_function *)(void (*)(void))reduction.function)(in, in_out, &(MPI_Count){count},
                                                                &type);
+    else if (reduction.traits & OP_IS_OF_FORTRAN)
+        reduction.function(in, in_out, &count, (void *)&(MPI_Fint){MPI_Type_c2f(type)});
     else
         reduction.function(in, in_out, &count, &type);
 }
@@ -39,10 +41,10 @@ EACH_RELAY(DEFINE) // NOLINT(readability-non-const-parameter): MPI's signature
 #define LIST(row, column) relay_##row##_##column,
 static MPI_User_function *const relays[RELAYS] = {EACH_RELAY(LIST)};
 
-MPI_User_function *reductions_relay(MPI_User_function *function, bool has_large_count) {
+MPI_User_function *reductions_relay(MPI_User_function *function, int traits) {
     for (int i = 0; i < RELAYS; i++)
         if (!reductions[i].function || reductions[i].function == function) {
-            reductions[i] = (struct reduction){function, has_large_count};
+            reductions[i] = (struct reduction){function, traits};
             return relays[i];
         }
     report_fatal("the program reduces with over %d different functions of its own, which is "

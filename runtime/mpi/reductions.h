@@ -5,7 +5,9 @@
 #include <mpi.h>
 #include <stdbool.h>
 
+enum { OP_COMMUTES = 1, OP_HAS_LARGE_COUNT = 2, OP_IS_OF_FORTRAN = 4 };
+
 // A function for MPI to call, which calls the program's with the program's handle.
-MPI_User_function *reductions_relay(MPI_User_function *function, bool has_large_count);
+MPI_User_function *reductions_relay(MPI_User_function *function, int traits);
 
 #endif

@@ -63,6 +63,10 @@ static void add_frames(const struct resil_frame *frame, struct buffer *roots) {
     add_roots(frame->unit, site_of(frame), frame->places, roots);
 }
 
+void frames_add_callers_roots(const struct resil_loop *loop, struct buffer *roots) {
+    add_frames(loop->caller, roots);
+}
+
 void frames_add_own_roots(const struct resil_loop *loop, const struct resil_place *places,
                           struct buffer *roots) {
     add_roots(loop->unit, frames_site_of(loop), places, roots);
@@ -71,7 +75,7 @@ void frames_add_own_roots(const struct resil_loop *loop, const struct resil_plac
 void frames_collect_roots(const struct resil_loop *loop, const struct resil_place *places,
                           struct buffer *roots) {
     roots->size = 0;
-    add_frames(loop->caller, roots);
+    frames_add_callers_roots(loop, roots);
     frames_add_own_roots(loop, places, roots);
 }
 

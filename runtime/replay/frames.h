@@ -24,7 +24,8 @@ struct resil_frame *frames_innermost(void);
 // Fills `roots`, outermost frame first.
 void frames_collect_roots(const struct resil_loop *loop, const struct resil_place *places,
                           struct buffer *roots);
-// Appends those of the loop's own function.
+// These append those of the loop's callers, and of its own function.
+void frames_add_callers_roots(const struct resil_loop *loop, struct buffer *roots);
 void frames_add_own_roots(const struct resil_loop *loop, const struct resil_place *places,
                           struct buffer *roots);
 // Appends the scratch that the passes have proven. Another build may prove other scratch, so these

@@ -62,7 +62,7 @@ static struct backend recorded_backend(const struct instrument_request *request,
     words_add_array(&recorded, (const char *const *)command.items + 1);
 
     struct command_line line;
-    command_line_parse(&line, &recorded, backend.is_cxx_driver);
+    command_line_parse(&line, &recorded, backend.driver);
     command_line_add_options(&line, STEP_PREPROCESS | STEP_INSTRUMENT, arguments);
     if (line.given[MEANS_LANGUAGE])
         WORDS_ADD(arguments, "-x", line.given[MEANS_LANGUAGE]);
@@ -84,9 +84,13 @@ int instrument_carry_out(const struct instrument_request *request) {
                        : text_format("%s", request->output);
 
     struct words words = {0};
-    const struct language *by_suffix = language_of_file(source, false);
-    struct backend backend = request->build ? recorded_backend(request, &words)
-                                            : backend_from_mpi(by_suffix && by_suffix->is_cxx);
+    const struct language *by_suffix = language_of_file(source, DRIVER_FORTRAN);
+    struct backend backend = request->build
+                                 ? recorded_backend(request, &words)
+                                 : backend_from_mpi(!by_suffix              ? DRIVER_C
+                                                    : by_suffix->is_fortran ? DRIVER_FORTRAN
+                                                    : by_suffix->is_cxx     ? DRIVER_CXX
+                                                                            : DRIVER_C);
     words_add_array(&words, (const char *const *)request->flags);
     WORDS_ADD(&words, "-o", output, source);
 

@@ -21,7 +21,8 @@ static enum family family_of_wrapper(const char *path) {
     if (text_equal(path_base(path), "opal_wrapper"))
         return FAMILY_OPEN_MPI;
     char *script = text_read_file(path, NULL);
-    bool is_mpich = script && text_starts_with(script, "#!") && strstr(script, "MPICH_C");
+    bool is_mpich = script && text_starts_with(script, "#!") &&
+                    (strstr(script, "MPICH_C") || strstr(script, "MPICH_F"));
     free(script);
     return is_mpich ? FAMILY_MPICH : FAMILY_UNKNOWN;
 }
@@ -52,6 +53,7 @@ static _Noreturn void refuse_family(const char *user, enum family family) {
 static struct mpi choose(void) {
     const char *named = text_from_environment("RESIL_MPICC");
     named = named ? named : text_from_environment("RESIL_MPICXX");
+    named = named ? named : text_from_environment("RESIL_MPIFC");
     char *found = path_find_program(named ? named : "mpicc");
     char *wrapper = found ? realpath(found, NULL) : NULL;
     enum family family = wrapper ? family_of_wrapper(wrapper) : FAMILY_UNKNOWN;
@@ -76,9 +78,14 @@ const struct mpi *mpi_in_use(void) {
     return &chosen;
 }
 
+const char *mpi_find_fortran_wrapper(void) {
+    const char *mpicc = mpi_in_use()->mpicc;
+    return find_beside(mpicc, "mpifort", find_beside(mpicc, "mpif90", "mpifort"));
+}
+
 // MVAPICH may have no number of its own.
 static enum family family_of_library(const char *name) {
-    if (text_equal(name, "libmpi.so.40"))
+    if (text_starts_with(name, "libmpi") && text_equal(path_suffix(name), ".40"))
         return FAMILY_OPEN_MPI;
     return text_equal(name, "libmpi.so.0") ||
                    (text_starts_with(name, "libmpi") && text_equal(path_suffix(name), ".12"))

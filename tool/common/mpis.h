@@ -17,7 +17,9 @@ struct mpi {
 // That of the family of `mpicc`, or of RESIL_MPICC, unless mpi_choose_for has found another.
 const struct mpi *mpi_in_use(void);
 
-// Before that: takes the MPI that a word of the command is linked with, if one is.
+const char *mpi_find_fortran_wrapper(void);
+
+// Before those: takes the MPI that a word of the command is linked with, if one is.
 void mpi_choose_for(char *const *command);
 
 #endif

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 struct mpi_wrapper {
+    const char *own_name;
     const char *variable;
     const char *compiler_variable;
     const char *open_mpi_variable;
@@ -19,10 +20,14 @@ struct mpi_wrapper {
     const char *system_compiler;
 };
 
-static const struct mpi_wrapper c_wrapper = {"RESIL_MPICC", "RESIL_CC", "OMPI_CC", "MPICH_CC",
-                                             "cc"};
-static const struct mpi_wrapper cxx_wrapper = {"RESIL_MPICXX", "RESIL_CXX", "OMPI_CXX", "MPICH_CXX",
-                                               "c++"};
+static const struct mpi_wrapper wrappers[] = {
+    [DRIVER_C] = {"resilcc", "RESIL_MPICC", "RESIL_CC", "OMPI_CC", "MPICH_CC", "cc"},
+    [DRIVER_CXX] = {"resilcxx", "RESIL_MPICXX", "RESIL_CXX", "OMPI_CXX", "MPICH_CXX", "c++"},
+    [DRIVER_FORTRAN] = {"resilfc", "RESIL_MPIFC", "RESIL_FC", "OMPI_FC", "MPICH_FC", "gfortran"}};
+
+const char *backend_wrapper_name(enum driver driver) {
+    return wrappers[driver].own_name;
+}
 
 // Set for every command that the wrapper runs, to catch a compiler that leads back to it.
 static const char nesting_variable[] = "RESIL_IN_WRAPPER";
@@ -66,7 +71,7 @@ static void choose_compiler(const struct mpi_wrapper *wrapper, const struct word
     if (chosen) {
         char *compiler = without_spaces(chosen);
         if (!command_exists(compiler))
-            fail("%s is '%s', which is not a program; set it to a gcc or a clang",
+            fail("%s is '%s', which is not a program; set it to a compiler",
                  wrapper->compiler_variable, chosen);
         setenv(wrapper->open_mpi_variable, compiler, 1);
         setenv(wrapper->mpich_variable, compiler, 1);
@@ -76,18 +81,20 @@ static void choose_compiler(const struct mpi_wrapper *wrapper, const struct word
     }
 }
 
-struct backend backend_from_mpi(bool cxx) {
-    const struct mpi_wrapper *wrapper = cxx ? &cxx_wrapper : &c_wrapper;
+struct backend backend_from_mpi(enum driver driver) {
+    const struct mpi_wrapper *wrapper = &wrappers[driver];
     if (getenv(nesting_variable))
         fail("the compiler behind the wrapper is the wrapper itself; %s, %s and %s must name the "
              "real ones",
              wrapper->variable, wrapper->compiler_variable, wrapper->open_mpi_variable);
     setenv(nesting_variable, "1", 1);
 
-    struct backend backend = {.is_cxx_driver = cxx};
+    struct backend backend = {.driver = driver};
     const char *chosen = text_from_environment(wrapper->variable);
     if (!chosen)
-        chosen = cxx ? mpi_in_use()->mpicxx : mpi_in_use()->mpicc;
+        chosen = driver == DRIVER_FORTRAN ? mpi_find_fortran_wrapper()
+                 : driver == DRIVER_CXX   ? mpi_in_use()->mpicxx
+                                          : mpi_in_use()->mpicc;
     words_add_command(&backend.command, chosen);
     if (!path_names_program(backend.command.items[0]))
         fail("cannot find MPI's compiler wrapper '%s'; set %s to it", chosen, wrapper->variable);
@@ -97,12 +104,17 @@ struct backend backend_from_mpi(bool cxx) {
 
 struct backend backend_from_command(const struct words *launchers, const char *compiler) {
     const char *name = path_base(compiler);
-    bool cxx = strstr(name, "++") || strstr(name, "cxx") || strstr(name, "CC");
-    if (text_equal(name, "resilcc") || text_equal(name, "resilcxx"))
-        return backend_from_mpi(cxx);
+    enum driver driver = strstr(name, "++") || strstr(name, "cxx") || strstr(name, "CC")
+                             ? DRIVER_CXX
+                         : strstr(name, "fort") || strstr(name, "mpif") ||
+                                 text_equal(name, "resilfc") || text_equal(name, "f95")
+                             ? DRIVER_FORTRAN
+                             : DRIVER_C;
+    if (text_equal(name, backend_wrapper_name(driver)))
+        return backend_from_mpi(driver);
     if (!path_names_program(compiler))
         fail("cannot find the compiler '%s'; install it or put it on PATH", compiler);
-    struct backend backend = {.is_cxx_driver = cxx};
+    struct backend backend = {.driver = driver};
     words_extend(&backend.command, launchers);
     words_add(&backend.command, compiler);
     return backend;
@@ -127,9 +139,9 @@ void backend_add_runtime_flags(struct words *command) {
     char *directory = path_in_installation("lib");
     char *runtime = text_format("%s/libresil.so", mpi_in_use()->runtime_directory);
     backend_add_library(command, runtime);
-    // Such a runtime names no MPI library, so the program must, whatever it calls itself.
-    if (mpi_in_use()->is_mpich)
-        words_add(command, "-Wl,-u,PMPI_Init");
+    // The program must name its MPI, whatever it calls itself: `resil run` goes by that, and the
+    // runtime for MPICH names none.
+    words_add(command, "-Wl,-u,PMPI_Init");
     if (!text_equal(mpi_in_use()->runtime_directory, "lib")) {
         WORDS_ADD(command, "-Xlinker", "-rpath", "-Xlinker");
         words_adopt(command, path_in_installation(mpi_in_use()->runtime_directory));

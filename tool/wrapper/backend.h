@@ -3,16 +3,20 @@
 #define RESIL_WRAPPER_BACKEND_H
 
 #include "common/words.h"
+#include "wrapper/language.h"
 
 #include <stdbool.h>
 
 struct backend {
     struct words command;
-    bool is_cxx_driver;
+    enum driver driver;
 };
 
-// mpicc or mpicxx, with the environment set so that it calls the compiler that the user chose.
-struct backend backend_from_mpi(bool cxx);
+const char *backend_wrapper_name(enum driver driver);
+
+// mpicc, mpicxx or mpifort, with the environment set so that it calls the compiler that the user
+// chose.
+struct backend backend_from_mpi(enum driver driver);
 
 // The compiler that a build system named, behind its launchers. resilcc stands for its back end.
 struct backend backend_from_command(const struct words *launchers, const char *compiler);

@@ -51,18 +51,18 @@ static struct argument parse_option(char *const *words, size_t available, const 
     return argument;
 }
 
-static struct argument parse_input(char *const *words, const char *last_x, bool cxx_driver) {
+static struct argument parse_input(char *const *words, const char *last_x, enum driver driver) {
     struct argument argument = {.words = words, .word_count = 1};
     if (last_x && !text_equal(last_x, "none")) {
         argument.forced_language = last_x;
-        argument.language = language_named(last_x);
+        argument.language = language_named(last_x, driver);
     } else {
-        argument.language = language_of_file(words[0], cxx_driver);
+        argument.language = language_of_file(words[0], driver);
     }
     return argument;
 }
 
-void command_line_parse(struct command_line *line, const struct words *words, bool cxx_driver) {
+void command_line_parse(struct command_line *line, const struct words *words, enum driver driver) {
     *line = (struct command_line){0};
     expand_response_files(&line->words, words, 0);
     line->arguments = allocated(calloc(line->words.count + 1, sizeof *line->arguments));
@@ -72,9 +72,12 @@ void command_line_parse(struct command_line *line, const struct words *words, bo
         if (next[0][0] == '-' && next[0][1]) {
             const char *value;
             *argument = parse_option(next, line->words.count - position, &value);
-            line->given[argument->option->meaning] = value;
+            line->given[argument->option->meaning] =
+                argument->option->syntax == SYNTAX_FLAG && argument->option->meaning != MEANS_SHOW
+                    ? next[0]
+                    : value;
         } else {
-            *argument = parse_input(next, line->given[MEANS_LANGUAGE], cxx_driver);
+            *argument = parse_input(next, line->given[MEANS_LANGUAGE], driver);
             line->input_count++;
             line->source_count += argument->language != NULL;
             line->reads_standard_input |= text_equal(next[0], "-");

@@ -22,11 +22,11 @@ struct command_line {
     size_t input_count;
     size_t source_count; // inputs that Resil instruments
     bool reads_standard_input;
-    // The value of the last option with each meaning; "" for a flag, NULL if there is none.
+    // The value of the last option with each meaning; a flag itself; NULL if there is none.
     const char *given[MEANING_COUNT];
 };
 
-void command_line_parse(struct command_line *line, const struct words *words, bool cxx_driver);
+void command_line_parse(struct command_line *line, const struct words *words, enum driver driver);
 void command_line_free(struct command_line *line);
 
 // Adds to `command` the options that belong to any of `steps`.

@@ -112,6 +112,8 @@ static const struct compiler_option options[] = {
     {"-static-pie", SYNTAX_FLAG, STEP_LINK, MEANS_STATIC},
     // The runtime loads the shared C++ library. A second one would keep state out of its sight.
     {"-static-libstdc++", SYNTAX_FLAG, 0, MEANS_NOTHING},
+    // The same holds for the library of Fortran, which is saved as a whole.
+    {"-static-libgfortran", SYNTAX_FLAG, 0, MEANS_NOTHING},
     {"-static-", SYNTAX_PREFIX, STEP_LINK, MEANS_NOTHING},
     {"-shared", SYNTAX_PREFIX, STEP_LINK, MEANS_NOTHING},
     {"-pie", SYNTAX_FLAG, STEP_LINK, MEANS_NOTHING},
@@ -132,7 +134,7 @@ static const struct compiler_option options[] = {
     {"-Rpass", SYNTAX_PREFIX, REPORTING_STEPS, MEANS_LATE_DIAGNOSTICS},
     // Clang treats some warnings as errors until they are turned off, even under -w.
     {"-Wno-", SYNTAX_PREFIX, ALL_STEPS, MEANS_NOTHING},
-    {"-W", SYNTAX_PREFIX, REPORTING_STEPS, MEANS_NOTHING},
+    {"-W", SYNTAX_PREFIX, REPORTING_STEPS, MEANS_WARNINGS},
     {"-pedantic", SYNTAX_PREFIX, REPORTING_STEPS, MEANS_NOTHING},
     {"--pedantic", SYNTAX_PREFIX, REPORTING_STEPS, MEANS_NOTHING},
     {"-fanalyzer", SYNTAX_PREFIX, REPORTING_STEPS, MEANS_NOTHING},
@@ -166,6 +168,20 @@ static const struct compiler_option options[] = {
     // OpenMP on devices
     {"-fopenmp-targets=", SYNTAX_PREFIX, ALL_STEPS, MEANS_OFFLOADING},
     {"--offload-arch=", SYNTAX_PREFIX, ALL_STEPS, MEANS_OFFLOADING},
+
+    // Fortran
+    {"-cpp", SYNTAX_FLAG, SOURCE_STEPS, MEANS_CPP},
+    {"-nocpp", SYNTAX_FLAG, SOURCE_STEPS, MEANS_CPP},
+    {"-ffixed-form", SYNTAX_FLAG, ALL_STEPS, MEANS_SOURCE_FORM},
+    {"-ffree-form", SYNTAX_FLAG, ALL_STEPS, MEANS_SOURCE_FORM},
+    {"-ffixed-line-length-", SYNTAX_PREFIX, ALL_STEPS, MEANS_FIXED_COLUMNS},
+    {"-fopenmp", SYNTAX_FLAG, ALL_STEPS, MEANS_OPENMP},
+    {"-fstack-arrays", SYNTAX_FLAG, ALL_STEPS, MEANS_STACK_ARRAYS},
+    {"-J", SYNTAX_VALUE, SOURCE_STEPS, MEANS_NOTHING},
+    {"-fintrinsic-modules-path", SYNTAX_PAIR, SOURCE_STEPS, MEANS_NOTHING},
+    {"-std=", SYNTAX_PREFIX, ALL_STEPS, MEANS_STANDARD},
+    {"-O", SYNTAX_PREFIX, ALL_STEPS, MEANS_OPTIMIZATION},
+    {"-g", SYNTAX_PREFIX, ALL_STEPS, MEANS_DEBUG},
 
     // Other options with a word after them, which must not be taken for a file
     {"-B", SYNTAX_VALUE, COMPILER_STEPS, MEANS_NOTHING},

@@ -41,6 +41,16 @@ enum option_meaning {
     MEANS_LATE_DIAGNOSTICS, // asks clang for messages that come from its optimizer or back end
     MEANS_SIDE_FILES,       // makes files that are named after the output
     MEANS_OFFLOADING,
+    MEANS_WARNINGS, // beyond the default ones
+    MEANS_DEBUG,
+    MEANS_OPTIMIZATION,
+    MEANS_STANDARD,
+    // These matter for Fortran only.
+    MEANS_CPP,
+    MEANS_SOURCE_FORM,
+    MEANS_FIXED_COLUMNS,
+    MEANS_OPENMP,
+    MEANS_STACK_ARRAYS,
     MEANING_COUNT
 };
 

@@ -123,7 +123,7 @@ static void write_expanded(const struct invocation *invocation, const char *text
     struct words directives = {0};
     for (size_t i = 0; i < invocation->line.argument_count; i++) {
         const struct argument *input = &invocation->line.arguments[i];
-        if (input->language && !input->language->is_preprocessed)
+        if (input->language && !input->language->is_fortran && !input->language->is_preprocessed)
             expand_directives(invocation, input, &directives);
     }
     // They differ when an input is a header, or is preprocessed already.

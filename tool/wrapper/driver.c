@@ -27,8 +27,7 @@ static int pass_on(const struct invocation *invocation, bool with_sources) {
 // Build systems identify a compiler by the first lines, so those are the back end's.
 static int print_version(const struct invocation *invocation) {
     int status = pass_on(invocation, true);
-    printf("%s (Resil) %s\n", invocation->backend.is_cxx_driver ? "resilcxx" : "resilcc",
-           RESIL_VERSION);
+    printf("%s (Resil) %s\n", backend_wrapper_name(invocation->backend.driver), RESIL_VERSION);
     return status;
 }
 

@@ -19,7 +19,7 @@ static char *copy_standard_input(void) {
 void invocation_init(struct invocation *invocation, struct backend backend,
                      const struct words *arguments) {
     *invocation = (struct invocation){.backend = backend};
-    command_line_parse(&invocation->line, arguments, backend.is_cxx_driver);
+    command_line_parse(&invocation->line, arguments, backend.driver);
     if (invocation->line.reads_standard_input)
         invocation->standard_input = copy_standard_input();
 }

@@ -1,4 +1,4 @@
-// resilcc and resilcxx, which stand in for mpicc and mpicxx.
+// resilcc, resilcxx and resilfc, which stand in for mpicc, mpicxx and mpifort.
 #include "wrapper/cuda.h"
 #include "wrapper/driver.h"
 
@@ -8,7 +8,7 @@ int main(int argc, char **argv) {
         words_add(&arguments, argv[i]);
     int status = cuda_has_source(&arguments)
                      ? cuda_pass_to_nvcc(&arguments)
-                     : driver_run(backend_from_mpi(RESIL_WRAPS_CXX), &arguments);
+                     : driver_run(backend_from_mpi(RESIL_DRIVER), &arguments);
     words_free(&arguments);
     return status;
 }

@@ -7,7 +7,8 @@
 
 void refusals_report(const char *path) {
     struct words names = imports_read(path);
-    bool has_loop = words_contain(&names, "resil_loop_open");
+    bool has_loop =
+        words_contain(&names, "resil_loop_open") || words_contain(&names, "resil_fortran_open");
     for (size_t i = 0; has_loop && i < names.count; i++) {
         const struct libc_group *group = libc_function_of(names.items[i]).group;
         if (!group)

@@ -5,6 +5,7 @@
 #include "common/paths.h"
 #include "common/text.h"
 #include "wrapper/directives.h"
+#include "wrapper/fortran_unit.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -43,10 +44,12 @@ static const char *scratch_choice(void) {
     return choice ? choice : "skip";
 }
 
-static struct unit open_unit(const struct invocation *invocation, const struct argument *source,
-                             const char *output) {
+static void check_output(const struct argument *source, const char *output) {
     if (output && path_is_regular_file(output) && path_same_file(source->words[0], output))
         fail("the output %s is the source file itself; give -o another name", output);
+}
+
+static struct unit open_unit(const struct invocation *invocation, const struct argument *source) {
     return (struct unit){.invocation = invocation,
                          .source = source,
                          .line = &invocation->line,
@@ -67,12 +70,12 @@ static void show_messages(const struct unit *unit) {
     free(messages);
 }
 
-// The compiler would name the file and its rule after the intermediate file.
-static void add_dependency_names(const struct unit *unit, struct words *command) {
-    const char *const *given = unit->line->given;
+void unit_add_dependency_names(const struct invocation *invocation, const struct argument *source,
+                               struct words *command) {
+    const char *const *given = invocation->line.given;
     if (!given[MEANS_DEPENDENCIES])
         return;
-    char *object = path_with_suffix(path_base(unit->source->words[0]), ".o");
+    char *object = path_with_suffix(path_base(source->words[0]), ".o");
     const char *target = given[MEANS_OUTPUT] ? given[MEANS_OUTPUT] : object;
     char *file = path_with_suffix(target, ".d");
     if (!given[MEANS_DEPENDENCY_FILE])
@@ -126,7 +129,7 @@ static int preprocess(struct unit *unit) {
                   "/dev/null");
     } else {
         command = invocation_command(unit->invocation, STEP_PREPROCESS | STEP_DEPENDENCIES);
-        add_dependency_names(unit, &command);
+        unit_add_dependency_names(unit->invocation, unit->source, &command);
         WORDS_ADD(&command, "-w", "-E", "-dD");
         argument_add(unit->source, &command);
     }
@@ -237,7 +240,10 @@ static void remove_unless_kept(const char *output) {
 
 int unit_compile(const struct invocation *invocation, const struct argument *source,
                  enum product product, const char *output) {
-    struct unit unit = open_unit(invocation, source, output);
+    check_output(source, output);
+    if (source->language->is_fortran)
+        return fortran_unit_compile(invocation, source, product, output);
+    struct unit unit = open_unit(invocation, source);
     char *instrumented = unit_scratch_path(
         invocation, source, language_with(source->language->is_cxx, true)->suffixes[0]);
     char *compiler_messages = unit_scratch_path(invocation, source, ".compiler-messages");
@@ -276,7 +282,10 @@ int unit_compile(const struct invocation *invocation, const struct argument *sou
 
 int unit_instrument(const struct invocation *invocation, const struct argument *source,
                     const char *output) {
-    struct unit unit = open_unit(invocation, source, output);
+    check_output(source, output);
+    if (source->language->is_fortran)
+        return fortran_unit_instrument(invocation, source, output);
+    struct unit unit = open_unit(invocation, source);
     int status = preprocess(&unit);
     if (status == 0) {
         remove_unless_kept(output);

@@ -20,6 +20,10 @@ int unit_compile(const struct invocation *invocation, const struct argument *sou
 int unit_instrument(const struct invocation *invocation, const struct argument *source,
                     const char *output);
 
+// The compiler would name the dependency file and its rule after an intermediate file.
+void unit_add_dependency_names(const struct invocation *invocation, const struct argument *source,
+                               struct words *command);
+
 // A path for one of the source's intermediate files: its own name, with `suffix`. Caller frees.
 char *unit_scratch_path(const struct invocation *invocation, const struct argument *source,
                         const char *suffix);
