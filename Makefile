@@ -26,6 +26,7 @@ test:
 bench: all
 	@scripts/install-dependencies build test
 	test/bench/overhead.py --build $(BUILD)
+	test/bench/overhead.py --build $(BUILD) --fortran
 	test/bench/costs.py --build $(BUILD)
 	test/bench/local_recovery.py --build $(BUILD)
 	test/bench/scaling.py --build $(BUILD)

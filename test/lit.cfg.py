@@ -11,7 +11,7 @@ from confined_test import ConfinedTest  # noqa: E402
 
 config.name = "Resil"
 config.test_format = ConfinedTest(seconds=int(lit_config.params.get("seconds", 240)))
-config.suffixes = [".c", ".cpp", ".sh", ".test"]
+config.suffixes = [".c", ".cpp", ".f", ".f90", ".sh", ".test"]
 config.excludes = ["Inputs", "unit", "bench", "support"]
 config.test_source_root = os.path.join(config.resil_source_dir, "test")
 config.test_exec_root = os.path.join(config.resil_build_dir, "test")

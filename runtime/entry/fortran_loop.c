@@ -10,6 +10,7 @@
 #include "state/location.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct count {
     long value, step, left;
@@ -20,8 +21,10 @@ struct fortran_loop {
     struct fortran_loop *outer;
     const void *frame;
     struct count count;
-    bool has_run_body;    // since the last head
-    struct buffer places; // the count's is the first
+    bool has_run_body;      // since the last head
+    struct buffer places;   // the count's is the first
+    struct buffer copies;   // the bytes of those places that have a size and no address
+    struct reader restored; // after the head, the copies that have yet to go back
     void (*on_survivor)(void), (*on_replacement)(void);
 };
 
@@ -56,6 +59,7 @@ static void close_innermost(void) {
     resil_loop_close(&closed->loop);
     IN_RUNTIME;
     buffer_release(&closed->places);
+    buffer_release(&closed->copies);
     free(closed);
 }
 
@@ -104,8 +108,9 @@ void resil_fortran_next(long *value, int *action) {
     *action = resil_loop_due(&own->loop) ? RESIL_FORTRAN_WORK : (int)enter_body(own);
     if (*action != RESIL_FORTRAN_WORK)
         return;
-    own->places.size = 0;
-    buffer_extend(&own->places, sizeof(struct resil_place));
+    own->places.size = own->copies.size = 0;
+    own->restored = (struct reader){0};
+    resil_fortran_copy(&own->count, sizeof own->count);
 }
 
 static const struct resil_variable *variable_at(const struct fortran_loop *own, size_t index) {
@@ -139,6 +144,16 @@ void resil_fortran_place(const long *address, const long *size) {
                 *address && *size > 0 ? (unsigned long)*size : 0, NULL);
 }
 
+void resil_fortran_copy(void *bytes, unsigned long size) {
+    struct fortran_loop *own = innermost;
+    if (own->restored.at) {
+        memcpy(bytes, reader_take(&own->restored, size), size);
+        return;
+    }
+    buffer_append(&own->copies, bytes, size);
+    BUFFER_PUSH(&own->places, struct resil_place, NULL, size, NULL);
+}
+
 // Returns 0 if the elements have gaps between them.
 static long size_of_section(const struct descriptor *section) {
     long count = 1;
@@ -168,11 +183,17 @@ void resil_fortran_section(const void *descriptor) {
 // Only a variable on the stack is saved.
 void resil_fortran_head(void) {
     struct fortran_loop *own = innermost;
-    struct count count = own->count;
-    *BUFFER_AT(&own->places, struct resil_place, 0) =
-        (struct resil_place){&count, sizeof count, NULL};
+    long copies[own->copies.size / sizeof(long)];
+    char *next = memcpy(copies, own->copies.data, sizeof copies);
+    BUFFER_EACH(&own->places, struct resil_place, place)
+        if (!place->address && place->size) {
+            place->address = next;
+            next += place->size;
+        }
     resil_loop_head(&own->loop, BUFFER_AT(&own->places, struct resil_place, 0));
-    own->count = count;
+    memcpy(own->copies.data, copies, sizeof copies);
+    own->restored = reader_of(&own->copies);
+    resil_fortran_copy(&own->count, sizeof own->count);
 }
 
 void resil_fortran_on_survivor(void (*callback)(void)) {

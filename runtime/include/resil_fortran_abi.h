@@ -45,6 +45,9 @@ void resil_fortran_open(struct resil_unit *unit, int site, const long range[3], 
 // The rest concern the innermost loop that is open. Fortran passes its arguments by address.
 void resil_fortran_next(long *value, int *action);
 void resil_fortran_place(const long *address, const long *size);
+// Before the head, gives a copy of the bytes as the next place. After it, writes the next copy
+// back. A descriptor needs this, since gfortran may pass a temporary in its stead.
+void resil_fortran_copy(void *bytes, unsigned long size);
 // For a clause's variable or section, which comes with gfortran's descriptor.
 void resil_fortran_section(const void *descriptor);
 void resil_fortran_head(void);

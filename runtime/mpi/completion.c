@@ -235,10 +235,13 @@ static int finish(const struct completion *c, int place) {
 
 // `is_plural` tells that the call reports errors in its statuses.
 static int complete_with_statuses(struct completion *c, bool is_plural) {
-    // The repair has ended every request; a destructor that polls must see them as done.
+    // The repair has ended every request; a destructor or a thread that polls must see them as
+    // done.
     if (phase_now() == PHASE_UNWINDING) {
         failure_handler.go_on_unwinding();
         c->finished = c->need == NEED_ALL ? c->count : MPI_UNDEFINED;
+        for (int i = 0; i < c->count && !c->keeps_requests; i++)
+            c->handles[i] = MPI_REQUEST_NULL;
         return MPI_SUCCESS;
     }
 

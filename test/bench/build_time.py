@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """The time to build through the wrapper, over the plain build's. By default, of the examples.
 
-Given a directory, it times `make` in a copy of it, with CC and CXX set to the wrappers. In an
-argument for make, {cc} and {cxx} stand for them: `'MPICXX={cxx} -DUSE_MPI=1'`.
+Given a directory, it times `make` in a copy of it, with CC, CXX and FC set to the wrappers. In an
+argument for make, {cc}, {cxx} and {fc} stand for them: `'MPICXX={cxx} -DUSE_MPI=1'`.
 """
 
 import argparse
@@ -16,18 +16,20 @@ import measure
 TARGET = 1.5
 
 
-def build(directory, command, cc, cxx):
+def build(directory, command, **wrappers):
     with tempfile.TemporaryDirectory() as work:
         copy = Path(work) / "copy"
         shutil.copytree(directory, copy, ignore=shutil.ignore_patterns(".git", "*.o"))
-        words = [word.replace("{cc}", cc).replace("{cxx}", cxx) for word in command]
+        words = command
+        for name, wrapper in wrappers.items():
+            words = [word.replace(f"{{{name}}}", wrapper) for word in words]
         return measure.run(words, copy)
 
 
 def compare(directory, command, options):
     pairs = measure.interleave(
-        lambda: build(directory, command, "mpicc", "mpicxx"),
-        lambda: build(directory, command, "resilcc", "resilcxx"),
+        lambda: build(directory, command, cc="mpicc", cxx="mpicxx", fc="mpifort"),
+        lambda: build(directory, command, cc="resilcc", cxx="resilcxx", fc="resilfc"),
         options.pairs,
     )
     print(f"{directory.name}, {options.cc}: {' '.join(command)}; medians of {options.pairs} pairs")
@@ -42,7 +44,7 @@ def main():
     options = parser.parse_args()
     measure.set_up_environment(options)
 
-    make = ["make", "CC={cc}", "CXX={cxx}"]
+    make = ["make", "CC={cc}", "CXX={cxx}", "FC={fc}"]
     if options.directory:
         if not options.directory.is_dir():
             sys.exit(f"{options.directory} is not a directory; name the one to run make in")
@@ -50,6 +52,7 @@ def main():
         return
     examples = measure.SOURCE_DIR / "examples"
     compare(examples / "heat", [*make, "--always-make"], options)
+    compare(examples / "heat-fortran", [*make, "--always-make"], options)
     compare(examples / "particles", [*make, "--always-make"], options)
     md_sources = sorted(source.name for source in (examples / "md").glob("*.cpp"))
     compare(examples / "md", ["{cxx}", "-O2", "-g", "-std=c++17", *md_sources], options)

@@ -10,6 +10,7 @@ import tempfile
 import measure
 
 TARGET = 1.01
+FORTRAN_TARGET = 1.02
 
 
 def lines_beginning(prefix, run):
@@ -27,10 +28,15 @@ def main():
     parser.add_argument("--cells", type=measure.positive, default=1024, help="along one side")
     parser.add_argument("--steps", type=measure.positive, default=3000)
     parser.add_argument("--every", default="1h", help="long enough that no checkpoint falls due")
+    parser.add_argument("--fortran", action="store_true", help="take the Fortran example")
     options = parser.parse_args()
     measure.set_up_environment(options)
 
     source = measure.SOURCE_DIR / "examples" / "heat" / "heat.c"
+    wrappers = ["mpicc", "resilcc"]
+    if options.fortran:
+        source = measure.SOURCE_DIR / "examples" / "heat-fortran" / "heat.f90"
+        wrappers = ["mpifort", "resilfc"]
     size = [options.cells, options.steps]
     # A job with a spare has more processes than cores, and Open MPI then binds none of them.
     unbound = ["--bind-to", "none"]
@@ -38,8 +44,8 @@ def main():
     resil = ["resil", "run", "--mpirun-args", " ".join(unbound), "-n", options.ranks]
     resil += ["--spares", options.spares, "--every", options.every, "./resilient", *size]
     with tempfile.TemporaryDirectory() as work:
-        measure.run(["mpicc", "-O2", source, "-o", "plain"], work)
-        measure.run(["resilcc", "-O2", source, "-o", "resilient"], work)
+        measure.run([wrappers[0], "-O2", source, "-o", "plain"], work)
+        measure.run([wrappers[1], "-O2", source, "-o", "resilient"], work)
         pairs = measure.interleave(
             lambda: measure.run(plain, work), lambda: measure.run(resil, work), options.pairs
         )
@@ -47,11 +53,11 @@ def main():
         sys.exit("the two builds printed different results")
 
     print(
-        f"heat, {options.cells} x {options.cells} cells, {options.steps} steps, "
+        f"{source.name}, {options.cells} x {options.cells} cells, {options.steps} steps, "
         f"{options.ranks} ranks, {options.spares} spare, {options.cc} -O2; "
         f"medians of {options.pairs} pairs"
     )
-    measure.report("loop", pairs, loop_seconds, TARGET)
+    measure.report("loop", pairs, loop_seconds, FORTRAN_TARGET if options.fortran else TARGET)
     measure.report("whole job", pairs, lambda run: run.wall)
 
 

@@ -25,7 +25,7 @@ class Program:
 
     @property
     def name(self) -> str:
-        return Path(self.sources[0]).stem
+        return Path(self.sources[0]).name.replace(".f90", "-f90.").split(".")[0]
 
     @property
     def prefix(self) -> list[str]:
@@ -74,6 +74,14 @@ PROGRAMS = [
     Program(("test/mpi/thread-messages.cpp",)),
     Program(("test/cxx/classes.cpp",)),
     Program(("test/cxx/exceptions.cpp",)),
+    Program(("examples/heat-fortran/heat.f90",), arguments=("48", "20")),
+    Program(("test/fortran/callers.f90",), falls_back=ENTERS_LOOPS),
+    Program(
+        ("test/fortran/state.f90",),
+        ranks=(2,),
+        falls_back=("called MPI_Cancel",),
+        has_openmp=True,
+    ),
 ]
 
 LOCAL_PROGRAMS = [
@@ -142,6 +150,9 @@ def build(program: Program, work: Path) -> None:
             flags += offloading_flags()
         flags += ["-fopenmp"] * program.has_openmp
         compiler = wrapper + ("cxx" if is_cxx else "cc")
+        if program.sources[0].endswith(".f90"):
+            compiler = "mpifort" if wrapper == "mpi" else "resilfc"
+            flags += ["-J", fresh_directory(work / f"{program.name}.modules")]
         output = work / (program.name + suffix)
         # Fused operations would round otherwise at each level of optimization.
         command = [compiler, *flags, "-ffp-contract=off", "-w", *sources, "-lm", "-o", output]

@@ -140,12 +140,18 @@ static void read_variable(struct object *object, Dwarf_Die *entry, struct surrou
     if (dwarf_getlocation(dwarf_attr(entry, DW_AT_location, &attribute), &place, &length) != 0 ||
         !length)
         return;
-    if (place->atom == DW_OP_addr &&
-        (length == 1 || (length == 2 && place[1].atom == DW_OP_plus_uconst)))
-        add_static(object, entry, around.bias + place->number + (length == 2 ? place[1].number : 0),
-                   around);
-    else if (procedure && length == 1 && !dwarf_hasattr_integrate(entry, DW_AT_artificial))
-        add_to_frame(object, entry, place, procedure);
+    // A common block's member, or a host's variable that its internal procedures use, has an
+    // offset.
+    Dwarf_Op sum = *place;
+    for (size_t i = 1; i < length; i++) {
+        if (place[i].atom != DW_OP_plus_uconst)
+            return;
+        sum.number += place[i].number;
+    }
+    if (sum.atom == DW_OP_addr)
+        add_static(object, entry, around.bias + sum.number, around);
+    else if (procedure && !dwarf_hasattr_integrate(entry, DW_AT_artificial))
+        add_to_frame(object, entry, &sum, procedure);
 }
 
 static long add_procedure(struct object *object, Dwarf_Die *entry, uint64_t bias) {

@@ -87,7 +87,7 @@ __attribute__((format(printf, 3, 4))) static void add_labelled(struct rewriter *
     (int)((statement)->position[(span).end] - (statement)->position[(span).start]),                \
         (statement)->text + (statement)->position[(span).start]
 
-static const char *const intrinsics[] = {"loc", "sizeof", "present", "is_contiguous"};
+static const char *const intrinsics[] = {"loc", "sizeof", "is_contiguous"};
 
 static bool hides_intrinsic(const struct variable *variable) {
     for (size_t i = 0; i < sizeof intrinsics / sizeof *intrinsics; i++)
@@ -189,6 +189,18 @@ static void add_place(struct rewriter *rewriter, const struct variable *variable
     free(name);
 }
 
+static void add_copy_back(struct rewriter *rewriter, const struct variable *variable, size_t number,
+                          size_t index) {
+    const char *name = variable->name;
+    if (variable->access == ACCESS_COPY)
+        ADD(rewriter, "%s = resil_copy_%zu", name, index);
+    else if (variable->access == ACCESS_DESCRIPTOR && variable->is_optional)
+        ADD(rewriter, "if (present(%s)) call " STUB_PREFIX "%zu_%zu(%s)", name, number, index,
+            name);
+    else if (variable->access == ACCESS_DESCRIPTOR)
+        ADD(rewriter, "call " STUB_PREFIX "%zu_%zu(%s)", number, index, name);
+}
+
 static void add_work(struct rewriter *rewriter, const struct site *site, size_t number) {
     const struct clauses *clauses = &site->construct->clauses;
     BUFFER_EACH(&site->variables, const struct variable, variable)
@@ -199,8 +211,7 @@ static void add_work(struct rewriter *rewriter, const struct site *site, size_t 
         ADD(rewriter, "call " RUNTIME_PREFIX "section(%s)", clauses->kept.items[i]);
     ADD(rewriter, "call " RUNTIME_PREFIX "head");
     BUFFER_EACH(&site->variables, const struct variable, variable)
-        if (variable->access == ACCESS_COPY)
-            ADD(rewriter, "%s = resil_copy_%zu", variable->name, index_of(site, variable));
+        add_copy_back(rewriter, variable, number, index_of(site, variable));
     if (clauses->on_survivor)
         ADD(rewriter, "call " RUNTIME_PREFIX "on_survivor(%s)", clauses->on_survivor);
     if (clauses->on_replacement)

@@ -100,22 +100,22 @@ static int type_of_local(struct tables *tables, const struct variable *variable)
 
 static void add_local(struct tables *tables, const struct variable *variable, size_t number,
                       size_t index) {
-    const char *storage = variable->access == ACCESS_COPY ? "COPIED"
-                          : variable->is_referent         ? "REFERENT"
-                                                          : "IN_PLACE";
+    const char *storage = variable->access == ACCESS_COPY || variable->access == ACCESS_DESCRIPTOR
+                              ? "COPIED"
+                          : variable->is_referent ? "REFERENT"
+                                                  : "IN_PLACE";
     add_variable(tables, variable->name, type_of_local(tables, variable), storage);
     if (variable->access != ACCESS_DESCRIPTOR)
         return;
     begin_stub(tables, text_format(STUB_PREFIX "%zu_%zu", number, index));
     buffer_print(&tables->stubs,
                  "(void *descriptor, void *length) {\n"
-                 "    resil_fortran_place(&(long){(long)descriptor}, &(long){%zu});\n",
+                 "    resil_fortran_copy(descriptor, %zu);\n",
                  variable->descriptor_size);
     if (variable->has_deferred_length) {
-        char *name = text_format("len(%s)", variable->name);
+        char *name = text_format("%s%%len", variable->name);
         add_variable(tables, name, types_integer(&tables->object->types), storage);
-        buffer_print(&tables->stubs,
-                     "    resil_fortran_place(&(long){(long)length}, &(long){sizeof(long)});\n");
+        buffer_print(&tables->stubs, "    resil_fortran_copy(length, sizeof(long));\n");
         free(name);
     }
     buffer_print(&tables->stubs, "}\n");
@@ -131,7 +131,7 @@ static void add_construct(struct tables *tables, const struct site *site, size_t
                  "(const long *range) {\n    resil_fortran_open(&unit, %d, range, "
                  "__builtin_return_address(0));\n}\n",
                  tables->site_count);
-    add_variable(tables, "(loop)", types_count(types), "COPIED");
+    add_variable(tables, "DO", types_count(types), "COPIED");
     size_t index = 0;
     BUFFER_EACH(&site->variables, const struct variable, variable)
         add_local(tables, variable, number, index++);

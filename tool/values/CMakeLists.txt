@@ -10,5 +10,5 @@ target_link_libraries(resil_readers PUBLIC Threads::Threads xxHash::xxhash zstd:
 set_target_properties(resil_readers PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 add_library(resil_values STATIC
-  type_map_reader.c compare.c select.c show.c stored.c access_path.c view.c)
+  bounds.c type_map_reader.c compare.c select.c show.c stored.c access_path.c view.c)
 target_link_libraries(resil_values PUBLIC resil_readers resil_tool_common m)

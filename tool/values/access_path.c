@@ -11,10 +11,19 @@ enum { LONGEST_PATH = 120, OWNER_NAMES = 3 };
 static size_t write_into(const struct access_path *access, char text[LONGEST_PATH + 1]) {
     size_t used = access->before ? write_into(access->before, text) : 0,
            room = LONGEST_PATH + 1 - used;
-    if (!access->name)
+    SCOPED_BUFFER(subscripts);
+    if (!access->name && access->bounds && access->bounds->rank) {
+        bounds_print_subscripts(access->bounds, (uint64_t)access->index, &subscripts);
+        snprintf(text + used, room, "%s", subscripts.data);
+    } else if (!access->name) {
         snprintf(text + used, room, "[%" PRId64 "]", access->index);
-    else
-        snprintf(text + used, room, "%s%s", used && *access->name ? "." : "", access->name);
+    } else {
+        snprintf(text + used, room, "%s%s",
+                 !used || !*access->name ? ""
+                 : access->is_component  ? "%"
+                                         : ".",
+                 access->name);
+    }
     return used + strlen(text + used);
 }
 
@@ -27,9 +36,9 @@ char *access_path_write(const struct access_path *access) {
 
 static char *without_indices(const char *path, int names) {
     char *text = text_format("%s", path), *end = text;
-    for (; *path && (*path != '.' || --names > 0); path++)
-        if (*path == '[')
-            path += strcspn(path + 1, "]") + (strchr(path, ']') != NULL);
+    for (; *path && (!strchr(".%", *path) || --names > 0); path++)
+        if (*path == '[' || (*path == '(' && end != text))
+            path += strcspn(path + 1, "])") + (strpbrk(path, "])") != NULL);
         else
             *end++ = *path;
     *end = '\0';
@@ -44,8 +53,8 @@ bool access_path_is_among(const char *path, const struct words *paths) {
     char *plain = without_indices(path, LONGEST_PATH);
     bool is_found = false;
     for (size_t i = 0; i < paths->count; i++)
-        is_found |=
-            text_starts_with(plain, paths->items[i]) && strchr(".", plain[strlen(paths->items[i])]);
+        is_found |= text_starts_with(plain, paths->items[i]) &&
+                    strchr(".%", plain[strlen(paths->items[i])]);
     free(plain);
     return is_found;
 }

@@ -4,6 +4,7 @@
 #define RESIL_VALUES_ACCESS_PATH_H
 
 #include "common/words.h"
+#include "values/bounds.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -12,6 +13,8 @@ struct access_path {
     const struct access_path *before; // NULL at the start
     const char *name;                 // NULL for an element; empty for a step that is not written
     int64_t index;
+    const struct bounds *bounds; // of the Fortran array that the element is of; or NULL
+    bool is_component;           // of a derived type
 };
 
 // A long one is cut short.

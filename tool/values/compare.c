@@ -1,6 +1,7 @@
 #include "values/compare.h"
 
 #include "base/numbers.h"
+#include "common/fail.h"
 #include "common/text.h"
 #include "state/areas.h"
 #include "values/access_path.h"
@@ -22,7 +23,8 @@ struct task {
     char *path;
     struct spot spot;
     struct extent extent;
-    int64_t first_index; // as the pointer that reached it counts
+    int64_t first_index;   // as the pointer that reached it counts
+    struct bounds *bounds; // or NULL
 };
 
 struct walker {
@@ -34,8 +36,8 @@ struct walker {
     int depth;
 };
 
-static const struct shape word = {"bytes", sizeof(uint64_t), FORM_WORDS, NULL, {0}};
-static const struct shape byte = {"bytes", 1, FORM_UNSIGNED, NULL, {0}};
+static const struct shape word = {"bytes", sizeof(uint64_t), FORM_WORDS, NULL, {0}, NULL};
+static const struct shape byte = {"bytes", 1, FORM_UNSIGNED, NULL, {0}, NULL};
 
 static void walk(struct walker *walker, const struct access_path *access, const struct shape *shape,
                  struct spot spot, uint64_t size);
@@ -172,7 +174,8 @@ static void reach(struct walker *walker, const struct access_path *access, struc
     for (int side = 0; walker->views[SIDES] && side < SIDES; side++)
         if (view_block_at(walker->views[SIDES + side], spot.at[side]))
             spot.at[SIDES + side] = spot.at[side];
-    BUFFER_PUSH(&walker->tasks, struct task, access_path_write(access), spot, extent, first_index);
+    BUFFER_PUSH(&walker->tasks, struct task, access_path_write(access), spot, extent, first_index,
+                NULL);
 }
 
 static void note_sizes(struct walker *walker, const struct access_path *access, uint64_t first,
@@ -220,7 +223,7 @@ static void walk_words(struct walker *walker, const struct access_path *access, 
     uint64_t count = spot.at[0] % word.size ? 0 : size / word.size;
     for (uint64_t i = 0; i < count; i++) {
         uint64_t value;
-        struct access_path element = {access, NULL, (int64_t)i};
+        struct access_path element = {access, .index = (int64_t)i};
         struct spot place = moved(spot, i * word.size);
         if (!view_read(walker->views[0], place.at[0], &value, sizeof value))
             continue;
@@ -232,18 +235,18 @@ static void walk_words(struct walker *walker, const struct access_path *access, 
         if (is_in_a_heap(value))
             follow(walker, &element, NULL, place);
     }
-    walk_scalars(walker, (struct access_path){access, NULL, (int64_t)count}, &byte,
+    walk_scalars(walker, (struct access_path){access, .index = (int64_t)count}, &byte,
                  moved(spot, count * word.size), size - count * word.size);
 }
 
 static void walk_elements(struct walker *walker, const struct access_path *access,
                           const struct shape *element, struct spot spot, uint64_t size,
-                          int64_t first_index) {
+                          int64_t first_index, const struct bounds *bounds) {
     uint64_t count = element && element->size ? size / element->size : 0;
-    struct access_path place = {access, NULL, first_index};
+    struct access_path place = {access, .index = first_index, .bounds = bounds};
     if (shape_is_scalar(element))
         walk_scalars(walker, place, element, spot, count);
-    else if (count == 1)
+    else if (count == 1 && !bounds)
         walk(walker, access, element, spot, element->size);
     else
         for (uint64_t i = 0; i < count; i++, place.index++)
@@ -251,6 +254,37 @@ static void walk_elements(struct walker *walker, const struct access_path *acces
     uint64_t done = count ? count * element->size : 0;
     if (done < size)
         walk_words(walker, access, moved(spot, done), size - done);
+}
+
+static void walk_array(struct walker *walker, const struct access_path *access,
+                       const struct shape *shape, struct spot spot, uint64_t size) {
+    struct bounds bounds = bounds_read(walker->views[0], shape, spot.at[0], size);
+    walk_elements(walker, access, shape->element, spot, size, 0, bounds.rank ? &bounds : NULL);
+}
+
+// The subscripts are the descriptor's only if it has the whole block.
+static void follow_descriptor(struct walker *walker, const struct access_path *access,
+                              const struct shape *shape, struct spot spot) {
+    struct bounds own = bounds_read(walker->views[0], shape, spot.at[0], shape->size);
+    struct bounds other =
+        spot.at[1] ? bounds_read(walker->views[1], shape, spot.at[1], shape->size) : own;
+    if (view_block_at(walker->views[0], own.start) && other.start &&
+        memcmp(own.dimensions, other.dimensions, sizeof own.dimensions) != 0 &&
+        !was_never_set(walker, spot, sizeof own.start)) {
+        SCOPED_BUFFER(first);
+        SCOPED_BUFFER(second);
+        bounds_print(&own, &first);
+        bounds_print(&other, &second);
+        note_difference(walker, access, 0, first.data, second.data);
+    }
+    size_t known = BUFFER_COUNT(&walker->tasks, struct task);
+    follow(walker, access, shape->element, spot);
+    if (known == BUFFER_COUNT(&walker->tasks, struct task))
+        return;
+    struct task *task = BUFFER_AT(&walker->tasks, struct task, known);
+    if (task->extent.start == own.start && shape->element &&
+        task->extent.size == bounds_count(&own) * shape->element->size)
+        task->bounds = memcpy(allocated(malloc(sizeof own)), &own, sizeof own);
 }
 
 static void walk_contents(struct walker *walker, const struct access_path *access,
@@ -264,8 +298,8 @@ static void walk_contents(struct walker *walker, const struct access_path *acces
     // A short string lies in its object.
     if (own.size && own.size == other.size && own.start - spot.at[0] == other.start - spot.at[1] &&
         own.start - spot.at[0] < shape->size)
-        walk_elements(walker, access, own.element, moved(spot, own.start - spot.at[0]), own.size,
-                      0);
+        walk_elements(walker, access, own.element, moved(spot, own.start - spot.at[0]), own.size, 0,
+                      NULL);
     else if (own.size && is_first_reach(walker, own.start))
         reach(walker, access, own, has_other && own.size == other.size ? other.start : 0, 0);
 }
@@ -289,7 +323,8 @@ static void compare_bits(struct walker *walker, const struct access_path *access
 static void walk_members(struct walker *walker, const struct access_path *access,
                          const struct shape *shape, struct spot spot) {
     BUFFER_EACH(&shape->members, const struct member, member) {
-        struct access_path place = {access, member_is_hidden(member) ? "" : member->name, 0};
+        struct access_path place = {access, member_is_hidden(member) ? "" : member->name,
+                                    .is_component = shape_is_derived_type(shape)};
         if (member->bits)
             compare_bits(walker, &place, member, spot);
         else
@@ -302,10 +337,13 @@ static void walk(struct walker *walker, const struct access_path *access, const 
     enum { DEEPEST = 200 };
     enum form form = shape && walker->depth < DEEPEST ? shape->form : FORM_WORDS;
     walker->depth++;
-    if (form == FORM_POINTER || form == FORM_VECTOR || form == FORM_STRING)
+    if (form == FORM_POINTER || form == FORM_DESCRIPTOR || form == FORM_VECTOR ||
+        form == FORM_STRING)
         holding_of(walker)->bytes += shape->size;
     if (form == FORM_ARRAY)
-        walk_elements(walker, access, shape->element, spot, size, 0);
+        walk_array(walker, access, shape, spot, size);
+    else if (form == FORM_DESCRIPTOR)
+        follow_descriptor(walker, access, shape, spot);
     else if (form == FORM_RECORD)
         walk_members(walker, access, shape, spot);
     else if (form == FORM_POINTER)
@@ -315,7 +353,7 @@ static void walk(struct walker *walker, const struct access_path *access, const 
     else if (form == FORM_WORDS || form == FORM_UNION)
         walk_words(walker, access, spot, size);
     else if (form != FORM_RESOURCE)
-        walk_scalars(walker, (struct access_path){access, "", 0}, shape, spot, 1);
+        walk_scalars(walker, (struct access_path){access, .name = ""}, shape, spot, 1);
     walker->depth--;
 }
 
@@ -324,8 +362,9 @@ static void run_tasks(struct walker *walker) {
     for (size_t i = 0; i < BUFFER_COUNT(&walker->tasks, struct task); i++) {
         struct task task = *BUFFER_AT(&walker->tasks, struct task, i);
         choose_holding(walker, task.path);
-        walk_elements(walker, &(struct access_path){NULL, task.path, 0}, task.extent.element,
-                      task.spot, task.extent.size, task.first_index);
+        walk_elements(walker, &(struct access_path){.name = task.path}, task.extent.element,
+                      task.spot, task.extent.size, task.first_index, task.bounds);
+        free(task.bounds);
         free(task.path);
     }
     walker->tasks.size = 0;
@@ -333,7 +372,7 @@ static void run_tasks(struct walker *walker) {
 
 static void walk_variable(struct walker *walker, const struct variable *variable) {
     struct spot spot = {{variable->address}};
-    struct access_path access = {NULL, variable->name, 0};
+    struct access_path access = {.name = variable->name};
     choose_holding(walker, variable->name);
     for (int i = 1; i < PLACES; i++) {
         const struct variable *other =

@@ -55,7 +55,21 @@ static void unwrap(struct selection *value) {
     }
 }
 
+static bool select_fortran_elements(const struct view *view, struct selection *selection) {
+    struct bounds bounds = bounds_read(view, selection->shape, selection->address, selection->size);
+    if (selection->is_several || !bounds.rank || !bounds.start)
+        return false;
+    *selection = single(selection->shape->element, bounds.start, selection->shape->element->size);
+    selection->is_several = true;
+    selection->count = bounds_count(&bounds);
+    selection->stride = (uint64_t)bounds.dimensions[0].stride;
+    selection->bounds = bounds;
+    return true;
+}
+
 bool select_elements(const struct view *view, struct selection *selection) {
+    if (select_fortran_elements(view, selection))
+        return true;
     struct selection whole = *selection;
     unwrap(&whole);
     enum form form = whole.shape && !whole.is_several ? whole.shape->form : FORM_WORDS;
@@ -76,7 +90,8 @@ bool select_elements(const struct view *view, struct selection *selection) {
 static bool enter_member(struct selection *value, const struct shape *record, const char *name,
                          struct words *names) {
     BUFFER_EACH(&record->members, const struct member, member) {
-        if (text_equal(member->name, name)) {
+        if (shape_is_derived_type(record) ? !strcasecmp(member->name, name)
+                                          : text_equal(member->name, name)) {
             value->bit_field = member->bits ? member : NULL;
             value->address += member->bits ? 0 : member->offset;
             value->shape = member->shape;
@@ -94,11 +109,11 @@ static bool enter_member(struct selection *value, const struct shape *record, co
 }
 
 static char *take_name(struct parser *parser) {
-    size_t length = strcspn(parser->at, ".[-");
+    size_t length = strcspn(parser->at, ".[-(%");
     // A file's name, as in `main.c::count`, has a dot.
     const char *scope = parser->at == parser->expression ? strstr(parser->at, "::") : NULL;
     if (scope)
-        length = (size_t)(scope - parser->at) + strcspn(scope, ".[-");
+        length = (size_t)(scope - parser->at) + strcspn(scope, ".[-(%");
     parser->at += length;
     return text_format("%.*s", (int)length, parser->at - length);
 }
@@ -106,7 +121,7 @@ static char *take_name(struct parser *parser) {
 static void take_member(struct parser *parser) {
     struct selection *value = &parser->value, pointee = *value;
     const char *before = parser->at;
-    parser->at += *parser->at == '.' ? 1 : 2;
+    parser->at += *parser->at == '-' ? 2 : 1;
     char *name = take_name(parser);
     struct words names = {0};
     bool is_found = value->shape && enter_member(value, value->shape, name, &names);
@@ -146,19 +161,76 @@ static void take_subscript(struct parser *parser) {
     value->address += first * value->stride;
 }
 
+static int64_t take_integer(struct parser *parser, int64_t fallback) {
+    char *end;
+    int64_t value = strtoll(parser->at, &end, 10);
+    value = end == parser->at ? fallback : value;
+    parser->at = end + strspn(end, " ");
+    return value;
+}
+
+static bool take_colon(struct parser *parser) {
+    bool is_there = *parser->at == ':';
+    parser->at += is_there;
+    return is_there;
+}
+
+// One subscript, or FIRST:LAST:STEP with any of them left out. Adds to the section.
+static void take_triplet(struct parser *parser, struct dimension whole, struct bounds *section) {
+    int64_t upper = whole.lower + whole.extent - 1, first = take_integer(parser, whole.lower);
+    bool is_range = take_colon(parser);
+    int64_t last = is_range ? take_integer(parser, upper) : first;
+    int64_t step = is_range && take_colon(parser) ? take_integer(parser, 0) : 1;
+    if (!step || first < whole.lower || first > upper || last < whole.lower || last > upper)
+        fail("in `%s`, a subscript lies outside the bounds %" PRId64 ":%" PRId64 ", or a step is 0",
+             parser->expression, whole.lower, upper);
+    int64_t extent =
+        (last != first && (last < first) != (step < 0)) ? 0 : ((last - first) / step) + 1;
+    section->start += (uint64_t)((first - whole.lower) * whole.stride);
+    if (is_range)
+        section->dimensions[section->rank++] =
+            (struct dimension){1, extent, extent > 1 ? whole.stride * step : 0};
+}
+
+static void take_section(struct parser *parser) {
+    struct selection *value = &parser->value;
+    if (!select_fortran_elements(parser->view, value))
+        fail("`%.*s` is no Fortran array, or is not allocated, or follows a section",
+             SO_FAR(parser));
+    struct bounds section = {.start = value->address};
+    int rank = 0;
+    for (; rank < value->bounds.rank && *parser->at == (rank ? ',' : '('); rank++) {
+        parser->at++;
+        take_triplet(parser, value->bounds.dimensions[rank], &section);
+    }
+    if (rank < value->bounds.rank || *parser->at++ != ')')
+        fail_usage(
+            "cannot read '%s'; the array takes %d subscripts, each a number or FIRST:LAST:STEP",
+            parser->expression, value->bounds.rank);
+    value->address = section.start;
+    value->bounds = section;
+    value->count = bounds_count(&section);
+    value->is_several = value->is_slice = section.rank > 0;
+}
+
 static void take_variable(struct parser *parser) {
     char *name = take_name(parser);
-    const struct variable *found = NULL, *object = NULL;
+    const struct variable *found = NULL, *alike = NULL, *object = NULL;
     struct words names = {0};
     BUFFER_EACH(&parser->view->variables, const struct variable, variable) {
         char *qualified = text_format("%s::%s", variable->scope, variable->name);
         if (!variable->is_skipped &&
             (text_equal(variable->name, name) || text_equal(qualified, name)))
             found = variable;
+        // Fortran's names are in lower case, however they were written.
+        if (!variable->is_skipped &&
+            (!strcasecmp(variable->name, name) || !strcasecmp(qualified, name)))
+            alike = variable;
         object = text_equal(variable->name, "this") && variable->shape ? variable : object;
         words_add(&names, variable->name);
         free(qualified);
     }
+    found = found || object ? found : alike;
     const struct variable *start = found ? found : object;
     if (start)
         parser->value = single(start->shape, start->address, start->size);
@@ -175,9 +247,13 @@ struct selection select_value(const struct view *view, const char *expression) {
     while (*parser.at)
         if (*parser.at == '[')
             take_subscript(&parser);
-        else if (*parser.at == '.' || text_starts_with(parser.at, "->"))
+        else if (*parser.at == '(')
+            take_section(&parser);
+        else if (strchr(".%", *parser.at) || text_starts_with(parser.at, "->"))
             take_member(&parser);
         else
-            fail_usage("cannot read '%s'; write it as in grid.u[0:10]", expression);
+            fail_usage(
+                "cannot read '%s'; write it as in grid.u[0:10], or grid%%u(1:10) for Fortran",
+                expression);
     return parser.value;
 }

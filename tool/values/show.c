@@ -31,8 +31,13 @@ static void show_several(const struct view *view, struct selection several, int 
         several.is_slice || several.count < ELEMENTS_SHOWN ? several.count : ELEMENTS_SHOWN;
     struct selection element = several;
     element.is_several = false;
-    putchar('[');
-    for (uint64_t i = 0; i < shown; i++, element.address += several.stride) {
+    element.bounds.rank = 0;
+    SCOPED_BUFFER(bounds);
+    if (several.bounds.rank > several.is_slice)
+        bounds_print(&several.bounds, &bounds);
+    printf(bounds.size ? "%s [" : "[%s", bounds.size ? bounds.data : "");
+    for (uint64_t i = 0; i < shown; i++) {
+        element.address = selection_address(&several, i);
         fputs(i ? ", " : "", stdout);
         show(view, element, depth + 1);
     }
@@ -71,6 +76,8 @@ static void show(const struct view *view, struct selection value, int depth) {
         show_members(view, value, depth);
     } else if (form == FORM_POINTER && view_read(view, value.address, &number, sizeof number)) {
         printf(number ? "0x%" PRIx64 : "null", number);
+    } else if (form == FORM_DESCRIPTOR) {
+        fputs("not allocated", stdout);
     } else if (!shape_is_scalar(value.shape)) {
         printf("<%" PRIu64 " bytes>", value.size);
     } else if (view_read(view, value.address, bytes, value.size)) {
@@ -89,18 +96,22 @@ void show_value(const struct view *view, struct selection selection) {
 // Returns the shape of one number.
 static const struct shape *describe_npy(struct selection array, struct buffer *header) {
     struct buffer sizes = {0};
-    buffer_print(&sizes, array.is_several ? "%" PRIu64 ", " : "%.0" PRIu64,
-                 array.is_several ? array.count : 0);
+    bool is_list = array.is_several && !array.bounds.rank;
+    buffer_print(&sizes, is_list ? "%" PRIu64 ", " : "%.0" PRIu64, is_list ? array.count : 0);
+    // Elements that are arrays themselves come first in Fortran's order, so those are not taken.
+    for (int i = 0; i < array.bounds.rank; i++)
+        buffer_print(&sizes, "%" PRId64 ", ", array.bounds.dimensions[i].extent);
     const struct shape *shape = array.shape;
-    for (; shape && shape->form == FORM_ARRAY && shape->element && shape->element->size;
+    for (; !array.bounds.rank && shape && shape->form == FORM_ARRAY && shape->element &&
+           shape->element->size;
          shape = shape->element)
         buffer_print(&sizes, "%" PRIu64 ", ", shape->size / shape->element->size);
     if (shape_is_scalar(shape))
-        buffer_print(header, "{'descr': '<%c%" PRIu64 "', 'fortran_order': False, 'shape': (%s)}",
+        buffer_print(header, "{'descr': '<%c%" PRIu64 "', 'fortran_order': %s, 'shape': (%s)}",
                      shape->form == FORM_COMPLEX     ? 'c'
                      : shape->form == FORM_CHARACTER ? 'i'
                                                      : shape->form,
-                     shape->size, sizes.data);
+                     shape->size, array.bounds.rank ? "True" : "False", sizes.data);
     buffer_release(&sizes);
     return shape;
 }
@@ -115,8 +126,7 @@ void show_as_npy(const struct view *view, struct selection selection, const char
              expression);
     uint64_t room;
     for (uint64_t i = 0; i < selection.count; i++)
-        if (!view_at(view, selection.address + i * selection.stride, &room) ||
-            room < selection.size)
+        if (!view_at(view, selection_address(&selection, i), &room) || room < selection.size)
             fail("element %" PRIu64 " of `%s` was left out of the checkpoint", i, expression);
     buffer_print(&header, "%*s\n", (int)(-(sizeof magic + 2 + header.size + 1) % NPY_ALIGNMENT),
                  "");
@@ -125,8 +135,7 @@ void show_as_npy(const struct view *view, struct selection selection, const char
     fwrite(&(uint16_t){(uint16_t)header.size}, 2, 1, file);
     fwrite(header.data, header.size, 1, file);
     for (uint64_t i = 0; i < selection.count; i++)
-        fwrite(view_at(view, selection.address + i * selection.stride, &room), selection.size, 1,
-               file);
+        fwrite(view_at(view, selection_address(&selection, i), &room), selection.size, 1, file);
     text_close(file, path);
     buffer_release(&header);
 }

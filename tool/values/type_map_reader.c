@@ -59,6 +59,10 @@ static void read_shape(struct shape *shape, char **fields, const struct map *sha
                   : kind == RESIL_ARRAY                            ? FORM_ARRAY
                   : kind == RESIL_RESOURCE || kind == RESIL_DEVICE ? FORM_RESOURCE
                                                                    : FORM_WORDS;
+    if (shape->form == FORM_BOUNDED) {
+        shape->form = FORM_ARRAY;
+        shape->bounds = text + 1;
+    }
     if (shape->form == FORM_RECORD || shape->form == FORM_UNION)
         read_members(shape, text + 1, shapes);
     if (shape_is_scalar(shape) && (!shape->size || shape->size > 2 * sizeof(long double)))

@@ -178,7 +178,7 @@ const struct variable *view_counterpart(const struct view *view, const struct vi
 
 bool view_contents(const struct view *view, const struct shape *shape, uint64_t address,
                    struct extent *contents) {
-    static const struct shape character = {"char", 1, FORM_CHARACTER, NULL, {0}};
+    static const struct shape character = {"char", 1, FORM_CHARACTER, NULL, {0}, NULL};
     uint64_t words[2];
     if (!view_read(view, address, words, sizeof words))
         return false;

@@ -8,6 +8,8 @@
 #include "base/scalars.h"
 #include "state/heap.h"
 
+#include <string.h>
+
 struct member {
     const char *name;
     uint64_t offset; // in bits, for a bit-field
@@ -22,6 +24,7 @@ struct shape {
     enum form form;
     const struct shape *element; // also what a pointer points to
     struct buffer members;
+    const char *bounds; // of a Fortran array, as the type map has them; else NULL
 };
 
 struct variable {
@@ -68,6 +71,10 @@ bool view_contents(const struct view *view, const struct shape *shape, uint64_t 
 static inline bool shape_is_scalar(const struct shape *shape) {
     return shape && shape->form >= 'a' && shape->form != FORM_VECTOR &&
            shape->form != FORM_STRING && shape->form <= 'z';
+}
+
+static inline bool shape_is_derived_type(const struct shape *shape) {
+    return strncmp(shape->name, "type(", strlen("type(")) == 0;
 }
 
 // A member of the C++ library, which the program's source never names.

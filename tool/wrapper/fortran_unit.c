@@ -165,15 +165,12 @@ static bool wants_debug_information(const struct fortran_unit *unit) {
     return unit->given[MEANS_DEBUG] && !text_equal(unit->given[MEANS_DEBUG], "0");
 }
 
-// A restart unwinds these frames, and finds their variables by the debug information: so each must
-// keep a place of its own in the frame.
-static void add_object_flags(const struct fortran_unit *unit, struct words *command,
-                             const char *object) {
+// A restart unwinds these frames, and finds their variables by the debug information. So each must
+// have one place there, and have it to itself.
+static void add_object_flags(struct words *command, const char *object) {
     WORDS_ADD(command, "-g2", "-gno-split-dwarf", "-fno-debug-types-section", "-fno-lto",
-              "-fasynchronous-unwind-tables", "-fstack-reuse=none");
-    if (!wants_debug_information(unit))
-        words_add(command, "-fno-var-tracking");
-    WORDS_ADD(command, "-c", "-o", object);
+              "-fasynchronous-unwind-tables", "-fno-var-tracking", "-fstack-reuse=none",
+              "-fno-ira-share-spill-slots", "-c", "-o", object);
 }
 
 static bool has_inlined_loop(const struct fortran_unit *unit, const struct object *object) {
@@ -192,7 +189,7 @@ static int compile_rewritten(const struct fortran_unit *unit, const char *path,
         struct words command = command_for_text(unit, STEP_PREPROCESS | STEP_COMPILE, text);
         WORDS_ADD(&command, "-fno-partial-inlining",
                   may_inline ? "-fno-inline-functions-called-once" : "-fno-inline");
-        add_object_flags(unit, &command, path);
+        add_object_flags(&command, path);
         int status = run_quietly(unit, &command, NULL);
         if (status != 0)
             return status;
@@ -207,7 +204,7 @@ static int compile_as_it_is(const struct fortran_unit *unit, bool is_checked, co
     struct words command = command_for_source(unit, STEP_WARN | STEP_COMPILE);
     if (is_checked)
         words_add(&command, "-w");
-    add_object_flags(unit, &command, path);
+    add_object_flags(&command, path);
     int status = invocation_run(unit->invocation, &command, NULL, NULL);
     if (status == 0)
         *object = object_read(path);

@@ -1,0 +1,1 @@
+      COMMON FIELD(2)
