@@ -16,7 +16,7 @@ extern MPI_Fint mpi_fortran_bottom_, mpi_fortran_in_place_, mpi_fortran_status_i
 
 typedef int (*rank_ranges)[3];
 
-_Static_assert(sizeof(MPI_Fint) == sizeof(int), "integers are passed as they are");
+_Static_assert(_Generic((MPI_Fint)0, int: true, default: false), "integers are passed as they are");
 
 static void *buffer_in_c(void *buffer) {
     return buffer == &mpi_fortran_in_place_ ? MPI_IN_PLACE
@@ -71,9 +71,9 @@ static MPI_Datatype *list_types(const MPI_Fint *numbers, int count) {
     return fortran_list_types(numbers, count);
 }
 
-static void release_types(MPI_Datatype *types, MPI_Request request) {
+static void release_types(MPI_Datatype *types, int error, MPI_Request request) {
     HOLDING_MPI_LOCK;
-    fortran_release_types(types, request);
+    fortran_release_types(types, error ? MPI_REQUEST_NULL : request);
 }
 
 static void list_requests(MPI_Request *requests, const MPI_Fint *numbers, int count) {
@@ -122,7 +122,7 @@ static void number_types(MPI_Fint *numbers, const MPI_Datatype *types, int count
     list_requests(c_##name, name, length);
 #define GIVE_REQUESTS(name, length) number_requests(name, c_##name, length);
 #define TAKE_TYPES(name, length) MPI_Datatype *c_##name = list_types(name, length);
-#define RELEASE_TYPES(name, request) release_types(c_##name, error ? MPI_REQUEST_NULL : request);
+#define RELEASE_TYPES(name, request) release_types(c_##name, error, request);
 #define ROOM_FOR_TYPES(name, length)                                                               \
     MPI_Datatype c_##name[length > 0 ? length : 1];                                                \
     memset((void *)c_##name, 0, sizeof c_##name);
@@ -136,6 +136,7 @@ static void number_types(MPI_Fint *numbers, const MPI_Datatype *types, int count
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 #include "mpi_fortran.inc"
 
 // The forms whose result is a type(c_ptr).

@@ -38,7 +38,7 @@ enum { RESIL_UNKNOWN = -1 };
 
 /* What the launcher does not give is RESIL_UNKNOWN, or an empty text. */
 struct resil_launch {
-    char launcher[16]; /* "prrte", "orte", "hydra", "slurm", "pmix" or "none" */
+    char launcher[16]; /* "prrte", "orte", "hydra", "slurm", "flux", "pals", "pmix" or "none" */
     int rank;          /* in the program's MPI_COMM_WORLD; unknown in a spare */
     int size;          /* of that communicator, so without the spares */
     int local_rank;    /* among the job's processes on this host, spares included */

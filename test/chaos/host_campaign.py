@@ -153,7 +153,8 @@ class HostCampaign:
         if not self.is_online and {event["tier"] for event in returns} != {"local"}:
             return Outcome(trial, "the shared directory was read")
         way_back = max(event["time"] for event in returns) - fault_time
-        return Outcome(trial, way_back=way_back, launch=float((directory / "plain-time").read_text()))
+        launch = float((directory / "plain-time").read_text())
+        return Outcome(trial, way_back=way_back, launch=launch)
 
 
 def summarize(outcomes):

@@ -15,7 +15,7 @@ survives heat.plain heat
 
 # As people save it: with a byte order mark, CRLF and Latin-1, in a path with a space.
 mkdir 'my code'
-{ printf '\xef\xbb\xbf! caf\xe9\n#define MARKED\n' && sed 's/.*$resil.*/#ifdef MARKED\n&\n#endif/' heat.f90; } |
+{ printf '\xef\xbb\xbf! caf\xe9\n#define MARKED\n' && sed 's/.*[$]resil.*/#ifdef MARKED\n&\n#endif/' heat.f90; } |
     sed 's/$/\r/' >'my code/heat.F90'
 cat >'my code/CMakeLists.txt' <<'END'
 cmake_minimum_required(VERSION 3.13)

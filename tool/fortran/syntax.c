@@ -63,7 +63,7 @@ static enum do_kind read_range(const char *code, size_t at, struct do_statement 
 }
 
 struct do_statement syntax_read_do(const char *code) {
-    struct do_statement loop = {NOT_A_DO};
+    struct do_statement loop = {.kind = NOT_A_DO};
     size_t at = after_construct_name(code);
     if (!text_starts_with(code + at, "do"))
         return loop;

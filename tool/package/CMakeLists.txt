@@ -36,6 +36,7 @@ add_custom_command(OUTPUT ${manual_dir}/resil.1
 add_custom_target(manual ALL DEPENDS ${manual_dir}/resil.1)
 configure_file(resilcc.1 ${manual_dir}/resilcc.1 COPYONLY)
 file(WRITE ${manual_dir}/resilcxx.1 ".so man1/resilcc.1\n")
+file(WRITE ${manual_dir}/resilfc.1 ".so man1/resilcc.1\n")
 install(DIRECTORY ${manual_dir} DESTINATION share/man)
 
 include(${CMAKE_CURRENT_SOURCE_DIR}/Archives.cmake)

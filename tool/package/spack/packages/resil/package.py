@@ -20,7 +20,7 @@ class Resil(CMakePackage):
     depends_on("cmake@3.21:", type="build")
     depends_on("mpi", type=("build", "link", "run"))
     depends_on("llvm@19,22 +clang +llvm_dylib")
-    for library in ("cjson", "isa-l", "libsodium", "xxhash", "zstd"):
+    for library in ("cjson", "elfutils", "isa-l", "libsodium", "xxhash", "zstd"):
         depends_on(library)
 
     def cmake_args(self):
