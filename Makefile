@@ -49,8 +49,8 @@ chaos: all
 	test/chaos/campaign.py --build $(BUILD) --steps --parity
 	test/chaos/campaign.py --build $(BUILD) $(CHAOS)
 	test/chaos/campaign.py --build $(BUILD) --recovery local $(CHAOS)
-	test/chaos/campaign.py --build $(BUILD) --devices --runs 100
-	test/chaos/campaign.py --build $(BUILD) --devices --runs 100 --seed 101 --recovery local
+	test/chaos/campaign.py --build $(BUILD) --only devices --runs 100
+	test/chaos/campaign.py --build $(BUILD) --only devices --runs 100 --seed 101 --recovery local
 	test/chaos/host_campaign.py --build $(BUILD)
 	test/chaos/host_campaign.py --build $(BUILD) --mpi mpich
 	test/chaos/host_campaign.py --build $(BUILD) --runs 50 --slurm

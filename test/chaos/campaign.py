@@ -171,7 +171,9 @@ def main():
         help="kill a process at each named step instead",
     )
     parser.add_argument("--parity", action="store_true", help="use parity in the runs of --steps")
-    parser.add_argument("--devices", action="store_true", help="run the examples for devices")
+    parser.add_argument(
+        "--only", choices=["devices", "fortran"], default="", help="take just those programs"
+    )
     options = parser.parse_args()
     set_up_environment(options.build.resolve())
     work = programs.fresh_directory((options.work or options.build / "chaos").resolve())
@@ -179,7 +181,7 @@ def main():
     has_hosts = subprocess.run(["hosts", "--check"], capture_output=True).returncode == 0
     seeds = range(options.seed, options.seed + options.runs)
     share = options.hosts if has_hosts else 0
-    trials = [faults.draw(seed, share, options.recovery, options.devices) for seed in seeds]
+    trials = [faults.draw(seed, share, options.recovery, options.only) for seed in seeds]
     if options.steps:
         trials = faults.at_every_step(options.steps, options.recovery, options.parity)
         trials = trials[: options.runs]

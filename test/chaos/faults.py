@@ -111,10 +111,11 @@ FAULTS += [during_a_repair] * 3 + [two_at_any_time] * 3 + [during_a_transfer] * 
 FAULTS += [during_a_move] * 3
 
 
-def draw(seed: int, share_across_hosts: float, recovery: str, on_devices: bool = False) -> Trial:
+def draw(seed: int, share_across_hosts: float, recovery: str, kind: str = "") -> Trial:
     chance = random.Random(seed)
     on_host = PROGRAMS + LOCAL_PROGRAMS * (recovery == "local")
-    program = chance.choice(DEVICE_PROGRAMS if on_devices else on_host)
+    in_fortran = [program for program in PROGRAMS if program.sources[0].endswith(".f90")]
+    program = chance.choice({"": on_host, "devices": DEVICE_PROGRAMS, "fortran": in_fortran}[kind])
     trial = Trial(
         seed,
         program,
