@@ -83,16 +83,33 @@ static void fail_with_work_left(double seconds) {
     ending_give_up(1, message);
 }
 
+static const struct module *find_libgfortran(void) {
+    for (size_t i = 1; i < module_count(); i++)
+        if (module_at(i)->loaded && strstr(module_at(i)->name, "libgfortran."))
+            return module_at(i);
+    return NULL;
+}
+
 // The compiler's own destructor does nothing. A library's statics are destroyed after the
 // executable's exit handlers have run.
-static bool may_have_destructors(void) {
+static bool may_have_destructors(const struct module *ignored) {
     modules_refresh();
     for (size_t i = 1; i < module_count(); i++) {
         const struct module *module = module_at(i);
-        if (module->loaded && module->class != MODULE_SYSTEM && !strstr(module->name, "libstdc++"))
+        if (module->loaded && module->class != MODULE_SYSTEM && module != ignored &&
+            !strstr(module->name, "libstdc++"))
             return true;
     }
     return module_dynamic_value(module_at(0), DT_FINI_ARRAYSZ) > sizeof(void *);
+}
+
+// They cannot run twice, so the process must then end without the loader's clean-up.
+static void run_destructors(const struct module *module) {
+    void (*const *destructors)(void) = (void *)module_dynamic_address(module, DT_FINI_ARRAY);
+    size_t count = module_dynamic_value(module, DT_FINI_ARRAYSZ) / sizeof *destructors;
+    IN_PROGRAM;
+    while (count)
+        destructors[--count]();
 }
 
 // `is_done` says that nothing of the program's is left to run, and that its status is 0. A death
@@ -147,26 +164,33 @@ void finish_main(int status) {
     finalize_if_implied();
     if (comms_are_finalized)
         finish_job(END_RETURNED,
-                   !status && !exit_handlers_are_pending() && !may_have_destructors());
+                   !status && !exit_handlers_are_pending() && !may_have_destructors(NULL));
 }
 
-// Stopping MPI takes long. A death meanwhile fails the job only if destructors are then lost.
+// Stopping MPI takes long. A death meanwhile fails the job only if destructors are then lost. That
+// of libgfortran, which writes out the units, therefore runs first.
 void finish_process(void) {
     IN_RUNTIME;
     if (!comms_are_finalized || job_is_closed() || getpid() != job.pid)
         return;
-    bool is_last_code = !may_have_destructors();
-    finish_job(END_EXITING, is_last_code && !exit_status);
+    const struct module *libgfortran = find_libgfortran();
+    bool is_last_code = !may_have_destructors(libgfortran);
+    finish_job(END_EXITING, is_last_code && !libgfortran && !exit_status);
     fflush(NULL);
     life_enter(LIFE_CLOSED);
     if (is_last_code) {
+        if (libgfortran)
+            run_destructors(libgfortran);
         streams_flush();
         watches_stop();
         note_exit();
     } else {
         roster_note_state(RECORD_CLOSING, exit_status);
     }
+    kills_at(POINT_SHUTDOWN);
     shutdown_mpi(is_last_code ? exit_with_work_done : fail_with_work_left);
+    if (is_last_code && libgfortran)
+        exit_with_work_done(0);
 }
 
 static void on_program_exit(int status, void *unused) {
