@@ -50,6 +50,8 @@ class Campaign:
         command = ["resil", "run", "-n", trial.ranks, "--spares", trial.spares]
         command += ["--every", trial.every, "--recovery", trial.recovery]
         command += ["--repair-limit", "10s", "--transfer", trial.transfer, *trial.moves, *kills]
+        # A relaunch would hide a failed recovery.
+        command += ["--retries", 0]
         if trial.parity:
             command += ["--parity", trial.parity[0], "--parity-losses", trial.parity[1]]
         if trial.fails_by_node:
@@ -57,8 +59,6 @@ class Campaign:
         if trial.spans_hosts:
             hosts = ",".join(f"host{host}:9" for host in range(faults.HOSTS))
             placement = f"--host {hosts} --map-by node:oversubscribe"
-            # A relaunch would hide a failed recovery.
-            command += ["--retries", 0]
             command = ["hosts", faults.HOSTS, *command, "--mpirun-args", placement]
         command += ["--events", directory / "events", self.work / trial.program.name]
         words = [str(word) for word in [*trial.program.prefix, *command, *trial.program.arguments]]

@@ -114,7 +114,7 @@ FAULTS += [during_a_move] * 3
 def draw(seed: int, share_across_hosts: float, recovery: str, kind: str = "") -> Trial:
     chance = random.Random(seed)
     on_host = PROGRAMS + LOCAL_PROGRAMS * (recovery == "local")
-    in_fortran = [program for program in PROGRAMS if program.sources[0].endswith(".f90")]
+    in_fortran = [program for program in PROGRAMS if program.is_fortran]
     program = chance.choice({"": on_host, "devices": DEVICE_PROGRAMS, "fortran": in_fortran}[kind])
     trial = Trial(
         seed,

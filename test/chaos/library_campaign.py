@@ -24,8 +24,8 @@ from programs import SOURCE_DIR
 
 RANKS, EVERY, STEPS, PATIENCE_SECONDS = 2, 4, 60, 90
 LEVELS = {
-    "local": ["--spares", "1", "--recovery", "local"],
-    "global": ["--spares", "1", "--recovery", "global"],
+    "local": ["--spares", "1", "--retries", "0", "--recovery", "local"],
+    "global": ["--spares", "1", "--retries", "0", "--recovery", "global"],
     "files": ["--dir", "../checkpoints", "--retries", "1"],
 }
 

@@ -28,6 +28,10 @@ class Program:
         return Path(self.sources[0]).name.replace(".f90", "-f90.").split(".")[0]
 
     @property
+    def is_fortran(self) -> bool:
+        return self.sources[0].endswith(".f90")
+
+    @property
     def prefix(self) -> list[str]:
         """What each command that builds or runs it begins with."""
         if self.offloads:

@@ -105,6 +105,12 @@ def justifies_end(trial: Trial, events: list[dict], cause: str) -> bool:
     )
 
 
+def dies_with_units_open(trial: Trial, run: Run) -> bool:
+    """After the last agreement, a Fortran rank has yet to write them out. Only a relaunch helps."""
+    has_agreed = bool(named(run.events, "finish"))
+    return trial.program.is_fortran and has_agreed and "ranks did not finish" in run.errors
+
+
 def dies_in_a_move(events: list[dict]) -> bool:
     """A move drops the logs, and the second checkpoint after it has surely begun new ones."""
     checkpoints_to_go, has_died = 0.0, False
@@ -168,6 +174,8 @@ def judge(trial: Trial, run: Run) -> Verdict:
     late = [text for text in texts + said if re.search("--repair-limit|has stood still", text)]
     if run.status is None or late:
         return Verdict(deaths, "HANG", without_numbers("".join(late[:1])))
+    if run.status and dies_with_units_open(trial, run):
+        return Verdict(deaths, "ended", "a rank died before its units were written out")
     if run.status:
         cause = "".join([event["text"] for event in named(events, "fatal")][:1] or said[-1:])
         is_justified = deaths > 1 and justifies_end(trial, events, cause)
