@@ -1,7 +1,7 @@
 // A solver that is called 10,000 times, between two other loops. The kills count across entries,
 // and neither the checkpoint nor the replay grows with them.
 // RUN: survive --cc 'gcc clang' --opt -O2 -n 2 --every 1000 --kill 1@2503 --kill 0@29500 %t %s
-// RUN: awk -F '"bytes":' '/"checkpoint"/ { if ($2 + 0 > 400000) exit 1 }' %t/gcc-O2.events
+// RUN: awk -F '"bytes":' '/"event":"checkpoint"/ { if ($2 + 0 > 400000) exit 1 }' %t/gcc-O2.events
 // RUN: FileCheck %s < %t/gcc-O2.events
 // CHECK: "recovery"{{.*}}"iteration":2000,
 // CHECK: "recovery"{{.*}}"iteration":29000,
