@@ -41,6 +41,7 @@ struct saved_handler {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct buffer handlers; // struct handler *, in the order of registration
 static size_t count_in_set_up;
+static struct buffer handlers_of_mpi; // struct handler
 
 static size_t count(void) {
     return BUFFER_COUNT(&handlers, struct handler *);
@@ -120,7 +121,27 @@ static bool is_of_program(const void *function, const void *library) {
     return called_by_program(owner) && module_of(owner)->class != MODULE_CXX;
 }
 
+// Newer MPICHs take leave of their launcher in an exit handler, if MPI has stopped by then. Resil
+// stops MPI after the exit handlers, so MPI's own must wait.
+static bool hold_for_mpi(void (*function)(void *), void *argument) {
+    const struct module *module = context.runtime_depth ? module_of((void *)function) : NULL;
+    if (!module || module->class != MODULE_SYSTEM || strncmp(module->name, "libmpi", 6) != 0)
+        return false;
+    pthread_mutex_lock(&lock);
+    struct handler held = {.function = function, .argument = argument};
+    buffer_append(&handlers_of_mpi, &held, sizeof held);
+    pthread_mutex_unlock(&lock);
+    return true;
+}
+
+void exit_handlers_run_for_mpi(void) {
+    for (size_t i = BUFFER_COUNT(&handlers_of_mpi, struct handler); i--;)
+        run_at_exit(BUFFER_AT(&handlers_of_mpi, struct handler, i));
+}
+
 RESIL_EXPORT int __cxa_atexit(void (*function)(void *), void *argument, void *library) {
+    if (hold_for_mpi(function, argument))
+        return 0;
     if (!is_of_program(function, library))
         return NEXT(__cxa_atexit)(function, argument, library);
     return add_for_program((struct handler){

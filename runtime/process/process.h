@@ -17,6 +17,8 @@ void process_forget_heap(void);
 
 // Whether `exit` would run any of the program's handlers, or the destructor of any static.
 bool exit_handlers_are_pending(void);
+// Those that the MPI library has registered. Call it when MPI has stopped.
+void exit_handlers_run_for_mpi(void);
 
 void arguments_start(int argc, char **argv);
 void hidden_variables_forget_heap(void);

@@ -3,6 +3,7 @@
 #include "checkpoint/rounds.h"
 #include "job/watchdog.h"
 #include "monitor/watches.h"
+#include "process/process.h"
 
 #include <unistd.h>
 
@@ -15,6 +16,7 @@ void shutdown_mpi(void (*on_expiry)(double seconds)) {
     watches_stop();
     rounds_stop();
     PMPI_Finalize();
+    exit_handlers_run_for_mpi();
     watchdog_stop();
 }
 

@@ -18,6 +18,10 @@ grep '"event":"kill"' events | count 1
 grep -E '"event":"resume".*"tier":"local".*"iteration":(4|8)}' events | count 2
 grep '^result' output | sort | diff expected -
 
+# Each rank takes leave of its launcher, which would otherwise kill those that are still exiting.
+RESIL_DIR=saved strace -f -e trace=write -o calls mpirun -n 2 ./ring </dev/null >/dev/null
+grep '"cmd=finalize\\n"' calls | count 2
+
 # MPI 4.1 has this function, and the header that the runtime was built with has not.
 cat >later.c <<'END'
 #include <mpi.h>
