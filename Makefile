@@ -49,6 +49,7 @@ chaos: all
 	test/chaos/campaign.py --build $(BUILD) --steps --parity
 	test/chaos/campaign.py --build $(BUILD) $(CHAOS)
 	test/chaos/campaign.py --build $(BUILD) --recovery local $(CHAOS)
+	test/chaos/campaign.py --build $(BUILD) --only fortran --runs 100
 	test/chaos/campaign.py --build $(BUILD) --only devices --runs 100
 	test/chaos/campaign.py --build $(BUILD) --only devices --runs 100 --seed 101 --recovery local
 	test/chaos/host_campaign.py --build $(BUILD)
