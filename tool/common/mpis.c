@@ -85,12 +85,12 @@ const char *mpi_find_fortran_wrapper(void) {
 
 // MVAPICH may have no number of its own.
 static enum family family_of_library(const char *name) {
-    if (text_starts_with(name, "libmpi") && text_equal(path_suffix(name), ".40"))
+    if (!text_starts_with(name, "libmpi"))
+        return FAMILY_UNKNOWN;
+    if (text_equal(path_suffix(name), ".40"))
         return FAMILY_OPEN_MPI;
-    return text_equal(name, "libmpi.so.0") ||
-                   (text_starts_with(name, "libmpi") && text_equal(path_suffix(name), ".12"))
-               ? FAMILY_MPICH
-               : FAMILY_UNKNOWN;
+    bool is_mpich = text_equal(path_suffix(name), ".12") || text_equal(name, "libmpi.so.0");
+    return is_mpich ? FAMILY_MPICH : FAMILY_UNKNOWN;
 }
 
 // The program may follow a wrapper such as `env` or `numactl`.

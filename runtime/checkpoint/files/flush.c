@@ -75,9 +75,11 @@ static void give_up_image(struct copy *copy) {
 }
 
 void flush_discard_images(void) {
+    if (!holds_state_once())
+        return;
     struct copy *copies[] = {cache_find(&caches.own, caches.epoch),
                              cache_find(&caches.held, caches.epoch)};
-    for (size_t i = 0; i < TIER_RECORDS && holds_state_once(); i++)
+    for (size_t i = 0; i < TIER_RECORDS; i++)
         if (copies[i]) {
             give_up_image(copies[i]);
             buffer_discard(copies[i]->image.data + sizeof(struct checkpoint_header),
