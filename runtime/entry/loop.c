@@ -195,8 +195,11 @@ static int work_at_head(struct resil_loop *loop, const void *places) {
         replay_diverge("the end of the region at %s:%d", frames_site_of(loop)->file,
                        frames_site_of(loop)->line);
     frames_add_scratch(loop, places, &roots);
-    if (comms_are_finalized && phase_now() == PHASE_LIVE)
+    if (comms_are_finalized && phase_now() == PHASE_LIVE) {
+        if (counts(loop) && loop->exit)
+            snapshots_at_end(loop, &roots);
         return false;
+    }
     if (phase_now() == PHASE_LIVE && loop->exit) {
         leave(loop, &roots);
         return false;
