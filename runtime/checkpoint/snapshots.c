@@ -25,6 +25,10 @@ void snapshots_start(void) {
         BUFFER_PUSH(&iterations, uint64_t, strtoull(at, &at, 10));
 }
 
+bool snapshots_are_wanted(void) {
+    return directory != NULL;
+}
+
 static uint64_t first_from(uint64_t least) {
     BUFFER_EACH(&iterations, const uint64_t, iteration)
         if (*iteration >= least)

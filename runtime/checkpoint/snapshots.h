@@ -6,6 +6,7 @@
 #include "resil_abi.h"
 
 void snapshots_start(void);
+bool snapshots_are_wanted(void);
 
 // The first iteration after the present one that is to have one.
 uint64_t snapshots_next(void);

@@ -9,6 +9,10 @@
 #include <sys/stat.h>
 #include <sys/types.h>
 
+// In the directory of checkpoints, each rank has a log that lasts.
+#define UNDO_FOLDER "resil-undo"
+#define UNDO_PREFIX "rank-"
+
 enum note_kind {
     WAS_ABSENT = 1,
     WAS_FILE, // with this size, and these bytes at `offset`

@@ -4,7 +4,7 @@
 #define RESIL_SNAPSHOTS_H
 
 // The directory. Each rank writes there at iteration 0 and whenever it leaves a loop. Its clocks
-// then repeat from run to run.
+// then repeat from run to run, and its undo log keeps every note.
 #define SNAPSHOTS_VARIABLE "RESIL_SNAPSHOTS"
 // Further iterations, rising, with commas between.
 #define SNAPSHOTS_AT_VARIABLE "RESIL_SNAPSHOTS_AT"

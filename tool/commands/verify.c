@@ -17,15 +17,15 @@
 
 static const char help[] =
     "usage: resil verify -n RANKS [FLAG]... [--] PROGRAM [ARGUMENT]...\n\n"
-    "Runs the program twice undisturbed, and then with kills at each level of recovery. Compares "
-    "the\n"
-    "final state and the output. Give it a short input. The status is 0 if all agree, 1 if a kill\n"
-    "changes the result, 3 if the program does not repeat itself, and 2 if it cannot be tried.\n\n"
+    "Runs the program twice undisturbed, and then with kills at each level of recovery. Compares\n"
+    "the final state, the output and the files, and puts the files back after each run. Give it a\n"
+    "short input. The status is 0 if all agree, 1 if a kill changes the result, 3 if the program\n"
+    "does not repeat itself, and 2 if it cannot be tried.\n\n"
     "  -n RANKS             the size of the program's MPI_COMM_WORLD\n"
     "  --kills N            at each level (default: 3)\n"
     "  --recovery LEVEL     only local, global or relaunch; may be repeated\n"
     "  --tolerance X        real numbers may differ by this share of the largest in their array\n"
-    "  --ignore NAME        a variable or member, or stdout; may be repeated\n"
+    "  --ignore NAME        a variable, a member, a file or stdout; may be repeated\n"
     "  --input FILE         the program's standard input\n"
     "  --mpirun-args WORDS  more arguments for the launcher\n\n"
     "example:\n"
@@ -132,17 +132,24 @@ static bool report_ending(const struct trial *trial) {
     return false;
 }
 
+static void print_difference(const char *when, char *difference) {
+    if (difference)
+        printf("    %s%s\n", when, difference);
+    free(difference);
+}
+
 static bool report_sameness(const struct verification *job, const struct trial *trial) {
     char *state = oracle_state(&job->oracle, &job->reference, trial, SNAPSHOT_AT_END);
     char *output = oracle_output(&job->oracle, job->reference.output, trial->output);
-    bool is_same = !state && !output;
+    char *file = oracle_files(&job->oracle, &job->reference, trial);
+    bool is_same = !state && !output && !file;
     display_word(is_same ? COLOUR_GOOD : COLOUR_BAD, is_same ? "same" : "differs");
     if (trial->level)
         printf("; %s recovery from iteration %" PRIu64, trial->used_level, trial->resumed_at);
-    printf("\n%s%s%s", state ? "    at the end, " : "", state ? state : "", state ? "\n" : "");
-    printf("%s%s%s", output ? "    " : "", output ? output : "", output ? "\n" : "");
-    free(output);
-    free(state);
+    putchar('\n');
+    print_difference("at the end, ", state);
+    print_difference("", output);
+    print_difference("", file);
     return is_same;
 }
 
@@ -239,7 +246,7 @@ int command_verify(char **arguments) {
         for (int number = 0; !status && number < job.kills; number++)
             status = survives(&job, job.levels.items[level], number) ? EXIT_SUCCESS : EXIT_MISMATCH;
     display_word(status ? COLOUR_BAD : COLOUR_GOOD, status ? "not verified" : "verified");
-    printf(status ? "\n" : ": %s left the state and the output as they were\n",
+    printf(status ? "\n" : ": %s left the state, the output and the files as they were\n",
            display_count((unsigned)job.runs - 2, "kill", "kills").text);
     trial_free(&job.reference);
     trials_close(&job.trials);

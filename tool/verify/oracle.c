@@ -1,10 +1,13 @@
 #include "verify/oracle.h"
 
+#include "common/paths.h"
 #include "common/text.h"
 #include "options/snapshots.h"
 #include "values/access_path.h"
 #include "values/compare.h"
+#include "verify/changed_files.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -96,11 +99,11 @@ static int by_text(const void *left, const void *right) {
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
-static struct words sorted_lines(const char *text) {
+static struct words lines_of(const char *text, bool is_sorted) {
     struct words lines = {0};
     for (; *text; text = text_next_line(text))
         words_adopt(&lines, text_format("%.*s", (int)strcspn(text, "\n"), text));
-    if (lines.count)
+    if (is_sorted && lines.count)
         qsort((void *)lines.items, lines.count, sizeof *lines.items, by_text);
     return lines;
 }
@@ -118,29 +121,89 @@ static bool is_near(const char *left, const char *right, double tolerance) {
     return text_equal(left, right);
 }
 
-static size_t next_line(const struct oracle *oracle, const struct words *lines, size_t at) {
-    while (oracle->drops_repeats && at + 1 < lines->count &&
+static size_t next_line(const struct words *lines, size_t at, bool drops_repeats) {
+    while (drops_repeats && at + 1 < lines->count &&
            !by_text(&lines->items[at], &lines->items[at + 1]))
         at++;
     return at + 1;
 }
 
-char *oracle_output(const struct oracle *oracle, const char *reference, const char *output) {
-    if (access_path_is_among("stdout", &oracle->ignored))
-        return NULL;
-    struct words right = sorted_lines(reference), own = sorted_lines(output);
+// Compares sets of lines, if they are sorted.
+static char *compare_lines(const struct oracle *oracle, const char *name, struct words right,
+                           struct words own, bool is_sorted) {
+    bool drops_repeats = oracle->drops_repeats && text_equal(name, "stdout");
     size_t i = 0, j = 0;
     while (i < own.count && j < right.count &&
            is_near(own.items[i], right.items[j], oracle->tolerance))
-        i = next_line(oracle, &own, i), j = next_line(oracle, &right, j);
-    bool is_extra =
-        i < own.count && (j == right.count || by_text(&own.items[i], &right.items[j]) < 0);
-    char *difference =
-        is_extra || j < right.count
-            ? text_format("`stdout` %s the line \"%.*s\"", is_extra ? "gains" : "lacks", LINE_SHOWN,
-                          is_extra ? own.items[i] : right.items[j])
-            : NULL;
+        i = next_line(&own, i, drops_repeats), j = next_line(&right, j, drops_repeats);
+    bool has_both = i < own.count && j < right.count;
+    bool is_extra = has_both ? by_text(&own.items[i], &right.items[j]) < 0 : i < own.count;
+    char *difference = NULL;
+    if (has_both && !is_sorted)
+        difference = text_format("line %zu of `%s` is \"%.*s\", not \"%.*s\"", i + 1, name,
+                                 LINE_SHOWN, own.items[i], LINE_SHOWN, right.items[j]);
+    else if (is_extra || j < right.count)
+        difference = text_format("`%s` %s the line \"%.*s\"", name, is_extra ? "gains" : "lacks",
+                                 LINE_SHOWN, is_extra ? own.items[i] : right.items[j]);
     words_free(&own);
     words_free(&right);
     return difference;
+}
+
+char *oracle_output(const struct oracle *oracle, const char *reference, const char *output) {
+    return access_path_is_among("stdout", &oracle->ignored)
+               ? NULL
+               : compare_lines(oracle, "stdout", lines_of(reference, true), lines_of(output, true),
+                               true);
+}
+
+static char *compare_contents(const struct oracle *oracle, const struct changed_file *reference,
+                              const struct changed_file *file) {
+    size_t right_size, size, at = 0;
+    char *right = text_must_read(reference->copy, &right_size);
+    char *own = text_must_read(file->copy, &size), *difference = NULL;
+    while (at < size && at < right_size && own[at] == right[at])
+        at++;
+    bool is_same = at == size && at == right_size, is_sorted = reference->has_several_writers;
+    bool is_text = strlen(own) == size && strlen(right) == right_size;
+    if (!is_same && is_text)
+        difference = compare_lines(oracle, file->name, lines_of(right, is_sorted),
+                                   lines_of(own, is_sorted), is_sorted);
+    if (!is_same && !difference && !(is_text && (is_sorted || oracle->tolerance > 0)))
+        difference = text_format("`%s` differs from byte %zu on", file->name, at);
+    free(own);
+    free(right);
+    return difference;
+}
+
+static bool is_compared(const struct oracle *oracle, const struct changed_file *file) {
+    for (size_t i = 0; i < oracle->ignored.count; i++)
+        if (!fnmatch(oracle->ignored.items[i], file->name, FNM_LEADING_DIR) ||
+            !fnmatch(oracle->ignored.items[i], path_base(file->name), 0))
+            return false;
+    return file->copy != NULL;
+}
+
+static const struct changed_file *next_file(const struct oracle *oracle, struct reader *files) {
+    while (files->left) {
+        const struct changed_file *file = READER_TAKE(files, struct changed_file);
+        if (is_compared(oracle, file))
+            return file;
+    }
+    return NULL;
+}
+
+char *oracle_files(const struct oracle *oracle, const struct trial *reference,
+                   const struct trial *trial) {
+    struct reader rights = reader_of(&reference->files), owns = reader_of(&trial->files);
+    for (char *difference = NULL;;) {
+        const struct changed_file *right = next_file(oracle, &rights),
+                                  *own = next_file(oracle, &owns);
+        if (difference || (!right && !own))
+            return difference;
+        int order = !own ? 1 : !right ? -1 : strcmp(own->name, right->name);
+        difference = order < 0   ? text_format("only this run writes `%s`", own->name)
+                     : order > 0 ? text_format("this run does not write `%s`", right->name)
+                                 : compare_contents(oracle, right, own);
+    }
 }

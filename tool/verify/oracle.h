@@ -18,6 +18,9 @@ char *oracle_state(const struct oracle *oracle, const struct trial *reference,
                    const struct trial *trial, long long iteration);
 // The ranks' lines may come in any order.
 char *oracle_output(const struct oracle *oracle, const char *reference, const char *output);
+// The first by name that differs. Lines may come in any order if several ranks write the file.
+char *oracle_files(const struct oracle *oracle, const struct trial *reference,
+                   const struct trial *trial);
 // The names of what `skip` clauses leave out, and differs at that iteration.
 char *oracle_skipped(const struct oracle *oracle, const struct trial *reference,
                      const struct trial *trial, long long iteration);

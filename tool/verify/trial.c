@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "options/snapshots.h"
 #include "report/event_file.h"
+#include "verify/changed_files.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -116,6 +117,13 @@ static void read_events(const char *path, struct trial *trial) {
     cJSON_Delete(events);
 }
 
+static void take_files_back(const struct trials *trials, struct trial *trial) {
+    char *checkpoints = path_in(trials, "checkpoints"), *copies = path_in(trials, trial->snapshots);
+    trial->files = changed_files_take_back(checkpoints, copies);
+    free(copies);
+    free(checkpoints);
+}
+
 void trial_run(const struct trials *trials, struct trial *trial) {
     char *events = path_in(trials, "events"), *output = path_in(trials, "output");
     char *messages = path_in(trials, "messages");
@@ -129,6 +137,8 @@ void trial_run(const struct trials *trials, struct trial *trial) {
     trial->output = text_must_read(output, NULL);
     trial->messages = text_must_read(messages, NULL);
     read_events(events, trial);
+    if (trial->snapshots)
+        take_files_back(trials, trial);
     words_free(&command);
     free(messages);
     free(output);
@@ -138,4 +148,5 @@ void trial_run(const struct trials *trials, struct trial *trial) {
 void trial_free(struct trial *trial) {
     free(trial->output);
     free(trial->messages);
+    changed_files_free(&trial->files);
 }

@@ -2,6 +2,7 @@
 #ifndef RESIL_VERIFY_TRIAL_H
 #define RESIL_VERIFY_TRIAL_H
 
+#include "base/buffer.h"
 #include "common/process.h"
 
 #include <stdint.h>
@@ -31,6 +32,7 @@ struct trial {
     uint64_t resumed_at;
     double seconds_taken;
     char *output, *messages;
+    struct buffer files; // struct changed_file; only with snapshots
 };
 
 void trial_run(const struct trials *trials, struct trial *trial);

@@ -24,9 +24,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#define UNDO_FOLDER "resil-undo"
-#define UNDO_PREFIX "rank-"
-
 struct directory directory;
 
 static struct job_file current; // on rank 0

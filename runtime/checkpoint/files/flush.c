@@ -5,6 +5,7 @@
 #include "checkpoint/files/directory.h"
 #include "checkpoint/files/parity_records.h"
 #include "checkpoint/redundancy/redundancy.h"
+#include "checkpoint/snapshots.h"
 #include "files/provider.h"
 #include "files/undo.h"
 #include "files/write_guard.h"
@@ -226,7 +227,9 @@ bool flush_make_room(bool is_last) {
     shared.is_chosen =
         !shared.is_unsettled && (!on_node.is_chosen || on_node.has_failed || is_last || !flushed ||
                                  number >= flushed + (uint64_t)settings.flush_every);
-    undo_trim(on_node.newest && on_node.oldest < shared.oldest ? on_node.oldest : shared.oldest);
+    if (!snapshots_are_wanted())
+        undo_trim(on_node.newest && on_node.oldest < shared.oldest ? on_node.oldest
+                                                                   : shared.oldest);
     return true;
 }
 
