@@ -26,6 +26,24 @@ FC=resilfc cmake -S 'my code' -B build -G Ninja -DCMAKE_BUILD_TYPE=Debug
 cmake --build build
 survives heat.plain build/heat
 
+cat >'my code/CMakeLists.txt' <<'END'
+cmake_minimum_required(VERSION 3.13)
+project(heat Fortran)
+find_package(Resil REQUIRED)
+add_executable(heat heat.F90)
+resil_instrument(heat)
+END
+FC=mpifort cmake -S 'my code' -B package -DCMAKE_PREFIX_PATH="$(dirname "$(command -v resil)")/.."
+cmake --build package
+survives heat.plain package/heat
+
+echo '#include "heat.f90"' >whole.F90
+resilfc whole.F90 -o whole
+survives heat.plain whole
+echo 'include "heat.f90"' >included.f90
+not resilfc -c included.f90 2>errors
+grep 'heat.f90:[0-9]*: error: a directive cannot come from an INCLUDE line' errors
+
 resilfc -g -cpp -MD -c heat.f90
 grep '^.*heat.o: heat.f90' heat.d
 readelf --debug-dump=line heat.o >lines

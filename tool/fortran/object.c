@@ -185,6 +185,14 @@ static void read_entries(struct object *object, Dwarf_Die *parent, struct surrou
     }
 }
 
+static void read_files(struct object *object, Dwarf_Die *unit) {
+    Dwarf_Files *files;
+    size_t count = 0;
+    dwarf_getsrcfiles(unit, &files, &count);
+    for (size_t i = 0; i < count; i++)
+        words_add(&object->files, dwarf_filesrc(files, i, NULL, NULL));
+}
+
 // Of those that share a start, the runtime keeps the first.
 static int larger_first(const void *left, const void *right) {
     const struct static_variable *a = left, *b = right;
@@ -230,6 +238,7 @@ struct object object_read(const char *path) {
     for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(module, unit, &bias));) {
         const char *producer = text_of(unit, DW_AT_producer);
         object.is_of_gfortran &= producer && text_starts_with(producer, "GNU Fortran");
+        read_files(&object, unit);
         read_entries(&object, unit, (struct surroundings){.procedure = NO_PROCEDURE, .bias = bias});
     }
     add_hidden_lengths(&object);

@@ -39,6 +39,7 @@ struct object {
     struct types types;
     struct buffer symbols, statics, procedures;
     struct words imports;
+    struct words files;       // that its code comes from
     struct words inlined;     // the names of procedures
     const char *thread_local; // one of its variables that is, or NULL
     bool is_of_gfortran;

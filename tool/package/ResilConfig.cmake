@@ -1,8 +1,8 @@
 # find_package(Resil) gives:
 #
 #   Resil::resil                the runtime and its headers
-#   resil_instrument(target...) instruments the C and C++ sources of each target as they are
-#                               compiled, and links the runtime
+#   resil_instrument(target...) instruments the C, C++ and Fortran sources of each target as they
+#                               are compiled, and links the runtime
 
 if(CMAKE_VERSION VERSION_LESS 3.13)
   set(Resil_FOUND FALSE)
@@ -76,6 +76,7 @@ function(resil_instrument)
     endif()
     _resil_set_launcher(${target} C)
     _resil_set_launcher(${target} CXX)
+    _resil_set_launcher(${target} Fortran)
     # Not target_link_libraries, whose plain and keyword forms cannot be mixed on one target.
     set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES Resil::resil)
     set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES Resil::resil)

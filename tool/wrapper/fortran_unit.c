@@ -48,9 +48,9 @@ static void require_gfortran(const struct fortran_unit *unit) {
     free(version);
 }
 
-static bool is_marked(const struct fortran_unit *unit) {
+static bool is_marked(const char *path) {
     size_t size;
-    char *text = text_read_file(unit->path, &size);
+    char *text = text_read_file(path, &size);
     bool has_mark = text && source_is_marked(text, size);
     free(text);
     return has_mark;
@@ -246,22 +246,60 @@ static int add_tables(const struct fortran_unit *unit, struct object *object, co
     return run_tool(&command);
 }
 
+static bool has_read(const struct fortran_unit *unit, const char *path) {
+    bool is_read = path_same_file(path, unit->path);
+    const char *last = NULL;
+    BUFFER_EACH(&unit->source.lines, const struct source_line, line) {
+        if (is_read || line->file == last)
+            continue;
+        char *name = source_file_name(line);
+        is_read = path_same_file(path, name);
+        free(name);
+        last = line->file;
+    }
+    return is_read;
+}
+
+static void refuse_included_directive(const struct fortran_unit *unit, const char *path) {
+    struct source included = source_read(text_must_read(path, NULL), path, form_of(unit));
+    for (size_t i = 0; i < source_statement_count(&included); i++)
+        if (source_statement(&included, i)->is_directive)
+            source_refuse(&included, i,
+                          "a directive cannot come from an INCLUDE line; write #include in %s and "
+                          "build it with -cpp, or move the loop there",
+                          unit->argument->words[0]);
+}
+
+// Only the object tells which files the source has included.
+static int compile(struct fortran_unit *unit, bool has_mark, enum product product, const char *path,
+                   struct object *object) {
+    int status = has_mark ? analyse(unit, product) : 0;
+    if (status == 0)
+        status = unit->sites.size ? compile_rewritten(unit, path, object)
+                                  : compile_as_it_is(unit, has_mark, path, object);
+    for (size_t i = 0; status == 0 && i < object->files.count; i++) {
+        const char *file = object->files.items[i];
+        if (!is_marked(file) || has_read(unit, file))
+            continue;
+        if (!has_mark)
+            return compile(unit, true, product, path, object);
+        refuse_included_directive(unit, file);
+    }
+    return status;
+}
+
 int fortran_unit_compile(const struct invocation *invocation, const struct argument *source,
                          enum product product, const char *output) {
     struct fortran_unit unit = open_unit(invocation, source);
     if (product == PRODUCT_ASSEMBLY)
         fail("resilfc cannot write assembler for %s, since it adds to the finished object; use -c",
              source->words[0]);
-    bool has_mark = is_marked(&unit);
-    int status = has_mark                         ? analyse(&unit, product)
-                 : product == PRODUCT_DIAGNOSTICS ? check_source(&unit, product)
-                                                  : 0;
-    if (status != 0 || product == PRODUCT_DIAGNOSTICS)
-        return status;
+    bool has_mark = is_marked(unit.path);
+    if (product == PRODUCT_DIAGNOSTICS)
+        return has_mark ? analyse(&unit, product) : check_source(&unit, product);
     struct object object;
     const char *path = scratch(&unit, ".compiled.o");
-    status = unit.sites.size ? compile_rewritten(&unit, path, &object)
-                             : compile_as_it_is(&unit, has_mark, path, &object);
+    int status = compile(&unit, has_mark, product, path, &object);
     if (status != 0)
         return status;
     cleanup_remove_later(output);
