@@ -16,7 +16,7 @@ set(core_sources
   files/provider.c files/recipes.c files/remote.c files/saved_descriptors.c files/saved_files.c
   files/streams.c files/supervisor.c files/touches.c files/undo.c files/undo_apply.c
   files/undo_log.c files/write_guard.c
-  job/phase.c
+  job/free_memory.c job/phase.c
   monitor/sensors.c monitor/site_check.c
   recovery/plan.c
   state/anonymous.c state/clocks.c state/description.c state/files.c state/foreign.c state/globals.c
@@ -33,6 +33,7 @@ set(core_sources
 list(TRANSFORM core_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
 add_library(resil SHARED ${core_sources}
+  checkpoint/budget.c
   checkpoint/cadence.c checkpoint/checkpoint.c checkpoint/meetings.c checkpoint/preemption.c
   checkpoint/rounds.c checkpoint/saving.c checkpoint/schedule.c checkpoint/snapshots.c
   checkpoint/stopping.c checkpoint/wakeup.c

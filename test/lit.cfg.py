@@ -47,6 +47,7 @@ for feature, check in {
     "fuse": ["sh", "-c", "test -w /dev/fuse && pkg-config --exists fuse3"],
     "slurm": [os.path.join(support_dir, "slurm"), "--check"],
     "root": ["unshare", "--mount", *as_nobody, "test", "-x", f"{config.mpi_bin_dir}/mpirun"],
+    "memory-cgroup": [os.path.join(support_dir, "with-memory-limit"), "1G", "true"],
     "time-namespaces": ["unshare", "--time", "true"],
 }.items():
     if subprocess.run(check, capture_output=True, timeout=60, check=False).returncode == 0:

@@ -18,8 +18,8 @@ __attribute__((noreturn)) static void out_of_memory(size_t size) {
                  size);
 }
 
-// They are quicker to touch first, and to pin for a transfer. The C library maps a block this large
-// by itself, and the advice must cover the whole mapping, or mremap could no longer move it.
+// They are quicker to touch first. The C library maps a block this large by itself, and the advice
+// must cover the whole mapping, or mremap could no longer move it.
 static void ask_for_huge_pages(const struct buffer *buffer) {
     enum { LARGE = 64 << 20 };
     if (buffer->capacity < LARGE)
@@ -46,14 +46,14 @@ const char *buffer_discard(const char *start, const char *end) {
 }
 
 bool buffer_reserve(struct buffer *buffer, size_t size) {
-    if (buffer->data && size <= buffer->capacity - buffer->size)
+    if (buffer->data && size <= buffer->capacity - buffer->size && !buffer->is_sealed)
         return true;
     IN_RUNTIME;
     buffer_unpin(buffer);
     size_t needed = buffer->size + size;
     size_t capacity = needed + needed / 2 + 64;
-    if (spill_is_due(buffer, capacity))
-        return spill_grow(buffer, capacity);
+    if (spill_is_due(buffer, needed))
+        return spill_reserve(buffer, needed);
     char *data = realloc(buffer->data, capacity);
     if (data) {
         buffer->data = data;
@@ -66,7 +66,10 @@ bool buffer_reserve(struct buffer *buffer, size_t size) {
 void *buffer_extend(struct buffer *buffer, size_t size) {
     if (!buffer_reserve(buffer, size)) {
         if (buffer->may_spill)
-            report_fatal("no room for the set-up log; name a larger disk with --spill-dir");
+            report_fatal("neither memory nor %s has room for %zu bytes of %s; name a larger disk "
+                         "with --spill-dir",
+                         spill_directory(), buffer->size + size,
+                         buffer->is_log ? "the set-up log" : "a checkpoint");
         out_of_memory(size);
     }
     buffer->size += size;
@@ -75,7 +78,7 @@ void *buffer_extend(struct buffer *buffer, size_t size) {
 
 void buffer_append(struct buffer *buffer, const void *bytes, size_t size) {
     if (size)
-        memcpy(buffer_extend(buffer, size), bytes, size);
+        spill_copy(buffer_extend(buffer, size), bytes, size);
 }
 
 void buffer_print(struct buffer *buffer, const char *format, ...) {
@@ -97,11 +100,11 @@ void buffer_remove(struct buffer *buffer, void *item, size_t item_size) {
 void buffer_release(struct buffer *buffer) {
     IN_RUNTIME;
     buffer_unpin(buffer);
-    if (buffer->is_spilled)
+    if (buffer->is_mapped)
         spill_release(buffer);
     else
         free(buffer->data);
-    *buffer = (struct buffer){.may_spill = buffer->may_spill};
+    *buffer = (struct buffer){.may_spill = buffer->may_spill, .is_log = buffer->is_log};
 }
 
 void buffer_swap(struct buffer *a, struct buffer *b) {
@@ -122,9 +125,7 @@ void *buffer_extend_sized(struct buffer *buffer, size_t size) {
 }
 
 void buffer_append_sized(struct buffer *buffer, const void *bytes, size_t size) {
-    void *place = buffer_extend_sized(buffer, size);
-    if (size)
-        memcpy(place, bytes, size);
+    spill_copy(buffer_extend_sized(buffer, size), bytes, size);
 }
 
 void buffer_sort(struct buffer *buffer, size_t item_size,

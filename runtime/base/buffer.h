@@ -10,12 +10,15 @@ struct buffer {
     char *data;
     size_t size;
     size_t capacity;
-    bool may_spill; // to disk; this outlasts a release
-    bool is_spilled;
-    int file;
+    bool may_spill, is_log;    // for spill.h; these outlast a release
+    bool is_mapped, is_sealed; // by spill.h
     size_t pinned; // so many bytes are, for a device; `unpin` comes before they move or go
     void (*unpin)(void *data);
 };
+
+// For what may grow as large as the program's state.
+#define IMAGE_BUFFER {.may_spill = true}
+#define LOG_BUFFER {.may_spill = true, .is_log = true}
 
 // Adds `size` bytes, not set, and returns them. Earlier pointers into the buffer go stale.
 void *buffer_extend(struct buffer *buffer, size_t size);

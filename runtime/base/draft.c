@@ -1,6 +1,6 @@
 #include "base/draft.h"
 
-#include <string.h>
+#include "base/spill.h"
 
 enum { SMALLEST_LOAN = 4096, ALIGNMENT = 8 };
 
@@ -23,7 +23,7 @@ static void copy_out(struct device device, char *to, const char *from, size_t si
     if (device.access)
         device_copy(device, to, from, size, FROM_DEVICE);
     else
-        memcpy(to, from, size);
+        spill_copy(to, from, size);
 }
 
 // A ragged end is copied, so that what is aligned in the draft is aligned in its own bytes too.

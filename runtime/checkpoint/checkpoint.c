@@ -1,6 +1,7 @@
 #include "checkpoint/checkpoint.h"
 
 #include "base/context.h"
+#include "checkpoint/budget.h"
 #include "checkpoint/cadence.h"
 #include "checkpoint/files/file_rollback.h"
 #include "checkpoint/files/flush.h"
@@ -116,9 +117,10 @@ void checkpoint_await_readers(void) {
     TELL_PARTICIPANTS(release_caches);
 }
 
-static struct outgoing save(const struct resil_loop *loop, const struct buffer *roots,
-                            const struct findings *findings, const struct tally *ballot) {
-    static struct draft image;
+static const struct draft *draft_image(const struct resil_loop *loop, const struct buffer *roots,
+                                       const struct findings *findings,
+                                       const struct tally *ballot) {
+    static struct draft image = {.bytes = IMAGE_BUFFER};
     size_t log_size = caches.own.log.size;
     routes_log_input();
     // A repair cuts the log back, and only a rank that goes back reads it anew.
@@ -131,8 +133,7 @@ static struct outgoing save(const struct resil_loop *loop, const struct buffer *
     BUFFER_PUSH(&image.bytes, struct checkpoint_header,
                 schedule_position(ballot->iteration, ballot->wants_file), route->leg);
     image_draft(&image, roots, &route->anchors, findings);
-    output_mark(job.rank, caches.epoch + 1);
-    return mode == TRANSFER_LEAN ? saving_promise(&image) : saving_copy(&image);
+    return &image;
 }
 
 // The program's memory has stood for the new image so far. The old one is not needed once every
@@ -148,13 +149,18 @@ static bool overwrite_last(void) {
 static bool commit(const struct resil_loop *loop, const struct buffer *roots,
                    const struct findings *findings, const struct tally *ballot) {
     bool files = flush_is_possible() && (ballot->wants_file || ballot->wants_stop);
-    mode = transfer_choose(ballot, files || frames_site_of(loop)->kind == RESIL_REGION);
     TELL_PARTICIPANTS(release_caches);
     if (!transfer_settle() || (files && !flush_make_room(ballot->wants_stop)))
         return false;
     double start = context_now();
     uint64_t epoch = caches.epoch + 1;
-    struct outgoing outgoing = save(loop, roots, findings, ballot);
+    const struct draft *image = draft_image(loop, roots, findings, ballot);
+    bool is_lean;
+    if (!budget_plan(draft_size(image), &is_lean))
+        return false;
+    mode = transfer_choose(ballot, is_lean, files || frames_site_of(loop)->kind == RESIL_REGION);
+    output_mark(job.rank, epoch);
+    struct outgoing outgoing = mode == TRANSFER_LEAN ? saving_promise(image) : saving_copy(image);
     double seconds_to_save = context_now() - start;
     if (files)
         type_map_write((struct landmarks){roots, &route_at(loop->route)->anchors.kept}, false);

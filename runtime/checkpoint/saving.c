@@ -18,8 +18,11 @@ static size_t log_sent(void) {
 
 static const struct copy *write_copy(const struct draft *image, uint64_t epoch, bool keeps_last) {
     struct copy *own = cache_begin(&caches.own, epoch);
-    if (!keeps_last)
+    if (!keeps_last) {
+        flush_let_go(own);
+        cache_empty(own);
         cache_reuse_last(&caches.own, epoch);
+    }
     flush_let_go(own);
     if (transfer_is_needed() || draft_borrows_from_device(image)) {
         blocks_overwrite(&own->image, &own->sums, image);

@@ -4,6 +4,7 @@
 #include "base/spill.h"
 #include "files/touches.h"
 #include "job/job.h"
+#include "state/files.h"
 #include "state/foreign.h"
 
 struct options settings;
@@ -17,7 +18,9 @@ const char *settings_read(void) {
         foreign_set_trusted(settings.trust);
         // The log that is being written, this rank's finished one and the one that it holds for
         // another share the limit.
-        spill_configure(settings.log_limit / 3, settings.spill_dir);
+        spill_configure(
+            settings.log_limit / 3,
+            (const char *[]){settings.spill_dir, settings.local_dir, settings.dir, files_home()});
         if (settings.spares && settings.recovery != RECOVERY_GLOBAL)
             touches_enable();
     }

@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "base/report.h"
+#include "checkpoint/budget.h"
 #include "checkpoint/cadence.h"
 #include "checkpoint/files/directory.h"
 #include "checkpoint/files/fetching.h"
@@ -181,6 +182,7 @@ static bool form_team(void) {
     if (!is_whole)
         return false;
     redundancy_adopt();
+    budget_measure();
     watches_update();
     if (job.rank == 0 && redundancy_risks_a_group())
         report_warning(true, "a node has more ranks of one parity group than can be rebuilt; lower "

@@ -4,6 +4,7 @@
 #include "files/touches.h"
 #include "job/job.h"
 #include "message_log/determinants.h"
+#include "message_log/message_log.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -81,7 +82,7 @@ void choices_note_outcome(uint64_t signature, struct outcome outcome) {
 
 void choices_note_answer(const char *call, const void *answer, size_t size) {
     // Past the limit, the next MPI call ends the log.
-    if (written.size + size <= settings.message_limit && size <= UINT32_MAX)
+    if (written.size + size <= message_log_limit() && size <= UINT32_MAX)
         write_choice(ANSWER, hash_text(call), answer, size);
 }
 

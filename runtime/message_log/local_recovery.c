@@ -59,7 +59,7 @@ void local_begin_interval(void) {
 
 double local_fill(void) {
     return message_log_mode == MESSAGE_LOG_RECORDING
-               ? (double)(message_log_size() + choices_size()) / (double)settings.message_limit
+               ? (double)(message_log_size() + choices_size()) / (double)(message_log_limit() + 1)
                : 0;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "base/map.h"
+#include "checkpoint/budget.h"
 #include "mpi/hooks.h"
 #include "mpi/topologies.h"
 #include "ulfm/process_map.h"
@@ -23,7 +24,7 @@ enum {
 static struct buffer arena, operations, retired_types, near_ranks, ring;
 static struct map logged_comms = MAP_OF(const struct logged_comm *);
 static struct comm *first_comm;
-static size_t charged, touched;
+static size_t limit, charged, touched;
 static double seconds_touching;
 static uint64_t ring_end;
 
@@ -35,8 +36,11 @@ void message_log_charge(size_t bytes) {
     charged += bytes;
 }
 
+size_t message_log_limit(void) {
+    return limit;
+}
+
 bool message_log_has_room(size_t bytes) {
-    size_t limit = settings.message_limit;
     return bytes <= limit && message_log_size() <= limit - bytes &&
            message_log_count() < MOST_OPERATIONS;
 }
@@ -125,6 +129,9 @@ static void empty(void) {
 }
 
 bool message_log_begin(void) {
+    limit = budget_for_messages();
+    if (touched > limit + HUGE_PAGE)
+        message_log_release();
     empty();
     for (int rank = 0; settings.failure_unit == UNIT_NODE && rank < job.size; rank++)
         BUFFER_PUSH(&near_ranks, bool, process_map_shares_node_with(rank));

@@ -54,6 +54,7 @@ void message_log_release(void);
 size_t message_log_size(void);
 // Counts memory that is kept elsewhere.
 void message_log_charge(size_t bytes);
+size_t message_log_limit(void);
 bool message_log_has_room(size_t bytes);
 // Stays in place. Null if it does not fit the limit.
 void *message_log_allocate(size_t size);

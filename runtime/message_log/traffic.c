@@ -60,7 +60,7 @@ static void note_ordered_step(void) {
 }
 
 static uint32_t overflow(void) {
-    local_forgo("the message log of rank %d outgrew --message-limit", job.rank);
+    local_forgo("the message log of rank %d outgrew --message-limit or the free memory", job.rank);
     return 0;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "base/report.h"
+#include "checkpoint/budget.h"
 #include "checkpoint/checkpoint.h"
 #include "job/ending.h"
 #include "job/kills.h"
@@ -44,6 +45,7 @@ bool successor_await_call(void) {
             continue;
         roster_note_role(ROSTER_SUCCESSOR, part.rank);
         kills_at(POINT_CLONE);
+        budget_measure();
         if (clone_receive(part.other)) {
             take_part(&part);
             return true;

@@ -1,5 +1,6 @@
 #include "monitor/watches.h"
 
+#include "checkpoint/budget.h"
 #include "job/job.h"
 #include "monitor/fencing.h"
 #include "monitor/health.h"
@@ -27,6 +28,7 @@ void watches_update(void) {
 
 void watches_stop(void) {
     health_stop();
+    budget_stop();
     pace_stop();
     fencing_stop();
 }

@@ -194,6 +194,10 @@ static bool parse_size(const char *text, void *field) {
     return true;
 }
 
+static bool parse_budget(const char *text, void *field) {
+    return parse_size(text, field) && *(size_t *)field >= 16 << 20;
+}
+
 static bool parse_kills(const char *text, void *field) {
     struct kill_list *list = field;
     for (list->count = 0; list->count < MAX_KILLS; text++) {
@@ -285,6 +289,8 @@ static const struct option_kind interface_kind = {"NAME", "an interface, such as
                                                   parse_text};
 static const struct option_kind size_kind = {"SIZE", "bytes, such as 4096, 64K, 512M or 2G", false,
                                              parse_size};
+static const struct option_kind budget_kind = {"SIZE", "at least 16M, such as 512M or 2G", false,
+                                               parse_budget};
 static const struct option_kind kills_kind = {
     "RANK@ITERATION", "RANK@ITERATION, such as 2@50, or up to 256 of them with commas between",
     true, parse_kills};

@@ -86,6 +86,7 @@ struct options {
     struct interval every;
     double mtbf; // seconds
     enum recovery recovery;
+    size_t memory;        // bytes; 0 when unset
     size_t message_limit; // bytes
     enum failure_unit failure_unit;
     enum transfer transfer;

@@ -4,7 +4,7 @@
 
 // The oldest epoch that a rank is ready for was in two places when the failure came. A newer one
 // may be whole too, but a second death would find it with no copy.
-static uint64_t choose_epoch(const struct inventory *processes, int count) {
+uint64_t plan_choose_epoch(const struct inventory *processes, int count) {
     uint64_t epoch = UINT64_MAX;
     for (int i = 0; i < count; i++)
         if (processes[i].rank >= 0 && processes[i].ready < epoch)
@@ -49,7 +49,7 @@ static void check_group(struct plan *plan, const struct inventory *processes,
 }
 
 int plan_promote(struct inventory *processes, int count, int size) {
-    uint64_t epoch = choose_epoch(processes, count);
+    uint64_t epoch = plan_choose_epoch(processes, count);
     bool *moves = checked_calloc((size_t)size, sizeof *moves);
     int moved = 0;
     for (struct inventory *process = processes; process < processes + count; process++) {
@@ -117,7 +117,7 @@ struct plan plan_make(const struct inventory *processes, int count, int size,
     for (int rank = 0; rank < size; rank++)
         if (*BUFFER_AT(&plan.holders, int, rank) == PLAN_NOBODY)
             BUFFER_PUSH(&plan.lost, int, rank);
-    plan.epoch = choose_epoch(processes, count);
+    plan.epoch = plan_choose_epoch(processes, count);
     if (plan.epoch && !groups->count)
         find_copies(&plan, processes, count, size);
     for (int index = 0; plan.epoch && index < groups->count; index++)

@@ -30,6 +30,7 @@ struct inventory {
     uint64_t ready;   // the newest epoch for which it has done its part; 0 is the start of main
     uint64_t own[2];  // the epochs of its own state
     uint64_t held[2]; // the epochs that it holds for another rank
+    uint64_t parity_from, parity_members; // if it knows of a change to parity
     uint64_t iteration;
     uint64_t is_local; // its level
     struct flush_count filed;
@@ -70,6 +71,8 @@ static inline const struct inventory *plan_holder(const struct plan *plan,
 
 // Whether that has both its own checkpoint and what it holds for others.
 bool plan_is_whole(const struct plan *plan, const struct inventory *processes, int rank);
+
+uint64_t plan_choose_epoch(const struct inventory *processes, int count);
 
 // Comes before the plan. Gives each successor that has the final copy its rank, and retires the
 // process that had it. Returns how many have moved.

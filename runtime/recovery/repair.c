@@ -1,6 +1,7 @@
 #include "recovery/repair.h"
 
 #include "base/report.h"
+#include "checkpoint/budget.h"
 #include "checkpoint/files/directory.h"
 #include "checkpoint/files/flush.h"
 #include "checkpoint/redundancy/bulk.h"
@@ -76,6 +77,8 @@ static bool take_inventory(struct repair *repair) {
                             .ready = transfer_ready_epoch(),
                             .own = {caches.own.copies[0].epoch, caches.own.copies[1].epoch},
                             .held = {caches.held.copies[0].epoch, caches.held.copies[1].epoch},
+                            .parity_from = redundancy.parity_from,
+                            .parity_members = (uint64_t)redundancy.members,
                             .iteration = schedule_iteration(),
                             .is_local = level_is_local(),
                             .filed = flush_count};
@@ -84,6 +87,18 @@ static bool take_inventory(struct repair *repair) {
     repair->processes = checked_calloc((size_t)repair->count, sizeof own);
     return PMPI_Allgather(&own, sizeof own, MPI_BYTE, repair->processes, sizeof own, MPI_BYTE,
                           team.everyone) == MPI_SUCCESS;
+}
+
+// Spares have not heard of a change to parity, and a failure may have cut it short.
+static void agree_on_parity(const struct inventory *processes, int count) {
+    uint64_t epoch = plan_choose_epoch(processes, count);
+    for (const struct inventory *process = processes; process < processes + count; process++)
+        if (process->parity_from) {
+            redundancy_change_to_parity(epoch >= process->parity_from ? (int)process->parity_members
+                                                                      : 0,
+                                        process->parity_from);
+            return;
+        }
 }
 
 bool repair_plan(struct repair *repair, bool is_whole) {
@@ -98,6 +113,7 @@ bool repair_plan(struct repair *repair, bool is_whole) {
     bool has_moves = plan_promote(repair->processes, repair->count, job.size);
     for (int i = 0; i < repair->count; i++)
         has_moves |= repair->processes[i].is_moving;
+    agree_on_parity(repair->processes, repair->count);
     repair->plan = plan_make(repair->processes, repair->count, job.size, &redundancy.groups);
     repair_is_move = has_moves && !repair->plan.lost.size;
     if (repair->plan.verdict == PLAN_RECOVER)
@@ -138,6 +154,7 @@ static void take_rank(int rank) {
     job.is_replacement = true;
     successor.rank = NO_RANK;
     report_set_rank(rank);
+    budget_measure();
 }
 
 static void adopt_moves(const struct plan *plan, const struct inventory *processes, int count,

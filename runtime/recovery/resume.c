@@ -227,7 +227,7 @@ void resume_commit(void) {
 }
 
 bool resume_load(void) {
-    struct fetched record = {.parts[PART_LOG].may_spill = true};
+    struct fetched record = FETCHED_EMPTY;
 
     // The launch before this one may have left it, and counted its checkpoints otherwise.
     record_remove_undo_log(job.rank);

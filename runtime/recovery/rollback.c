@@ -1,6 +1,7 @@
 #include "recovery/rollback.h"
 
 #include "base/context.h"
+#include "base/spill.h"
 #include "checkpoint/cadence.h"
 #include "checkpoint/checkpoint.h"
 #include "checkpoint/files/file_rollback.h"
@@ -37,7 +38,7 @@
 #include <string.h>
 
 static const struct buffer no_roots;
-static struct buffer main_entry;
+static struct buffer main_entry = IMAGE_BUFFER;
 static bool files_are_back, must_return_to_main, has_started_before_main;
 
 static const struct buffer *own_checkpoint(void) {
@@ -133,6 +134,7 @@ void rollback_note_main_entry(void) {
     scan_for_anchors(&no_roots, &route->anchors);
     scan_for_fixups(&no_roots, &route->anchors, &findings);
     image_save(&main_entry, &no_roots, &route->anchors, &findings);
+    spill_seal(&main_entry);
     start_main_segment();
     if (has_started_before_main && phase_now() == PHASE_REPLAYING)
         rollback_replay_from_main();

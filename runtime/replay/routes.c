@@ -1,5 +1,6 @@
 #include "replay/routes.h"
 
+#include "base/spill.h"
 #include "files/input.h"
 #include "job/job.h"
 #include "replay/mode.h"
@@ -29,14 +30,14 @@ static struct {
     int exit;
     struct buffer image;
     struct problem problem;
-} departure;
+} departure = {.image = IMAGE_BUFFER};
 
 static struct buffer way; // the legs from the goal back to main, as int64_t
 static int64_t leg_in_replay;
 static size_t input_logged;
 static bool input_end_logged;
 
-static struct buffer revision = {.may_spill = true};
+static struct buffer revision = LOG_BUFFER;
 static int64_t revised_legs[1 + ROUTE_LIMIT] = {LEG_OF_MAIN};
 
 struct route *route_at(int index) {
@@ -128,6 +129,7 @@ void routes_depart(int route, int exit, const struct buffer *roots, const struct
         problem_set(&departure.problem, "%s", why_not);
     else if (findings)
         image_save(&departure.image, roots, &routes[route].anchors, findings);
+    spill_seal(&departure.image);
     journal_record(why_not ? 0 : settings.log_limit + settings.spill_limit);
 }
 

@@ -1,5 +1,6 @@
 #include "state/image.h"
 
+#include "base/spill.h"
 #include "state/anonymous.h"
 #include "state/areas.h"
 #include "state/devices/devices.h"
@@ -13,6 +14,8 @@
 
 #include <string.h>
 
+enum { PAGE = 4096 };
+
 struct writer {
     struct draft *image;
     struct landmarks landmarks;
@@ -20,6 +23,8 @@ struct writer {
     struct map *places;   // of the large pieces in the last image, or null
     struct device device; // of the range that is being saved
 };
+
+static size_t extent;
 
 static bool is_zero(struct range range) {
     return !range.size || (!*range.start && !memcmp(range.start, range.start + 1, range.size - 1));
@@ -37,11 +42,11 @@ static void pad_for(const struct writer *writer, struct location place) {
     memset(buffer_extend_sized(&writer->image->bytes, gap), 0, gap);
 }
 
-static void save_piece(const struct writer *writer, struct range part) {
+static void save_piece(const struct writer *writer, struct range part, bool is_all_zero) {
     enum { LARGE = 1 << 20 };
     struct buffer *bytes = &writer->image->bytes;
     struct location place = location_of(&writer->landmarks, part.start);
-    size_t size = !writer->device.access && is_zero(part) ? 0 : part.size;
+    size_t size = is_all_zero ? 0 : part.size;
     if (writer->places && size >= LARGE)
         pad_for(writer, place);
     BUFFER_PUSH(bytes, struct piece, place, part.size);
@@ -54,9 +59,44 @@ static void save_piece(const struct writer *writer, struct range part) {
     buffer_append(bytes, &(uint64_t){0}, -size % sizeof(uint64_t));
 }
 
+// The first long run of zeros; an empty one at the end if there is none. Other memory costs one
+// look in each stride.
+static struct range find_zeros(struct range range) {
+    enum { STRIDE = SHORTEST_ZERO_RUN / 2 };
+    char *end = range.start + range.size;
+    for (char *page = range.start + -(uintptr_t)range.start % STRIDE; end - page >= PAGE;
+         page += STRIDE - (uintptr_t)page % STRIDE) {
+        char *first = page;
+        while (end - page >= PAGE && is_zero((struct range){page, PAGE}))
+            page += PAGE;
+        while (page != first && first - range.start >= PAGE &&
+               is_zero((struct range){first - PAGE, PAGE}))
+            first -= PAGE;
+        if (page - first >= SHORTEST_ZERO_RUN)
+            return (struct range){first, (size_t)(page - first)};
+    }
+    return (struct range){end, 0};
+}
+
+static void save_part(const struct writer *writer, struct range rest) {
+    while (rest.size) {
+        struct range zeros = find_zeros(rest);
+        struct range before = {rest.start, (size_t)(zeros.start - rest.start)};
+        if (before.size)
+            save_piece(writer, before, is_zero(before));
+        if (zeros.size)
+            save_piece(writer, zeros, true);
+        rest = (struct range){zeros.start + zeros.size, rest.size - before.size - zeros.size};
+    }
+}
+
 static void save_range(const struct writer *writer, struct range rest) {
+    extent += writer->device.access ? 0 : rest.size;
     for (struct range part; ranges_next_outside(writer->skipped, &rest, &part);)
-        save_piece(writer, part);
+        if (writer->device.access)
+            save_piece(writer, part, false);
+        else
+            save_part(writer, part);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the heap's visitor has this type
@@ -74,7 +114,12 @@ static void save_on_device(struct device device, struct range range, void *argum
     save_range(&writer, range);
 }
 
+size_t image_extent(void) {
+    return extent;
+}
+
 static void save_pieces(struct writer *writer) {
+    extent = 0;
     BUFFER_EACH(writer->landmarks.roots, const struct root, root)
         if (location_on_stack(root->range.start))
             save_range(writer, root->range);
@@ -135,7 +180,7 @@ void image_draft(struct draft *image, const struct buffer *roots, const struct a
 
 void image_save(struct buffer *image, const struct buffer *roots, const struct anchors *anchors,
                 const struct findings *findings) {
-    struct draft draft = {0};
+    struct draft draft = {.bytes = IMAGE_BUFFER};
     save_sections(&draft, roots, anchors, findings, NULL);
     draft_write(&draft, image);
     draft_release(&draft);
@@ -216,10 +261,21 @@ static void check_either(const struct restorer *restorer, const struct fixup *fi
 }
 
 static void check_fit(const struct restorer *restorer, const struct piece *piece) {
-    if (piece->place.kind == LOCATION_KEPT && !piece->place.offset &&
-        piece->size > BUFFER_AT(restorer->landmarks.kept, struct range, piece->place.key)->size)
+    if (piece->place.kind == LOCATION_KEPT &&
+        piece->place.offset + piece->size >
+            BUFFER_AT(restorer->landmarks.kept, struct range, piece->place.key)->size)
         report_fatal("kept memory is smaller in this process than in the checkpoint; set-up must "
                      "do the same each time that it runs");
+}
+
+// Pages that were never touched stay so.
+static void clear(struct range rest) {
+    for (struct range page; rest.size; rest.start += page.size, rest.size -= page.size) {
+        page = (struct range){rest.start, PAGE - (uintptr_t)rest.start % PAGE};
+        page.size = page.size < rest.size ? page.size : rest.size;
+        if (!is_zero(page))
+            memset(page.start, 0, page.size);
+    }
 }
 
 static void restore_pieces(const struct restorer *restorer, struct reader pieces) {
@@ -237,9 +293,9 @@ static void restore_pieces(const struct restorer *restorer, struct reader pieces
         struct range rest = {start, piece->size};
         for (struct range part; ranges_next_outside(&restorer->uncopied, &rest, &part);)
             if (bytes.left)
-                memcpy(part.start, bytes.at + (part.start - start), part.size);
-            else if (!is_zero(part))
-                memset(part.start, 0, part.size);
+                spill_copy(part.start, bytes.at + (part.start - start), part.size);
+            else
+                clear(part);
     }
 }
 

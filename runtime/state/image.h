@@ -13,6 +13,9 @@ void image_save(struct buffer *image, const struct buffer *roots, const struct a
 void image_draft(struct draft *image, const struct buffer *roots, const struct anchors *anchors,
                  const struct findings *findings);
 
+// How much of the host's memory the last image stands for, with its zeros and what it skips.
+size_t image_extent(void);
+
 // `roots` and `anchors` are this process's, at the head where the image was taken. If `replaying`,
 // more set-up follows, and files stay untouched. Ends the job if the image does not fit.
 void image_restore(struct reader image, const struct buffer *roots, const struct anchors *anchors,

@@ -18,7 +18,9 @@ struct header {
     uint64_t is_translated; // from another build
 };
 
-// The bytes follow, unless all are zero, as large static arrays are at the start. A piece that
+enum { SHORTEST_ZERO_RUN = 256 << 10 };
+
+// The bytes follow, unless all are zero; a long run of zeros is a piece of its own. A piece that
 // belongs nowhere is padding.
 struct piece {
     struct location place;

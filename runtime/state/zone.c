@@ -1,6 +1,7 @@
 #include "state/zone.h"
 
 #include "base/context.h"
+#include "base/spill.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -116,6 +117,7 @@ uint32_t zone_take_run(struct zone *zone, uint32_t count, enum run_kind kind, bo
         if (!raise_top(zone, count))
             return 0;
     }
+    spill_note_growth((ptrdiff_t)count * PAGE_BYTES);
     zone->pages[first] = (struct page){.count = count, .kind = kind};
     claim_pages(zone, first, first, first + count);
     return first;
@@ -124,6 +126,7 @@ uint32_t zone_take_run(struct zone *zone, uint32_t count, enum run_kind kind, bo
 void zone_free_run(struct zone *zone, uint32_t first) {
     uint32_t count = zone->pages[first].count;
     zone->pages[first].kind = RUN_FREE;
+    spill_note_growth(-(ptrdiff_t)count * PAGE_BYTES);
     if (count >= RELEASE_PAGES)
         zone_clear_pages(zone, first, count);
     uint32_t after = first + count;
@@ -170,6 +173,7 @@ bool zone_resize_run(struct zone *zone, uint32_t first, uint32_t count) {
     } else {
         return false;
     }
+    spill_note_growth((ptrdiff_t)more * PAGE_BYTES);
     claim_pages(zone, first, after, after + more);
     run->count = count;
     return true;

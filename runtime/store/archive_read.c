@@ -1,4 +1,5 @@
 // Trusts no length and no offset, since a file may be damaged in any way.
+#include "base/spill.h"
 #include "store/archive.h"
 #include "store/catalog.h"
 
@@ -172,7 +173,9 @@ bool archive_read_record(const char *directory, const struct archive_header *hea
     bool is_sound = read_index(&source, header, slot, index);
     for (size_t i = 0; is_sound && i < BUFFER_COUNT(index, struct archive_chunk); i++) {
         const struct archive_chunk *chunk = BUFFER_AT(index, struct archive_chunk, i);
-        is_sound = read_chunk(&source, chunk, &parts[chunk->part]);
+        struct buffer *part = &parts[chunk->part];
+        if ((is_sound = read_chunk(&source, chunk, part)))
+            spill_note_use(part->data + part->size - chunk->size, chunk->size);
     }
     for (unsigned i = 0; i < source.opened && i < FILES_OPEN; i++)
         close(source.files[i].file.fd);

@@ -1,4 +1,5 @@
 #include "base/map.h"
+#include "base/spill.h"
 #include "store/archive.h"
 #include "store/catalog.h"
 #include "store/writeback.h"
@@ -28,6 +29,7 @@ static void add_chunks(struct buffer *index, enum archive_part part, const char 
         BUFFER_PUSH(index, struct archive_chunk, .hash = {hash.low64, hash.high64},
                     .size = (uint32_t)now, .encoding = is_zero ? ENCODING_ZEROS : ENCODING_RAW,
                     .part = (uint16_t)part);
+        spill_note_use(bytes, now);
     }
 }
 
@@ -130,8 +132,10 @@ static void flush(struct appender *out) {
     uint64_t offset = (uint64_t)lseek(out->fd, 0, SEEK_CUR) - size;
     if (!out->error)
         out->error = writeback_follow(&out->writeback, out->fd, offset, size);
-    for (int i = 0; i < out->count; offset += out->pieces[i++].iov_len)
+    for (int i = 0; i < out->count; offset += out->pieces[i++].iov_len) {
         *out->offsets[i] = offset;
+        spill_note_use(out->pieces[i].iov_base, out->pieces[i].iov_len);
+    }
     out->total += size;
     out->count = 0;
 }
@@ -150,6 +154,7 @@ static void append_chunk(struct appender *out, struct archive_chunk *chunk, cons
         size_t size = ZSTD_compressCCtx(out->compressor, room, chunk->size - 1, bytes, chunk->size,
                                         FASTEST_LEVEL);
         if (!ZSTD_isError(size)) {
+            spill_note_use(bytes, chunk->size);
             bytes = room;
             chunk->stored = (uint32_t)size;
             chunk->encoding = ENCODING_ZSTD;

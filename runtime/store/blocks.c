@@ -1,6 +1,7 @@
 #include "store/blocks.h"
 
 #include "base/context.h"
+#include "base/spill.h"
 #include "store/device_blocks.h"
 #include "store/vectors.h"
 
@@ -75,7 +76,7 @@ static struct sum copy_block(struct race *race, char *to, const char *from, size
 
 static const char *view(const struct draft *draft, size_t offset, size_t size) {
     const char *bytes = draft_find(draft, offset, size);
-    if (bytes)
+    if (bytes && !spill_is_on_disk(bytes))
         return bytes;
     draft_copy(draft, offset, size, stage);
     return stage;
@@ -92,11 +93,28 @@ static const struct device_block *take_if_on_device(struct reader *rest, size_t 
     return is_next ? READER_TAKE(rest, struct device_block) : NULL;
 }
 
+// Sums are compared, since the old bytes would have to be read from the disk.
+static void overwrite_on_disk(struct buffer *image, struct sum *sums, size_t old_size,
+                              const struct draft *draft) {
+    for (size_t block = 0; block < blocks_in(image->size); block++) {
+        size_t offset = block * BLOCK_BYTES, length = block_size(image->size, block);
+        draft_copy(draft, offset, length, stage);
+        struct sum sum = sum_of(stage, length);
+        if (length != block_size(old_size, block) || !sums_are_equal(sum, sums[block]))
+            spill_copy(image->data + offset, stage, length);
+        sums[block] = sum;
+    }
+}
+
 void blocks_overwrite(struct buffer *image, struct buffer *sums, const struct draft *draft) {
     size_t size = draft_size(draft), old_size = sums->size ? image->size : 0;
     struct sum *sum = resize_sums(sums, size);
     image->size = 0;
     buffer_extend(image, size);
+    if (spill_is_on_disk(image->data)) {
+        overwrite_on_disk(image, sum, old_size, draft);
+        return;
+    }
     struct buffer on_devices = {0};
     device_blocks_list(draft, &on_devices);
     device_blocks_start_copy(
@@ -155,9 +173,11 @@ void blocks_list_changes(struct reader had, struct reader sums, size_t size, siz
 }
 
 bool blocks_are_sound(struct reader bytes, struct reader sums) {
-    for (size_t block = 0; block < blocks_in(bytes.left); block++)
-        if (!sums_are_equal(sum_of(bytes.at + block * BLOCK_BYTES, block_size(bytes.left, block)),
-                            sum_at(sums, block)))
+    for (size_t block = 0; block < blocks_in(bytes.left); block++) {
+        const char *start = bytes.at + block * BLOCK_BYTES;
+        if (!sums_are_equal(sum_of(start, block_size(bytes.left, block)), sum_at(sums, block)))
             return false;
+        spill_note_use(start, block_size(bytes.left, block));
+    }
     return sums.left == blocks_in(bytes.left) * sizeof(struct sum);
 }

@@ -1,5 +1,7 @@
 #include "store/cache.h"
 
+#include "base/spill.h"
+
 struct caches caches = {.own = CACHE_EMPTY, .held = CACHE_EMPTY};
 
 struct copy *cache_begin(struct cache *cache, uint64_t epoch) {
@@ -15,9 +17,16 @@ void cache_reuse_last(struct cache *cache, uint64_t epoch) {
     buffer_swap(&copy->sums, &last->sums);
 }
 
-void cache_seal(const struct cache *cache, struct copy *copy, uint64_t epoch) {
+void cache_empty(struct copy *copy) {
+    buffer_release(&copy->image);
+    buffer_release(&copy->sums);
+}
+
+void cache_seal(struct cache *cache, struct copy *copy, uint64_t epoch) {
     copy->log_size = cache->log.size;
     copy->epoch = epoch;
+    spill_seal(&copy->image);
+    spill_seal(&cache->log);
 }
 
 struct copy *cache_find(struct cache *cache, uint64_t epoch) {
@@ -41,9 +50,7 @@ void cache_swap(struct cache *a, struct cache *b) {
 
 void cache_release(struct cache *cache) {
     cache_keep_only(cache, 0);
-    for (int i = 0; i < 2; i++) {
-        buffer_release(&cache->copies[i].image);
-        buffer_release(&cache->copies[i].sums);
-    }
+    for (int i = 0; i < 2; i++)
+        cache_empty(&cache->copies[i]);
     buffer_release(&cache->log);
 }

@@ -18,9 +18,7 @@ struct cache {
 };
 
 #define CACHE_EMPTY                                                                                \
-    {                                                                                              \
-        .log = {.may_spill = true }                                                                \
-    }
+    {.copies = {{.image = IMAGE_BUFFER}, {.image = IMAGE_BUFFER}}, .log = LOG_BUFFER}
 
 void cache_swap(struct cache *a, struct cache *b);
 void cache_release(struct cache *cache);
@@ -29,8 +27,10 @@ void cache_release(struct cache *cache);
 struct copy *cache_begin(struct cache *cache, uint64_t epoch);
 // Gives up epoch - 1, and moves its memory to the copy for `epoch`, which must have been begun.
 void cache_reuse_last(struct cache *cache, uint64_t epoch);
+// Gives back its memory.
+void cache_empty(struct copy *copy);
 // Marks the copy as whole, with the log as it is now.
-void cache_seal(const struct cache *cache, struct copy *copy, uint64_t epoch);
+void cache_seal(struct cache *cache, struct copy *copy, uint64_t epoch);
 struct copy *cache_find(struct cache *cache, uint64_t epoch);
 // Forgets all that `epoch` does not need; everything, if the cache lacks that epoch.
 void cache_keep_only(struct cache *cache, uint64_t epoch);

@@ -11,7 +11,7 @@ unsigned journal_segment;
 
 enum journal_stream { JOURNAL_MPI, JOURNAL_SYSTEM, JOURNAL_STREAMS };
 
-static struct buffer written[JOURNAL_STREAMS] = {{.may_spill = true}, {.may_spill = true}};
+static struct buffer written[JOURNAL_STREAMS] = {LOG_BUFFER, LOG_BUFFER};
 static struct reader unread;
 static size_t room;
 static bool complete;

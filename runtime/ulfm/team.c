@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "base/report.h"
+#include "base/spill.h"
 #include "base/thread.h"
 #include "ulfm/process_map.h"
 #include "ulfm/ulfm.h"
@@ -156,8 +157,7 @@ bool team_complete(struct posted *posted) {
     return !posted->has_failed;
 }
 
-bool team_exchange_bytes(const void *out, size_t out_size, int to, void *in, size_t in_size,
-                         int from) {
+static bool exchange(const void *out, size_t out_size, int to, void *in, size_t in_size, int from) {
     struct posted posted = {0};
     team_post_receive(&posted, in, in_size, (struct endpoint){team.ranks, from, 0});
     team_post_send(&posted, out, out_size, (struct endpoint){team.ranks, to, 0});
@@ -171,6 +171,26 @@ bool team_exchange_bytes(const void *out, size_t out_size, int to, void *in, siz
         team_revoke();
     free(statuses);
     return team_complete(&posted);
+}
+
+// A network card cannot write to a file's pages, so what is on disk goes through memory.
+bool team_exchange_bytes(const void *out, size_t out_size, int to, void *in, size_t in_size,
+                         int from) {
+    char *sent = spill_is_on_disk(out) ? checked_calloc(SPILL_STEP, 1) : NULL;
+    char *received = spill_is_on_disk(in) ? checked_calloc(SPILL_STEP, 1) : NULL;
+    bool is_done = true;
+    while (is_done && (out_size || in_size)) {
+        size_t going = out_size < SPILL_STEP ? out_size : SPILL_STEP;
+        size_t coming = in_size < SPILL_STEP ? in_size : SPILL_STEP;
+        spill_copy(sent, out, sent ? going : 0);
+        is_done = exchange(sent ? sent : out, going, to, received ? received : in, coming, from);
+        spill_copy(in, received, received ? coming : 0);
+        out = (const void *)((uintptr_t)out + going), out_size -= going;
+        in = (void *)((uintptr_t)in + coming), in_size -= coming;
+    }
+    free(received);
+    free(sent);
+    return is_done;
 }
 
 bool team_exchange(struct reader out, int to, struct buffer *in, int from) {

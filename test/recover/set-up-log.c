@@ -11,7 +11,8 @@
 // CHECK: resil: first checkpoint: {{.*}} the largest set-up log has 67.1 MB, and takes up to {{[0-9.]+}} s to replay
 // EVENT: "event":"set-up",{{.*}}"bytes":671{{[0-9]+}},"seconds":
 //
-// RUN: not resil run -n 2 %t/gcc-O2 2>&1 | FileCheck %s --check-prefix=FULL
+// RUN: cd /dev/shm && not resil run -n 2 %t/gcc-O2 2>&1 | FileCheck %s --check-prefix=FULL
+// RUN: cd %t
 // RUN: not resil run -n 2 --spill-dir %t --spill-limit 9M %t/gcc-O2 2>&1 | FileCheck %s --check-prefix=FULL
 // FULL: resil: {{.*}} do not fit the set-up log; raise --spill-limit, name a larger disk
 #include "../support/coupling.h"

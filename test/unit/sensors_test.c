@@ -1,4 +1,5 @@
 #include "expect.h"
+#include "job/free_memory.h"
 #include "monitor/sensors.h"
 #include "monitor/site_check.h"
 
@@ -115,11 +116,32 @@ static void test_a_stop_stays_asked_for(void) {
     thread_stop(&thread);
 }
 
+static void test_free_memory(void) {
+    EXPECT(free_memory(root) == SIZE_MAX);
+    put("proc/meminfo", "MemFree: 5 kB\nMemAvailable:    1000 kB\n");
+    put("proc/self/cgroup", "0::/job/step/task\n");
+    put("sys/fs/cgroup/job/step/task/memory.max", "max\n");
+    EXPECT(free_memory(root) == 1024000);
+    put("sys/fs/cgroup/job/memory.max", "9000\n");
+    put("sys/fs/cgroup/job/memory.current", "8000\n");
+    put("sys/fs/cgroup/job/memory.stat", "file 900\ninactive_file 200\nactive_file 30\n");
+    EXPECT(free_memory(root) == 1230);
+    put("sys/fs/cgroup/job/memory.high", "7000\n");
+    EXPECT(free_memory(root) == 0);
+    // A container has only its own.
+    put("proc/self/cgroup", "5:cpu:/\n4:memory:/docker/12\n0::/\n");
+    put("sys/fs/cgroup/memory/memory.limit_in_bytes", "500\n");
+    put("sys/fs/cgroup/memory/memory.usage_in_bytes", "400\n");
+    put("sys/fs/cgroup/memory/memory.stat", "cache 70\ntotal_inactive_file 7\n");
+    EXPECT(free_memory(root) == 107);
+}
+
 int main(void) {
     test_a_stop_stays_asked_for();
     EXPECT(mkdtemp(root));
     test_memory_errors();
     test_heat_and_pressure();
     test_site_check();
+    test_free_memory();
     return nftw(root, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }

@@ -1,5 +1,6 @@
 # The runtime's own readers of files and of the heap.
 set(borrowed base/buffer.c base/context.c base/map.c base/report.c base/scalars.c base/spill.c
+  base/thread.c
   files/claims.c files/copy.c files/digest.c files/undo_apply.c files/undo_log.c
   files/write_guard.c state/files.c state/heap.c
   state/rows.c state/zone.c store/archive_read.c store/catalog.c)

@@ -55,14 +55,35 @@ static int by_start_then_size(const void *left, const void *right) {
     return order ? order : by_start((const uint64_t *)right + 1, (const uint64_t *)left + 1);
 }
 
+// A variable is read as one piece, though its runs of zeros are stored apart.
+static void add_piece(struct view *view, uint64_t start, uint64_t size, const char *bytes) {
+    size_t count = BUFFER_COUNT(&view->pieces, struct saved);
+    struct saved *last = count ? BUFFER_AT(&view->pieces, struct saved, count - 1) : NULL;
+    if (!last || last->start + last->size != start ||
+        !((!bytes && size >= SHORTEST_ZERO_RUN) ||
+          (last->is_owned && last->size >= SHORTEST_ZERO_RUN))) {
+        BUFFER_PUSH(&view->pieces, struct saved, start, size,
+                    bytes ? bytes : allocated(calloc(1, size)), !bytes);
+        return;
+    }
+    char *joined =
+        allocated(realloc(last->is_owned ? (void *)last->bytes : NULL, last->size + size));
+    if (!last->is_owned)
+        memcpy(joined, last->bytes, last->size);
+    if (bytes)
+        memcpy(joined + last->size, bytes, size);
+    else
+        memset(joined + last->size, 0, size);
+    *last = (struct saved){last->start, last->size + size, joined, true};
+}
+
 static void take_pieces(struct view *view, struct reader pieces, const struct bases *bases) {
     while (pieces.left) {
         const struct piece *piece = READER_TAKE(&pieces, struct piece);
         struct reader bytes = reader_take_sized(&pieces);
         uint64_t start = bases_find(bases, piece->place);
         if (start && piece->size && (!bytes.left || bytes.left == piece->size))
-            BUFFER_PUSH(&view->pieces, struct saved, start, piece->size,
-                        bytes.left ? bytes.at : allocated(calloc(1, piece->size)), !bytes.left);
+            add_piece(view, start, piece->size, bytes.left ? bytes.at : NULL);
     }
     buffer_sort(&view->pieces, sizeof(struct saved), by_start_then_size);
     drop_overlaps(&view->pieces);

@@ -148,7 +148,7 @@ static void read_for_others(const char *path, const struct archive_head *head, i
                             int *offers, struct buffer *deliveries, struct problem *fault) {
     int turn = 0;
     BUFFER_EACH(&head->slots, const struct archive_slot, slot) {
-        struct delivery delivery = {.rank = (int)slot->rank - first};
+        struct delivery delivery = {(int)slot->rank - first, FETCHED_EMPTY};
         if (delivery.rank < 0 || delivery.rank >= job.size || offers[delivery.rank] != NOBODY ||
             process_map_shares_node_with(delivery.rank) ||
             turn++ % nodes.ranks_here != nodes.index_here)
@@ -232,7 +232,7 @@ bool fetch_from_nodes(uint64_t number, struct fetched *record) {
     check_rank_count(number, &head.header);
     int lacking = collect(path.text, &head, 0, record, &fault);
     if (lacking != NOBODY) {
-        struct fetched parity = {0};
+        struct fetched parity = FETCHED_EMPTY;
         collect(path.text, &head, job.size, &parity, &fault);
         lacking = parity_records_rebuild(record, &parity) ? NOBODY : lacking;
         fetched_release(&parity);

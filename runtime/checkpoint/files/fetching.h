@@ -13,6 +13,11 @@ struct fetched {
     bool has_travelled; // from another node
 };
 
+#define FETCHED_EMPTY                                                                              \
+    {                                                                                              \
+        .parts = { [PART_LOG] = LOG_BUFFER, [PART_IMAGE] = IMAGE_BUFFER }                          \
+    }
+
 // These name a file that is not sound, and end the job if the checkpoint has another rank count.
 bool fetch_shared(uint64_t number, struct fetched *record);
 // A record comes from whichever node has a good copy, or else from parity.

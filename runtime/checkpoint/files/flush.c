@@ -63,10 +63,21 @@ bool flush_needs_held_copy(void) {
 
 // Without spares nothing goes back to an image. Where the node's files lie in memory too, they are
 // then all that holds the state: two checkpoints, which borrow from no third.
-static bool holds_state_once(void) {
+bool flush_holds_state_once(void) {
+    static bool is_in_memory;
     struct statfs system;
-    return !settings.spares && settings.local_dir && statfs(settings.local_dir, &system) == 0 &&
-           system.f_type == TMPFS_MAGIC;
+    if (settings.spares || !settings.local_dir)
+        return false;
+    if (!is_in_memory)
+        is_in_memory = statfs(settings.local_dir, &system) == 0 && system.f_type == TMPFS_MAGIC;
+    return is_in_memory;
+}
+
+size_t flush_bytes_in_memory(void) {
+    size_t bytes = 0;
+    for (int i = 0; flush_holds_state_once() && i < on_node.tier.record_count; i++)
+        bytes += on_node.is_unsettled ? 0 : on_node.tier.receipts[i].stored;
+    return bytes;
 }
 
 // The next checkpoint then builds on nothing in the image.
@@ -76,7 +87,7 @@ static void give_up_image(struct copy *copy) {
 }
 
 void flush_discard_images(void) {
-    if (!holds_state_once())
+    if (!flush_holds_state_once())
         return;
     struct copy *copies[] = {cache_find(&caches.own, caches.epoch),
                              cache_find(&caches.held, caches.epoch)};
@@ -199,7 +210,7 @@ void flush_let_go(struct copy *copy) {
     retired.size = left * sizeof(struct buffer);
     if (is_reading(&on_node, image) || is_reading(&shared, image)) {
         buffer_append(&retired, image, sizeof *image);
-        *image = (struct buffer){0};
+        *image = (struct buffer)IMAGE_BUFFER;
         copy->sums.size = 0;
     }
 }
@@ -217,10 +228,13 @@ bool flush_make_room(bool is_last) {
         return false;
 
     // Every node has the last checkpoint, so none needs the one before.
-    if (holds_state_once() && !on_node.has_failed && nodes.index_here == 0) {
+    if (flush_holds_state_once() && !on_node.has_failed && nodes.index_here == 0) {
         directory_check_hold();
         catalog_prune(directory_on_node(directory.found.job).text, 1);
     }
+    // The ranks are about to ask how much memory is free.
+    if (flush_holds_state_once() && PMPI_Barrier(team.ranks) != MPI_SUCCESS)
+        return false;
 
     uint64_t number = flush_count.highest + 1, flushed = flush_count.flushed;
     on_node.is_chosen = settings.local_dir;
@@ -230,6 +244,19 @@ bool flush_make_room(bool is_last) {
     if (!snapshots_are_wanted())
         undo_trim(on_node.newest && on_node.oldest < shared.oldest ? on_node.oldest
                                                                    : shared.oldest);
+    return true;
+}
+
+bool flush_leave_nodes(void) {
+    if (!settle(&on_node, true) || !settle(&shared, true))
+        return false;
+    if (nodes.index_here == 0)
+        directory_remove_on_node(directory.found.job);
+    settings.local_dir = NULL;
+    on_node.is_chosen = false;
+    on_node.newest = 0;
+    shared.is_chosen = true;
+    cache_release(&caches.held);
     return true;
 }
 
@@ -271,7 +298,7 @@ static void set_request(struct lane *lane, uint64_t iteration) {
     bool is_on_node = lane == &on_node;
     tier->directory = is_on_node ? directory_on_node(directory.found.job) : directory.path;
     // One node may be a checkpoint ahead of another.
-    tier->keep = is_on_node && (settings.keep < 2 || holds_state_once()) ? 2 : settings.keep;
+    tier->keep = is_on_node && (settings.keep < 2 || flush_holds_state_once()) ? 2 : settings.keep;
     tier->before_write = guard_write;
     tier->check_hold = directory_check_hold;
     tier->may_commit = output_await_delivery;
@@ -371,7 +398,7 @@ void flush_start(void) {
     flush_count.current = ++flush_count.highest;
     if (shared.is_chosen)
         flush_count.flushed = flush_count.current;
-    if (holds_state_once())
+    if (flush_holds_state_once())
         consume_images();
     EACH_LANE(lane)
     if (lane->is_chosen) {

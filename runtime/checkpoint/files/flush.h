@@ -17,6 +17,12 @@ extern struct flush_count flush_count;
 
 bool flush_is_possible(void);
 bool flush_needs_held_copy(void);
+// Whether the nodes' files lie in memory, and take the place of images.
+bool flush_holds_state_once(void);
+// This rank's share of those.
+size_t flush_bytes_in_memory(void);
+// If they no longer fit: removes them, and goes on with --dir alone.
+bool flush_leave_nodes(void);
 
 // Before the image is saved: waits until the last checkpoint is in its files. A flush that is still
 // under way is left to itself, unless this is the job's last checkpoint.

@@ -1,6 +1,7 @@
 #include "checkpoint/redundancy/bulk.h"
 
 #include "base/context.h"
+#include "base/spill.h"
 #include "job/kills.h"
 #include "mpi/hooks.h"
 #include "ulfm/team.h"
@@ -17,6 +18,8 @@ static const double catching_up_share = 0.25;
 struct message {
     MPI_Request request;
     void *copy;
+    void *place; // where a copy that is received belongs
+    size_t size;
     bool ends_step;
 };
 
@@ -27,23 +30,26 @@ static struct buffer messages;
 static size_t first_message;
 static double start, spread, last_call, seconds_taken;
 
-static void add_message(int error, MPI_Request request, void *copy) {
+static void add_message(int error, struct message message) {
     has_failed |= error != MPI_SUCCESS;
-    BUFFER_PUSH(&messages, struct message, request, copy, false);
+    buffer_append(&messages, &message, sizeof message);
 }
 
 void bulk_receive(void *place, size_t size, int from) {
-    MPI_Request request = MPI_REQUEST_NULL;
-    int error = size ? PMPI_Irecv(place, (int)size, MPI_BYTE, from, TAG, team.ranks, &request)
+    struct message message = {.request = MPI_REQUEST_NULL};
+    if (size && spill_needs_write(place))
+        message = (struct message){MPI_REQUEST_NULL, checked_calloc(size, 1), place, size, false};
+    int error = size ? PMPI_Irecv(message.copy ? message.copy : place, (int)size, MPI_BYTE, from,
+                                  TAG, team.ranks, &message.request)
                      : MPI_SUCCESS;
-    add_message(error, request, NULL);
+    add_message(error, message);
 }
 
 static void send(const void *bytes, size_t size, int to, void *copy) {
     MPI_Request request = MPI_REQUEST_NULL;
     int error =
         size ? PMPI_Isend(bytes, (int)size, MPI_BYTE, to, TAG, team.ranks, &request) : MPI_SUCCESS;
-    add_message(error, request, copy);
+    add_message(error, (struct message){.request = request, .copy = copy});
 }
 
 void bulk_send(const void *bytes, size_t size, int to) {
@@ -51,7 +57,8 @@ void bulk_send(const void *bytes, size_t size, int to) {
 }
 
 void bulk_send_copy(const void *bytes, size_t size, int to) {
-    void *copy = memcpy(checked_calloc(size, 1), bytes, size);
+    void *copy = checked_calloc(size, 1);
+    spill_copy(copy, bytes, size);
     send(copy, size, to, copy);
 }
 
@@ -59,7 +66,7 @@ void bulk_send_part(const struct draft *draft, size_t offset, size_t size, int t
     if (!size)
         return;
     const char *bytes = draft_find(draft, offset, size);
-    char *copy = bytes ? NULL : checked_calloc(size, 1);
+    char *copy = bytes && !spill_is_on_disk(bytes) ? NULL : checked_calloc(size, 1);
     if (copy)
         draft_copy(draft, offset, size, copy);
     send(copy ? copy : bytes, size, to, copy);
@@ -70,7 +77,7 @@ static void post_up_to(size_t due) {
         if (posted + 1 == bulk_transfer.steps && !job_is_repairing())
             kills_at(POINT_TRANSFER);
         bulk_transfer.post(posted++);
-        BUFFER_PUSH(&messages, struct message, MPI_REQUEST_NULL, NULL, true);
+        BUFFER_PUSH(&messages, struct message, MPI_REQUEST_NULL, .ends_step = true);
     }
 }
 
@@ -97,6 +104,8 @@ static bool collect(bool waits) {
         has_failed = true;
     if (!is_over)
         return false;
+    if (message->place)
+        spill_write(message->place, message->copy, message->size);
     if (message->ends_step && !has_failed) {
         if (bulk_transfer.arrive)
             bulk_transfer.arrive(arrived);

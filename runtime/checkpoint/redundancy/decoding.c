@@ -1,10 +1,9 @@
 #include "checkpoint/redundancy/decoding.h"
 
+#include "base/spill.h"
 #include "checkpoint/redundancy/bulk.h"
 #include "checkpoint/redundancy/parity.h"
 #include "ulfm/team.h"
-
-#include <string.h>
 
 // One lost member is rebuilt at a time. A step is one of its blocks.
 static struct {
@@ -68,7 +67,7 @@ static void decode_block(size_t step) {
     struct buffer *to = place.is_in_log ? work.self.log : work.self.image;
     erasure_apply(BUFFER_AT(&work.formulas, struct formula, position_of(step)), sources_of(step),
                   block);
-    memcpy(to->data + place.offset, block, place.size);
+    spill_copy(to->data + place.offset, block, place.size);
 }
 
 static void finish(void) {

@@ -1,5 +1,6 @@
 #include "checkpoint/redundancy/mirror.h"
 
+#include "base/spill.h"
 #include "checkpoint/files/flush.h"
 #include "checkpoint/redundancy/bulk.h"
 #include "checkpoint/redundancy/redundancy.h"
@@ -8,8 +9,8 @@
 #include "ulfm/team.h"
 
 enum { LONGEST_RUN = 32 * BLOCK_BYTES, WINDOW = 256 };
-// A run that lies in several pieces needs memory of its own while it is under way.
-enum { SCATTERED_WINDOW = 4 };
+// A run that lies in several pieces, or on disk, needs memory of its own while it is under way.
+enum { STAGED_WINDOW = 2 };
 
 static struct outgoing outgoing;
 static struct copy *incoming;
@@ -53,7 +54,9 @@ bool mirror_start(const struct outgoing *checkpoint, size_t *bytes) {
     incoming = cache_begin(&caches.held, outgoing.epoch);
     flush_let_go(incoming);
     flush_await(&caches.held.log);
-    struct reader had = outgoing.distrusts_held ? (struct reader){0} : reader_of(&incoming->sums);
+    if (outgoing.distrusts_held)
+        cache_empty(incoming);
+    struct reader had = reader_of(&incoming->sums);
     incoming->sums.size = 0;
     if (!announce())
         return false;
@@ -68,7 +71,11 @@ bool mirror_start(const struct outgoing *checkpoint, size_t *bytes) {
         *bytes += run->size;
     size_t steps =
         (runs_in.size > runs_out.size ? runs_in.size : runs_out.size) / sizeof(struct run);
-    size_t window = outgoing.is_scattered ? SCATTERED_WINDOW : WINDOW;
+    if (outgoing.must_make_way)
+        spill_seal(&incoming->image);
+    bool is_staged = outgoing.is_scattered || spill_needs_write(incoming->image.data) ||
+                     spill_is_on_disk(draft_find(outgoing.image, 0, 1));
+    size_t window = is_staged ? STAGED_WINDOW : WINDOW;
     bulk_start((struct bulk_transfer){steps, window, post_runs, NULL, seal});
     return true;
 }

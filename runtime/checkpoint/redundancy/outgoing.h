@@ -12,6 +12,7 @@ struct outgoing {
     struct reader sums;
     size_t log_sent;          // with the checkpoint before
     bool distrusts_held;      // what it overwrites may not be what the sums say
+    bool must_make_way;       // the program may need the memory before the copy has arrived
     void (*on_arrival)(void); // null in a repair
 };
 

@@ -1,5 +1,6 @@
 #include "checkpoint/redundancy/parity.h"
 
+#include "base/spill.h"
 #include "checkpoint/files/flush.h"
 #include "checkpoint/redundancy/bulk.h"
 #include "store/cache.h"
@@ -59,8 +60,9 @@ static void encode_row(size_t step) {
     size_t row = *BUFFER_AT(&rows, size_t, step);
     int parity = erasure_data(group.code);
     BUFFER_EACH(&formulas, const struct formula, formula) {
-        erasure_apply(formula, sources_of(step, parity),
-                      incoming->image.data + parity_offset(group.code, row, parity));
+        char *block = incoming->image.data + parity_offset(group.code, row, parity);
+        erasure_apply(formula, sources_of(step, parity), block);
+        spill_note_use(block, BLOCK_BYTES);
         parity++;
     }
 }
@@ -145,7 +147,9 @@ bool parity_start(const struct outgoing *checkpoint, const struct parity_group *
     cache = held;
     incoming = cache_begin(held, outgoing.epoch);
     flush_let_go(incoming);
-    struct reader base = outgoing.distrusts_held ? (struct reader){0} : reader_of(&incoming->sums);
+    if (outgoing.distrusts_held)
+        cache_empty(incoming);
+    struct reader base = reader_of(&incoming->sums);
     incoming->sums.size = 0;
     bool shares_base;
     if (!gather_manifest(sum_of(base.at, base.left), &shares_base))

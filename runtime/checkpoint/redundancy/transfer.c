@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "base/report.h"
+#include "checkpoint/budget.h"
 #include "checkpoint/files/flush.h"
 #include "checkpoint/redundancy/bulk.h"
 #include "checkpoint/redundancy/mirror.h"
@@ -18,7 +19,6 @@ enum { SPREAD = 8 };
 
 static bool is_unsettled; // caches.epoch may not have arrived everywhere
 static bool has_restless_state;
-static int distrusted_copies;
 static size_t bytes_sent;
 static double start;
 static uint64_t iteration;
@@ -33,11 +33,16 @@ void transfer_vote(struct tally *own) {
     own->must_last = schedule_is_requested();
 }
 
-enum transfer transfer_choose(const struct tally *all, bool must_last) {
+bool transfer_is_lean(bool lacks_memory) {
+    return settings.transfer == TRANSFER_UNSET ? lacks_memory || redundancy.members
+                                               : settings.transfer == TRANSFER_LEAN;
+}
+
+enum transfer transfer_choose(const struct tally *all, bool lacks_memory, bool must_last) {
     enum transfer asked = settings.transfer;
     if (!settings.spares)
         return TRANSFER_WAIT;
-    if (asked == TRANSFER_LEAN || (asked == TRANSFER_UNSET && settings.parity))
+    if (transfer_is_lean(lacks_memory))
         return all->has_restless_state ? TRANSFER_WAIT : TRANSFER_LEAN;
     if (must_last || all->must_last || !caches.epoch)
         return TRANSFER_WAIT;
@@ -52,7 +57,7 @@ void transfer_give_up_lean(void) {
         report_warning(true, "a thread changes the state during checkpoints, so each rank keeps "
                              "one more image from now on");
     has_restless_state = true;
-    distrusted_copies = 2;
+    redundancy.distrusted_copies = 2;
 }
 
 static void report_arrival(void) {
@@ -65,8 +70,9 @@ bool transfer_send(struct outgoing outgoing, enum transfer mode) {
     if (!transfer_is_needed())
         return true;
     outgoing.on_arrival = report_arrival;
-    outgoing.distrusts_held = distrusted_copies > 0;
-    distrusted_copies -= outgoing.distrusts_held;
+    outgoing.must_make_way = mode == TRANSFER_OVERLAP && !budget_is_ample();
+    outgoing.distrusts_held = redundancy.distrusted_copies > 0;
+    redundancy.distrusted_copies -= outgoing.distrusts_held;
     bool has_started = redundancy.groups.count ? parity_start(&outgoing, &redundancy.own_group,
                                                               &caches.held, &bytes_sent)
                                                : mirror_start(&outgoing, &bytes_sent);

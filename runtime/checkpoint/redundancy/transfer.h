@@ -10,8 +10,9 @@
 bool transfer_is_needed(void);
 
 void transfer_vote(struct tally *own);
+bool transfer_is_lean(bool lacks_memory);
 // The same on all ranks. `must_last` says that no rollback may go past this checkpoint.
-enum transfer transfer_choose(const struct tally *all, bool must_last);
+enum transfer transfer_choose(const struct tally *all, bool lacks_memory, bool must_last);
 // On all ranks, when one's state has changed during a lean transfer.
 void transfer_give_up_lean(void);
 
