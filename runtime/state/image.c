@@ -11,24 +11,20 @@
 #include "state/ranges.h"
 #include "state/serializers.h"
 #include "state/thread_locals.h"
+#include "state/zeros.h"
 
 #include <string.h>
-
-enum { PAGE = 4096 };
 
 struct writer {
     struct draft *image;
     struct landmarks landmarks;
     const struct buffer *skipped;
-    struct map *places;   // of the large pieces in the last image, or null
+    struct map *places; // of the large pieces in the last image, or null
+    struct zeros *zeros;
     struct device device; // of the range that is being saved
 };
 
 static size_t extent;
-
-static bool is_zero(struct range range) {
-    return !range.size || (!*range.start && !memcmp(range.start, range.start + 1, range.size - 1));
-}
 
 // Keeps a large piece where it was when the parts before it change their size a little.
 static void pad_for(const struct writer *writer, struct location place) {
@@ -42,11 +38,12 @@ static void pad_for(const struct writer *writer, struct location place) {
     memset(buffer_extend_sized(&writer->image->bytes, gap), 0, gap);
 }
 
-static void save_piece(const struct writer *writer, struct range part, bool is_all_zero) {
+static void save_piece(const void *argument, struct range part, bool is_zero) {
     enum { LARGE = 1 << 20 };
+    const struct writer *writer = argument;
     struct buffer *bytes = &writer->image->bytes;
     struct location place = location_of(&writer->landmarks, part.start);
-    size_t size = is_all_zero ? 0 : part.size;
+    size_t size = is_zero ? 0 : part.size;
     if (writer->places && size >= LARGE)
         pad_for(writer, place);
     BUFFER_PUSH(bytes, struct piece, place, part.size);
@@ -59,44 +56,13 @@ static void save_piece(const struct writer *writer, struct range part, bool is_a
     buffer_append(bytes, &(uint64_t){0}, -size % sizeof(uint64_t));
 }
 
-// The first long run of zeros; an empty one at the end if there is none. Other memory costs one
-// look in each stride.
-static struct range find_zeros(struct range range) {
-    enum { STRIDE = SHORTEST_ZERO_RUN / 2 };
-    char *end = range.start + range.size;
-    for (char *page = range.start + -(uintptr_t)range.start % STRIDE; end - page >= PAGE;
-         page += STRIDE - (uintptr_t)page % STRIDE) {
-        char *first = page;
-        while (end - page >= PAGE && is_zero((struct range){page, PAGE}))
-            page += PAGE;
-        while (page != first && first - range.start >= PAGE &&
-               is_zero((struct range){first - PAGE, PAGE}))
-            first -= PAGE;
-        if (page - first >= SHORTEST_ZERO_RUN)
-            return (struct range){first, (size_t)(page - first)};
-    }
-    return (struct range){end, 0};
-}
-
-static void save_part(const struct writer *writer, struct range rest) {
-    while (rest.size) {
-        struct range zeros = find_zeros(rest);
-        struct range before = {rest.start, (size_t)(zeros.start - rest.start)};
-        if (before.size)
-            save_piece(writer, before, is_zero(before));
-        if (zeros.size)
-            save_piece(writer, zeros, true);
-        rest = (struct range){zeros.start + zeros.size, rest.size - before.size - zeros.size};
-    }
-}
-
 static void save_range(const struct writer *writer, struct range rest) {
     extent += writer->device.access ? 0 : rest.size;
     for (struct range part; ranges_next_outside(writer->skipped, &rest, &part);)
         if (writer->device.access)
             save_piece(writer, part, false);
         else
-            save_part(writer, part);
+            zeros_divide(writer->zeros, part, save_piece, writer);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the heap's visitor has this type
@@ -136,12 +102,13 @@ static void save_pieces(struct writer *writer) {
         if (thread_locals_have_changed(block))
             save_range(writer, block->range);
     devices_each_range(save_on_device, writer);
+    zeros_finish(writer->zeros, save_piece, writer);
 }
 
 static void save_sections(struct draft *image, const struct buffer *roots,
                           const struct anchors *anchors, const struct findings *findings,
-                          struct map *places) {
-    struct writer writer = {image, {roots, &anchors->kept}, &findings->skipped, places, {0}};
+                          struct map *places, struct zeros *zeros) {
+    struct writer writer = {image, {roots, &anchors->kept}, &findings->skipped, places, zeros, {0}};
     struct buffer *bytes = &image->bytes;
     size_t header_at = bytes->size;
     buffer_extend(bytes, sizeof(struct header));
@@ -173,15 +140,18 @@ void image_draft(struct draft *image, const struct buffer *roots, const struct a
                  const struct findings *findings) {
     enum { MOST_PLACES = 1 << 16 };
     static struct map places = MAP_OF(size_t);
+    static struct zeros zeros;
     if (places.count > MOST_PLACES)
         map_release(&places);
-    save_sections(image, roots, anchors, findings, &places);
+    save_sections(image, roots, anchors, findings, &places, &zeros);
 }
 
 void image_save(struct buffer *image, const struct buffer *roots, const struct anchors *anchors,
                 const struct findings *findings) {
     struct draft draft = {.bytes = IMAGE_BUFFER};
-    save_sections(&draft, roots, anchors, findings, NULL);
+    struct zeros zeros = {0};
+    save_sections(&draft, roots, anchors, findings, NULL, &zeros);
+    zeros_release(&zeros);
     draft_write(&draft, image);
     draft_release(&draft);
 }
@@ -268,16 +238,6 @@ static void check_fit(const struct restorer *restorer, const struct piece *piece
                      "do the same each time that it runs");
 }
 
-// Pages that were never touched stay so.
-static void clear(struct range rest) {
-    for (struct range page; rest.size; rest.start += page.size, rest.size -= page.size) {
-        page = (struct range){rest.start, PAGE - (uintptr_t)rest.start % PAGE};
-        page.size = page.size < rest.size ? page.size : rest.size;
-        if (!is_zero(page))
-            memset(page.start, 0, page.size);
-    }
-}
-
 static void restore_pieces(const struct restorer *restorer, struct reader pieces) {
     while (pieces.left) {
         const struct piece *piece = READER_TAKE(&pieces, struct piece);
@@ -295,7 +255,7 @@ static void restore_pieces(const struct restorer *restorer, struct reader pieces
             if (bytes.left)
                 spill_copy(part.start, bytes.at + (part.start - start), part.size);
             else
-                clear(part);
+                zeros_clear(part);
     }
 }
 

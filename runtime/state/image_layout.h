@@ -18,8 +18,6 @@ struct header {
     uint64_t is_translated; // from another build
 };
 
-enum { SHORTEST_ZERO_RUN = 256 << 10 };
-
 // The bytes follow, unless all are zero; a long run of zeros is a piece of its own. A piece that
 // belongs nowhere is padding.
 struct piece {

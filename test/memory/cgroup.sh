@@ -14,10 +14,12 @@ grep 'checkpoints are kept as lean partner copies on disk' arrays.err
 with-memory-limit 400M same-result -n 2 plain arrays 24 126
 grep -m 1 '"event":"memory"' arrays.events | grep 'in memory'
 
-# It touches its arrays late.
-with-memory-limit 400M same-result -n 2 plain arrays 24 126 touch
-
 with-memory-limit 400M resil run -n 2 --dir checkpoints --every 8 --kill 1@15 --retries 1 \
     --events events ./arrays 24 126 >out
 diff <(grep result plain.out | sort) <(grep result out | sort)
 grep '"event":"relaunch"' events
+
+# It touches its arrays late.
+mpicc -O2 -DFIXED_MEGABYTES=127 "$SOURCE_DIR/test/memory/Inputs/arrays.c" -o plain
+resilcc -O2 -DFIXED_MEGABYTES=127 "$SOURCE_DIR/test/memory/Inputs/arrays.c" -o arrays
+with-memory-limit 400M same-result -n 2 plain arrays 24 126 touch

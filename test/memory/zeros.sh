@@ -2,8 +2,8 @@
 # Of a static array of 512 MB, only what has been written is saved, and a rollback clears the rest.
 # RUN: scenario --cc gcc %t %s
 
-mpicc -O2 "$SOURCE_DIR/test/memory/Inputs/arrays.c" -o plain
-resilcc -O2 "$SOURCE_DIR/test/memory/Inputs/arrays.c" -o arrays
+mpicc -O2 -DFIXED_MEGABYTES=512 "$SOURCE_DIR/test/memory/Inputs/arrays.c" -o plain
+resilcc -O2 -DFIXED_MEGABYTES=512 "$SOURCE_DIR/test/memory/Inputs/arrays.c" -o arrays
 same-result -n 2 --kill 1@7 --kill 0@14 plain arrays 1 3 touch
 grep '"checkpoint".*"iteration":12,"bytes":[45][0-9]\{6\},' arrays.events
 awk '$1 == "peak" && $2 > 100 { exit 1 }' arrays.out

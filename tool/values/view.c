@@ -35,46 +35,30 @@ static const void *first_after(const struct buffer *items, size_t item_size, uin
     return low < count ? items->data + low * item_size : NULL;
 }
 
-// A variable may lie inside another that is saved too.
-static void drop_overlaps(struct buffer *pieces) {
-    size_t kept = 0;
-    uint64_t end = 0;
-    BUFFER_EACH(pieces, const struct saved, piece) {
-        if (piece->start >= end) {
-            end = piece->start + piece->size;
-            *BUFFER_AT(pieces, struct saved, kept++) = *piece;
-        } else if (piece->is_owned) {
-            free((void *)piece->bytes);
-        }
+// A variable may lie inside another that is saved too, and one with runs of zeros lies in several
+// pieces. Until here, zeros have no bytes.
+static void join_pieces(struct buffer *pieces) {
+    struct saved *all = BUFFER_AT(pieces, struct saved, 0);
+    size_t count = BUFFER_COUNT(pieces, struct saved), kept = 0;
+    for (size_t first = 0, next; first < count; first = next) {
+        struct saved whole = all[first];
+        for (next = first + 1; next < count && all[next].start <= whole.start + whole.size; next++)
+            if (all[next].start + all[next].size > whole.start + whole.size)
+                whole.size = all[next].start + all[next].size - whole.start;
+        whole.is_owned = !whole.bytes || whole.size != all[first].size;
+        char *joined = whole.is_owned ? allocated(calloc(1, whole.size)) : NULL;
+        for (const struct saved *piece = all + first; joined && piece < all + next; piece++)
+            if (piece->bytes)
+                memcpy(joined + (piece->start - whole.start), piece->bytes, piece->size);
+        whole.bytes = joined ? joined : whole.bytes;
+        all[kept++] = whole;
     }
-    pieces->size = kept * sizeof(struct saved);
+    pieces->size = kept * sizeof *all;
 }
 
 static int by_start_then_size(const void *left, const void *right) {
     int order = by_start(left, right);
     return order ? order : by_start((const uint64_t *)right + 1, (const uint64_t *)left + 1);
-}
-
-// A variable is read as one piece, though its runs of zeros are stored apart.
-static void add_piece(struct view *view, uint64_t start, uint64_t size, const char *bytes) {
-    size_t count = BUFFER_COUNT(&view->pieces, struct saved);
-    struct saved *last = count ? BUFFER_AT(&view->pieces, struct saved, count - 1) : NULL;
-    if (!last || last->start + last->size != start ||
-        !((!bytes && size >= SHORTEST_ZERO_RUN) ||
-          (last->is_owned && last->size >= SHORTEST_ZERO_RUN))) {
-        BUFFER_PUSH(&view->pieces, struct saved, start, size,
-                    bytes ? bytes : allocated(calloc(1, size)), !bytes);
-        return;
-    }
-    char *joined =
-        allocated(realloc(last->is_owned ? (void *)last->bytes : NULL, last->size + size));
-    if (!last->is_owned)
-        memcpy(joined, last->bytes, last->size);
-    if (bytes)
-        memcpy(joined + last->size, bytes, size);
-    else
-        memset(joined + last->size, 0, size);
-    *last = (struct saved){last->start, last->size + size, joined, true};
 }
 
 static void take_pieces(struct view *view, struct reader pieces, const struct bases *bases) {
@@ -83,10 +67,11 @@ static void take_pieces(struct view *view, struct reader pieces, const struct ba
         struct reader bytes = reader_take_sized(&pieces);
         uint64_t start = bases_find(bases, piece->place);
         if (start && piece->size && (!bytes.left || bytes.left == piece->size))
-            add_piece(view, start, piece->size, bytes.left ? bytes.at : NULL);
+            BUFFER_PUSH(&view->pieces, struct saved, start, piece->size,
+                        bytes.left ? bytes.at : NULL, false);
     }
     buffer_sort(&view->pieces, sizeof(struct saved), by_start_then_size);
-    drop_overlaps(&view->pieces);
+    join_pieces(&view->pieces);
 }
 
 static void note_block(const struct block *block, void *argument) {

@@ -7,7 +7,10 @@
 
 enum { STEPS = 16, GROWTH_STEP = 6, IN_A_MEGABYTE = (1 << 20) / sizeof(double) };
 
-static double fixed[512 * IN_A_MEGABYTE];
+#ifndef FIXED_MEGABYTES
+#define FIXED_MEGABYTES 1
+#endif
+static double fixed[FIXED_MEGABYTES * IN_A_MEGABYTE];
 
 static double *fill(double *values, size_t count, double first) {
     for (size_t i = 0; i < count; i++)
