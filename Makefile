@@ -50,6 +50,7 @@ chaos: all
 	test/chaos/campaign.py --build $(BUILD) $(CHAOS)
 	test/chaos/campaign.py --build $(BUILD) --recovery local $(CHAOS)
 	test/chaos/campaign.py --build $(BUILD) --only fortran --runs 100
+	test/chaos/campaign.py --build $(BUILD) --only memory --runs 100
 	test/chaos/campaign.py --build $(BUILD) --only devices --runs 100
 	test/chaos/campaign.py --build $(BUILD) --only devices --runs 100 --seed 101 --recovery local
 	test/chaos/host_campaign.py --build $(BUILD)

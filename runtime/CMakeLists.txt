@@ -25,7 +25,7 @@ set(core_sources
   state/reach.c state/rows.c state/scan.c state/scan_untyped.c state/serializers.c state/slots.c
   state/symbol_map.c state/symbols.c state/thread_locals.c state/translation.c state/types.c
   state/devices/device_heap.c state/devices/devices.c state/devices/objects.c
-  state/untyped.c state/views.c state/zeros.c state/zone.c
+  state/untyped.c state/views.c state/written_pages.c state/zeros.c state/zone.c
   store/archive_read.c store/archive_write.c store/blocks.c store/cache.c store/catalog.c
   store/device_blocks.c
   store/erasure.c store/job_file.c store/journal.c store/lock.c store/manifest.c store/tier.c
@@ -33,7 +33,7 @@ set(core_sources
 list(TRANSFORM core_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
 add_library(resil SHARED ${core_sources}
-  checkpoint/budget.c
+  checkpoint/budget.c checkpoint/unchanged.c checkpoint/redundancy/standby.c
   checkpoint/cadence.c checkpoint/checkpoint.c checkpoint/meetings.c checkpoint/preemption.c
   checkpoint/rounds.c checkpoint/saving.c checkpoint/schedule.c checkpoint/snapshots.c
   checkpoint/stopping.c checkpoint/wakeup.c

@@ -27,6 +27,9 @@ config.substitutions += [
 
 config.available_features.add(platform.machine())
 
+if tuple(map(int, platform.release().split(".")[:2])) >= (6, 7):
+    config.available_features.add("written-pages")
+
 for mpi in ("openmpi4", "mpich"):
     if os.path.exists(os.path.join(config.resil_build_dir, "mpi", mpi, "bin", "mpicc")):
         config.available_features.add(mpi)

@@ -294,6 +294,10 @@ size_t spill_in_memory(void) {
     return in_memory;
 }
 
+bool spill_fits(void) {
+    return fits(0);
+}
+
 bool spill_is_on_disk(const void *bytes) {
     if (!files)
         return false;

@@ -37,6 +37,8 @@ void spill_note_growth(ptrdiff_t bytes);
 // How much more the program has had than now, at most, since the allowance was set.
 size_t spill_growth_undone(void);
 size_t spill_in_memory(void);
+// Whether that is within the allowance.
+bool spill_fits(void);
 
 bool spill_is_on_disk(const void *bytes);
 // As memcpy. With bytes on disk, it takes none of the process's memory.

@@ -4,6 +4,7 @@
 #include "base/thread.h"
 #include "checkpoint/files/flush.h"
 #include "checkpoint/redundancy/redundancy.h"
+#include "checkpoint/redundancy/standby.h"
 #include "checkpoint/redundancy/transfer.h"
 #include "job/free_memory.h"
 #include "process/process.h"
@@ -160,6 +161,8 @@ bool budget_plan(size_t image_size, bool *is_lean) {
     planned = fmin(for_images, logs + plan.taken * worst[IMAGE]);
     *is_lean = was_lean = plan.is_lean;
     announce(&plan, -worst[BUDGET]);
+    if (job.rank == 0 && plan.taken <= plan.room)
+        standby_announce((size_t)(worst[IMAGE] / slack));
     if (!watcher.is_running && planned > 2 * overhead_bytes)
         thread_start(&watcher, watch, NULL);
     return true;

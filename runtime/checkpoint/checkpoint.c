@@ -13,6 +13,7 @@
 #include "checkpoint/saving.h"
 #include "checkpoint/schedule.h"
 #include "checkpoint/stopping.h"
+#include "checkpoint/unchanged.h"
 #include "files/mute.h"
 #include "files/undo_log.h"
 #include "job/kills.h"
@@ -198,9 +199,9 @@ static void report_checkpoint(const struct tally *ballot, double seconds) {
     record_add_totals((struct totals){.checkpoints = 1, .checkpoint_seconds = seconds});
     report_event(EVENT_CHECKPOINT,
                  "\"iteration\":%llu,\"bytes\":%zu,\"sent\":%zu,\"transfer\":\"%s\","
-                 "\"seconds\":" SECONDS_FORMAT,
+                 "\"unread\":%zu,\"seconds\":" SECONDS_FORMAT,
                  (unsigned long long)schedule_iteration(), bytes, transfer_bytes(),
-                 transfer_names[mode], IN_PARTS(seconds));
+                 transfer_names[mode], unchanged_bytes(), IN_PARTS(seconds));
     if (caches.epoch > 1)
         return;
     report_event(EVENT_SET_UP, "\"bytes\":%llu,\"seconds\":" SECONDS_FORMAT,

@@ -3,6 +3,7 @@
 #include "base/report.h"
 #include "checkpoint/files/flush.h"
 #include "checkpoint/redundancy/transfer.h"
+#include "checkpoint/unchanged.h"
 #include "job/job.h"
 #include "store/blocks.h"
 #include "store/cache.h"
@@ -16,7 +17,12 @@ static size_t log_sent(void) {
     return last ? last->log_size : 0;
 }
 
-static const struct copy *write_copy(const struct draft *image, uint64_t epoch, bool keeps_last) {
+static bool needs_sums(const struct draft *image) {
+    return transfer_is_needed() || draft_borrows_from_device(image);
+}
+
+static const struct copy *write_copy(const struct draft *image, uint64_t epoch, bool keeps_last,
+                                     struct reader known) {
     struct copy *own = cache_begin(&caches.own, epoch);
     if (!keeps_last) {
         flush_let_go(own);
@@ -24,8 +30,8 @@ static const struct copy *write_copy(const struct draft *image, uint64_t epoch, 
         cache_reuse_last(&caches.own, epoch);
     }
     flush_let_go(own);
-    if (transfer_is_needed() || draft_borrows_from_device(image)) {
-        blocks_overwrite(&own->image, &own->sums, image);
+    if (needs_sums(image)) {
+        blocks_overwrite(&own->image, &own->sums, image, known);
     } else {
         own->image.size = own->sums.size = 0;
         draft_write(image, &own->image);
@@ -44,12 +50,19 @@ static struct outgoing describe(const struct copy *own, size_t log_sent) {
 
 struct outgoing saving_copy(const struct draft *image) {
     size_t sent = log_sent();
-    return describe(write_copy(image, caches.epoch + 1, settings.spares), sent);
+    struct reader known = needs_sums(image) ? unchanged_find(image) : (struct reader){0};
+    const struct copy *own = write_copy(image, caches.epoch + 1, settings.spares, known);
+    unchanged_note_sums(reader_of(&own->sums));
+    return describe(own, sent);
 }
 
 struct outgoing saving_promise(const struct draft *image) {
     static struct buffer sums;
-    blocks_sum(image, 0, &sums);
+    struct reader known = unchanged_find(image);
+    sums.size = 0;
+    buffer_append(&sums, known.at, known.left);
+    blocks_sum(image, known.left / sizeof(struct sum), &sums);
+    unchanged_note_sums(reader_of(&sums));
     promise = (struct outgoing){.epoch = caches.epoch + 1,
                                 .image = image,
                                 .is_scattered = true,
@@ -59,8 +72,9 @@ struct outgoing saving_promise(const struct draft *image) {
     return promise;
 }
 
+// It reads all again, since a thread may have written what was unchanged.
 bool saving_keep_promise(void) {
-    const struct copy *own = write_copy(promise.image, promise.epoch, false);
+    const struct copy *own = write_copy(promise.image, promise.epoch, false, (struct reader){0});
     promise.image = NULL;
     return memcmp(own->sums.data, promise.sums.at, promise.sums.left) == 0;
 }
@@ -71,6 +85,10 @@ void saving_resolve(uint64_t epoch) {
                      "checkpoint; run with --transfer wait",
                      job.rank);
     promise.image = NULL;
+}
+
+struct outgoing saving_describe(void) {
+    return describe(cache_find(&caches.own, caches.epoch), 0);
 }
 
 struct outgoing saving_adopt(void) {

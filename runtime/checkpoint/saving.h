@@ -14,7 +14,9 @@ bool saving_keep_promise(void);
 // In a repair that has chosen `epoch`: keeps or drops a promise, if there is one.
 void saving_resolve(uint64_t epoch);
 
-// For the checkpoint caches.epoch, which has come from a file.
+// The checkpoint caches.epoch.
+struct outgoing saving_describe(void);
+// The same for one that has come from a file.
 struct outgoing saving_adopt(void);
 
 #endif

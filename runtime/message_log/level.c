@@ -72,8 +72,10 @@ void level_vote(struct tally *own) {
     double seconds = context_now() - start;
     own->shuns_rollback = level_is_relied_on();
     own->shapes = shapes | (windows_first() ? HAS_WINDOWS : 0);
-    if (seconds >= seconds_to_measure)
-        own->logging_share = 1e-9 + (traffic_seconds() + early_checkpoints) / seconds;
+    double share = (traffic_seconds() + early_checkpoints) / fmax(seconds, seconds_to_measure);
+    // Further measuring could not make it cheap.
+    if (seconds >= seconds_to_measure || share > greatest_share)
+        own->logging_share = 1e-9 + share;
 }
 
 static enum ground ground_of(const struct tally *all) {

@@ -30,13 +30,37 @@ static double own_clock(void) {
     return context_now() - message_log_seconds_growing() - seconds_polling;
 }
 
-static void stop_timing(const double *start) {
-    if (*start)
-        seconds += own_clock() - *start;
+// Reading the clock takes longer than logging a small message, so one of several stands for all.
+enum { SAMPLED_ONE_IN = 17, LARGEST_SAMPLED = 256 };
+
+struct timing {
+    double start, weight;
+};
+
+static inline struct timing start_timing(bool is_small) {
+    static unsigned skipped;
+    if (!level_is_measured() || (is_small && ++skipped % SAMPLED_ONE_IN))
+        return (struct timing){0};
+    return (struct timing){own_clock(), is_small ? SAMPLED_ONE_IN : 1};
 }
 
-#define TIMED                                                                                      \
-    const double start __attribute__((cleanup(stop_timing))) = level_is_measured() ? own_clock() : 0
+// A sample that was interrupted would count many times over.
+static inline void stop_timing(const struct timing *timing) {
+    static const double longest_sample = 2e-6;
+    if (!timing->start)
+        return;
+    double taken = own_clock() - timing->start;
+    seconds += taken + (timing->weight - 1) * (taken < longest_sample ? taken : longest_sample);
+}
+
+#define TIMED_IF_SMALL(is_small)                                                                   \
+    const struct timing timing __attribute__((cleanup(stop_timing))) = start_timing(is_small)
+#define TIMED TIMED_IF_SMALL(false)
+#define TIMED_FOR(request) TIMED_IF_SMALL(is_small(request))
+
+static bool is_small(const struct request *request) {
+    return request->kind != REQUEST_OTHER && request->data.count <= LARGEST_SAMPLED;
+}
 
 double traffic_seconds(void) {
     return seconds;
@@ -100,7 +124,7 @@ void traffic_begin(void) {
 }
 
 static void record_send(struct request *request) {
-    TIMED;
+    TIMED_FOR(request);
     struct operation send = message_of(OPERATION_SEND, request->comm, request->peer, request->tag);
     size_t size = payload_size(request->data);
     send.size = (uint32_t)size;
@@ -152,7 +176,7 @@ static void on_post(struct request *receive) {
     receive->logged |= is_catching_up();
     if (!is_recording() || !has_peer(receive))
         return;
-    TIMED;
+    TIMED_FOR(receive);
     receive->logged =
         add(message_of(OPERATION_RECEIVE, receive->comm, receive->peer, receive->tag));
 }
@@ -213,7 +237,7 @@ static void replay_receive(const struct request *receive) {
 }
 
 static void on_done(const struct request *request) {
-    TIMED;
+    TIMED_FOR(request);
     bool is_receive = request->kind == REQUEST_RECEIVE && request->status.MPI_SOURCE >= 0;
     if (is_catching_up() && is_receive) {
         if (wildcards && was_chosen_freely(request))

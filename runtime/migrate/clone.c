@@ -1,10 +1,11 @@
 #include "migrate/clone.h"
 
 #include "checkpoint/redundancy/redundancy.h"
+#include "checkpoint/redundancy/standby.h"
 #include "job/job.h"
-#include "migrate/tags.h"
 #include "store/blocks.h"
 #include "store/cache.h"
+#include "ulfm/tags.h"
 #include "ulfm/team.h"
 
 enum { OWN, HELD, CACHES };
@@ -112,6 +113,7 @@ static bool take_cache(int index, const struct heading *heading, int process) {
     struct copy *copy = cache_begin(cache, heading->epoch);
     if (cache_find(cache, caches.epoch))
         cache_reuse_last(cache, heading->epoch);
+    standby_give(copy);
     copy->image.size = 0;
     buffer_extend(&copy->image, outline->image_size);
     bool done = take_rest(&cache->log, outline->log_from, outline->log_size, process) &&

@@ -10,11 +10,11 @@
 #include "migrate/clone.h"
 #include "migrate/spare_choice.h"
 #include "migrate/successor.h"
-#include "migrate/tags.h"
 #include "monitor/health.h"
 #include "monitor/orders.h"
 #include "monitor/pace.h"
 #include "ulfm/process_map.h"
+#include "ulfm/tags.h"
 #include "ulfm/team.h"
 
 #include <math.h>

@@ -1,10 +1,10 @@
 #include "migrate/spare_choice.h"
 
 #include "base/map.h"
-#include "migrate/tags.h"
 #include "monitor/health.h"
 #include "mpi/shared_windows.h"
 #include "ulfm/process_map.h"
+#include "ulfm/tags.h"
 #include "ulfm/team.h"
 
 #include <stdlib.h>

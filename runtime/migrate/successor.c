@@ -4,15 +4,16 @@
 #include "base/report.h"
 #include "checkpoint/budget.h"
 #include "checkpoint/checkpoint.h"
+#include "checkpoint/redundancy/standby.h"
 #include "job/ending.h"
 #include "job/kills.h"
 #include "job/roster.h"
 #include "migrate/clone.h"
 #include "migrate/spare_choice.h"
-#include "migrate/tags.h"
 #include "monitor/watches.h"
 #include "store/cache.h"
 #include "ulfm/process_map.h"
+#include "ulfm/tags.h"
 #include "ulfm/team.h"
 
 // The ranks stand still while it wakes.
@@ -41,7 +42,7 @@ static void take_part(const struct part *part) {
 bool successor_await_call(void) {
     struct part part;
     while (team_sleep_until_called(process_map_process_of(0), TAG_CALL, spare_nap_seconds)) {
-        if (!spare_choice_answer(&part))
+        if (standby_prepare() || !spare_choice_answer(&part))
             continue;
         roster_note_role(ROSTER_SUCCESSOR, part.rank);
         kills_at(POINT_CLONE);

@@ -27,9 +27,10 @@ struct inventory {
     int16_t is_moving;
     int32_t launch_number;
     uint64_t nearness;
-    uint64_t ready;   // the newest epoch for which it has done its part; 0 is the start of main
-    uint64_t own[2];  // the epochs of its own state
-    uint64_t held[2]; // the epochs that it holds for another rank
+    uint64_t ready;      // the newest epoch for which it has done its part; 0 is the start of main
+    uint64_t own[2];     // the epochs of its own state
+    uint64_t held[2];    // the epochs that it holds for another rank
+    uint64_t image_size; // of its last checkpoint
     uint64_t parity_from, parity_members; // if it knows of a change to parity
     uint64_t iteration;
     uint64_t is_local; // its level

@@ -5,6 +5,7 @@
 #include "checkpoint/redundancy/decoding.h"
 #include "checkpoint/redundancy/parity.h"
 #include "checkpoint/redundancy/redundancy.h"
+#include "checkpoint/redundancy/standby.h"
 #include "store/cache.h"
 #include "ulfm/team.h"
 
@@ -32,6 +33,7 @@ bool rebuild_lost(const struct plan *plan, const struct inventory *processes) {
     }
     struct copy *own = states[group.self] == MEMBER_LOST ? cache_begin(&caches.own, caches.epoch)
                                                          : cache_find(&caches.own, caches.epoch);
+    standby_give(own);
     struct member self = {.log = &caches.own.log, .image = &own->image, .on_rebuilt = seal_own};
     if (states[group.self] == MEMBER_WHOLE) {
         const struct copy *held = cache_find(&caches.held, caches.epoch);

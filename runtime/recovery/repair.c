@@ -77,6 +77,7 @@ static bool take_inventory(struct repair *repair) {
                             .ready = transfer_ready_epoch(),
                             .own = {caches.own.copies[0].epoch, caches.own.copies[1].epoch},
                             .held = {caches.held.copies[0].epoch, caches.held.copies[1].epoch},
+                            .image_size = caches.own.copies[caches.epoch % 2].image.size,
                             .parity_from = redundancy.parity_from,
                             .parity_members = (uint64_t)redundancy.members,
                             .iteration = schedule_iteration(),

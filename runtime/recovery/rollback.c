@@ -7,6 +7,7 @@
 #include "checkpoint/files/file_rollback.h"
 #include "checkpoint/files/flush.h"
 #include "checkpoint/schedule.h"
+#include "checkpoint/unchanged.h"
 #include "files/children.h"
 #include "files/mute.h"
 #include "files/saved_descriptors.h"
@@ -39,6 +40,7 @@
 
 static const struct buffer no_roots;
 static struct buffer main_entry = IMAGE_BUFFER;
+static double replay_start;
 static bool files_are_back, must_return_to_main, has_started_before_main;
 
 static const struct buffer *own_checkpoint(void) {
@@ -158,6 +160,7 @@ static void restore(int index, struct reader image, const struct buffer *roots, 
     else
         mute_end();
     kills_at(POINT_RESTORE);
+    unchanged_forget();
     io_forget_real();
     datatypes_forget_real();
     process_forget_heap();
@@ -211,6 +214,7 @@ static void start_in_place(void) {
 
 // The C library's functions cannot be unwound.
 void rollback_replay_in_place(bool is_early) {
+    replay_start = context_now();
     if (has_started_before_main) {
         replay_constructors();
         return;
@@ -266,13 +270,14 @@ void rollback_replay_from_loop(struct resil_loop *loop, const struct buffer *roo
 
 static void check_image(void) {
     const struct copy *own = cache_find(&caches.own, caches.epoch);
-    if (own->sums.size && !blocks_are_sound(reader_of(&own->image), reader_of(&own->sums)))
-        report_fatal("the checkpoint of rank %d in memory fails its checksum; look for faulty "
-                     "memory or a write out of bounds",
-                     job.rank);
+    if (own->sums.size)
+        blocks_require_sound(reader_of(&own->image), reader_of(&own->sums), job.rank);
 }
 
 void rollback_restore(struct resil_loop *loop, const struct buffer *roots) {
+    double replay_seconds = context_now() - replay_start;
+    if (job.is_replacement && !job.is_resuming)
+        report_event(EVENT_REPLAY, "\"seconds\":" SECONDS_FORMAT, IN_PARTS(replay_seconds));
     check_image();
     struct reader image = checkpoint_image_in(own_checkpoint());
     if (reconfigure_compare(loop->route, roots))

@@ -72,6 +72,7 @@ struct archive_record {
     uint64_t slot;
     struct reader parts[ARCHIVE_PARTS];
     struct reader cuts; // rising offsets in the image, as size_t, at which a chunk should begin
+    struct reader sums; // of the image in memory, if it has any
     size_t kept_bytes;  // unless 0, the rest of the image's memory is discarded as it is written
 };
 

@@ -1,6 +1,7 @@
 #include "store/blocks.h"
 
 #include "base/context.h"
+#include "base/report.h"
 #include "base/spill.h"
 #include "store/device_blocks.h"
 #include "store/vectors.h"
@@ -93,41 +94,56 @@ static const struct device_block *take_if_on_device(struct reader *rest, size_t 
     return is_next ? READER_TAKE(rest, struct device_block) : NULL;
 }
 
-// Sums are compared, since the old bytes would have to be read from the disk.
-static void overwrite_on_disk(struct buffer *image, struct sum *sums, size_t old_size,
-                              const struct draft *draft) {
+static bool is_known_to_be(struct reader known, size_t block, struct sum sum) {
+    return sum_at(known, block).high && sums_are_equal(sum_at(known, block), sum);
+}
+
+static void overwrite_on_disk(struct buffer *image, struct sum *sums, const struct draft *draft,
+                              struct reader known) {
     for (size_t block = 0; block < blocks_in(image->size); block++) {
+        if (is_known_to_be(known, block, sums[block]))
+            continue;
         size_t offset = block * BLOCK_BYTES, length = block_size(image->size, block);
         draft_copy(draft, offset, length, stage);
         struct sum sum = sum_of(stage, length);
-        if (length != block_size(old_size, block) || !sums_are_equal(sum, sums[block]))
+        if (!sums_are_equal(sum, sums[block]))
             spill_copy(image->data + offset, stage, length);
         sums[block] = sum;
     }
 }
 
-void blocks_overwrite(struct buffer *image, struct buffer *sums, const struct draft *draft) {
+// A block that has changed mostly begins otherwise. If not, its sum takes half the reading that a
+// comparison would.
+static bool is_unchanged(const char *old, struct sum old_sum, const char *bytes, size_t size) {
+    enum { GLANCE = 128 };
+    return old_sum.high && memcmp(old, bytes, size < GLANCE ? size : GLANCE) == 0 &&
+           sums_are_equal(sum_of(bytes, size), old_sum);
+}
+
+void blocks_overwrite(struct buffer *image, struct buffer *sums, const struct draft *draft,
+                      struct reader known) {
     size_t size = draft_size(draft), old_size = sums->size ? image->size : 0;
     struct sum *sum = resize_sums(sums, size);
+    for (size_t block = 0; block < blocks_in(size); block++)
+        if (block_size(size, block) != block_size(old_size, block))
+            sum[block] = (struct sum){0};
     image->size = 0;
     buffer_extend(image, size);
     if (spill_is_on_disk(image->data)) {
-        overwrite_on_disk(image, sum, old_size, draft);
+        overwrite_on_disk(image, sum, draft, known);
         return;
     }
     struct buffer on_devices = {0};
     device_blocks_list(draft, &on_devices);
-    device_blocks_start_copy(
-        &on_devices, (struct reader){sums->data, old_size / BLOCK_BYTES * sizeof *sum}, image);
+    device_blocks_start_copy(&on_devices, reader_of(sums), image);
     struct reader rest = reader_of(&on_devices);
     struct race race = {0};
     for (size_t block = 0; block < blocks_in(size); block++) {
-        if (take_if_on_device(&rest, block))
+        if (take_if_on_device(&rest, block) || is_known_to_be(known, block, sum[block]))
             continue;
         size_t offset = block * BLOCK_BYTES, length = block_size(size, block);
         const char *bytes = view(draft, offset, length);
-        if (length != block_size(old_size, block) ||
-            memcmp(image->data + offset, bytes, length) != 0)
+        if (!is_unchanged(image->data + offset, sum[block], bytes, length))
             sum[block] = copy_block(&race, image->data + offset, bytes, length);
     }
     device_blocks_finish_copy(&on_devices);
@@ -149,7 +165,7 @@ void blocks_sum(const struct draft *draft, size_t known, struct buffer *sums) {
         size_t length = block_size(size, block);
         if (on_device && on_device->sum.high)
             sum[block] = on_device->sum;
-        else if (block >= known)
+        else if (block >= known || !sum[block].high)
             sum[block] = sum_of(view(draft, block * BLOCK_BYTES, length), length);
     }
     buffer_release(&on_devices);
@@ -180,4 +196,11 @@ bool blocks_are_sound(struct reader bytes, struct reader sums) {
         spill_note_use(start, block_size(bytes.left, block));
     }
     return sums.left == blocks_in(bytes.left) * sizeof(struct sum);
+}
+
+void blocks_require_sound(struct reader image, struct reader sums, int rank) {
+    if (!blocks_are_sound(image, sums))
+        report_fatal("the checkpoint of rank %d in memory fails its checksum; look for faulty "
+                     "memory or a write out of bounds",
+                     rank);
 }

@@ -28,12 +28,12 @@ static inline struct sum sum_at(struct reader sums, size_t block) {
                                                   : (struct sum){0};
 }
 
-// Makes `image` equal to the draft, and `sums` its sums, in one pass. Blocks that are equal already
-// are only read. Contents are compared, so it also sees what RDMA and the kernel have written.
-// On a device, sums are compared instead.
-void blocks_overwrite(struct buffer *image, struct buffer *sums, const struct draft *draft);
+// Makes `image` equal to the draft, and `sums` its sums, in one pass. A block with the sum that it
+// had is only read; and not even that, if `known` gives its sum.
+void blocks_overwrite(struct buffer *image, struct buffer *sums, const struct draft *draft,
+                      struct reader known);
 
-// Sets `sums` to those of the draft. The first `known` of them are right already.
+// Sets `sums` to those of the draft. The first `known` of them are right already, or zeros.
 void blocks_sum(const struct draft *draft, size_t known, struct buffer *sums);
 
 // Blocks that lie side by side.
@@ -48,5 +48,7 @@ void blocks_list_changes(struct reader had, struct reader sums, size_t size, siz
 
 // Whether the bytes have these sums.
 bool blocks_are_sound(struct reader bytes, struct reader sums);
+// Ends the job if the image of that rank lacks them.
+void blocks_require_sound(struct reader image, struct reader sums, int rank);
 
 #endif

@@ -1,6 +1,7 @@
 #include "store/tier.h"
 
 #include "base/context.h"
+#include "store/blocks.h"
 
 #include <errno.h>
 #include <math.h>
@@ -28,8 +29,11 @@ static int write_records(struct tier *tier) {
     for (int i = 0; i < tier->record_count; i++) {
         if (tier->before_write)
             tier->before_write();
-        int error =
-            archive_write(&tier->request, &tier->records[i], &tier->indices[i], &tier->receipts[i]);
+        // A block may have lain in memory for weeks, and its file would get a fresh checksum.
+        const struct archive_record *record = &tier->records[i];
+        if (record->sums.left)
+            blocks_require_sound(record->parts[PART_IMAGE], record->sums, record->rank);
+        int error = archive_write(&tier->request, record, &tier->indices[i], &tier->receipts[i]);
         if (error)
             return error;
     }

@@ -86,17 +86,21 @@ bool team_take_news(void) {
     return team_needs_repair();
 }
 
-bool team_sleep_until_called(int process, int tag, double nap_seconds) {
-    // Open MPI looks at its sockets and events only once in several calls.
+// Open MPI looks at its sockets and events only once in several calls.
+void team_progress(void) {
     enum { PROBES = 16 };
+    for (int i = 0, found; i < PROBES; i++)
+        PMPI_Iprobe(0, 0, MPI_COMM_SELF, &found, MPI_STATUS_IGNORE);
+}
+
+bool team_sleep_until_called(int process, int tag, double nap_seconds) {
     while (!team_needs_repair()) {
         int found = false;
         if (PMPI_Iprobe(process, tag, team.everyone, &found, MPI_STATUS_IGNORE) == MPI_SUCCESS &&
             found)
             return true;
         thread_sleep(nap_seconds);
-        for (int i = 0; i < PROBES; i++)
-            PMPI_Iprobe(0, 0, MPI_COMM_SELF, &found, MPI_STATUS_IGNORE);
+        team_progress();
     }
     return false;
 }

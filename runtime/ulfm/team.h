@@ -33,6 +33,8 @@ extern bool team_has_news;
 // Takes the news, and returns whether it calls for a repair.
 bool team_take_news(void);
 
+// Lets MPI hear the news.
+void team_progress(void);
 // Returns true once that process of team.everyone has sent a message, and false if a repair is due.
 bool team_sleep_until_called(int process, int tag, double nap_seconds);
 void team_revoke(void);

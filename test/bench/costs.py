@@ -50,7 +50,7 @@ class Bench:
             figures["write"] = statistics.median(event["seconds"] for event in writes)
         if failures := self.events("failure"):
             resumed = max(event["time"] for event in self.events("recovery"))
-            set_up = self.events("set-up")[0]["seconds"]
+            set_up = self.events("replay")[0]["seconds"]
             figures["recovery"] = resumed - failures[0]["time"] - set_up
         return figures
 
@@ -82,13 +82,15 @@ FILES = "--dir checkpoints --every 1"
 @mock.patch.dict(os.environ, OMPI_MCA_mpi_yield_when_idle="0")
 def calls(bench):
     quiet = "--spares 1 --every 1h --recovery"
-    for level, target in (("global", 1.1), ("local", None)):
+    row = ("Ping-pong of 8 bytes, default level", "calls", "calls", 1.1)
+    bench.compare("--spares 1 --every 1h", ["ping-pong"], row)
+    for level, target in (("global", None), ("local", 1.5)):
         row = (f"Ping-pong of 8 bytes, {level} recovery", "calls", "calls", target)
         bench.compare(f"{quiet} {level}", ["ping-pong"], row)
     tolerant = ["mpirun", *UNBOUND, "--with-ft", "ulfm", "-n", 2, "./plain", "ping-pong"]
     row = ("Ping-pong, global recovery, over plain MPI with ULFM", "calls", "calls", None)
     bench.compare(f"{quiet} global", ["ping-pong"], row, baseline=lambda: bench.figures(tolerant))
-    bench.compare(f"{quiet} global", ["malloc"], ("malloc and free", "calls", "calls", 1.5))
+    bench.compare(f"{quiet} global", ["malloc"], ("malloc and free", "calls", "calls", 1.1))
 
 
 def commits(bench):
@@ -96,12 +98,12 @@ def commits(bench):
     bench.compare(
         PARTNERS,
         everything,
-        ("Pause, all changed, over memcpy", "memcpy", "pause", 1.5),
-        ("Commit, all changed, over hand-written", "checkpoint", "checkpoint", 1.0),
+        ("Pause, all changed, over memcpy", "memcpy", "pause", 1.15),
+        ("Commit, all changed, over hand-written", "checkpoint", "checkpoint", 0.9),
     )
-    row = ("Commit, a tenth changed, over hand-written", "checkpoint", "checkpoint", 0.5)
+    row = ("Commit, a tenth changed, over hand-written", "checkpoint", "checkpoint", 0.25)
     bench.compare(PARTNERS, tenth, row)
-    for flags in ("--transfer wait", "--transfer lean", "--parity 2"):
+    for flags in ("--transfer wait", "--transfer lean", "--parity 2", "--memory 16M"):
         row = (f"Commit with {flags}, over hand-written", "checkpoint", "checkpoint", None)
         bench.compare(f"{PARTNERS} {flags}", everything, row)
 
@@ -110,7 +112,8 @@ def memory(bench):
     for name, flags, target in (
         ("partners, overlapped", "", None),
         ("partners, lean", "--transfer lean", 3.1),
-        ("parity of 8", "-n 8 --parity 8", 1.6),
+        ("parity of 8", "-n 8 --parity 8 --retries 0", 1.6),
+        ("images on disk", "--memory 16M", 0.1),
     ):
         figures = bench.resil(f"{PARTNERS} {flags}", "array", bench.megabytes, 100)
         ratio = figures["extra"] / (bench.megabytes << 20)
@@ -119,7 +122,7 @@ def memory(bench):
 
 
 def recovery(bench):
-    row = ("Recovery less set-up, over one transfer", "transfer", "recovery", 2)
+    row = ("Recovery less set-up, over one transfer", "transfer", "recovery", 1.8)
     bench.compare(f"{PARTNERS} --kill 1@3", ["array", bench.megabytes, 100], row)
 
 
@@ -133,7 +136,7 @@ def files(bench):
         )
 
 
-PEER_TARGETS = {"Fenix": 0.2, "FTI": 0.15, "VeloC": 1.0}
+PEER_TARGETS = {"Fenix": 0.5, "FTI": 0.15, "VeloC": 1.0, "SCR": 1.0}
 
 
 def peers(bench):

@@ -49,7 +49,9 @@ class Campaign:
         """Returns the exit status, or None for a hang."""
         command = ["resil", "run", "-n", trial.ranks, "--spares", trial.spares]
         command += ["--every", trial.every, "--recovery", trial.recovery]
-        command += ["--repair-limit", "10s", "--transfer", trial.transfer, *trial.moves, *kills]
+        command += ["--repair-limit", "10s", *trial.moves, *kills]
+        for flag, value in ("--transfer", trial.transfer), ("--memory", trial.memory):
+            command += [flag, value] * bool(value)
         # A relaunch would hide a failed recovery.
         command += ["--retries", 0]
         if trial.parity:
@@ -147,6 +149,7 @@ def set_up_environment(build):
     paths = [build / "bin", programs.SOURCE_DIR / "test/support", Path(mpi).parent]
     os.environ["PATH"] = os.pathsep.join([*map(str, paths), os.environ["PATH"]])
     os.environ["BUILD_DIR"] = str(build)
+    os.environ["RESIL_CHECK_UNCHANGED"] = "1"
     for settings in ("scripts/one-host.env", "test/support/quick-start.env"):
         for line in (programs.SOURCE_DIR / settings).read_text().splitlines():
             if not line.startswith("#"):
@@ -172,7 +175,7 @@ def main():
     )
     parser.add_argument("--parity", action="store_true", help="use parity in the runs of --steps")
     parser.add_argument(
-        "--only", choices=["devices", "fortran"], default="", help="take just those programs"
+        "--only", choices=["devices", "fortran", "memory"], default="", help="take those programs"
     )
     options = parser.parse_args()
     set_up_environment(options.build.resolve())

@@ -4,7 +4,7 @@ import random
 import re
 from dataclasses import dataclass, field
 
-from programs import DEVICE_PROGRAMS, LOCAL_PROGRAMS, PROGRAMS, SOURCE_DIR, Program
+from programs import DEVICE_PROGRAMS, LARGE_PROGRAMS, LOCAL_PROGRAMS, PROGRAMS, SOURCE_DIR, Program
 
 HOSTS = 3
 STEPS = re.findall(r'"(.*)"', (SOURCE_DIR / "runtime/options/points.def").read_text())
@@ -33,6 +33,7 @@ class Trial:
     recovery: str
     transfer: str = "wait"
     parity: tuple[int, int] | None = None  # the members of a group, and the losses
+    memory: str = ""
     moves: list[str] = field(default_factory=list)
     kills: list[str] = field(default_factory=list)
     # A process, and how far through an undisturbed run's time it dies.
@@ -115,7 +116,8 @@ def draw(seed: int, share_across_hosts: float, recovery: str, kind: str = "") ->
     chance = random.Random(seed)
     on_host = PROGRAMS + LOCAL_PROGRAMS * (recovery == "local")
     in_fortran = [program for program in PROGRAMS if program.is_fortran]
-    program = chance.choice({"": on_host, "devices": DEVICE_PROGRAMS, "fortran": in_fortran}[kind])
+    kinds = {"devices": DEVICE_PROGRAMS, "fortran": in_fortran, "memory": LARGE_PROGRAMS}
+    program = chance.choice(kinds[kind] if kind else on_host)
     trial = Trial(
         seed,
         program,
@@ -129,6 +131,10 @@ def draw(seed: int, share_across_hosts: float, recovery: str, kind: str = "") ->
     if chance.random() < 0.4:
         members = chance.randint(2, trial.ranks)
         trial.parity = members, chance.randrange(1, members)
+    if kind == "memory":
+        trial.memory = chance.choice(["1G", "1G", "100M", "80M", "56M", "16M"])
+        if chance.random() < 0.6:
+            trial.transfer, trial.parity = "", None
     chance.choice(FAULTS + [of_a_whole_host] * 6 * trial.spans_hosts)(trial, chance)
     # Survivors that keep their stacks must cope with the last spare being spent meanwhile.
     victims = [process for process, _ in trial.timed_kills]

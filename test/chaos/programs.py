@@ -98,6 +98,9 @@ LOCAL_PROGRAMS = [
 ]
 
 
+# Large enough for each way of keeping a checkpoint, and for the copies that come late.
+LARGE_PROGRAMS = [Program(("test/memory/Inputs/arrays.c",), (2, 3, 4), ("17", "7"), iterations=16)]
+
 DEVICE_PROGRAMS = [
     Program(("examples/wave-cuda/wave.cu",), arguments=("200", "20")),
     Program(("examples/jacobi-offload/jacobi.c",), arguments=("64", "20"), offloads=True),

@@ -5,6 +5,7 @@
 mpicc -O2 "$SOURCE_DIR/test/memory/Inputs/arrays.c" -o plain
 resilcc -O2 "$SOURCE_DIR/test/memory/Inputs/arrays.c" -o arrays
 
+export SHOW_PEAK=1
 peak() {
     awk '$1 == "peak" && $2 > most { most = $2 } END { print most }' "$1"
 }

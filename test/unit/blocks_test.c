@@ -42,7 +42,7 @@ static void test_overwriting(void) {
             state[random_below(2) ? random_below(size) : size - 1]++;
         draft_state(&draft, size);
         blocks_sum(&draft, 0, &promised);
-        blocks_overwrite(&image, &sums, &draft);
+        blocks_overwrite(&image, &sums, &draft, (struct reader){0});
         EXPECT(image.size == size && memcmp(image.data, state, size) == 0);
         EXPECT(blocks_are_sound(reader_of(&image), reader_of(&sums)));
         EXPECT(count_changes(&promised, &sums) == 0);
@@ -51,9 +51,16 @@ static void test_overwriting(void) {
         buffer_swap(&old, &promised);
     }
 
+    // What is known is not read.
+    state[0]++;
+    blocks_overwrite(&image, &sums, &draft, reader_of(&old));
+    EXPECT(image.data[0] != state[0]);
+    blocks_overwrite(&image, &sums, &draft, (struct reader){0});
+    EXPECT(image.data[0] == state[0]);
+
     image.data[size / 2] ^= 1;
     EXPECT(!blocks_are_sound(reader_of(&image), reader_of(&sums)));
-    blocks_overwrite(&image, &sums, &draft);
+    image.data[size / 2] ^= 1;
     EXPECT(blocks_are_sound(reader_of(&image), reader_of(&sums)));
     image.size--;
     EXPECT(!blocks_are_sound(reader_of(&image), reader_of(&sums)));
@@ -71,7 +78,7 @@ static void test_long_image(void) {
     struct buffer image = {0}, sums = {0}, expected = {0};
     for (int part = 0; part < 16; part++)
         draft_borrow(&draft, state + part, ROOM - 17);
-    blocks_overwrite(&image, &sums, &draft);
+    blocks_overwrite(&image, &sums, &draft, (struct reader){0});
     draft_write(&draft, &expected);
     EXPECT(image.size == expected.size && memcmp(image.data, expected.data, image.size) == 0);
     EXPECT(blocks_are_sound(reader_of(&expected), reader_of(&sums)));

@@ -28,7 +28,7 @@
 
 // The bytes of a record that no cache holds.
 struct labels {
-    struct buffer description, symbol_map, cuts;
+    struct buffer description, symbol_map, cuts, sums;
 };
 
 // The flags are the same on all ranks.
@@ -272,6 +272,7 @@ static uint64_t slot_of(int which) {
 static void set_record(struct lane *lane, int which, int rank, const struct copy *copy,
                        const struct buffer *log) {
     struct labels *labels = &lane->labels[which];
+    assign(&labels->sums, reader_of(&copy->sums));
     labels->cuts.size = 0;
     image_find_cuts(checkpoint_image_in(&copy->image), copy->image.data, ARCHIVE_CHUNK_LIMIT,
                     &labels->cuts);
@@ -280,7 +281,8 @@ static void set_record(struct lane *lane, int which, int rank, const struct copy
         .slot = slot_of(which),
         .parts = {reader_of(&labels->description), reader_of(&labels->symbol_map), reader_of(log),
                   reader_of(&copy->image)},
-        .cuts = reader_of(&labels->cuts)};
+        .cuts = reader_of(&labels->cuts),
+        .sums = reader_of(&labels->sums)};
     lane->tier.record_count = which + 1;
 }
 

@@ -3,7 +3,6 @@
 #include "base/spill.h"
 #include "checkpoint/files/flush.h"
 #include "checkpoint/redundancy/bulk.h"
-#include "checkpoint/redundancy/redundancy.h"
 #include "store/blocks.h"
 #include "store/cache.h"
 #include "ulfm/team.h"
@@ -13,7 +12,8 @@ enum { LONGEST_RUN = 32 * BLOCK_BYTES, WINDOW = 256 };
 enum { STAGED_WINDOW = 2 };
 
 static struct outgoing outgoing;
-static struct copy *incoming;
+static struct neighbours peers;
+static struct copy *incoming, nothing;
 static struct buffer incoming_sums, runs_out, runs_in;
 
 static struct run run_at(const struct buffer *runs, size_t step) {
@@ -23,20 +23,23 @@ static struct run run_at(const struct buffer *runs, size_t step) {
 
 static void post_runs(size_t step) {
     struct run in = run_at(&runs_in, step), out = run_at(&runs_out, step);
-    bulk_receive(incoming->image.data + in.offset, in.size, redundancy.neighbours.held_rank);
-    bulk_send_part(outgoing.image, out.offset, out.size, redundancy.neighbours.partner);
+    bulk_receive(incoming->image.data + in.offset, in.size, peers.held_rank);
+    bulk_send_part(outgoing.image, out.offset, out.size, peers.partner);
 }
 
 static void seal(void) {
+    if (incoming == &nothing)
+        return;
     buffer_swap(&incoming->sums, &incoming_sums);
     cache_seal(&caches.held, incoming, outgoing.epoch);
-    outgoing.on_arrival();
+    if (outgoing.on_arrival)
+        outgoing.on_arrival();
 }
 
 // Tells the partner what is coming, and hears the same from the rank whose copy this one holds.
 static bool announce(void) {
-    int partner = redundancy.neighbours.partner, held_rank = redundancy.neighbours.held_rank;
-    size_t size = draft_size(outgoing.image), held_size;
+    int partner = peers.partner, held_rank = peers.held_rank;
+    size_t size = draft_size(outgoing.image), held_size = 0;
     struct reader log = reader_of(&caches.own.log);
     reader_take(&log, outgoing.log_sent);
     incoming_sums.size = 0;
@@ -49,9 +52,11 @@ static bool announce(void) {
     return true;
 }
 
-bool mirror_start(const struct outgoing *checkpoint, size_t *bytes) {
+bool mirror_start(const struct outgoing *checkpoint, struct neighbours neighbours, size_t *bytes) {
     outgoing = *checkpoint;
-    incoming = cache_begin(&caches.held, outgoing.epoch);
+    peers = neighbours;
+    incoming =
+        peers.held_rank == MPI_PROC_NULL ? &nothing : cache_begin(&caches.held, outgoing.epoch);
     flush_let_go(incoming);
     flush_await(&caches.held.log);
     if (outgoing.distrusts_held)
@@ -63,8 +68,7 @@ bool mirror_start(const struct outgoing *checkpoint, size_t *bytes) {
     blocks_list_changes(had, reader_of(&incoming_sums), incoming->image.size, LONGEST_RUN,
                         &runs_in);
     runs_out.size = 0;
-    if (!team_exchange(reader_of(&runs_in), redundancy.neighbours.held_rank, &runs_out,
-                       redundancy.neighbours.partner))
+    if (!team_exchange(reader_of(&runs_in), peers.held_rank, &runs_out, peers.partner))
         return false;
     *bytes = 0;
     BUFFER_EACH(&runs_out, const struct run, run)

@@ -12,8 +12,6 @@
 #include "store/cache.h"
 #include "ulfm/team.h"
 
-// Less than this is sent in a few milliseconds.
-enum { LEAST_TO_OVERLAP = 16 << 20 };
 // An overlapped transfer is spread over so many times the pause.
 enum { SPREAD = 8 };
 
@@ -73,9 +71,10 @@ bool transfer_send(struct outgoing outgoing, enum transfer mode) {
     outgoing.must_make_way = mode == TRANSFER_OVERLAP && !budget_is_ample();
     outgoing.distrusts_held = redundancy.distrusted_copies > 0;
     redundancy.distrusted_copies -= outgoing.distrusts_held;
-    bool has_started = redundancy.groups.count ? parity_start(&outgoing, &redundancy.own_group,
-                                                              &caches.held, &bytes_sent)
-                                               : mirror_start(&outgoing, &bytes_sent);
+    bool has_started =
+        redundancy.groups.count
+            ? parity_start(&outgoing, &redundancy.own_group, &caches.held, &bytes_sent)
+            : mirror_start(&outgoing, redundancy.neighbours, &bytes_sent);
     return has_started && (mode == TRANSFER_OVERLAP || bulk_finish());
 }
 
@@ -86,12 +85,24 @@ void transfer_overlap(double pause) {
     bulk_spread(SPREAD * pause);
 }
 
+bool transfer_renew(struct outgoing outgoing, bool gives, bool takes) {
+    static const double bytes_a_second = 1e9;
+    struct neighbours peers = {.partner = gives ? redundancy.neighbours.partner : MPI_PROC_NULL,
+                               .held_rank =
+                                   takes ? redundancy.neighbours.held_rank : MPI_PROC_NULL};
+    outgoing.must_make_way = true;
+    if (!mirror_start(&outgoing, peers, &(size_t){0}))
+        return false;
+    bulk_spread(takes ? (double)draft_size(outgoing.image) / bytes_a_second : 0);
+    return true;
+}
+
 size_t transfer_bytes(void) {
     return bytes_sent;
 }
 
 bool transfer_settle(void) {
-    if (is_unsettled && (!bulk_finish() || PMPI_Barrier(team.ranks) != MPI_SUCCESS))
+    if (!bulk_finish() || (is_unsettled && PMPI_Barrier(team.ranks) != MPI_SUCCESS))
         return false;
     is_unsettled = false;
     return true;

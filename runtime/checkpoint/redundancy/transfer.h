@@ -6,6 +6,9 @@
 #include "checkpoint/redundancy/outgoing.h"
 #include "checkpoint/rounds.h"
 
+// Less than this is sent in a few milliseconds.
+enum { LEAST_TO_OVERLAP = 16 << 20 };
+
 // Whether there is a use for a copy: a spare, or another node's files.
 bool transfer_is_needed(void);
 
@@ -20,6 +23,9 @@ void transfer_give_up_lean(void);
 bool transfer_send(struct outgoing outgoing, enum transfer mode);
 // After the commit: lets them go while the program runs. `pause` is how long that has stood still.
 void transfer_overlap(double pause);
+// After a repair: sends a committed checkpoint to a partner that lacks it, takes the one that this
+// rank lacks, or both, while the program runs.
+bool transfer_renew(struct outgoing outgoing, bool gives, bool takes);
 // How many bytes of the last image are sent.
 size_t transfer_bytes(void);
 

@@ -18,10 +18,11 @@ static double *fill(double *values, size_t count, double first) {
     return values;
 }
 
-static double change(double *values, size_t count, double by) {
+// A quarter changes in each step, and of the rest a spot that moves.
+static double change(double *values, size_t count, double by, size_t step) {
     double sum = 0;
     for (size_t i = 0; i < count; i += 509)
-        sum += values[i] += by;
+        sum += i < count / 4 || i / 509 % 1021 == step * 60 ? values[i] += by : values[i];
     return sum;
 }
 
@@ -38,14 +39,16 @@ int main(int argc, char **argv) {
     size_t count = strtoul(argv[1], NULL, 10) * IN_A_MEGABYTE, more = 0;
     double *first = fill(malloc(count * sizeof *first), count, rank + 1), *later = NULL, sum = 1;
 #pragma resil loop
-    for (int step = 0; step < STEPS; step++) {
+    for (size_t step = 0; step < STEPS; step++) {
         if (step == GROWTH_STEP) {
             more = strtoul(argv[2], NULL, 10) * IN_A_MEGABYTE;
             later = fill(argc > 3 ? fixed + 777 : malloc(more * sizeof *later), more, sum);
         }
-        sum = 1e-12 * (change(first, count, sum) + change(later, more, sum));
+        sum = 1e-12 * (change(first, count, sum, step) + change(later, more, sum, step));
         MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     }
-    printf("result %d %a\npeak %.0f\n", rank, change(first, count, sum), peak_megabytes());
+    printf("result %d %a\n", rank, change(first, count, sum, 0));
+    if (getenv("SHOW_PEAK"))
+        printf("peak %.0f\n", peak_megabytes());
     return MPI_Finalize();
 }
