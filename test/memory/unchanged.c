@@ -5,7 +5,7 @@
 // RUN: %if written-pages %{ grep '"iteration":8,.*"unread":4[0-9]\{7\},' app.events %}
 //
 // A replacement goes on before it has the copy that it holds, and must have it for the next death.
-// RUN: same-result -n 2 --every 8 --kill 1@9 --kill 0@14 --plain-has-run plain app
+// RUN: env RESIL_TRANSFER=wait same-result -n 2 --every 8 --kill 1@9 --kill 0@14 plain app
 #include <fcntl.h>
 #include <mpi.h>
 #include <pthread.h>
