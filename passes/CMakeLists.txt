@@ -28,6 +28,7 @@ add_library(resil_passes STATIC
   analysis/overwrites.cpp
   analysis/parallel.cpp
   analysis/passes.cpp
+  analysis/probes.cpp
   analysis/redirections.cpp
   analysis/scope.cpp
   analysis/scratch.cpp
@@ -47,12 +48,13 @@ add_library(resil_passes STATIC
   emit/tables.cpp
   input/dialect.cpp
   input/directives.cpp
+  input/long_statements.cpp
   input/source.cpp
   instrument.cpp)
 target_include_directories(resil_passes
   PUBLIC .
   PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/runtime/include)
-target_link_libraries(resil_passes PUBLIC resil_clang)
+target_link_libraries(resil_passes PUBLIC resil_clang PRIVATE resil_options)
 
 # Clang's headers take longer to compile than all the passes, so they are read once for each layer.
 set_target_properties(resil_passes PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
@@ -61,7 +63,7 @@ foreach(source IN LISTS sources)
   set(layer text)
   if(source MATCHES "^analysis/")
     set(layer analysis)
-  elseif(source MATCHES "directives|instrument")
+  elseif(source MATCHES "directives|instrument|long_statements")
     set(layer parser)
   endif()
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${layer})
@@ -71,4 +73,4 @@ endforeach()
 add_library(resil_passes_by_file OBJECT EXCLUDE_FROM_ALL ${sources})
 target_include_directories(resil_passes_by_file
   PRIVATE $<TARGET_PROPERTY:resil_passes,INCLUDE_DIRECTORIES>)
-target_link_libraries(resil_passes_by_file PRIVATE resil_clang)
+target_link_libraries(resil_passes_by_file PRIVATE resil_clang resil_options)

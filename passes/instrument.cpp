@@ -3,6 +3,7 @@
 #include "analysis/passes.h"
 #include "emit/emitter.h"
 #include "emit/explanation.h"
+#include "input/long_statements.h"
 
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendAction.h"
@@ -66,6 +67,7 @@ public:
         Preprocessor &preprocessor = compiler.getPreprocessor();
         preprocessor.setPredefines(predefines_);
         install_directive_reader(preprocessor, parse_.source, parse_.directives);
+        skip_checks_of_long_statements(compiler);
         return std::make_unique<Consumer>(compiler, parse_);
     }
 

@@ -69,7 +69,15 @@ struct Site {
 struct Candidate {
     unsigned offset = 0;
     std::string function;
-    int mpi_calls = 0; // or calls that may lead to one
+    int mpi_calls = 0;     // or calls that may lead to one
+    bool is_short = false; // it counts to a small constant
+};
+
+// A loop that `resil suggest` counts and times.
+struct Probe {
+    Span statement;
+    Span body;
+    std::string function;
 };
 
 // Takes the place of a variable before the scope that shadows it.
@@ -226,6 +234,7 @@ struct Plan {
     std::vector<Serializer> serializers;
     std::vector<Span> catch_alls;
     std::vector<Candidate> candidates; // the likeliest first
+    std::vector<Probe> probes;
     std::set<unsigned> register_keywords;
     std::map<unsigned, std::string> zero_initializers; // by where their declarators end
     std::uint64_t layout = 0;                          // of all the unit's own types

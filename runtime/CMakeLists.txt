@@ -46,7 +46,7 @@ add_library(resil SHARED ${core_sources}
   entry/devices.c entry/fortran_callbacks.c entry/fortran_calls.c entry/fortran_loop.c
   entry/entry.c entry/fixed_addresses.c entry/iterate.c entry/launch.c entry/loop.c
   entry/mpi_callers.c entry/mpi_calls.cpp entry/parallel_loop.c entry/units.c
-  job/callers.c job/ending.c job/events.c job/job.c job/kills.c job/launcher.c job/output.c
+  job/callers.c job/coverage.c job/ending.c job/events.c job/job.c job/kills.c job/launcher.c job/output.c
   job/mpi_lock.c job/placement.c job/record.c job/roster.c job/settings.c job/watchdog.c
   libc/device_functions.c
   libc/allocation.c libc/chance.c libc/changes.c libc/file_calls.c libc/functions.c libc/imports.c
@@ -61,7 +61,7 @@ add_library(resil SHARED ${core_sources}
   message_log/message_log.c message_log/participant.c message_log/receipts.c message_log/redo.c
   message_log/results.c message_log/traffic.c
   migrate/clone.c migrate/evacuation.c migrate/spare_choice.c migrate/successor.c
-  monitor/fencing.c monitor/health.c monitor/orders.c monitor/pace.c monitor/peers.c
+  monitor/fencing.c monitor/health.c monitor/orders.c monitor/probes.c monitor/pace.c monitor/peers.c
   monitor/watches.c
   mpi/addresses.c mpi/attributes.c mpi/call.c mpi/collectives.c mpi/comms.c mpi/completion.c
   mpi/datatypes.c mpi/derive.c mpi/errors.c mpi/exchange.c mpi/fence.c mpi/groups.c mpi/info.c

@@ -32,6 +32,16 @@ llvm::DenseSet<const FunctionDecl *> find_repeated_functions(const Inventory &in
     return repeated;
 }
 
+bool counts_to_small_constant(const Unit &unit, const Stmt *loop) {
+    constexpr int most_iterations = 16;
+    const auto *counted = dyn_cast<ForStmt>(loop);
+    const auto *test = counted ? dyn_cast_or_null<BinaryOperator>(counted->getCond()) : nullptr;
+    if (!test || test->isValueDependent() || !llvm::is_contained({BO_LT, BO_LE}, test->getOpcode()))
+        return false;
+    std::optional<llvm::APSInt> limit = test->getRHS()->getIntegerConstantExpr(unit.ast);
+    return limit && *limit <= most_iterations;
+}
+
 } // namespace
 
 void find_candidates(const Analysis &analysis, const Reachability &mpi) {
@@ -47,11 +57,14 @@ void find_candidates(const Analysis &analysis, const Reachability &mpi) {
                     mpi.is_reached_by(node) ? outermost_loop_around(body, node) : nullptr)
                 calls[loop]++;
         for (auto [loop, count] : calls)
-            candidates.push_back(
-                {analysis.unit.offset(loop->getBeginLoc()), plain_name(body.function), count});
+            candidates.push_back({analysis.unit.offset(loop->getBeginLoc()),
+                                  plain_name(body.function), count,
+                                  counts_to_small_constant(analysis.unit, loop)});
     }
     llvm::stable_sort(candidates, [](const Candidate &left, const Candidate &right) {
-        return left.mpi_calls > right.mpi_calls;
+        // Of two that are alike, the earlier is more likely set-up.
+        return std::tuple(!left.is_short, left.mpi_calls, left.offset) >
+               std::tuple(!right.is_short, right.mpi_calls, right.offset);
     });
 }
 

@@ -26,8 +26,10 @@ Plan analyze(const Unit &unit) {
         LoopSites sites = find_loops(analysis, body, constructs, locals);
         find_exits(analysis, body, sites);
         find_scratch(analysis, body, sites, locals);
-        if (!device_code.contains(body.offset))
+        if (!device_code.contains(body.offset)) {
             find_frames(analysis, body, constructs, loops, locals);
+            find_probes(analysis, body, constructs, mpi);
+        }
         if (unit.is_cxx())
             find_catch_alls(analysis, body);
         else

@@ -30,6 +30,8 @@ void find_frames(const Analysis &analysis, const Body &body, const Constructs &c
                  const Reachability &loops, Locals &locals);
 void find_guards(const Analysis &analysis, const Body &body, const Constructs &constructs,
                  const Reachability &mpi, const LoopSites &sites);
+void find_probes(const Analysis &analysis, const Body &body, const Constructs &constructs,
+                 const Reachability &mpi);
 void find_catch_alls(const Analysis &analysis, const Body &body);
 void find_globals(const Analysis &analysis);
 void find_function_statics(const Analysis &analysis, const Body &body);

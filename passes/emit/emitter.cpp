@@ -21,6 +21,33 @@ void emit_aliases(const Emitter &emitter) {
     }
 }
 
+void emit_probes(const Emitter &emitter) {
+    for (const Probe &probe : emitter.plan.probes) {
+        Position position = emitter.source.position(probe.statement.begin);
+        std::string call = "{ if (resil_probe_wanted()) resil_probe(" +
+                           emitter.file_name(position) + ", " + to_string(position.line) + ", " +
+                           quoted(probe.function);
+        emitter.rewriter.wrap(probe.statement, call + ", 0); ", " }");
+        emitter.rewriter.wrap(probe.body, call + ", 1); ", " }");
+    }
+}
+
+// gcov would look for the file that generated functions are said to be in.
+std::string without_coverage(llvm::StringRef text) {
+    std::string result;
+    for (llvm::StringRef line : llvm::split(text, '\n')) {
+        size_t keyword = line.starts_with("template") ? line.find("static ") : 0;
+        bool is_marked = line.substr(keyword).starts_with("static ");
+        result += is_marked ? (line.take_front(keyword) +
+                               "__attribute__((__no_profile_instrument_function__)) " +
+                               line.substr(keyword))
+                                  .str()
+                            : line.str();
+        result += '\n';
+    }
+    return result;
+}
+
 // runtime/offload/regions.h says why.
 void emit_data_regions(const Emitter &emitter) {
     for (const auto &[index, region] : llvm::enumerate(emitter.plan.data_regions)) {
@@ -132,8 +159,21 @@ void emit_serializers(const Emitter &emitter) {
 
 } // namespace
 
+// The last map that fits is the one that compilers take.
+std::string Emitter::file_name(Position position) const {
+    llvm::StringRef spelling = position.file->spelling;
+    for (llvm::StringRef flag : llvm::reverse(compilation.flags)) {
+        if (!flag.consume_front("-ffile-prefix-map=") && !flag.consume_front("-fmacro-prefix-map="))
+            continue;
+        auto [from, to] = flag.split('=');
+        if (spelling.consume_front(llvm::StringRef(quoted(from)).drop_back()))
+            return (llvm::StringRef(quoted(to)).drop_back() + spelling).str();
+    }
+    return spelling.str();
+}
+
 std::string emit(const Source &source, const Compilation &compilation, const Plan &plan) {
-    Rewriter rewriter(source);
+    Rewriter rewriter(source, compilation.notes_coverage());
     Emitter emitter{source, compilation, plan, rewriter};
 
     // From the outermost to the innermost, for the edits that have the same span.
@@ -141,6 +181,7 @@ std::string emit(const Source &source, const Compilation &compilation, const Pla
         rewriter.replace(span);
     emit_aliases(emitter);
     emit_parallels(emitter);
+    emit_probes(emitter);
     emit_data_regions(emitter);
     emit_loops(emitter);
     emit_exits(emitter);
@@ -156,7 +197,10 @@ std::string emit(const Source &source, const Compilation &compilation, const Pla
         emit_c_statics(emitter);
     for (Span handler : plan.catch_alls)
         rewriter.wrap(handler, "catch (::resil::restart &) { throw; } ", "");
-    return rewriter.render(emit_prelude(emitter), thunks + emit_tables(emitter));
+    std::string prelude = emit_prelude(emitter), epilogue = thunks + emit_tables(emitter);
+    return compilation.notes_coverage()
+               ? rewriter.render(without_coverage(prelude), without_coverage(epilogue))
+               : rewriter.render(prelude, epilogue);
 }
 
 } // namespace resil

@@ -20,6 +20,8 @@ struct Emitter {
     // A name of generated code that belongs to one site.
     static std::string name(llvm::StringRef role, int site);
 
+    // A string literal, as __FILE__ would be there.
+    std::string file_name(Position position) const;
     std::string address_of(const std::string &object) const;
     // An expression of the type `struct resil_place`.
     std::string place_of(const Variable &variable, int site) const;

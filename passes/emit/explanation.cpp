@@ -37,7 +37,7 @@ public:
                 "this loop of `" + loop.function + "` has " + std::to_string(loop.mpi_calls) +
                     (loop.mpi_calls == 1 ? " call" : " calls") +
                     " that may reach MPI; put `#pragma resil loop` before it if it is the one "
-                    "that runs for long");
+                    "that runs for long, which `resil suggest` measures");
         return std::move(remarks_);
     }
 

@@ -94,7 +94,8 @@ void Rewriter::write_edit(Edit &edit) {
         if (piece.kind == Edit::Piece::Kind::Source)
             write_edited(piece.span);
         else if (piece.kind == Edit::Piece::Kind::GeneratedLine)
-            begin_line(generated_position());
+            begin_line(borrows_lines_ ? source_.position(source_.next_token(edit.span_.begin))
+                                      : generated_position());
         else if (piece.kind == Edit::Piece::Kind::UserLine)
             begin_line(source_.position(piece.span.begin));
         output_ += piece.text;

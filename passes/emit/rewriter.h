@@ -48,7 +48,10 @@ private:
 
 class Rewriter {
 public:
-    explicit Rewriter(const Source &source) : source_(source) {}
+    // With `borrows_lines`, generated code in the user's functions counts as the line that it
+    // replaces.
+    Rewriter(const Source &source, bool borrows_lines)
+        : source_(source), borrows_lines_(borrows_lines) {}
 
     // Edits must nest. Of two with the same span, the earlier is the outer.
     Edit &replace(Span span);
@@ -65,6 +68,7 @@ private:
     void begin_line(Position position);
 
     const Source &source_;
+    bool borrows_lines_;
     std::deque<Edit> edits_;
     std::vector<Edit *> in_order_;
     std::string output_;

@@ -105,7 +105,8 @@ void add_sites(const Emitter &emitter, Table &sites, Table &variables) {
     std::map<std::pair<const File *, unsigned>, int> sites_on_line;
     for (const Site &site : emitter.plan.sites) {
         Position position = emitter.source.position(site.offset);
-        sites.add({site_kind_names[site.kind], position.file->spelling, to_string(position.line),
+        sites.add({site_kind_names[site.kind], emitter.file_name(position),
+                   to_string(position.line),
                    to_string(sites_on_line[{position.file, position.line}]++),
                    quoted(site.function), quoted_or_null(site.name), quoted_or_null(site.detail),
                    flags_text(site.flags), variables.size(), to_string(site.variables.size())});
@@ -136,11 +137,18 @@ std::string add_globals(const Emitter &emitter, Table &globals, Table &variables
 }
 
 std::string layout_checks(const Emitter &emitter) {
-    // A negative array size serves in every standard; the name is the message.
+    // A negative array size serves in every standard; the name is the message. gcc takes time by
+    // the square of the number of such types, so many checks share one.
+    constexpr size_t checks_for_a_type = 256;
+    llvm::ArrayRef<LayoutCheck> checks = emitter.plan.layout_checks;
     std::string text;
-    for (const auto &[index, check] : llvm::enumerate(emitter.plan.layout_checks))
-        text += "typedef char resil_and_the_compiler_must_agree_on_layout_" + to_string(index) +
-                "[" + check.expression + " == " + to_string(check.value) + " ? 1 : -1];\n";
+    for (size_t first = 0; first < checks.size(); first += checks_for_a_type) {
+        text +=
+            "typedef char resil_and_the_compiler_must_agree_on_layout_" + to_string(first) + "[1";
+        for (const LayoutCheck &check : checks.drop_front(first).take_front(checks_for_a_type))
+            text += "\n    && " + check.expression + " == " + to_string(check.value);
+        text += " ? 1 : -1];\n";
+    }
     return text;
 }
 

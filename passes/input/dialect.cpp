@@ -181,6 +181,10 @@ bool Compilation::offloads() const {
            });
 }
 
+bool Compilation::notes_coverage() const {
+    return has_feature("test-coverage", llvm::is_contained(flags, "--coverage"));
+}
+
 ParserInput prepare_for_clang(const Source &source, const Compilation &compilation) {
     ParserInput input;
     input.text = source.text().str();

@@ -26,6 +26,8 @@ struct Compilation {
     bool has_feature(llvm::StringRef feature, bool fallback) const;
     // Whether OpenMP's target constructs go to LLVM's libomptarget.
     bool offloads() const;
+    // Whether it writes notes for gcov.
+    bool notes_coverage() const;
 };
 
 struct ParserInput {

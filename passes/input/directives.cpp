@@ -1,5 +1,9 @@
 #include "input/directives.h"
 
+extern "C" {
+#include "options/quantities.h"
+}
+
 #include "clang/Lex/Pragma.h"
 #include "clang/Lex/Preprocessor.h"
 #include "llvm/ADT/StringExtras.h"
@@ -16,6 +20,8 @@ constexpr StringRef directive_names[] = {"loop", "region", "serialize"};
 constexpr StringRef clause_names[] = {"name", "every",       "skip",
                                       "keep", "on_survivor", "on_replacement"};
 
+constexpr int deepest_nesting = 256;
+
 int nesting_change(const Token &token) {
     if (token.isOneOf(tok::l_paren, tok::l_square, tok::l_brace))
         return 1;
@@ -26,9 +32,13 @@ std::vector<Tokens> split(Tokens tokens, tok::TokenKind separator) {
     std::vector<Tokens> parts;
     size_t begin = 0;
     int depth = 0;
+    int conditions = 0; // whose colons are yet to come
     for (size_t at = 0; at < tokens.size(); at++) {
         depth += nesting_change(tokens[at]);
-        if (depth == 0 && tokens[at].is(separator)) {
+        conditions += depth == 0 && tokens[at].is(tok::question);
+        if (depth == 0 && conditions > 0) {
+            conditions -= tokens[at].is(tok::colon);
+        } else if (depth == 0 && tokens[at].is(separator)) {
             parts.push_back(tokens.slice(begin, at - begin));
             begin = at + 1;
         }
@@ -184,6 +194,10 @@ private:
             depth += nesting_change(token_);
             if (depth == 0)
                 break;
+            if (depth > deepest_nesting)
+                return fail(token_.getLocation(), "'" + name + "' has brackets nested over " +
+                                                      llvm::Twine(deepest_nesting) +
+                                                      " deep; put the value in a variable");
             arguments.push_back(token_);
         }
         if (llvm::any_of(split(arguments, tok::comma), [](Tokens part) { return part.empty(); }))
@@ -238,10 +252,11 @@ private:
         while (tokens.size() > 2 && tokens.back().is(tok::r_paren) && last_group(tokens) == 0)
             tokens = tokens.drop_front().drop_back();
         std::string text = spell(tokens);
-        bool is_time = llvm::Regex("^[0-9]+(\\.[0-9]+)?[smh]$").match(text) &&
-                       text.find_first_of("123456789") != std::string::npos;
-        if (is_time || text == "auto") {
-            directive_.interval = text;
+        std::string time = StringRef(text).trim('"').lower();
+        llvm::erase(time, ' ');
+        double seconds = 0;
+        if (quantity_parse_time(time.c_str(), &seconds) || time == "auto") {
+            directive_.interval = time;
             return true;
         }
         if (tokens.size() == 1 && tokens[0].isLiteral() &&
@@ -249,6 +264,10 @@ private:
             return fail(tokens[0].getLocation(),
                         "bad interval '" + text +
                             "'; expected iterations (20), a time (30s, 5m, 2h) or auto");
+        if (split(tokens, tok::colon).size() > 1)
+            return fail(tokens[0].getLocation(),
+                        "bad interval '" + text +
+                            "'; write hours, minutes and seconds, as in 1:30:00");
         add_item(ClauseItem::Kind::Every, tokens);
         inject("(void)(", tokens, ");");
         return true;

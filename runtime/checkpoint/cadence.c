@@ -4,7 +4,9 @@
 #include "checkpoint/daly.h"
 #include "checkpoint/files/directory.h"
 #include "checkpoint/files/flush.h"
+#include "job/record.h"
 #include "options/control.h"
+#include "store/cache.h"
 
 #include <math.h>
 
@@ -140,6 +142,25 @@ bool cadence_wants_file(uint64_t iteration) {
 void cadence_note(enum cadence_kind kind, uint64_t iteration, double cost) {
     cadences[kind] = (struct cadence){cadences[kind].interval, iteration, context_now(),
                                       cost > 0 ? cost : cadences[kind].cost, false};
+}
+
+void cadence_report(void) {
+    static bool has_told;
+    enum cadence_kind kind =
+        cadences[TO_MEMORY].interval.kind == INTERVAL_UNSET ? TO_FILES : TO_MEMORY;
+    struct interval interval = cadences[kind].interval;
+    if (interval.kind == INTERVAL_AUTO)
+        interval.seconds = target_of(&cadences[kind], cost_of(kind), failure_rate());
+    if (!job_can_act() || (has_told && interval.kind != INTERVAL_AUTO))
+        return;
+    RECORD_PROTECTION(interval, &interval);
+    bool is_quiet;
+    record_read(offsetof(struct record_header, setting.is_quiet), &is_quiet, sizeof is_quiet);
+    if (!has_told && !is_quiet && interval.kind == INTERVAL_AUTO && caches.epoch == 1)
+        report_say("a checkpoint is due about every %.0f s, by its cost and --mtbf; --every sets "
+                   "another interval",
+                   ceil(interval.seconds));
+    has_told = true;
 }
 
 uint64_t cadence_last(enum cadence_kind kind) {

@@ -29,5 +29,7 @@ void cadence_catch_up(uint64_t iteration);
 
 // When the program's set-up began, or began again.
 extern double cadence_set_up_start;
+// On rank 0, after a checkpoint: tells the user and `resil run` of the interval.
+void cadence_report(void);
 
 #endif

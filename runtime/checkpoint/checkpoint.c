@@ -107,8 +107,11 @@ static bool tell_of_guess(const struct problem *guess) {
     if (!team_elect(problem_found(guess) ? 0 : NO_CLAIM, &speaker))
         return false;
     if (speaker == job.rank)
-        report_say("%s has no clear type, so what looks like a pointer in it is taken for one",
-                   guess->text);
+        report_say(
+            "%s has no clear type, so what looks like a pointer in it is taken for one; that "
+            "is right unless a number there equals an address, and a type with pointer members "
+            "ends the guess",
+            guess->text);
     told_of_guess = true;
     return true;
 }

@@ -272,6 +272,8 @@ void schedule_note_checkpoint(uint64_t furthest, double cost, bool was_for_files
     cadence_note(TO_MEMORY, furthest, cost);
     if (was_for_files)
         cadence_note(TO_FILES, furthest, cost);
+    if (job.rank == 0 && cost > 0)
+        cadence_report();
     planning.iteration = iteration;
     planning.time = context_now();
     if (!cadence_needs_rounds() || meetings_are_over() || iteration < held_until)

@@ -1,6 +1,7 @@
 #include "checkpoint/snapshots.h"
 
 #include "checkpoint/checkpoint.h"
+#include "checkpoint/stopping.h"
 #include "job/job.h"
 #include "options/snapshots.h"
 #include "state/image.h"
@@ -14,12 +15,15 @@
 
 static const char *directory;
 static struct buffer iterations;
+static uint64_t stop_at = UINT64_MAX;
 
 void snapshots_start(void) {
     directory = getenv(SNAPSHOTS_VARIABLE);
     if (!directory)
         return;
     ticks_start();
+    const char *stop = getenv(STOP_AT_VARIABLE);
+    stop_at = stop ? strtoull(stop, NULL, 10) : stop_at;
     BUFFER_PUSH(&iterations, uint64_t, 0);
     for (char *at = getenv(SNAPSHOTS_AT_VARIABLE); at && *at; at += *at != '\0')
         BUFFER_PUSH(&iterations, uint64_t, strtoull(at, &at, 10));
@@ -37,7 +41,8 @@ static uint64_t first_from(uint64_t least) {
 }
 
 uint64_t snapshots_next(void) {
-    return first_from(schedule_iteration() + 1);
+    uint64_t next = first_from(schedule_iteration() + 1);
+    return stop_at > schedule_iteration() && stop_at < next ? stop_at : next;
 }
 
 static void take(const struct resil_loop *loop, const struct buffer *roots, long long name) {
@@ -65,6 +70,8 @@ static void take(const struct resil_loop *loop, const struct buffer *roots, long
 }
 
 void snapshots_at_head(const struct resil_loop *loop, const struct buffer *roots) {
+    if (schedule_iteration() >= stop_at)
+        stopping_request();
     if (directory && first_from(schedule_iteration()) == schedule_iteration())
         take(loop, roots, (long long)schedule_iteration());
 }

@@ -9,6 +9,7 @@
 #include "entry/fortran_loop.h"
 #include "entry/parallel_loop.h"
 #include "files/children.h"
+#include "job/coverage.h"
 #include "job/kills.h"
 #include "job/mpi_lock.h"
 #include "job/output.h"
@@ -184,6 +185,7 @@ static int work_at_head(struct resil_loop *loop, const void *places) {
     static struct buffer roots;
     schedule_pause();
     set_running(NULL);
+    coverage_note_head(frames_site_of(loop), loop->exit);
     journal_mode = JOURNAL_OFF;
     process_is_past_set_up = true;
     frames_collect_roots(loop, places, &roots);

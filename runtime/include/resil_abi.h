@@ -211,6 +211,15 @@ int resil_parallel_close(void);
 int resil_guard(void (*call)(void *), void *argument);
 void resil_unwind(void) __attribute__((__noreturn__));
 
+// For `resil suggest`: before a loop that has no directive, and at the start of each iteration.
+extern int resil_probes_wanted;
+void resil_probe(const char *file, int line, const char *function, int begins_iteration)
+    __attribute__((__cold__, __leaf__, __nothrow__));
+
+static __inline__ __attribute__((__always_inline__)) int resil_probe_wanted(void) {
+    return (int)__builtin_expect(resil_probes_wanted, 0);
+}
+
 // The program's heap.
 void *resil_malloc(unsigned long size) __attribute__((__malloc__, __nothrow__));
 void *resil_calloc(unsigned long count, unsigned long size)

@@ -55,6 +55,10 @@ void resil_fortran_on_survivor(void (*callback)(void));
 void resil_fortran_on_replacement(void (*callback)(void));
 void resil_fortran_resume(long *value, int *action);
 void resil_fortran_leave(const int *exit);
+// As resil_probe.
+void resil_fortran_probe(const char *file, const char *procedure, const long *line,
+                         const long *begins_iteration, unsigned long file_length,
+                         unsigned long procedure_length);
 
 #pragma GCC visibility pop
 

@@ -28,6 +28,9 @@ void record_write(size_t offset, const void *bytes, size_t size);
 
 // For rank 0 alone.
 void record_add_totals(struct totals more);
+#define RECORD_PROTECTION(field, pointer)                                                          \
+    record_write(offsetof(struct record_header, protection.field), pointer,                        \
+                 sizeof((struct protection *)0)->field)
 
 uint64_t record_read_number(size_t offset);
 #define RECORD_GET(field) record_read_number(offsetof(struct record_header, field))

@@ -10,6 +10,7 @@
 #include "files/children.h"
 #include "files/undo.h"
 #include "files/write_guard.h"
+#include "job/coverage.h"
 #include "job/ending.h"
 #include "job/job.h"
 #include "job/kills.h"
@@ -17,6 +18,7 @@
 #include "job/roster.h"
 #include "lifecycle/session.h"
 #include "lifecycle/start.h"
+#include "monitor/probes.h"
 #include "monitor/watches.h"
 #include "mpi/comms.h"
 #include "process/process.h"
@@ -130,6 +132,7 @@ static void finish_job(enum nearness nearness, bool is_done) {
     }
     kills_at(POINT_EXIT);
     life_enter(LIFE_FINISHED);
+    coverage_finish();
     children_follow(false);
     file_rollback_remove_folder();
     // The lasting log goes on, since an exit handler may yet fail the job.
@@ -138,6 +141,7 @@ static void finish_job(enum nearness nearness, bool is_done) {
 }
 
 void finish_mpi(void) {
+    probes_finish();
     kills_at(POINT_FINALIZE);
     // Not by the spares that are left, since a local recovery may spend one after this.
     bool protects_the_rest =

@@ -13,6 +13,7 @@
 #include "files/inputs.h"
 #include "files/kernel_audit.h"
 #include "files/touches.h"
+#include "job/coverage.h"
 #include "job/ending.h"
 #include "job/events.h"
 #include "job/job.h"
@@ -21,6 +22,7 @@
 #include "job/record.h"
 #include "job/roster.h"
 #include "job/watchdog.h"
+#include "monitor/probes.h"
 #include "monitor/watches.h"
 #include "recovery/crashes.h"
 #include "recovery/protocol.h"
@@ -149,10 +151,12 @@ static void take_place(void) {
     PMPI_Comm_rank(MPI_COMM_WORLD, &process);
     life_enter(LIFE_RUNNING);
     cadence_set_up_start = context_now();
+    coverage_start();
     job.pid = getpid();
     job.spares = settings.spares;
     job.size = processes - job.spares;
     job.rank = process < job.size ? process : NO_RANK;
+    probes_start();
     report_set_rank(job.rank);
     report_open(getenv(ORIGIN_VARIABLE));
     events_start();

@@ -1,5 +1,6 @@
 #include "message_log/level.h"
 
+#include "job/record.h"
 #include "message_log/local_recovery.h"
 #include "message_log/traffic.h"
 #include "mpi/windows.h"
@@ -93,15 +94,19 @@ static enum ground ground_of(const struct tally *all) {
 }
 
 static void tell(enum ground ground, double share) {
-    char measured[128];
+    char why[sizeof((struct protection *)0)->why_global] = "";
     int tenths = (int)(1000 * share + 0.5);
-    snprintf(measured, sizeof measured, "logging takes %d.%d%% of the time, and may take %d%%",
-             tenths / 10, tenths % 10, (int)(100 * greatest_share + 0.5));
-    const char *why = ground == CHEAP || ground == COSTLY ? measured : ground_texts[ground];
+    if (ground == CHEAP || ground == COSTLY)
+        snprintf(why, sizeof why, "logging takes %d.%d%% of the time, and may take %d%%",
+                 tenths / 10, tenths % 10, (int)(100 * greatest_share + 0.5));
+    else
+        snprintf(why, sizeof why, "%s", ground_texts[ground]);
     report_event(EVENT_LEVEL, "\"level\":\"%s\",\"why\":\"%s\"",
                  level_is_local() ? "local" : "global", why);
     if (!level_is_local() && settings.recovery == RECOVERY_LOCAL)
         report_say("recovery is global, not local: %s", why);
+    else if (!level_is_local() && ground != ASKED)
+        RECORD_PROTECTION(why_global, why);
 }
 
 void level_hasten(const struct tally *all, double *round_seconds) {

@@ -67,7 +67,7 @@ static void announce_fallback(const struct objection *objection) {
     bool differs = objection->kind == OBJECTION_DIFFERENCE;
     report_text_as(EVENT_FALLBACK, differs ? "\"differs\":true," : "\"differs\":false,", "text",
                    objection->problem.text);
-    if (differs || level_is_relied_on())
+    if (differs || level_is_local())
         report_say("all ranks go back to the checkpoint: %s", objection->problem.text);
     if (!differs)
         return;

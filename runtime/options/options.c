@@ -1,5 +1,7 @@
 #include "options/options.h"
 
+#include "options/quantities.h"
+
 #include <limits.h>
 #include <math.h>
 #include <signal.h>
@@ -7,44 +9,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
-// Each scanner returns the text after what it read, or NULL.
-static const char *scan_whole(const char *text, uint64_t limit, uint64_t *value) {
-    if (!is_digit(*text))
-        return NULL;
-    for (*value = 0; is_digit(*text); text++) {
-        uint64_t digit = (uint64_t)(*text - '0');
-        if (*value > (limit - digit) / 10)
-            return NULL;
-        *value = *value * 10 + digit;
-    }
-    return text;
-}
-
-// Not strtod: the runtime lives in the user's program, whose locale may want a decimal comma.
-static const char *scan_decimal(const char *text, double *value) {
-    uint64_t whole;
-    text = scan_whole(text, UINT64_MAX, &whole);
-    if (!text)
-        return NULL;
-    *value = (double)whole;
-    if (*text != '.')
-        return text;
-    if (!is_digit(*++text))
-        return NULL;
-    for (double scale = 10; is_digit(*text); text++) {
-        *value += (*text - '0') / scale;
-        scale *= 10;
-    }
-    return text;
-}
+enum { LONGEST_VALUE = 16384 };
 
 bool options_parse_count(const char *text, int *count) {
     uint64_t value;
-    const char *rest = scan_whole(text, INT_MAX, &value);
+    const char *rest = quantity_scan_whole(text, INT_MAX, &value);
     if (!rest || *rest)
         return false;
     *count = (int)value;
@@ -60,8 +29,13 @@ static bool parse_positive(const char *text, void *field) {
 }
 
 static bool parse_switch(const char *text, void *field) {
-    *(bool *)field = strcmp(text, "1") == 0;
-    return *(bool *)field || strcmp(text, "0") == 0;
+    static const char *const words[] = {"0", "1", "no", "yes", "off", "on", "false", "true"};
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        if (strcmp(text, words[i]) == 0) {
+            *(bool *)field = i % 2;
+            return true;
+        }
+    return false;
 }
 
 static bool parse_recovery(const char *text, void *field) {
@@ -98,26 +72,16 @@ static bool parse_group(const char *text, void *field) {
 // A number, or the name or path of the directory that ends with it.
 static bool parse_checkpoint(const char *text, void *field) {
     const char *dash = strrchr(text, '-');
-    const char *rest = scan_whole(dash && dash != text ? dash + 1 : text, UINT64_MAX, field);
+    const char *rest =
+        quantity_scan_whole(dash && dash != text ? dash + 1 : text, UINT64_MAX, field);
     if (rest && strncmp(rest, ".resil", strlen(".resil")) == 0)
         rest += strlen(".resil");
     return rest && !rest[strspn(rest, "/")] && *(uint64_t *)field;
 }
 
 bool options_parse_duration(const char *text, double *seconds) {
-    double amount;
-    const char *unit = scan_decimal(text, &amount);
-    if (!unit || amount <= 0)
-        return false;
-    if (strcmp(unit, "s") == 0)
-        *seconds = amount;
-    else if (strcmp(unit, "m") == 0)
-        *seconds = amount * 60;
-    else if (strcmp(unit, "h") == 0)
-        *seconds = amount * 3600;
-    else
-        return false;
-    return true;
+    const char *rest = quantity_scan_decimal(text, seconds);
+    return rest && !*rest ? *seconds > 0 : quantity_parse_time(text, seconds);
 }
 
 static bool parse_duration(const char *text, void *field) {
@@ -134,22 +98,22 @@ static bool parse_limits(const char *text, void *field) {
     *limits = (struct limits){HUGE_VAL, HUGE_VAL};
     if (strcmp(text, "off") == 0)
         return true;
-    text = scan_decimal(text, &limits->warning);
-    text = text && *text == ',' ? scan_decimal(text + 1, &limits->alarm) : NULL;
+    text = quantity_scan_decimal(text, &limits->warning);
+    text = text && *text == ',' ? quantity_scan_decimal(text + 1, &limits->alarm) : NULL;
     return text && !*text && limits->warning > 0 && limits->warning <= limits->alarm;
 }
 
 static bool parse_factor(const char *text, void *field) {
-    text = scan_decimal(text, field);
+    text = quantity_scan_decimal(text, field);
     return text && !*text && *(double *)field > 1;
 }
 
 // The others have a meaning to Resil, to the launcher or to the C library.
 static bool parse_signal(const char *text, void *field) {
-    static const char real_time[] = "RTMIN+";
+    static const char real_time[] = "rtmin+";
     int *number = field;
-    text += strncmp(text, "SIG", 3) == 0 ? 3 : 0;
-    *number = strcmp(text, "USR2") == 0 ? SIGUSR2 : strcmp(text, "PWR") == 0 ? SIGPWR : 0;
+    text += strncmp(text, "sig", 3) == 0 ? 3 : 0;
+    *number = strcmp(text, "usr2") == 0 ? SIGUSR2 : strcmp(text, "pwr") == 0 ? SIGPWR : 0;
     int offset;
     if (strncmp(text, real_time, strlen(real_time)) == 0 &&
         options_parse_count(text + strlen(real_time), &offset) && offset <= SIGRTMAX - SIGRTMIN)
@@ -160,10 +124,10 @@ static bool parse_signal(const char *text, void *field) {
 bool options_parse_interval(const char *text, struct interval *interval) {
     uint64_t iterations;
     double seconds;
-    const char *rest = scan_whole(text, UINT64_MAX, &iterations);
+    const char *rest = quantity_scan_whole(text, UINT64_MAX, &iterations);
     if (rest && !*rest && iterations > 0)
         *interval = (struct interval){.kind = INTERVAL_ITERATIONS, .iterations = iterations};
-    else if (parse_duration(text, &seconds))
+    else if (quantity_parse_time(text, &seconds))
         *interval = (struct interval){.kind = INTERVAL_SECONDS, .seconds = seconds};
     else if (strcmp(text, "auto") == 0)
         *interval = (struct interval){.kind = INTERVAL_AUTO};
@@ -177,21 +141,7 @@ static bool parse_interval(const char *text, void *field) {
 }
 
 static bool parse_size(const char *text, void *field) {
-    static const char units[] = "KMGT";
-    double bytes;
-    const char *suffix = scan_decimal(text, &bytes);
-    if (!suffix)
-        return false;
-    if (*suffix) {
-        const char *unit = strchr(units, *suffix);
-        if (!unit || suffix[1])
-            return false;
-        bytes *= (double)(UINT64_C(1024) << (10 * (unit - units)));
-    }
-    if (bytes >= (double)SIZE_MAX)
-        return false;
-    *(size_t *)field = (size_t)bytes;
-    return true;
+    return quantity_parse_size(text, field);
 }
 
 static bool parse_budget(const char *text, void *field) {
@@ -202,10 +152,10 @@ static bool parse_kills(const char *text, void *field) {
     struct kill_list *list = field;
     for (list->count = 0; list->count < MAX_KILLS; text++) {
         uint64_t rank, iteration;
-        text = scan_whole(text, INT_MAX, &rank);
+        text = quantity_scan_whole(text, INT_MAX, &rank);
         if (!text || *text != '@')
             return false;
-        text = scan_whole(text + 1, UINT64_MAX, &iteration);
+        text = quantity_scan_whole(text + 1, UINT64_MAX, &iteration);
         if (!text)
             return false;
         list->entries[list->count++] = (struct kill_entry){(int)rank, iteration};
@@ -222,16 +172,18 @@ const char *const point_names[POINT_COUNT] = {
 };
 
 static const char *scan_moment(const char *text, struct moment *moment) {
-    const char *rest = scan_decimal(text, &moment->seconds);
-    if (rest)
-        return *rest == 's' ? rest + 1 : NULL;
+    const char *rest = text + strcspn(text, ",");
+    char time[64];
+    snprintf(time, sizeof time, "%.*s", (int)(rest - text), text);
+    if (quantity_parse_time(time, &moment->seconds) || strcmp(time, "0s") == 0)
+        return rest;
     size_t length = strcspn(text, ":,");
     for (int point = 0; point < POINT_COUNT; point++)
         if (strlen(point_names[point]) == length && !strncmp(text, point_names[point], length))
             moment->point = point;
     rest = text + length;
     if (*rest == ':')
-        rest = scan_whole(rest + 1, UINT64_MAX, &moment->visit);
+        rest = quantity_scan_whole(rest + 1, UINT64_MAX, &moment->visit);
     return moment->point != POINT_IN_TIME && moment->visit ? rest : NULL;
 }
 
@@ -239,7 +191,7 @@ static bool parse_moments(const char *text, void *field) {
     struct moment_list *list = field;
     for (list->count = 0; list->count < MAX_KILLS; text++) {
         uint64_t process;
-        text = scan_whole(text, INT_MAX, &process);
+        text = quantity_scan_whole(text, INT_MAX, &process);
         if (!text || *text != '@')
             return false;
         struct moment *moment = &list->moments[list->count++];
@@ -318,12 +270,37 @@ const struct option_spec option_specs[] = {
 
 const size_t option_spec_count = sizeof option_specs / sizeof *option_specs;
 
+// Blanks around a value and its letter case make no difference, unless it is a name.
+static bool parse_as_typed(const struct option_kind *kind, const char *text, void *field) {
+    if (kind->parse == parse_text)
+        return parse_text(text, field);
+    char plain[LONGEST_VALUE];
+    text += strspn(text, " \t");
+    size_t length = strlen(text);
+    while (length && strchr(" \t\r\n", text[length - 1]))
+        length--;
+    if (length >= sizeof plain)
+        return false;
+    for (size_t i = 0; i < length; i++)
+        plain[i] = (char)(text[i] >= 'A' && text[i] <= 'Z' ? text[i] - 'A' + 'a' : text[i]);
+    plain[length] = '\0';
+    return kind->parse(plain, field);
+}
+
+static bool is_time_with_two_fields(const char *text) {
+    const char *colon = strchr(text, ':');
+    return colon && colon == strrchr(text, ':') && !text[strspn(text, ":0123456789")];
+}
+
 bool options_set(struct options *options, const struct option_spec *spec, const char *text,
                  const char *origin, char *error, size_t error_size) {
-    if (spec->kind->parse(text, (char *)options + spec->offset))
+    if (parse_as_typed(spec->kind, text, (char *)options + spec->offset))
         return true;
-    snprintf(error, error_size, "%s: bad value '%.80s'; expected %s", origin, text,
-             spec->kind->expected);
+    snprintf(error, error_size, "%s: bad value '%.80s'; expected %s%s", origin, text,
+             spec->kind->expected,
+             is_time_with_two_fields(text) ? ". Two fields may be hours and minutes, or minutes "
+                                             "and seconds; write three, as in 11:30:00"
+                                           : "");
     return false;
 }
 

@@ -129,10 +129,10 @@ struct options {
 // writes a message that names the variable and the cure, without the `resil:` prefix.
 bool options_from_environment(struct options *options, char *error, size_t error_size);
 
-// Parses `20`, `30s`, `1.5m`, `2h` or `auto`.
+// Parses a number of iterations, a time or `auto`.
 bool options_parse_interval(const char *text, struct interval *interval);
 
-// Parses `30s`, `1.5m` or `2h`.
+// Parses a time, or a bare number of seconds.
 bool options_parse_duration(const char *text, double *seconds);
 
 // Parses a whole number from 0 to INT_MAX.

@@ -50,6 +50,14 @@ struct totals {
     uint64_t moves;
 };
 
+// What rank 0 has chosen, and how much of its run the loops have covered.
+struct protection {
+    struct interval interval; // for `auto`, `seconds` has the latest choice
+    char why_global[128];     // empty while recovery is local
+    double share_of_loops;
+    enum gap { GAP_NONE, GAP_NO_DIRECTIVE, GAP_NOT_REACHED, GAP_LITTLE_TIME } gap;
+};
+
 // What the commands that talk to a job need to know of it.
 struct setting {
     int32_t pid; // of `resil run`
@@ -61,6 +69,7 @@ struct setting {
     bool may_relaunch;
     bool may_have_spares;
     bool watches_hosts;
+    bool is_quiet;
 };
 
 // It lasts through relaunches, and is spread over several files. Checkpoints are named by their
@@ -83,6 +92,7 @@ struct record_header {
     uint64_t spares_wanted; // for the next launch, or 0
     struct progress progress;
     struct totals totals;
+    struct protection protection;
 
     // From any host, so each is a file.
     uint64_t stop;           // asks for a last checkpoint; SIGCONT makes every rank look at once

@@ -8,6 +8,8 @@
 #define SNAPSHOTS_VARIABLE "RESIL_SNAPSHOTS"
 // Further iterations, rising, with commas between.
 #define SNAPSHOTS_AT_VARIABLE "RESIL_SNAPSHOTS_AT"
+// From this iteration on, the job is asked to stop at a checkpoint.
+#define STOP_AT_VARIABLE "RESIL_STOP_AT"
 
 // Takes the directory, the rank, and the iteration or SNAPSHOT_AT_END.
 #define SNAPSHOT_PATH_FORMAT "%s/%d@%lld"

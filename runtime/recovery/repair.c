@@ -134,7 +134,14 @@ __attribute__((noreturn)) static void give_up(const struct plan *plan) {
     if (signal)
         snprintf(cause, sizeof cause, "crashed (%s)", strsignal(signal));
     // A job without spares makes no copies.
-    if (plan->verdict == PLAN_NO_SPARE || !settings.spares)
+    bool lacks_spares = plan->verdict == PLAN_NO_SPARE || !settings.spares;
+    if (lacks_spares && signal)
+        snprintf(
+            message, sizeof message,
+            "rank %d %s near iteration %llu and no spare is left; a fault of the program's own "
+            "would repeat on any spare, so look for it with a debugger",
+            plan->culprit, cause, (unsigned long long)plan->iteration);
+    else if (lacks_spares)
         snprintf(message, sizeof message,
                  "rank %d %s near iteration %llu and no spare is left; run with --spares %d",
                  plan->culprit, cause, (unsigned long long)plan->iteration, settings.spares + 1);

@@ -1,4 +1,5 @@
 #include "state/devices/objects.h"
+#include "state/globals.h"
 #include "state/heap.h"
 #include "state/layout.h"
 #include "state/owners.h"
@@ -16,7 +17,9 @@ static struct buffer targets;
 
 const char *pointers_describe_place(const struct scanner *scanner, char *text, size_t size) {
     int used = scanner->field ? snprintf(text, size, "the member `%.60s` of ", scanner->field) : 0;
-    if (scanner->variable)
+    if (scanner->is_in_mpi_object)
+        snprintf(text, size, "the buffer of an MPI request, or the value of an MPI attribute,");
+    else if (scanner->variable)
         snprintf(text + used, size - (size_t)used, "`%s`", scanner->variable);
     else if (scanner->block_type)
         snprintf(text + used, size - (size_t)used, "a heap block of `%.120s`",
@@ -110,6 +113,11 @@ static void judge_foreign(struct scanner *scanner, char *slot, void *value) {
     struct location anchor = find_anchor(scanner, slot, value);
     if (anchor.kind)
         add_fixup(scanner, block ? FIXUP_ANCHOR : FIXUP_LEFTOVER, slot, anchor, 0);
+    else if (block && scanner->is_in_mpi_object)
+        problem_set(&scanner->findings->problem,
+                    "%s lies in memory of %s, which is not saved; complete the request or delete "
+                    "the attribute before the iteration ends, or give MPI memory from malloc",
+                    PLACE(scanner), block->owner->name);
     else if (block && !(scanner->variable && foreign_is_trusted(scanner->variable)))
         problem_set(&scanner->findings->problem,
                     "%s points to memory of %s that it did not point to when the loop began; set "
@@ -130,6 +138,40 @@ static bool is_likely_pointer(void *value, struct location location) {
            (dladdr(value, &symbol) && symbol.dli_saddr == value);
 }
 
+struct holder_search {
+    struct block block;
+    const char *name;
+};
+
+static void look_for_holder(const struct global *variable, void *argument) {
+    enum { LARGEST_HOLDER = 4096 };
+    struct holder_search *search = argument;
+    for (size_t at = 0; !search->name && variable->range.size <= LARGEST_HOLDER &&
+                        at + sizeof(char *) <= variable->range.size;
+         at += sizeof(char *)) {
+        char *value;
+        memcpy((void *)&value, variable->range.start + at, sizeof value);
+        if (range_holds((struct range){search->block.start, search->block.size}, value))
+            search->name = variable->name;
+    }
+}
+
+static void describe_guess(struct scanner *scanner, const char *slot) {
+    struct holder_search search = {0};
+    if (scanner->variable || scanner->block_type || !heap_find(slot, &search.block)) {
+        problem_set(&scanner->findings->guess, "%s", PLACE(scanner));
+        return;
+    }
+    BUFFER_EACH(scanner->landmarks.roots, const struct root, root)
+        if (location_on_stack(root->range.start))
+            look_for_holder(&(struct global){root->name, root->range, root->type}, &search);
+    globals_each(look_for_holder, &search);
+    problem_set(&scanner->findings->guess,
+                search.name ? "the heap block of %zu bytes that `%s` points to"
+                            : "a heap block of %zu bytes",
+                search.block.size, search.name);
+}
+
 static void guess(struct scanner *scanner, char *slot, void *value, bool quietly) {
     struct location location = location_of(&scanner->landmarks, value);
     const struct foreign_block *block = location.kind ? NULL : foreign_find(value);
@@ -140,7 +182,7 @@ static void guess(struct scanner *scanner, char *slot, void *value, bool quietly
     else
         return;
     if (!quietly && !problem_found(&scanner->findings->guess))
-        problem_set(&scanner->findings->guess, "%s", PLACE(scanner));
+        describe_guess(scanner, slot);
 }
 
 // A virtual table is pointed to past its start.

@@ -189,12 +189,12 @@ static void scan_header(struct scanner *scanner, char *start, size_t size,
 // These pointers say nothing of the type of what they point to.
 static void scan_runtime_block(struct scanner *scanner, struct block block) {
     void **slots = (void **)block.start;
-    scanner->variable = "an MPI request or attribute";
+    scanner->is_in_mpi_object = true;
     scanner->pointee = type_bytes;
     for (unsigned i = 0; i < block.type; i++)
         if (pointers_is_candidate(slots[i]))
             pointers_judge(scanner, (char *)&slots[i], slots[i], POINTER_TYPED);
-    scanner->variable = NULL;
+    scanner->is_in_mpi_object = false;
     scanner->pointee = NULL;
 }
 

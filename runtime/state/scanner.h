@@ -15,6 +15,7 @@ struct scanner {
     const char *variable; // null in the heap
     const struct type *block_type;
     const char *field;
+    bool is_in_mpi_object;
     const struct type *pointee; // of a typed pointer
     bool answered_for;          // a serializer or a skip clause covers the foreign pointers here
 };

@@ -38,3 +38,14 @@ completes() {
 }
 completes 'inspect instrument' ins
 completes '--spares --spare-hosts' run --spa
+
+# zsh picks from what the function offers.
+offered_by_zsh() {
+    # shellcheck disable=SC2016 # the variables are zsh's
+    zsh -fc 'fpath=($0 $fpath); autoload -Uz compinit; compinit -D -u
+        compadd() { print -l -- "${@:2}" }
+        words=(resil "$@") CURRENT=$(($# + 1)) PREFIX=${@[-1]}
+        $_comps[resil]' "$prefix/share/zsh/site-functions" "$@"
+}
+offered_by_zsh su | grep -x suggest
+offered_by_zsh run --spi | grep -x -e --spill-dir

@@ -33,7 +33,7 @@ set_target_properties(resil_filter_sanitized PROPERTIES EXPORT_COMPILE_COMMANDS 
 target_link_libraries(filter_test PRIVATE resil_filter_sanitized)
 
 add_library(resil_options_sanitized OBJECT
-  ${PROJECT_SOURCE_DIR}/runtime/options/launchers.c ${PROJECT_SOURCE_DIR}/runtime/options/options.c)
+  ${PROJECT_SOURCE_DIR}/runtime/options/launchers.c ${PROJECT_SOURCE_DIR}/runtime/options/options.c ${PROJECT_SOURCE_DIR}/runtime/options/quantities.c)
 target_link_libraries(resil_options_sanitized PUBLIC resil_core_sanitized)
 set_target_properties(resil_options_sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_link_libraries(launchers_test PRIVATE resil_options_sanitized)

@@ -39,6 +39,12 @@ compare -O2 -Wall -Wextra -Wpedantic -c suspect.c
 grep -e -Wunused-function wrapped.txt
 grep -e -Wunknown-pragmas wrapped.txt
 test -f suspect.o
+# Only the optimizer sees this one.
+echo 'int table[4]; int beyond(void) { int n = 7; return table[n]; }' >late.c
+compare -O2 -Wall -c late.c
+[[ $RESIL_CC != gcc ]] || grep -e -Warray-bounds wrapped.txt
+# A file without warnings is compiled once.
+RESIL_VERBOSE=1 resilcc -O2 -Wall -c main.c 2>&1 | not grep discarded
 compare -w -c suspect.c
 compare -Wall -c -fsyntax-only suspect.c
 test ! -e suspect.o

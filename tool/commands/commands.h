@@ -5,6 +5,7 @@
 int command_run(char **arguments);
 int command_stage(char **arguments);
 int command_explain(char **arguments);
+int command_suggest(char **arguments);
 int command_verify(char **arguments);
 int command_inspect(char **arguments);
 int command_report(char **arguments);

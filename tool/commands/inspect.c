@@ -3,6 +3,7 @@
 #include "commands/flags.h"
 #include "common/display.h"
 #include "common/fail.h"
+#include "common/words.h"
 #include "options/options.h"
 #include "values/compare.h"
 #include "values/show.h"

@@ -16,6 +16,7 @@ static const struct command {
     {"evacuate", command_evacuate, "move a rank, or those of a host, to spares"},
     {"add-spares", command_add_spares, "give a running job more spares"},
     {"stage", command_stage, "start any program with its files read once for all hosts"},
+    {"suggest", command_suggest, "run a program briefly, and name the loop to protect"},
     {"explain", command_explain, "say what a loop saves and why, or what fills a checkpoint"},
     {"verify", command_verify, "show that a program survives kills with the same result"},
     {"inspect", command_inspect, "list, check, print, compare and export checkpoints"},

@@ -14,28 +14,32 @@
 #include <string.h>
 #include <unistd.h>
 
-static _Noreturn void print_help(void) {
+static _Noreturn void print_help(bool is_whole) {
+    static const char *const common[] = {"spares", "dir",      "every",  "time-limit",
+                                         "fresh",  "recovery", "memory", "kill"};
     puts("usage: resil run [-n RANKS] [FLAG]... [--] PROGRAM [ARGUMENT]...\n");
-    settings_print_flag("-n RANKS", "the size of the program's MPI_COMM_WORLD");
-    settings_print_flag("", "(without it, one process runs with no launcher)");
-    settings_print_help("");
+    settings_print_flag("-n RANKS", "the size of MPI_COMM_WORLD; without it, one process runs");
+    for (size_t i = 0; !is_whole && i < sizeof common / sizeof *common; i++)
+        settings_print_one(common[i]);
     settings_print_flag("--mpirun-args WORDS",
                         "more arguments for mpirun, such as \"--hostfile hosts\"");
-    puts("\nA flag beats its variable, which beats a clause in the source.\n"
-         "RESIL_MPIRUN names the launcher; the default is that of the program's "
-         "MPI.\n" LAUNCHER_VARIABLE " gives its kind, if its name does not: " LAUNCHER_NAMES
-         ".\n\nexamples:\n"
+    if (is_whole)
+        settings_print_help("");
+    puts(is_whole ? "\nA flag beats its variable, which beats a clause in the source.\n"
+                    "RESIL_MPIRUN names the launcher; the default is that of the program's "
+                    "MPI.\n" LAUNCHER_VARIABLE
+                    " gives its kind, if its name does not: " LAUNCHER_NAMES "."
+                  : "\nA job needs --spares or --dir to be protected. `resil run --help=all` lists "
+                    "every flag.");
+    puts("\nexamples:\n"
          "  resil run -n 4 --spares 1 --every 30s ./app input\n"
-         "  resil run -n 4 --dir checkpoints --time-limit 11.5h ./app input");
+         "  resil run -n 4 --dir checkpoints --time-limit 11:30:00 ./app input");
     exit(EXIT_SUCCESS);
 }
 
 static bool take_ranks(char ***cursor, int *ranks) {
-    // -np is mpirun's spelling.
-    const char *value = flags_take(cursor, text_equal(**cursor, "-np") ? "-np" : "-n");
-    if (value && (!options_parse_count(value, ranks) || *ranks == 0))
-        fail_usage("-n: bad value '%s'; expected a number of ranks, such as 4", value);
-    return value != NULL;
+    const char *value = flags_take_ranks(cursor);
+    return value && options_parse_count(value, ranks);
 }
 
 static bool take_launcher_arguments(char ***cursor, struct words *launcher) {
@@ -55,15 +59,33 @@ static char **take_flags(struct job *job, char **cursor, struct words *launcher_
             break;
         }
         if (flags_is_help(*cursor))
-            print_help();
+            print_help(text_equal(*cursor, "--help=all"));
         if (!take_ranks(&cursor, &job->ranks) && !settings_take(&settings, &cursor) &&
             !take_launcher_arguments(&cursor, launcher_arguments))
-            fail_usage("unknown flag '%s'%s; `resil run --help` lists the flags, and --mpirun-args "
-                       "passes others to mpirun",
-                       *cursor, flags_hint(*cursor));
+            fail_usage(
+                "unknown flag '%s'%s; `resil run --help=all` lists the flags, and --mpirun-args "
+                "passes others to mpirun",
+                *cursor, flags_hint(*cursor));
     }
     *flags = settings_export(&settings);
     return cursor;
+}
+
+// After `--` the user has said that the rest is the program's.
+static const char *find_late_flag(char **arguments, char **program, const struct words *flags) {
+    if (!*program || (program > arguments && text_equal(program[-1], "--")))
+        return NULL;
+    while (*++program)
+        if (flags_is_setting(*program) && !words_contain(flags, *program + strlen("--")))
+            return *program;
+    return NULL;
+}
+
+static void explain_bare_time_limit(void) {
+    const char *limit = text_from_environment("RESIL_TIME_LIMIT");
+    int count;
+    if (limit && options_parse_count(limit, &count))
+        say("the time limit %d is taken as seconds; for Slurm's minutes write %dm", count, count);
 }
 
 static void check_sizes(const struct job *job) {
@@ -119,6 +141,7 @@ int command_run(char **arguments) {
     struct job job = {0};
     struct words launcher_arguments = {0}, flags = {0};
     job.program = take_flags(&job, arguments, &launcher_arguments, &flags);
+    job.late_flag = find_late_flag(arguments, job.program, &flags);
 
     char error[512];
     struct launch_facts facts;
@@ -132,6 +155,7 @@ int command_run(char **arguments) {
     check_sizes(&job);
     check_program(job.program[0]);
     levels_settle(&job, &flags);
+    explain_bare_time_limit();
     words_free(&launcher_arguments);
     words_free(&flags);
     return relaunch_supervise(job);

@@ -17,6 +17,8 @@ bool settings_take(struct settings *settings, char ***cursor);
 struct words settings_export(struct settings *settings);
 
 void settings_print_flag(const char *usage, const char *help);
+void settings_print_one(const char *flag);
+// With their variables and defaults, by topic.
 void settings_print_help(const char *family);
 
 #endif

@@ -1,6 +1,7 @@
 // `resil verify`: shows that a program survives kills with the same result.
 #include "commands/commands.h"
 #include "commands/flags.h"
+#include "commands/settings.h"
 #include "common/display.h"
 #include "common/fail.h"
 #include "common/mpis.h"
@@ -9,18 +10,21 @@
 #include "supervisor/levels.h"
 #include "verify/divergence.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static const char help[] =
     "usage: resil verify -n RANKS [FLAG]... [--] PROGRAM [ARGUMENT]...\n\n"
-    "Runs the program twice undisturbed, and then with kills at each level of recovery. Compares\n"
-    "the final state, the output and the files, and puts the files back after each run. Give it a\n"
-    "short input. The status is 0 if all agree, 1 if a kill changes the result, 3 if the program\n"
-    "does not repeat itself, and 2 if it cannot be tried.\n\n"
+    "Runs the program twice undisturbed, then with kills at each level of recovery, and with a "
+    "stop\n"
+    "and a resume. Compares the final state, the output and the files, and puts the files back "
+    "after\n"
+    "each run. Give it a short input. The status is 0 if all agree, 1 if a kill changes the "
+    "result, 3\n"
+    "if the program does not repeat itself, and 2 if it cannot be tried. It also takes the flags "
+    "of\n"
+    "`resil run`.\n\n"
     "  -n RANKS             the size of the program's MPI_COMM_WORLD\n"
     "  --kills N            at each level (default: 3)\n"
     "  --recovery LEVEL     only local, global or relaunch; may be repeated\n"
@@ -38,36 +42,37 @@ struct verification {
     struct trials trials;
     struct oracle oracle;
     struct words levels;
+    struct words own_kills; // the user's, as flags
+    uint64_t every;
     int kills, runs, done;
     struct trial reference;
     uint64_t iterations;
 };
 
-static void take_value(struct verification *job, char ***cursor) {
+static void take_level(struct verification *job, const char *value) {
+    static const char *const levels[] = {"local", "global", "relaunch"};
+    for (size_t i = 0; i < sizeof levels / sizeof *levels; i++)
+        if (strcasecmp(value, levels[i]) == 0) {
+            words_add(&job->levels, levels[i]);
+            return;
+        }
+    fail_usage("--recovery: bad value '%s'; expected local, global or relaunch", value);
+}
+
+static void take_value(struct verification *job, struct settings *settings, char ***cursor) {
     const char *value;
     char *end;
-    if ((value = flags_take(cursor, text_equal(**cursor, "-np") ? "-np" : "-n"))) {
-        job->oracle.ranks = flags_count("-n", value);
-        WORDS_ADD(&job->trials.flags, "-n", value);
-    } else if ((value = flags_take(cursor, "--kills"))) {
+    if ((value = flags_take(cursor, "--kills"))) {
         job->kills = flags_count("--kills", value);
     } else if ((value = flags_take(cursor, "--recovery"))) {
-        if (!text_equal(value, "local") && !text_equal(value, "global") &&
-            !text_equal(value, "relaunch"))
-            fail_usage("--recovery: bad value '%s'; expected local, global or relaunch", value);
-        words_add(&job->levels, value);
+        take_level(job, value);
     } else if ((value = flags_take(cursor, "--tolerance"))) {
         job->oracle.tolerance = strtod(value, &end);
         if (*end || !(job->oracle.tolerance > 0 && job->oracle.tolerance < 1))
             fail_usage("--tolerance: bad value '%s'; expected a share, such as 1e-12", value);
     } else if ((value = flags_take(cursor, "--ignore"))) {
-        words_add(&job->oracle.ignored, value);
-    } else if ((value = flags_take(cursor, "--input"))) {
-        if (access(job->trials.input = value, R_OK) != 0)
-            fail_usage("--input: cannot read %s: %s", value, strerror(errno));
-    } else if ((value = flags_take(cursor, "--mpirun-args"))) {
-        WORDS_ADD(&job->trials.flags, "--mpirun-args", value);
-    } else {
+        oracle_ignore(&job->oracle, value);
+    } else if (!flags_take_trials(cursor, &job->trials) && !settings_take(settings, cursor)) {
         flags_refuse("verify", **cursor);
     }
 }
@@ -77,7 +82,7 @@ static void choose_levels(struct verification *job) {
     mpi_choose_for(job->trials.program.items);
     launcher_choose(&launcher);
     const char *obstacle =
-        job->oracle.ranks == 1 ? "a single rank has no partner" : levels_why_no_spares(&launcher);
+        job->trials.ranks == 1 ? "a single rank has no partner" : levels_why_no_spares(&launcher);
     job->oracle.drops_repeats = launcher_tag_style(&launcher) == TAGS_UNUSABLE;
     words_free(&launcher.command);
     if (job->levels.count)
@@ -89,21 +94,43 @@ static void choose_levels(struct verification *job) {
     words_add(&job->levels, "relaunch");
 }
 
+// The flags of `resil run` reach the trials as variables, but for those that the trials set.
+static void adopt_settings(struct verification *job, struct settings *settings) {
+    struct words flags = settings_export(settings);
+    struct options options;
+    char error[512];
+    if (!options_from_environment(&options, error, sizeof error))
+        fail_usage("%s", error);
+    job->trials.spares = options.spares ? options.spares : 1;
+    job->trials.has_local_dir = options.local_dir;
+    job->every = options.every.iterations;
+    for (size_t i = 0; i < flags.count; i++) {
+        const char *flag = flags.items[i];
+        bool is_kill = text_equal(flag, "kill");
+        if (is_kill || text_equal(flag, "kill-at"))
+            words_adopt(
+                &job->own_kills,
+                text_format("--%s=%s", flag, getenv(is_kill ? "RESIL_KILL" : "RESIL_KILL_AT")));
+        else if (trials_override(flag) && !text_equal(flag, "spares") &&
+                 !(text_equal(flag, "every") && job->every))
+            printf("the trials have their own --%s, so yours is left aside\n", flag);
+    }
+    words_free(&flags);
+}
+
 static void parse(struct verification *job, char **cursor) {
+    struct settings settings = {.family = ""};
     while (*cursor && **cursor == '-' && !text_equal(*cursor, "--"))
         if (flags_is_help(*cursor))
             flags_print_help(help);
         else
-            take_value(job, &cursor);
-    cursor += *cursor && text_equal(*cursor, "--");
-    if (!*cursor || !job->oracle.ranks)
-        fail_usage("the %s is missing; give it as in `resil verify -n 4 ./app`",
-                   *cursor ? "number of ranks" : "program");
+            take_value(job, &settings, &cursor);
+    flags_take_program("verify", cursor, &job->trials);
     if (job->kills < 1 || job->kills > MOST_KILLS)
         fail_usage("--kills: expected a number from 1 to %d", MOST_KILLS);
-    words_add_array(&job->trials.program, (const char *const *)cursor);
+    adopt_settings(job, &settings);
     choose_levels(job);
-    job->runs = 2 + job->kills * (int)job->levels.count;
+    job->runs = 3 + (job->kills + (int)job->own_kills.count) * (int)job->levels.count;
 }
 
 static void run(struct verification *job, struct trial *trial, const char *title) {
@@ -144,7 +171,9 @@ static bool report_sameness(const struct verification *job, const struct trial *
     char *file = oracle_files(&job->oracle, &job->reference, trial);
     bool is_same = !state && !output && !file;
     display_word(is_same ? COLOUR_GOOD : COLOUR_BAD, is_same ? "same" : "differs");
-    if (trial->level)
+    if (trial->stop_at)
+        printf("; resumed at iteration %" PRIu64, trial->resumed_at);
+    else if (trial->level)
         printf("; %s recovery from iteration %" PRIu64, trial->used_level, trial->resumed_at);
     putchar('\n');
     print_difference("at the end, ", state);
@@ -156,7 +185,7 @@ static bool report_sameness(const struct verification *job, const struct trial *
 // The fewest of any rank.
 static uint64_t count_iterations(const struct verification *job) {
     uint64_t fewest = UINT64_MAX;
-    for (int rank = 0; rank < job->oracle.ranks; rank++) {
+    for (int rank = 0; rank < job->trials.ranks; rank++) {
         uint64_t count = 0;
         char *path = trial_snapshot_path(&job->trials, &job->reference, rank, SNAPSHOT_AT_END);
         FILE *file = fopen(path, "re");
@@ -185,6 +214,16 @@ static int run_undisturbed(struct verification *job) {
             LEAST_ITERATIONS);
         return EXIT_USAGE;
     }
+    if (!job->every || job->every > job->iterations / LEAST_ITERATIONS)
+        job->every =
+            job->iterations < 2 * (uint64_t)CHECKPOINTS ? 1 : job->iterations / CHECKPOINTS;
+    const char *unmatched = oracle_find_unmatched(&job->oracle, &job->reference);
+    if (unmatched) {
+        printf("--ignore %s matches no variable, member or file; `resil explain` lists the "
+               "variables\n",
+               unmatched);
+        return EXIT_USAGE;
+    }
     struct trial again = {.snapshots = "trial"};
     run(job, &again, "undisturbed again");
     bool repeats = report_ending(&again) && report_sameness(job, &again);
@@ -197,8 +236,9 @@ static int run_undisturbed(struct verification *job) {
 
 // The kills spread over the ranks and over the run, from when a second checkpoint must be in the
 // files. Every third comes inside a checkpoint.
-static char *plan_kill(const struct verification *job, int number, uint64_t every, char **title) {
-    int last = job->oracle.ranks - 1,
+static char *plan_kill(const struct verification *job, int number, char **title) {
+    uint64_t every = job->every;
+    int last = job->trials.ranks - 1,
         rank = number == 1 ? last : number * (last + 1) / 4 % (last + 1);
     uint64_t first = 2 * every + 1, span = job->iterations - first;
     uint64_t iteration = first + span * (2 * (uint64_t)number + 1) / (2 * (uint64_t)job->kills);
@@ -211,29 +251,43 @@ static char *plan_kill(const struct verification *job, int number, uint64_t ever
     return text_format("--kill-at=%d@commit:%" PRIu64, rank, iteration / every + 1);
 }
 
-static bool survives(struct verification *job, const char *level, int number) {
-    uint64_t every =
-        job->iterations < 2 * (uint64_t)CHECKPOINTS ? 1 : job->iterations / CHECKPOINTS;
-    char *what, *kill = plan_kill(job, number, every, &what),
-                *title = text_format("%s, %s", level, what);
-    struct trial trial = {.level = level,
-                          .every = every,
-                          .kill = kill,
-                          .seconds = 120 + 20 * job->reference.seconds_taken,
-                          .snapshots = "trial"};
+static bool survives(struct verification *job, struct trial trial, const char *title) {
+    trial.every = job->every;
+    trial.seconds = 120 + 20 * job->reference.seconds_taken;
+    trial.snapshots = "trial";
     run(job, &trial, title);
     bool has_ended = report_ending(&trial), is_same = has_ended && report_sameness(job, &trial);
+    bool was_disturbed = trial.stop_at ? trial.has_resumed : trial.was_killed;
     if (has_ended && !is_same)
         divergence_search(&job->oracle, &trial, job->iterations);
-    if (is_same && !trial.was_killed)
-        puts("    the kill did not happen, so this shows nothing; look for a skipped checkpoint:");
-    if (is_same && !trial.was_killed)
+    if (is_same && !was_disturbed) {
+        printf("    the %s did not happen, so this shows nothing; look for a skipped checkpoint:\n",
+               trial.stop_at ? "stop" : "kill");
         quote_last_lines(trial.messages);
+    }
     trial_free(&trial);
+    return is_same && was_disturbed;
+}
+
+static bool survives_kill(struct verification *job, const char *level, int number) {
+    char *what = NULL;
+    char *kill = number < job->kills ? plan_kill(job, number, &what)
+                                     : text_format("%s", job->own_kills.items[number - job->kills]);
+    char *title = text_format("%s, %s", level, what ? what : kill);
+    bool does = survives(job, (struct trial){.level = level, .kill = kill}, title);
     free(title);
     free(what);
     free(kill);
-    return is_same && trial.was_killed;
+    return does;
+}
+
+static bool survives_all(struct verification *job) {
+    for (size_t level = 0; level < job->levels.count; level++)
+        for (int number = 0; number < job->kills + (int)job->own_kills.count; number++)
+            if (!survives_kill(job, job->levels.items[level], number))
+                return false;
+    return survives(job, (struct trial){.level = "relaunch", .stop_at = job->iterations / 3},
+                    "a stop and a resume");
 }
 
 int command_verify(char **arguments) {
@@ -242,15 +296,16 @@ int command_verify(char **arguments) {
     parse(&job, arguments);
     trials_open(&job.trials);
     int status = run_undisturbed(&job);
-    for (size_t level = 0; !status && level < job.levels.count; level++)
-        for (int number = 0; !status && number < job.kills; number++)
-            status = survives(&job, job.levels.items[level], number) ? EXIT_SUCCESS : EXIT_MISMATCH;
+    if (!status && !survives_all(&job))
+        status = EXIT_MISMATCH;
     display_word(status ? COLOUR_BAD : COLOUR_GOOD, status ? "not verified" : "verified");
-    printf(status ? "\n" : ": %s left the state, the output and the files as they were\n",
-           display_count((unsigned)job.runs - 2, "kill", "kills").text);
+    printf(status ? "\n"
+                  : ": %s and a stop left the state, the output and the files as they were\n",
+           display_count((unsigned)job.runs - 3, "kill", "kills").text);
     trial_free(&job.reference);
     trials_close(&job.trials);
-    words_free(&job.oracle.ignored);
+    oracle_free(&job.oracle);
     words_free(&job.levels);
+    words_free(&job.own_kills);
     return status;
 }

@@ -18,8 +18,8 @@ struct phrase display_seconds(double seconds) {
     static const struct {
         double from, size;
         const char *name;
-    } units[] = {
-        {172800, 86400, "days"}, {7200, 3600, "h"}, {120, 60, "min"}, {1, 1, "s"}, {0, 1e-3, "ms"}};
+    } units[] = {{172800, 86400, "days"}, {7200, 3600, "h"},  {120, 60, "min"}, {1, 1, "s"},
+                 {1e-4, 1e-3, "ms"},      {1e-9, 1e-6, "us"}, {0, 1e-3, "ms"}};
     size_t unit = 0;
     while (seconds < units[unit].from && units[unit].from > 0)
         unit++;

@@ -11,6 +11,7 @@
 
 #include "common/fail.h"
 #include "common/text.h"
+#include "fortran/probes.h"
 #include "resil_fortran_abi.h"
 
 #include <stdarg.h>
@@ -418,5 +419,24 @@ void rewrite_with_heads(const struct source *source, const struct buffer *sites,
     size_t number = 0;
     BUFFER_EACH(sites, const struct site, site)
         add_construct(&rewriter, site, number++);
+    write_source(&rewriter, path);
+}
+
+void rewrite_with_probes(const struct source *source, const struct buffer *probes,
+                         const char *path) {
+    struct rewriter rewriter = open_rewriter(source);
+    BUFFER_EACH(probes, const struct probe, probe) {
+        const struct source_line *line = source_line_of(source, probe->statement);
+        struct edits *edits = &rewriter.edits[rewriter.origin = probe->statement];
+        char *file = source_file_name(line);
+        const char *quote = strchr(file, '\'') ? "\"" : "'";
+        for (int begins_iteration = 0; begins_iteration < 2; begins_iteration++) {
+            rewriter.output = begins_iteration ? &edits->after : &edits->before;
+            ADD(&rewriter, "call " RUNTIME_PREFIX "probe(%s%s%s, '%s', %d_8, %d_8)", quote, file,
+                quote, probe->procedure ? probe->procedure : "main", line->number,
+                begins_iteration);
+        }
+        free(file);
+    }
     write_source(&rewriter, path);
 }

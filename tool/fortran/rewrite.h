@@ -13,5 +13,7 @@
 void rewrite_with_marks(const struct source *source, const struct buffer *constructs,
                         const char *path);
 void rewrite_with_heads(const struct source *source, const struct buffer *sites, const char *path);
+void rewrite_with_probes(const struct source *source, const struct buffer *probes,
+                         const char *path);
 
 #endif

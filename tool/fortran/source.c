@@ -28,7 +28,7 @@ bool source_is_marked(const char *text, size_t size) {
     return false;
 }
 
-static char *quoted(const char *path) {
+char *source_quote(const char *path) {
     struct buffer name = {0};
     buffer_print(&name, "\"");
     for (; *path; path++)
@@ -207,7 +207,7 @@ static void add_fixed_line(struct joiner *joiner, const char *text, size_t line)
 }
 
 struct source source_read(char *text, const char *path, struct source_form form) {
-    struct source source = {.form = form, .name = quoted(path)};
+    struct source source = {.form = form, .name = source_quote(path)};
     split_lines(&source, text);
     struct joiner joiner = {.source = &source};
     for (size_t i = 0; i < BUFFER_COUNT(&source.lines, struct source_line); i++) {

@@ -48,6 +48,8 @@ static inline size_t source_statement_count(const struct source *source) {
 const struct source_line *source_line_of(const struct source *source, size_t statement);
 // The file's name as it is written outside a line marker. The caller frees it.
 char *source_file_name(const struct source_line *line);
+// The reverse.
+char *source_quote(const char *path);
 
 // Reports an error at the statement, as a compiler would, and ends the program.
 __attribute__((format(printf, 3, 4))) _Noreturn void

@@ -7,6 +7,7 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Support/raw_ostream.h"
+#include "llvm/Support/thread.h"
 
 namespace {
 
@@ -89,8 +90,13 @@ int main(int argc, char **argv) {
     auto input = llvm::MemoryBuffer::getFileOrSTDIN(command.input);
     if (!input)
         fail(1, "cannot read " + command.input + ": " + input.getError().message());
-    std::optional<std::string> text =
-        resil::instrument((*input)->getBuffer(), command.input, command.compilation);
+    // Clang's parser recurses, and its limit on nested brackets must come before the end of the
+    // stack.
+    constexpr unsigned stack_bytes = 256U << 20;
+    std::optional<std::string> text;
+    llvm::thread(std::optional(stack_bytes), [&] {
+        text = resil::instrument((*input)->getBuffer(), command.input, command.compilation);
+    }).join();
     if (!text)
         return 1;
     llvm::Error error = llvm::writeToOutput(command.output, [&](llvm::raw_ostream &output) {

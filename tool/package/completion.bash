@@ -7,7 +7,7 @@ _resil() {
     elif [[ ${COMP_WORDS[COMP_CWORD - 1]} == --recovery ]]; then
         choices='local global relaunch'
     elif [[ $word == -* ]]; then
-        choices=$("$1" "${COMP_WORDS[1]}" --help 2>/dev/null | sed -n 's/^  \(-[a-z-]*\).*/\1/p')
+        choices=$("$1" "${COMP_WORDS[1]}" --help=all 2>/dev/null | sed -n 's/^  \(-[a-z-]*\).*/\1/p')
     fi
     mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
 }

@@ -15,6 +15,7 @@ struct job {
     bool files_seldom;         // that directory is only for what the spares cannot repair
     bool wants_node_memory;    // in place of the spares that it cannot have
     const char *why_no_spares; // if it has asked for some
+    const char *late_flag;     // one of Resil's among the program's arguments, or NULL
     char **program;            // with its arguments; ends with NULL
 };
 

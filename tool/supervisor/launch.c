@@ -6,6 +6,7 @@
 #include "common/paths.h"
 #include "common/text.h"
 #include "options/markers.h"
+#include "options/profiles.h"
 #include "options/snapshots.h"
 #include "stager/stager.h"
 #include "supervisor/daemons.h"
@@ -49,7 +50,8 @@ static struct words list_variables(void) {
         MARKER_VARIABLE,       RECORD_VARIABLE,       HEARTBEAT_VARIABLE,
         LAUNCHER_VARIABLE,     LAUNCHER_JOB_VARIABLE, LAUNCHER_COORDINATOR_VARIABLE,
         TICKET_VARIABLE,       ORIGIN_VARIABLE,       SNAPSHOTS_VARIABLE,
-        SNAPSHOTS_AT_VARIABLE, NODE_MEMORY_VARIABLE};
+        SNAPSHOTS_AT_VARIABLE, NODE_MEMORY_VARIABLE,  PROFILE_VARIABLE,
+        STOP_AT_VARIABLE};
     struct words variables = {0};
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
         if (text_from_environment(others[i]))
@@ -109,7 +111,8 @@ static void open_record(struct run *run) {
                               .has_dir = job->options.dir != NULL,
                               .may_relaunch = job->may_relaunch,
                               .may_have_spares = job->may_have_spares,
-                              .watches_hosts = run->monitor};
+                              .watches_hosts = run->monitor,
+                              .is_quiet = job->options.quiet};
     snprintf(setting.host, sizeof setting.host, "%s", network_own_name());
     record_reset(run->record, setting);
 }

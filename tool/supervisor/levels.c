@@ -184,7 +184,13 @@ void levels_settle(struct job *job, const struct words *flags) {
 
 void levels_announce(const struct job *job, bool has_node_memory) {
     const struct options *options = &job->options;
-    if (job->why_no_spares)
+    if (job->late_flag)
+        say("%s comes after the program's name, so the program gets it and Resil does not; put it "
+            "before the name, or put -- there if it is the program's",
+            job->late_flag);
+    if (!options->spares && !job->may_relaunch)
+        say("nothing protects this job; add --spares 1, or --dir DIR, before the program's name");
+    else if (job->why_no_spares)
         say("%s, so none are started; after a failure the job is relaunched from %s",
             job->why_no_spares, has_node_memory ? "its hosts' memory" : "files");
     else if (options->spares > 0 && !options->quiet)

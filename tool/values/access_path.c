@@ -49,12 +49,29 @@ char *access_path_owner(const char *path) {
     return without_indices(path, OWNER_NAMES);
 }
 
-bool access_path_is_among(const char *path, const struct words *paths) {
-    char *plain = without_indices(path, LONGEST_PATH);
-    bool is_found = false;
-    for (size_t i = 0; i < paths->count; i++)
-        is_found |= text_starts_with(plain, paths->items[i]) &&
-                    strchr(".%", plain[strlen(paths->items[i])]);
+char *access_path_pattern(const char *path) {
+    char *plain = without_indices(path, LONGEST_PATH), *names = text_format(".%s", plain),
+         *end = names;
+    for (const char *at = names; *at; at++) {
+        bool is_arrow = text_starts_with(at, "->");
+        *end++ = (char)(is_arrow || *at == '%' ? '.' : *at);
+        at += is_arrow;
+    }
+    *end = '\0';
     free(plain);
-    return is_found;
+    return names;
+}
+
+bool access_path_ends_with(const struct access_path *access, const char *pattern) {
+    const char *last = strrchr(pattern, '.');
+    if (!text_equal(last + 1, access->name))
+        return false;
+    if (last == pattern)
+        return true;
+    char *path = access_path_write(access), *names = access_path_pattern(path);
+    bool does = strlen(names) >= strlen(pattern) &&
+                text_equal(names + strlen(names) - strlen(pattern), pattern);
+    free(names);
+    free(path);
+    return does;
 }

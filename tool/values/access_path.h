@@ -3,7 +3,6 @@
 #ifndef RESIL_VALUES_ACCESS_PATH_H
 #define RESIL_VALUES_ACCESS_PATH_H
 
-#include "common/words.h"
 #include "values/bounds.h"
 
 #include <stdbool.h>
@@ -21,7 +20,9 @@ struct access_path {
 char *access_path_write(const struct access_path *access);
 // Its first few names, without the indices.
 char *access_path_owner(const char *path);
-// Whether it leads through one of the paths, whatever the indices.
-bool access_path_is_among(const char *path, const struct words *paths);
+// The names of a path as the user has typed it, with a dot before each.
+char *access_path_pattern(const char *path);
+// Whether these are its last names. Its own must not be NULL.
+bool access_path_ends_with(const struct access_path *access, const char *pattern);
 
 #endif

@@ -25,6 +25,7 @@ struct task {
     struct extent extent;
     int64_t first_index;   // as the pointer that reached it counts
     struct bounds *bounds; // or NULL
+    bool is_ignored;
 };
 
 struct walker {
@@ -34,6 +35,7 @@ struct walker {
     struct map holding_numbers, reached;
     size_t holding;
     int depth;
+    bool is_ignoring;
 };
 
 static const struct shape word = {"bytes", sizeof(uint64_t), FORM_WORDS, NULL, {0}, NULL};
@@ -65,20 +67,26 @@ static void choose_holding(struct walker *walker, const char *path) {
     walker->holding = *number;
 }
 
-static bool wants_text(const struct walker *walker) {
-    return !holding_of(walker)->example || walker->comparison->ignored.count;
+static bool is_ignored(const struct walker *walker, const struct access_path *access) {
+    bool is = false;
+    if (walker->comparison->ignored)
+        BUFFER_EACH(walker->comparison->ignored, struct ignored, ignored)
+            if (access_path_ends_with(access, ignored->pattern))
+                is = ignored->has_matched = true;
+    return is;
 }
 
 static void note_difference(struct walker *walker, const struct access_path *access, uint64_t size,
                             const char *first, const char *second) {
     struct holding *holding = holding_of(walker);
-    char *path = wants_text(walker) ? access_path_write(access) : NULL;
-    if (!path || !access_path_is_among(path, &walker->comparison->ignored)) {
-        holding->differences++;
-        holding->changed_bytes += size;
-        if (!holding->example)
-            holding->example = text_format("`%s` is %s, not %s", path, first, second);
-    }
+    if (walker->is_ignoring)
+        return;
+    holding->differences++;
+    holding->changed_bytes += size;
+    if (holding->example)
+        return;
+    char *path = access_path_write(access);
+    holding->example = text_format("`%s` is %s, not %s", path, first, second);
     free(path);
 }
 
@@ -175,7 +183,7 @@ static void reach(struct walker *walker, const struct access_path *access, struc
         if (view_block_at(walker->views[SIDES + side], spot.at[side]))
             spot.at[SIDES + side] = spot.at[side];
     BUFFER_PUSH(&walker->tasks, struct task, access_path_write(access), spot, extent, first_index,
-                NULL);
+                NULL, walker->is_ignoring);
 }
 
 static void note_sizes(struct walker *walker, const struct access_path *access, uint64_t first,
@@ -322,14 +330,17 @@ static void compare_bits(struct walker *walker, const struct access_path *access
 
 static void walk_members(struct walker *walker, const struct access_path *access,
                          const struct shape *shape, struct spot spot) {
+    bool was_ignoring = walker->is_ignoring;
     BUFFER_EACH(&shape->members, const struct member, member) {
         struct access_path place = {access, member_is_hidden(member) ? "" : member->name,
                                     .is_component = shape_is_derived_type(shape)};
+        walker->is_ignoring = is_ignored(walker, &place) || was_ignoring;
         if (member->bits)
             compare_bits(walker, &place, member, spot);
         else
             walk(walker, &place, member->shape, moved(spot, member->offset), member->shape->size);
     }
+    walker->is_ignoring = was_ignoring;
 }
 
 static void walk(struct walker *walker, const struct access_path *access, const struct shape *shape,
@@ -362,6 +373,7 @@ static void run_tasks(struct walker *walker) {
     for (size_t i = 0; i < BUFFER_COUNT(&walker->tasks, struct task); i++) {
         struct task task = *BUFFER_AT(&walker->tasks, struct task, i);
         choose_holding(walker, task.path);
+        walker->is_ignoring = task.is_ignored;
         walk_elements(walker, &(struct access_path){.name = task.path}, task.extent.element,
                       task.spot, task.extent.size, task.first_index, task.bounds);
         free(task.bounds);
@@ -374,6 +386,7 @@ static void walk_variable(struct walker *walker, const struct variable *variable
     struct spot spot = {{variable->address}};
     struct access_path access = {.name = variable->name};
     choose_holding(walker, variable->name);
+    walker->is_ignoring = is_ignored(walker, &access);
     for (int i = 1; i < PLACES; i++) {
         const struct variable *other =
             walker->views[i] ? view_counterpart(walker->views[i], walker->views[0], variable)

@@ -3,16 +3,22 @@
 #ifndef RESIL_VALUES_COMPARE_H
 #define RESIL_VALUES_COMPARE_H
 
-#include "common/words.h"
 #include "values/view.h"
+
+// All that lies under this name may differ.
+struct ignored {
+    const char *name; // as it was typed
+    char *pattern;    // for access_path_ends_with
+    bool has_matched;
+};
 
 struct comparison {
     const struct view *views[2]; // the second may be NULL
     // For two runs, each one's state at its first head; else NULL. A value that has not changed
     // since in either, or that looks like an address in both, is taken for one that was never set.
     const struct view *starts[2];
-    double tolerance; // for real numbers, relative to the largest in their array
-    struct words ignored;
+    double tolerance;             // for real numbers, relative to the largest in their array
+    const struct buffer *ignored; // struct ignored; or NULL
 };
 
 // A variable, or the blocks that one pointer or container leads to.

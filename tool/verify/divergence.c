@@ -41,6 +41,7 @@ static void narrow(struct search *search) {
     struct trial trial = {.level = failed->level,
                           .every = failed->every,
                           .kill = failed->kill,
+                          .stop_at = failed->stop_at,
                           .seconds = failed->seconds,
                           .snapshots = "trial",
                           .snapshots_at = list.data};

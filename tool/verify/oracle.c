@@ -56,7 +56,7 @@ static char *compare_rank(const struct oracle *oracle, const struct trial *const
             &(struct comparison){{&views[0], &views[1]},
                                  {has_starts ? &starts[0] : NULL, has_starts ? &starts[1] : NULL},
                                  oracle->tolerance,
-                                 oracle->ignored});
+                                 &oracle->ignored});
         difference = describe(rank, &holdings);
         holdings_release(&holdings);
     }
@@ -70,7 +70,7 @@ static char *compare_rank(const struct oracle *oracle, const struct trial *const
 char *oracle_state(const struct oracle *oracle, const struct trial *reference,
                    const struct trial *trial, long long iteration) {
     char *difference = NULL;
-    for (int rank = 0; !difference && rank < oracle->ranks; rank++)
+    for (int rank = 0; !difference && rank < oracle->trials->ranks; rank++)
         difference =
             compare_rank(oracle, (const struct trial *[]){trial, reference}, rank, iteration);
     return difference;
@@ -79,7 +79,7 @@ char *oracle_state(const struct oracle *oracle, const struct trial *reference,
 char *oracle_skipped(const struct oracle *oracle, const struct trial *reference,
                      const struct trial *trial, long long iteration) {
     struct buffer names = {0};
-    for (int rank = 0; !names.size && rank < oracle->ranks; rank++) {
+    for (int rank = 0; !names.size && rank < oracle->trials->ranks; rank++) {
         struct view own, other;
         open_snapshot(oracle, trial, rank, iteration, &own);
         open_snapshot(oracle, reference, rank, iteration, &other);
@@ -150,11 +150,19 @@ static char *compare_lines(const struct oracle *oracle, const char *name, struct
     return difference;
 }
 
+static bool is_ignored(const struct oracle *oracle, const char *file) {
+    bool is = false;
+    BUFFER_EACH(&oracle->ignored, struct ignored, ignored)
+        if (!fnmatch(ignored->name, file, FNM_LEADING_DIR) ||
+            !fnmatch(ignored->name, path_base(file), 0))
+            is = ignored->has_matched = true;
+    return is;
+}
+
 char *oracle_output(const struct oracle *oracle, const char *reference, const char *output) {
-    return access_path_is_among("stdout", &oracle->ignored)
-               ? NULL
-               : compare_lines(oracle, "stdout", lines_of(reference, true), lines_of(output, true),
-                               true);
+    return is_ignored(oracle, "stdout") ? NULL
+                                        : compare_lines(oracle, "stdout", lines_of(reference, true),
+                                                        lines_of(output, true), true);
 }
 
 static char *compare_contents(const struct oracle *oracle, const struct changed_file *reference,
@@ -176,18 +184,10 @@ static char *compare_contents(const struct oracle *oracle, const struct changed_
     return difference;
 }
 
-static bool is_compared(const struct oracle *oracle, const struct changed_file *file) {
-    for (size_t i = 0; i < oracle->ignored.count; i++)
-        if (!fnmatch(oracle->ignored.items[i], file->name, FNM_LEADING_DIR) ||
-            !fnmatch(oracle->ignored.items[i], path_base(file->name), 0))
-            return false;
-    return file->copy != NULL;
-}
-
 static const struct changed_file *next_file(const struct oracle *oracle, struct reader *files) {
     while (files->left) {
         const struct changed_file *file = READER_TAKE(files, struct changed_file);
-        if (is_compared(oracle, file))
+        if (!is_ignored(oracle, file->name) && file->copy)
             return file;
     }
     return NULL;
@@ -206,4 +206,26 @@ char *oracle_files(const struct oracle *oracle, const struct trial *reference,
                      : order > 0 ? text_format("this run does not write `%s`", right->name)
                                  : compare_contents(oracle, right, own);
     }
+}
+
+void oracle_ignore(struct oracle *oracle, const char *name) {
+    BUFFER_PUSH(&oracle->ignored, struct ignored, name, access_path_pattern(name), false);
+}
+
+const char *oracle_find_unmatched(const struct oracle *oracle, const struct trial *trial) {
+    if (oracle->ignored.size)
+        free(oracle_state(oracle, trial, trial, SNAPSHOT_AT_END));
+    is_ignored(oracle, "stdout");
+    BUFFER_EACH(&trial->files, const struct changed_file, file)
+        is_ignored(oracle, file->name);
+    BUFFER_EACH(&oracle->ignored, const struct ignored, ignored)
+        if (!ignored->has_matched)
+            return ignored->name;
+    return NULL;
+}
+
+void oracle_free(struct oracle *oracle) {
+    BUFFER_EACH(&oracle->ignored, const struct ignored, ignored)
+        free(ignored->pattern);
+    buffer_release(&oracle->ignored);
 }

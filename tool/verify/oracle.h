@@ -7,9 +7,8 @@
 
 struct oracle {
     const struct trials *trials;
-    int ranks;
     double tolerance;
-    struct words ignored;
+    struct buffer ignored;
     bool drops_repeats; // of lines, since the launcher's relaunch repeats some
 };
 
@@ -24,5 +23,11 @@ char *oracle_files(const struct oracle *oracle, const struct trial *reference,
 // The names of what `skip` clauses leave out, and differs at that iteration.
 char *oracle_skipped(const struct oracle *oracle, const struct trial *reference,
                      const struct trial *trial, long long iteration);
+
+// A variable, a member, `stdout`, or a pattern for files. The name must outlive the oracle.
+void oracle_ignore(struct oracle *oracle, const char *name);
+// The first of those that names nothing in the trial, or NULL. It is not to be freed.
+const char *oracle_find_unmatched(const struct oracle *oracle, const struct trial *trial);
+void oracle_free(struct oracle *oracle);
 
 #endif

@@ -1,5 +1,5 @@
 add_library(resil_wrapper STATIC
-  backend.c command_line.c compiler_options.c cuda.c
+  backend.c chosen_loops.c command_line.c compiler_options.c cuda.c
   directives.c driver.c fortran_unit.c invocation.c language.c link.c
   refusals.c showme.c unit.c ${PROJECT_SOURCE_DIR}/runtime/libc/functions.c
   ${PROJECT_SOURCE_DIR}/runtime/libc/device_functions.c)

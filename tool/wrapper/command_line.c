@@ -62,9 +62,29 @@ static struct argument parse_input(char *const *words, const char *last_x, enum 
     return argument;
 }
 
+// No compiler must see the wrapper's own options.
+static void take_own_options(struct command_line *line, const struct words *words) {
+    for (size_t i = 0; i < words->count; i++) {
+        const char *word = words->items[i];
+        if (text_starts_with(word, LOOP_OPTION))
+            chosen_loops_add(&line->loops, word + strlen(LOOP_OPTION));
+        else if (text_equal(word, PROBES_OPTION))
+            line->wants_probes = true;
+        else if (text_starts_with(word, "--resil-"))
+            fail("unknown option '%s'; the wrapper's own are " LOOP_OPTION
+                 "FILE:LINE and " PROBES_OPTION,
+                 word);
+        else
+            words_add(&line->words, word);
+    }
+}
+
 void command_line_parse(struct command_line *line, const struct words *words, enum driver driver) {
     *line = (struct command_line){0};
-    expand_response_files(&line->words, words, 0);
+    struct words expanded = {0};
+    expand_response_files(&expanded, words, 0);
+    take_own_options(line, &expanded);
+    words_free(&expanded);
     line->arguments = allocated(calloc(line->words.count + 1, sizeof *line->arguments));
     for (size_t position = 0; position < line->words.count;) {
         char *const *next = line->words.items + position;
@@ -88,6 +108,7 @@ void command_line_parse(struct command_line *line, const struct words *words, en
 
 void command_line_free(struct command_line *line) {
     words_free(&line->words);
+    chosen_loops_free(&line->loops);
     free(line->arguments);
 }
 

@@ -3,8 +3,11 @@
 #define RESIL_WRAPPER_COMMAND_LINE_H
 
 #include "common/words.h"
+#include "wrapper/chosen_loops.h"
 #include "wrapper/compiler_options.h"
 #include "wrapper/language.h"
+
+#define PROBES_OPTION "--resil-probes"
 
 // An option with its value, or an input file.
 struct argument {
@@ -22,6 +25,8 @@ struct command_line {
     size_t input_count;
     size_t source_count; // inputs that Resil instruments
     bool reads_standard_input;
+    struct buffer loops; // that are chosen by option
+    bool wants_probes;   // in Fortran, which has none otherwise
     // The value of the last option with each meaning; a flag itself; NULL if there is none.
     const char *given[MEANING_COUNT];
 };

@@ -38,9 +38,11 @@ enum option_meaning {
     MEANS_STATIC,
     MEANS_PARTIAL_LINK,
     MEANS_NO_WARNINGS,
-    MEANS_LATE_DIAGNOSTICS, // asks clang for messages that come from its optimizer or back end
+    MEANS_LATE_DIAGNOSTICS, // asks for messages that come from the optimizer or the back end
     MEANS_SIDE_FILES,       // makes files that are named after the output
+    MEANS_TEMPORARIES,      // the same, for the results of each step
     MEANS_OFFLOADING,
+    MEANS_ERRORS,   // out of warnings
     MEANS_WARNINGS, // beyond the default ones
     MEANS_DEBUG,
     MEANS_OPTIMIZATION,

@@ -5,6 +5,7 @@
 #include "common/paths.h"
 #include "common/text.h"
 #include "fortran/explanation.h"
+#include "fortran/probes.h"
 #include "fortran/rewrite.h"
 #include "fortran/tables.h"
 
@@ -20,7 +21,7 @@ struct fortran_unit {
     const char *const *given;
     const char *path; // of the text, which for standard input is a copy
     struct source source;
-    struct buffer constructs, sites;
+    struct buffer constructs, sites, probes;
 };
 
 static struct fortran_unit open_unit(const struct invocation *invocation,
@@ -48,7 +49,9 @@ static void require_gfortran(const struct fortran_unit *unit) {
     free(version);
 }
 
-static bool is_marked(const char *path) {
+static bool is_marked(const struct fortran_unit *unit, const char *path) {
+    if (chosen_loops_lie_in(&unit->invocation->line.loops, path))
+        return true;
     size_t size;
     char *text = text_read_file(path, &size);
     bool has_mark = text && source_is_marked(text, size);
@@ -80,8 +83,15 @@ static int read_source(struct fortran_unit *unit) {
         if (status != 0)
             return status;
     }
-    unit->source = source_read(text_must_read(path, NULL), unit->argument->words[0], form_of(unit));
+    const struct command_line *line = &unit->invocation->line;
+    const char *name = unit->argument->words[0];
+    char *text = text_must_read(path, NULL);
+    unit->source =
+        source_read(chosen_loops_mark(&line->loops, text, name, true), name, form_of(unit));
+    free(text);
     unit->constructs = constructs_find(&unit->source);
+    if (line->wants_probes && !unit->constructs.size)
+        unit->probes = probes_find(&unit->source);
     return 0;
 }
 
@@ -145,7 +155,8 @@ static struct words command_for_source(const struct fortran_unit *unit, unsigned
 // Many of gfortran's warnings come from its optimizer, but those are off unless asked for.
 static int check_source(const struct fortran_unit *unit, enum product product) {
     struct words command = command_for_source(unit, STEP_WARN);
-    if (product != PRODUCT_DIAGNOSTICS && unit->given[MEANS_WARNINGS] &&
+    if (product != PRODUCT_DIAGNOSTICS &&
+        (unit->given[MEANS_WARNINGS] || unit->given[MEANS_ERRORS]) &&
         !unit->given[MEANS_NO_WARNINGS])
         WORDS_ADD(&command, "-c", "-g0", "-o", scratch(unit, ".discarded"));
     else
@@ -184,7 +195,10 @@ static bool has_inlined_loop(const struct fortran_unit *unit, const struct objec
 static int compile_rewritten(const struct fortran_unit *unit, const char *path,
                              struct object *object) {
     const char *text = scratch(unit, ".instrumented");
-    rewrite_with_heads(&unit->source, &unit->sites, text);
+    if (unit->probes.size)
+        rewrite_with_probes(&unit->source, &unit->probes, text);
+    else
+        rewrite_with_heads(&unit->source, &unit->sites, text);
     for (bool may_inline = true;; may_inline = false) {
         struct words command = command_for_text(unit, STEP_PREPROCESS | STEP_COMPILE, text);
         WORDS_ADD(&command, "-fno-partial-inlining",
@@ -261,7 +275,10 @@ static bool has_read(const struct fortran_unit *unit, const char *path) {
 }
 
 static void refuse_included_directive(const struct fortran_unit *unit, const char *path) {
-    struct source included = source_read(text_must_read(path, NULL), path, form_of(unit));
+    char *text = text_must_read(path, NULL);
+    struct source included = source_read(
+        chosen_loops_mark(&unit->invocation->line.loops, text, path, true), path, form_of(unit));
+    free(text);
     for (size_t i = 0; i < source_statement_count(&included); i++)
         if (source_statement(&included, i)->is_directive)
             source_refuse(&included, i,
@@ -275,11 +292,12 @@ static int compile(struct fortran_unit *unit, bool has_mark, enum product produc
                    struct object *object) {
     int status = has_mark ? analyse(unit, product) : 0;
     if (status == 0)
-        status = unit->sites.size ? compile_rewritten(unit, path, object)
-                                  : compile_as_it_is(unit, has_mark, path, object);
+        status = unit->sites.size || unit->probes.size
+                     ? compile_rewritten(unit, path, object)
+                     : compile_as_it_is(unit, has_mark, path, object);
     for (size_t i = 0; status == 0 && i < object->files.count; i++) {
         const char *file = object->files.items[i];
-        if (!is_marked(file) || has_read(unit, file))
+        if (!is_marked(unit, file) || has_read(unit, file))
             continue;
         if (!has_mark)
             return compile(unit, true, product, path, object);
@@ -294,7 +312,7 @@ int fortran_unit_compile(const struct invocation *invocation, const struct argum
     if (product == PRODUCT_ASSEMBLY)
         fail("resilfc cannot write assembler for %s, since it adds to the finished object; use -c",
              source->words[0]);
-    bool has_mark = is_marked(unit.path);
+    bool has_mark = is_marked(&unit, unit.path) || invocation->line.wants_probes;
     if (product == PRODUCT_DIAGNOSTICS)
         return has_mark ? analyse(&unit, product) : check_source(&unit, product);
     struct object object;

@@ -4,6 +4,7 @@
 #include "common/fail.h"
 #include "common/paths.h"
 #include "common/text.h"
+#include "fortran/source.h"
 #include "wrapper/directives.h"
 #include "wrapper/fortran_unit.h"
 
@@ -39,9 +40,9 @@ char *unit_scratch_path(const struct invocation *invocation, const struct argume
 
 static const char *scratch_choice(void) {
     const char *choice = text_from_environment("RESIL_SCRATCH");
-    if (choice && !text_equal(choice, "skip") && !text_equal(choice, "save"))
+    if (choice && strcasecmp(choice, "skip") != 0 && strcasecmp(choice, "save") != 0)
         fail("RESIL_SCRATCH: bad value '%s'; expected skip or save", choice);
-    return choice ? choice : "skip";
+    return choice && strcasecmp(choice, "save") == 0 ? "save" : "skip";
 }
 
 static void check_output(const struct argument *source, const char *output) {
@@ -87,13 +88,9 @@ void unit_add_dependency_names(const struct invocation *invocation, const struct
 }
 
 static void write_line_marker(FILE *stream, const char *path) {
-    fputs("# 1 \"", stream);
-    for (; *path; path++) {
-        if (*path == '"' || *path == '\\')
-            fputc('\\', stream);
-        fputc(*path, stream);
-    }
-    fputs("\"\n", stream);
+    char *quoted = source_quote(path);
+    fprintf(stream, "# 1 %s\n", quoted);
+    free(quoted);
 }
 
 // Text that is already preprocessed lacks the predefined macros, which tell the instrumenter about
@@ -120,6 +117,14 @@ static void append_preprocessed_source(const struct unit *unit) {
     free(contents);
 }
 
+static void mark_chosen_loops(const struct unit *unit, const char *text) {
+    char *marked = chosen_loops_mark(&unit->line->loops, text, unit->source->words[0], false);
+    FILE *file = text_create(unit->preprocessed);
+    fputs(marked, file);
+    text_close(file, unit->preprocessed);
+    free(marked);
+}
+
 static int preprocess(struct unit *unit) {
     const struct language *language = unit->source->language;
     struct words command;
@@ -144,24 +149,33 @@ static int preprocess(struct unit *unit) {
     unit->backend_is_clang = strstr(text, "\n#define __clang__ ") != NULL;
     unit->has_directive = directives_find(text) != NULL;
     unit->directives_name_functions = directives_name_functions(text);
+    if (unit->line->loops.size)
+        mark_chosen_loops(unit, text);
     free(text);
     return 0;
 }
 
+enum warnings { WARNINGS_OF_FRONT_END, WARNINGS_IF_ANY, WARNINGS_ALL };
+
 // Many of gcc's warnings come from its optimizer, and hardly any of clang's.
-static bool warnings_need_code(const struct unit *unit) {
+static enum warnings warnings_wanted(const struct unit *unit) {
     const char *choice = text_from_environment("RESIL_WARNINGS");
-    if (choice && !text_equal(choice, "all") && !text_equal(choice, "front-end"))
+    if (choice && strcasecmp(choice, "all") != 0 && strcasecmp(choice, "front-end") != 0)
         fail("RESIL_WARNINGS: bad value '%s'; expected all or front-end", choice);
     const char *const *given = unit->line->given;
     if (given[MEANS_SYNTAX_ONLY] || given[MEANS_NO_WARNINGS])
-        return false;
+        return WARNINGS_OF_FRONT_END;
     if (choice)
-        return text_equal(choice, "all");
-    return !unit->backend_is_clang || given[MEANS_LATE_DIAGNOSTICS];
+        return strcasecmp(choice, "all") == 0 ? WARNINGS_ALL : WARNINGS_OF_FRONT_END;
+    if (given[MEANS_LATE_DIAGNOSTICS])
+        return WARNINGS_ALL;
+    return unit->backend_is_clang ? WARNINGS_OF_FRONT_END
+           : given[MEANS_ERRORS]  ? WARNINGS_ALL
+                                  : WARNINGS_IF_ANY;
 }
 
-static pid_t start_warnings(const struct unit *unit) {
+// `messages` is a file, or NULL for the user to see them.
+static pid_t start_warnings(const struct unit *unit, bool makes_code, const char *messages) {
     struct words command = invocation_command(unit->invocation, STEP_WARN);
     if (unit->has_directive)
         words_add(&command, "-Wno-unknown-pragmas");
@@ -170,7 +184,7 @@ static pid_t start_warnings(const struct unit *unit) {
     // Clang must not object to the wrapper's own options.
     if (unit->backend_is_clang)
         words_add(&command, "-Qunused-arguments");
-    if (warnings_need_code(unit)) {
+    if (makes_code) {
         char *discarded = unit_scratch_path(unit->invocation, unit->source, ".discarded");
         WORDS_ADD(&command, "-c", "-o", discarded);
         if (!unit->backend_is_clang) // clang places its remarks by the debug information
@@ -180,7 +194,7 @@ static pid_t start_warnings(const struct unit *unit) {
         WORDS_ADD(&command, "-c", "-fsyntax-only");
     }
     argument_add(unit->source, &command);
-    return invocation_start(unit->invocation, &command, NULL, NULL);
+    return invocation_start(unit->invocation, &command, NULL, messages);
 }
 
 static int instrument(const struct unit *unit, const char *output) {
@@ -205,23 +219,63 @@ static void add_side_file_prefix(const struct unit *unit, struct words *command)
     free(prefix);
 }
 
+static void add_product(const struct unit *unit, enum product product, const char *output,
+                        struct words *command) {
+    const char *const *given = unit->line->given;
+    if (product == PRODUCT_OBJECT_TO_LINK && (given[MEANS_SIDE_FILES] || given[MEANS_TEMPORARIES]))
+        add_side_file_prefix(unit, command);
+    WORDS_ADD(command, product == PRODUCT_ASSEMBLY ? "-S" : "-c", "-o", output);
+}
+
+// Only the compiler knows where it would keep the preprocessed text. The rest is written over.
+static int keep_temporaries(const struct unit *unit, enum product product, const char *output,
+                            const char *messages) {
+    struct words command = invocation_command(unit->invocation, STEP_PREPROCESS | STEP_COMPILE);
+    words_add(&command, "-w");
+    add_product(unit, product, output, &command);
+    argument_add(unit->source, &command);
+    return invocation_run(unit->invocation, &command, NULL, messages);
+}
+
+static void add_warning_options(const struct unit *unit, struct words *command) {
+    for (size_t i = 0; i < unit->line->argument_count; i++) {
+        const struct argument *argument = &unit->line->arguments[i];
+        if (argument->option && (argument->option->meaning == MEANS_WARNINGS ||
+                                 text_equal(argument->option->spelling, "-Wno-")))
+            argument_add(argument, command);
+    }
+    words_add(command, "-Wno-unknown-pragmas");
+}
+
 static int compile(const struct unit *unit, const char *instrumented, enum product product,
-                   const char *output, const char *messages) {
+                   const char *output, const char *messages, bool warns) {
+    int status = unit->line->given[MEANS_TEMPORARIES]
+                     ? keep_temporaries(unit, product, output, messages)
+                     : 0;
+    if (status != 0)
+        return status;
     bool is_cxx = unit->source->language->is_cxx;
     struct words command = invocation_command(unit->invocation, STEP_COMPILE);
+    if (warns)
+        add_warning_options(unit, &command);
+    else
+        words_add(&command, "-w");
     // A restart unwinds through these frames, in C too.
-    WORDS_ADD(&command, "-w", "-fexceptions", "-funwind-tables");
+    WORDS_ADD(&command, "-fexceptions", "-funwind-tables");
     if (is_cxx)
         words_add(&command, "-fthreadsafe-statics");
-    if (product == PRODUCT_OBJECT_TO_LINK && unit->line->given[MEANS_SIDE_FILES])
-        add_side_file_prefix(unit, &command);
+    add_product(unit, product, output, &command);
     // Clang makes no code for a device from text that is said to be preprocessed.
     bool offloads = unit->line->given[MEANS_OFFLOADING];
     if (offloads)
         WORDS_ADD(&command, "-undef", "-fno-trigraphs");
-    WORDS_ADD(&command, product == PRODUCT_ASSEMBLY ? "-S" : "-c", "-x",
-              language_with(is_cxx, !offloads)->name, instrumented, "-o", output);
+    WORDS_ADD(&command, "-x", language_with(is_cxx, !offloads)->name, instrumented);
     return invocation_run(unit->invocation, &command, NULL, messages);
+}
+
+static bool has_text(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_size > 0;
 }
 
 static void explain_rejection(const struct unit *unit, const char *compiler_messages) {
@@ -249,17 +303,33 @@ int unit_compile(const struct invocation *invocation, const struct argument *sou
     char *compiler_messages = unit_scratch_path(invocation, source, ".compiler-messages");
 
     int status = preprocess(&unit);
-    pid_t warnings = start_warnings(&unit);
+    enum warnings wanted = warnings_wanted(&unit);
+    char *first_look =
+        wanted == WARNINGS_IF_ANY ? unit_scratch_path(invocation, source, ".first-look") : NULL;
+    pid_t warnings = start_warnings(&unit, wanted == WARNINGS_ALL, first_look);
     if (status == 0)
         status = instrument(&unit, instrumented);
+    if (first_look)
+        warnings = process_wait(warnings) != 0 || has_text(first_look)
+                       ? start_warnings(&unit, true, NULL)
+                       : 0;
     int compiler_status = 0;
     if (status == 0 && product != PRODUCT_DIAGNOSTICS) {
         remove_unless_kept(output);
-        compiler_status = compile(&unit, instrumented, product, output, compiler_messages);
+        compiler_status =
+            compile(&unit, instrumented, product, output, compiler_messages, !warnings);
     }
+    if (!warnings && has_text(compiler_messages)) {
+        warnings = start_warnings(&unit, true, NULL);
+        // A pragma may make an error of a warning that only the instrumented text gets.
+        if (compiler_status != 0)
+            compiler_status =
+                compile(&unit, instrumented, product, output, compiler_messages, false);
+    }
+    free(first_look);
 
     // An error in the source is reported once, by the user's compiler.
-    int source_status = process_wait(warnings);
+    int source_status = warnings ? process_wait(warnings) : 0;
     if (source_status != 0) {
         status = source_status;
     } else {

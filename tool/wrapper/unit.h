@@ -3,8 +3,8 @@
 //     source --preprocess--> text --instrument--> text --compile--> object
 //        `------warn------> the user's diagnostics
 //
-// Preprocessed text warns differently from its source, so the source is compiled too, at the same
-// time, and only its diagnostics are kept.
+// Preprocessed text warns differently from its source, so the user sees only the diagnostics of the
+// source. gcc compiles that in full only if its syntax check or the real compilation has any.
 #ifndef RESIL_WRAPPER_UNIT_H
 #define RESIL_WRAPPER_UNIT_H
 

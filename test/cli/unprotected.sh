@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# No job runs unprotected in silence.
+# RUN: scenario --cc gcc %t %s
+
+resilcc "$SOURCE_DIR/test/cli/Inputs/gaps.c" -o gaps
+says() {
+    for text; do grep -F -e "$text" messages; done
+}
+
+resil run -n 2 ./gaps marked --spares 1 2>messages
+says "--spares comes after the program's name" 'nothing protects this job' \
+    '--spares was not applied' 'it had neither --spares nor --dir'
+resil run -n 2 --quiet ./gaps marked 2>messages
+says 'nothing protects this job'
+
+resil run -n 2 --spares 1 --every 2 --kill 1@5 --kill-at 0@commit ./gaps unmarked 2>messages
+says 'rank 0 never reached' 'it never reached a marked loop' '--kill 1@5 never fired' \
+    '--kill-at never fired for process 0'
+
+resil run -n 2 --spares 1 ./gaps brief 2>messages
+says 'gaps.c:13: the marked loop held only' 'was protected for only' 'a checkpoint is due about every' \
+    'which Resil chose'
+
+resil run -n 2 --spares 1 --every 4 --kill 1@6 -- ./gaps marked --dir x 2>messages
+says 'it had 1 recovery' 'the interval was 4 iterations'
+not grep -e never -e 'not protected' -e 'comes after' -e only messages
+not grep -v '^resil: ' messages
+
+resil run -n 2 --spares 1 --every 20 --message-limit 1 --kill 1@6 ./gaps marked 2>messages
+says 'all ranks go back to the checkpoint: the message log of rank'
+
+not resil run -n 2 ./gaps crash 2>messages
+says 'would repeat on any spare'
+not grep -e 'run with --spares' messages
