@@ -69,8 +69,9 @@ struct Site {
 struct Candidate {
     unsigned offset = 0;
     std::string function;
-    int mpi_calls = 0;     // or calls that may lead to one
-    bool is_short = false; // it counts to a small constant
+    int mpi_calls = 0;      // or calls that may lead to one
+    bool calls_mpi = false; // as far as the unit shows
+    bool is_short = false;  // it counts to a small constant
 };
 
 // A loop that `resil suggest` counts and times.

@@ -71,7 +71,8 @@ bool Reachability::is_library(const FunctionDecl *function) const {
 bool Reachability::is_reached_from(const FunctionDecl *function) const {
     if (auto known = defined_.find(function->getCanonicalDecl()); known != defined_.end())
         return known->second;
-    return is_mpi(function) ? goal_ == Goal::Mpi : !is_library(function);
+    return is_mpi(function) ? goal_ != Goal::Loop
+                            : goal_ != Goal::MpiInSight && !is_library(function);
 }
 
 bool Reachability::is_reached_through(const Expr *argument) const {

@@ -8,9 +8,9 @@
 
 namespace resil {
 
-enum class Goal : std::uint8_t { Loop, Mpi };
+enum class Goal : std::uint8_t { Loop, Mpi, MpiInSight };
 
-// Errs towards yes: what the unit cannot see may do anything.
+// Errs towards yes: what the unit cannot see may do anything, unless the goal is to be in sight.
 class Reachability {
 public:
     Reachability(const Unit &unit, const Inventory &inventory, Goal goal);

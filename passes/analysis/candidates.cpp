@@ -46,6 +46,7 @@ bool counts_to_small_constant(const Unit &unit, const Stmt *loop) {
 
 void find_candidates(const Analysis &analysis, const Reachability &mpi) {
     llvm::DenseSet<const FunctionDecl *> repeated = find_repeated_functions(analysis.inventory);
+    Reachability in_sight(analysis.unit, analysis.inventory, Goal::MpiInSight);
     std::vector<Candidate> &candidates = analysis.plan.candidates;
     for (const Body &body : analysis.inventory.bodies) {
         if (!body.is_user || !body.function || body.is_instance ||
@@ -57,14 +58,15 @@ void find_candidates(const Analysis &analysis, const Reachability &mpi) {
                     mpi.is_reached_by(node) ? outermost_loop_around(body, node) : nullptr)
                 calls[loop]++;
         for (auto [loop, count] : calls)
-            candidates.push_back({analysis.unit.offset(loop->getBeginLoc()),
-                                  plain_name(body.function), count,
-                                  counts_to_small_constant(analysis.unit, loop)});
+            candidates.push_back(
+                {analysis.unit.offset(loop->getBeginLoc()), plain_name(body.function), count,
+                 any_node(loop, [&](const Stmt *node) { return in_sight.is_reached_by(node); }),
+                 counts_to_small_constant(analysis.unit, loop)});
     }
     llvm::stable_sort(candidates, [](const Candidate &left, const Candidate &right) {
         // Of two that are alike, the earlier is more likely set-up.
-        return std::tuple(!left.is_short, left.mpi_calls, left.offset) >
-               std::tuple(!right.is_short, right.mpi_calls, right.offset);
+        return std::tuple(!left.is_short, left.calls_mpi, left.mpi_calls, left.offset) >
+               std::tuple(!right.is_short, right.calls_mpi, right.mpi_calls, right.offset);
     });
 }
 

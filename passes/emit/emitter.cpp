@@ -181,7 +181,9 @@ std::string emit(const Source &source, const Compilation &compilation, const Pla
         rewriter.replace(span);
     emit_aliases(emitter);
     emit_parallels(emitter);
-    emit_probes(emitter);
+    // They would show as branches that no test takes.
+    if (!compilation.notes_coverage())
+        emit_probes(emitter);
     emit_data_regions(emitter);
     emit_loops(emitter);
     emit_exits(emitter);

@@ -154,8 +154,9 @@ void cadence_report(void) {
     if (!job_can_act() || (has_told && interval.kind != INTERVAL_AUTO))
         return;
     RECORD_PROTECTION(interval, &interval);
-    bool is_quiet;
-    record_read(offsetof(struct record_header, setting.is_quiet), &is_quiet, sizeof is_quiet);
+    bool is_quiet = false;
+    if (record_is_watched())
+        record_read(offsetof(struct record_header, setting.is_quiet), &is_quiet, sizeof is_quiet);
     if (!has_told && !is_quiet && interval.kind == INTERVAL_AUTO && caches.epoch == 1)
         report_say("a checkpoint is due about every %.0f s, by its cost and --mtbf; --every sets "
                    "another interval",

@@ -216,7 +216,7 @@ extern int resil_probes_wanted;
 void resil_probe(const char *file, int line, const char *function, int begins_iteration)
     __attribute__((__cold__, __leaf__, __nothrow__));
 
-static __inline__ __attribute__((__always_inline__)) int resil_probe_wanted(void) {
+static __inline__ int resil_probe_wanted(void) {
     return (int)__builtin_expect(resil_probes_wanted, 0);
 }
 

@@ -10,9 +10,13 @@
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
+#include <sys/times.h>
 #include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { ARGUMENTS = 6, FUTEX_OPERATION = 1, FUTEX_DEADLINE = 3 };
@@ -60,12 +64,9 @@ static const struct route {
     PASSES(perf_event_open),
     PASSES(ioprio_get),
     PASSES(ioprio_set),
-    PASSES(clock_gettime),
     PASSES(clock_getres),
-    PASSES(gettimeofday),
     PASSES(nanosleep),
     PASSES(clock_nanosleep),
-    PASSES(getrusage),
     PASSES(sysinfo),
     PASSES(uname),
     PASSES(capget),
@@ -112,6 +113,10 @@ static const struct route {
     AS_INT(faccessat, access_at),
     AS_INT(faccessat2, faccessat),
     AS_LONG(getrandom, getrandom),
+    AS_INT(clock_gettime, clock_gettime),
+    AS_INT(gettimeofday, gettimeofday),
+    AS_INT(getrusage, getrusage),
+    AS_LONG(times, times),
 #ifdef SYS_open
     PASSES(arch_prctl),
     AS_INT(open, open),

@@ -15,13 +15,14 @@ grep -x "2 ranks, argument '--two words', input hello" output
 grep 'first checkpoint' errors
 count 1 <errors
 expect 0 -n 3 --every 0.001s ./obey echo again </dev/null
-count 0 <errors
+grep 'nothing protects' errors
+count 1 <errors
 
 expect 7 -n 2 --spares 1 ./obey fail
 expect 9 -n 2 --spares 1 ./obey abort
 
 expect 1 -n 2 --kill 1@3 ./obey finish
-grep '^resil: .*spare' errors | count 1
+grep '^resil: .*no spare is left' errors | count 1
 
 expect 1 -n 1 --kill 0@3 ./obey finish
 grep '^resil: the job failed: 1 of 1 ranks did not finish' errors

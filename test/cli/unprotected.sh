@@ -2,6 +2,7 @@
 # No job runs unprotected in silence.
 # RUN: scenario --cc gcc %t %s
 
+unset RESIL_QUIET
 resilcc "$SOURCE_DIR/test/cli/Inputs/gaps.c" -o gaps
 says() {
     for text; do grep -F -e "$text" messages; done
@@ -27,8 +28,15 @@ not grep -e never -e 'not protected' -e 'comes after' -e only messages
 not grep -v '^resil: ' messages
 
 resil run -n 2 --spares 1 --every 20 --message-limit 1 --kill 1@6 ./gaps marked 2>messages
-says 'all ranks go back to the checkpoint: the message log of rank'
+says 'all ranks go back to the checkpoint: ' --message-limit
 
 not resil run -n 2 ./gaps crash 2>messages
 says 'would repeat on any spare'
 not grep -e 'run with --spares' messages
+
+# Open MPI's remarks on a dead peer are dropped, and no others.
+remarks='[host:12] Read -1, expected 8, errno = 3\n[host:12] Read -1, expected 8, errno = 1\n'
+# shellcheck disable=SC2016 # for the inner shell
+resil run -n 2 --spares 1 sh -c 'printf "$0" >&2; exec ./gaps marked' "$remarks" 2>messages
+says 'errno = 1'
+not grep 'errno = 3' messages

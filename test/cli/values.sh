@@ -2,6 +2,7 @@
 # Values are read as people type them, and a flag is no value.
 # RUN: scenario --cc gcc %t %s
 
+unset RESIL_QUIET
 resilcc main.c ring.c -o app
 interval_of() {
     resil run --dir checkpoints --fresh "$@" 2>&1 | sed -n 's/^resil: the interval was //p'

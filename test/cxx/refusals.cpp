@@ -1,5 +1,5 @@
 // What cannot be restored or unwound is named; the job never runs on with it.
-// DEFINE: %{check} = 2>&1 | grep -v 'first checkpoint:' | FileCheck %s --implicit-check-not=resil: --implicit-check-not=result
+// DEFINE: %{check} = 2>&1 | grep -v -e 'first checkpoint:' -e 'nothing protects' | FileCheck %s --implicit-check-not=resil: --implicit-check-not=result
 // RUN: rm -rf %t && mkdir %t && cd %t && mpicxx -c -fPIC %S/Inputs/swallow.cpp
 // RUN: for cxx in g++ clang++; do RESIL_CXX=$cxx resilcxx %s swallow.o -o program && \
 // RUN:   not random-addresses resil run -n 2 ./program key %{check} --check-prefix=KEY && \

@@ -45,3 +45,12 @@ resil run -n 2 --dir checkpoints --every 4 --memory 16M --kill 1@10 --events eve
 diff <(grep result plain.out | sort) <(grep result out | sort)
 grep '"event":"resume".*"iteration":[48]' events
 test $(($(peak out) - $(peak plain.out))) -le 26
+
+# Files in the node's memory that outgrow the budget give way to the shared directory.
+in_memory=$(mktemp -d -p /dev/shm)
+trap 'rm -r "$in_memory"' EXIT
+resil run -n 2 --dir shared --local-dir "$in_memory" --flush-every 100 --memory 16M --every 4 \
+    --kill 1@14 --events outgrown.events ./arrays 17 7 >outgrown.out
+diff <(mpirun -n 2 ./plain 17 7 | grep result | sort) <(grep result outgrown.out | sort)
+grep -E '"resume".*"tier":"shared".*"iteration":(8|12)' outgrown.events
+not grep '"tier":"local"' outgrown.events

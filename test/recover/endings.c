@@ -1,6 +1,6 @@
 // Whatever ends a job, it ends soon, with its status and one message.
 // RUN: resilcc %s -o %t
-// DEFINE: %{check} = 2>&1 | grep -v 'first checkpoint:' | FileCheck %s --implicit-check-not=resil: --implicit-check-not=0x1
+// DEFINE: %{check} = 2>&1 | grep -v -e 'first checkpoint:' -e 'nothing protects' -e 'is due about' | FileCheck %s --implicit-check-not=resil: --implicit-check-not=0x1
 // DEFINE: %{run} = timeout 30 resil run -n 3 --every 4 --retries 0
 //
 // RUN: (%{run} --kill 1@10 %t || echo status $?) %{check} --check-prefix=NO-SPARE

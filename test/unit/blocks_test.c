@@ -53,6 +53,7 @@ static void test_overwriting(void) {
 
     // What is known is not read.
     state[0]++;
+    draft_state(&draft, size);
     blocks_overwrite(&image, &sums, &draft, reader_of(&old));
     EXPECT(image.data[0] != state[0]);
     blocks_overwrite(&image, &sums, &draft, (struct reader){0});

@@ -101,7 +101,7 @@ static void adopt_settings(struct verification *job, struct settings *settings) 
     char error[512];
     if (!options_from_environment(&options, error, sizeof error))
         fail_usage("%s", error);
-    job->trials.spares = options.spares ? options.spares : 1;
+    job->trials.spares = options.spares;
     job->trials.has_local_dir = options.local_dir;
     job->every = options.every.iterations;
     for (size_t i = 0; i < flags.count; i++) {

@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "options/markers.h"
 #include "supervisor/filter.h"
+#include "supervisor/noise.h"
 #include "supervisor/output_ack.h"
 
 #include <errno.h>
@@ -95,6 +96,8 @@ static void break_channel(struct channel *channel, int error) {
 }
 
 static void write_passed(struct channel *channel) {
+    if (channel->destination == STDERR_FILENO)
+        noise_drop(&channel->passed);
     for (size_t done = 0; done < channel->passed.size && !channel->error;) {
         ssize_t written =
             write(channel->destination, channel->passed.data + done, channel->passed.size - done);

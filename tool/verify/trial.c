@@ -77,7 +77,8 @@ static struct words make_command(const struct trials *trials, const struct trial
     struct words command = {0};
     char *self = path_in_installation("bin/resil"), *files = path_in(trials, "checkpoints");
     char *every = trial->level ? text_format("%" PRIu64, trial->every) : text_format("1000h");
-    char *local = path_in(trials, "local"), *spares = text_format("%d", trials->spares);
+    char *local = path_in(trials, "local"),
+         *spares = text_format("%d", trials->spares ? trials->spares : 1);
     path_remove_tree(files);
     path_remove_tree(local);
     WORDS_ADD(&command, self, "run", "--quiet", "--events", events, "--every", every);

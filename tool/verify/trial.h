@@ -13,7 +13,7 @@ struct trials {
     const char *input; // a file, or NULL
     char *directory;
     int ranks;
-    int spares; // at the levels that use them
+    int spares; // at the levels that use them; 0 for one
     bool has_local_dir;
 };
 

@@ -22,7 +22,9 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <linux/magic.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/vfs.h>
 
@@ -48,7 +50,8 @@ struct flush_count flush_count;
 
 static struct lane shared = {.name = "shared"}, on_node = {.name = "local"};
 static struct lane *const lanes[] = {&on_node, &shared};
-static struct buffer retired; // images that left the cache while being written
+static int are_nodes_in_memory; // any node's files; the ranks must agree, since collectives follow
+static struct buffer retired;   // images that left the cache while being written
 
 #define EACH_LANE(lane)                                                                            \
     for (struct lane *const *each = lanes, *(lane); each < lanes + 2 && ((lane) = *each); each++)
@@ -61,16 +64,24 @@ bool flush_needs_held_copy(void) {
     return flush_is_possible() && settings.local_dir && nodes.count > 1;
 }
 
+// The folder may have yet to be made.
+static bool is_local_dir_in_memory(void) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s", settings.local_dir);
+    struct statfs system = {0};
+    for (char *slash; statfs(path, &system) != 0 && (slash = strrchr(path, '/'));)
+        *slash = '\0';
+    return system.f_type == TMPFS_MAGIC;
+}
+
+static bool may_hold_state_once(void) {
+    return !settings.spares && settings.local_dir;
+}
+
 // Without spares nothing goes back to an image. Where the node's files lie in memory too, they are
 // then all that holds the state: two checkpoints, which borrow from no third.
 bool flush_holds_state_once(void) {
-    static bool is_in_memory;
-    struct statfs system;
-    if (settings.spares || !settings.local_dir)
-        return false;
-    if (!is_in_memory)
-        is_in_memory = statfs(settings.local_dir, &system) == 0 && system.f_type == TMPFS_MAGIC;
-    return is_in_memory;
+    return may_hold_state_once() && are_nodes_in_memory;
 }
 
 size_t flush_bytes_in_memory(void) {
@@ -87,7 +98,7 @@ static void give_up_image(struct copy *copy) {
 }
 
 void flush_discard_images(void) {
-    if (!flush_holds_state_once())
+    if (!may_hold_state_once() || !is_local_dir_in_memory())
         return;
     struct copy *copies[] = {cache_find(&caches.own, caches.epoch),
                              cache_find(&caches.held, caches.epoch)};
@@ -232,9 +243,13 @@ bool flush_make_room(bool is_last) {
         directory_check_hold();
         catalog_prune(directory_on_node(directory.found.job).text, 1);
     }
-    // The ranks are about to ask how much memory is free.
-    if (flush_holds_state_once() && PMPI_Barrier(team.ranks) != MPI_SUCCESS)
-        return false;
+    // This also ends the pruning before any rank asks how much memory is free.
+    if (may_hold_state_once()) {
+        int is_here = is_local_dir_in_memory();
+        if (PMPI_Allreduce(&is_here, &are_nodes_in_memory, 1, MPI_INT, MPI_LOR, team.ranks) !=
+            MPI_SUCCESS)
+            return false;
+    }
 
     uint64_t number = flush_count.highest + 1, flushed = flush_count.flushed;
     on_node.is_chosen = settings.local_dir;

@@ -88,6 +88,9 @@ resil::restart::~restart() = default;
 extern "C" {
 
 int resil_frames_wanted = 1;
+int resil_probes_wanted;
+
+void resil_probe(const char *, int, const char *, int) {}
 volatile long resil_countdown_floor;
 
 int exchange(int value) {
