@@ -31,7 +31,7 @@ struct Parse {
     bool has_foreign_errors = false; // outside the directives: Clang differs from the back end
 };
 
-class Consumer : public ASTConsumer {
+class Consumer : public ASTConsumer, PrintingCallbacks {
 public:
     Consumer(CompilerInstance &compiler, Parse &parse) : compiler_(compiler), parse_(parse) {}
 
@@ -48,7 +48,15 @@ public:
         return file.system && !is_allocating_header(file);
     }
 
+    std::string remapPath(StringRef path) const override {
+        return parse_.compilation.mapped_path(path);
+    }
+
     void HandleTranslationUnit(ASTContext &ast) override {
+        // The name of an unnamed type has its file.
+        PrintingPolicy policy = ast.getPrintingPolicy();
+        policy.Callbacks = this;
+        ast.setPrintingPolicy(policy);
         if (!ast.getDiagnostics().hasErrorOccurred())
             parse_.plan = analyze(
                 {ast, compiler_.getSema(), parse_.source, parse_.compilation, parse_.directives});

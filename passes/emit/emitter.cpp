@@ -159,17 +159,8 @@ void emit_serializers(const Emitter &emitter) {
 
 } // namespace
 
-// The last map that fits is the one that compilers take.
 std::string Emitter::file_name(Position position) const {
-    llvm::StringRef spelling = position.file->spelling;
-    for (llvm::StringRef flag : llvm::reverse(compilation.flags)) {
-        if (!flag.consume_front("-ffile-prefix-map=") && !flag.consume_front("-fmacro-prefix-map="))
-            continue;
-        auto [from, to] = flag.split('=');
-        if (spelling.consume_front(llvm::StringRef(quoted(from)).drop_back()))
-            return (llvm::StringRef(quoted(to)).drop_back() + spelling).str();
-    }
-    return spelling.str();
+    return quoted(compilation.mapped_path(unquoted(position.file->spelling)));
 }
 
 std::string emit(const Source &source, const Compilation &compilation, const Plan &plan) {

@@ -12,17 +12,6 @@ std::string as_utf8(const std::string &text) {
     return llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text);
 }
 
-std::string file_name(llvm::StringRef spelling) {
-    std::string name;
-    for (llvm::StringRef rest = spelling.drop_front().drop_back(); !rest.empty();) {
-        unsigned code = 0;
-        bool is_octal = rest.consume_front("\\") && !rest.take_front(3).getAsInteger(8, code);
-        name += is_octal ? static_cast<char>(code) : rest.front();
-        rest = rest.substr(is_octal ? 3 : 1);
-    }
-    return as_utf8(name);
-}
-
 class Explainer {
 public:
     Explainer(const Source &source, const Plan &plan) : source_(source), plan_(plan) {}
@@ -46,7 +35,7 @@ private:
              llvm::json::Array variables = {}) {
         Position position = source_.position(offset);
         remarks_.push_back(llvm::json::Object{{"kind", kind},
-                                              {"file", file_name(position.file->spelling)},
+                                              {"file", as_utf8(unquoted(position.file->spelling))},
                                               {"line", std::max(position.line, 1U)},
                                               {"text", as_utf8(text)},
                                               {"variables", std::move(variables)}});

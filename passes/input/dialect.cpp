@@ -185,6 +185,16 @@ bool Compilation::notes_coverage() const {
     return has_feature("test-coverage", llvm::is_contained(flags, "--coverage"));
 }
 
+// The last map that fits is the one that compilers take.
+std::string Compilation::mapped_path(StringRef path) const {
+    for (StringRef flag : llvm::reverse(flags))
+        if ((flag.consume_front("-ffile-prefix-map=") ||
+             flag.consume_front("-fmacro-prefix-map=")) &&
+            path.consume_front(flag.split('=').first))
+            return (flag.split('=').second + path).str();
+    return path.str();
+}
+
 ParserInput prepare_for_clang(const Source &source, const Compilation &compilation) {
     ParserInput input;
     input.text = source.text().str();

@@ -28,6 +28,8 @@ struct Compilation {
     bool offloads() const;
     // Whether it writes notes for gcov.
     bool notes_coverage() const;
+    // As __FILE__ would have it.
+    std::string mapped_path(llvm::StringRef path) const;
 };
 
 struct ParserInput {

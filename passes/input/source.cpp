@@ -74,6 +74,17 @@ std::string quoted(StringRef text) {
     return result + '"';
 }
 
+std::string unquoted(StringRef spelling) {
+    std::string name;
+    for (StringRef rest = spelling.drop_front().drop_back(); !rest.empty();) {
+        unsigned code = 0;
+        bool is_octal = rest.consume_front("\\") && !rest.take_front(3).getAsInteger(8, code);
+        name += is_octal ? static_cast<char>(code) : rest.front();
+        rest = rest.substr(is_octal ? 3 : 1);
+    }
+    return name;
+}
+
 std::string line_marker(Position position) {
     return "# " + std::to_string(position.line) + " " + position.file->spelling +
            (position.file->system ? " 3" : "");

@@ -92,6 +92,8 @@ void for_each_word(llvm::StringRef text, llvm::function_ref<void(llvm::StringRef
 llvm::StringRef leading_word(llvm::StringRef text);
 // `text` as a C string literal.
 std::string quoted(llvm::StringRef text);
+// The name in a line marker's spelling.
+std::string unquoted(llvm::StringRef spelling);
 std::string line_marker(Position position);
 
 } // namespace resil

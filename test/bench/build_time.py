@@ -13,7 +13,7 @@ from pathlib import Path
 
 import measure
 
-TARGET = 1.5
+WALL_TARGET, CPU_TARGET = 1.3, 1.5
 
 
 def build(directory, command, **wrappers):
@@ -33,8 +33,30 @@ def compare(directory, command, options):
         options.pairs,
     )
     print(f"{directory.name}, {options.cc}: {' '.join(command)}; medians of {options.pairs} pairs")
-    measure.report("wall", pairs, lambda run: run.wall, TARGET)
-    measure.report("CPU", pairs, lambda run: run.cpu)
+    measure.report("wall", pairs, lambda run: run.wall, WALL_TARGET)
+    measure.report("CPU", pairs, lambda run: run.cpu, CPU_TARGET)
+
+
+def write_terms(count):
+    terms = "+".join("i" * count)
+    return f"int main() {{\nlong s = 0;\n#pragma resil loop\nfor (int i = 0; i < 9; i++) s += {terms};}}"
+
+
+def write_structs(count):
+    return "\n".join(f"struct s{i} {{ int a; double *p; }} g{i};" for i in range(count))
+
+
+def compare_growth(name, write, count, options):
+    with tempfile.TemporaryDirectory() as work:
+        Path(work, "small.c").write_text(write(count))
+        Path(work, "large.c").write_text(write(10 * count))
+        pairs = measure.interleave(
+            lambda: measure.run(["resilcc", "-c", "small.c"], work),
+            lambda: measure.run(["resilcc", "-c", "large.c"], work),
+            options.pairs,
+        )
+    print(f"Ten times {count} {name}")
+    measure.report("CPU", pairs, lambda run: run.cpu, 12, ("small", "large"))
 
 
 def main():
@@ -56,6 +78,8 @@ def main():
     compare(examples / "particles", [*make, "--always-make"], options)
     md_sources = sorted(source.name for source in (examples / "md").glob("*.cpp"))
     compare(examples / "md", ["{cxx}", "-O2", "-g", "-std=c++17", *md_sources], options)
+    compare_growth("terms", write_terms, 2000, options)
+    compare_growth("structs", write_structs, 1000, options)
 
 
 if __name__ == "__main__":

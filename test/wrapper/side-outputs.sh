@@ -24,7 +24,7 @@ if [[ $RESIL_CC == gcc ]]; then
         ./app
         gcov -t app.c >coverage 2>&1
         test "$(grep -c Source: coverage)" = 1
-        grep -E '^ +5: +8:' coverage
+        grep -E '^ +5\*?: +8:' coverage
         not grep '#####' coverage
     done
 fi
@@ -34,7 +34,7 @@ not grep -F "$PWD" app.o
 
 temporaries_of() {
     rm -rf work && mkdir -p work/objects
-    (cd work && "$@" && find . -type f | sort && find . -name '*app.i' -exec grep -L resil_this_unit {} +)
+    (cd work && "$@" && find . -type f | sort && find . -name '*app.i' -exec grep -q resil_this_unit {} \; -print)
 }
 for arguments in '-c ../app.c' '-c ../app.c -o objects/other.o'; do
     # shellcheck disable=SC2086 # a list
