@@ -440,7 +440,9 @@ static void start_again(struct child *child, const struct saved_child *entry,
     recipe_rejoin(child);
     int error = recipe_start(child, start_followed);
     if (error)
-        report_fatal("cannot start the child process `%s` again: %s", child->name, strerror(error));
+        report_fatal(
+            "cannot start the child process `%s` again: %s; see that every host can run it",
+            child->name, strerror(error));
     recipe_catch_up(child);
 }
 

@@ -306,8 +306,8 @@ static void restore_one(struct reader *saved, bool replaying) {
                        (shape->is_shared ? MAP_SHARED : MAP_PRIVATE) | (start ? MAP_FIXED : 0),
                        file.fd, shape->offset);
     if (start == MAP_FAILED)
-        report_fatal("cannot map %s again: %s", files_read_link(files_link_to(file.fd).text),
-                     strerror(errno));
+        report_fatal("cannot map %s again: %s; put the file back where every host can reach it",
+                     files_read_link(files_link_to(file.fd).text), strerror(errno));
     for (struct reader pages = reader_take_sized(saved); pages.left;) {
         uint64_t at = *READER_TAKE(&pages, uint64_t);
         struct reader bytes = reader_take_sized(&pages);

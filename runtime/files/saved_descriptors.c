@@ -244,7 +244,8 @@ static void make_real(int stand_in, struct opening *real) {
     int flags = saved_files_lasting_flags(real->flags) | O_CLOEXEC;
     int source = open(real->stands_for, flags | (flags & O_ACCMODE ? O_CREAT : 0), 0666);
     if (source < 0)
-        report_fatal("cannot open %s: %s", real->stands_for, strerror(errno));
+        report_fatal("cannot open %s: %s; put the file back where every host can reach it",
+                     real->stands_for, strerror(errno));
     NEXT(lseek)(source, NEXT(lseek)(stand_in, 0, SEEK_CUR), SEEK_SET);
     EACH_DESCRIPTOR(fd, opening)
         if (opening == real)

@@ -68,7 +68,7 @@ bool world_is_in_use(void) {
 int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
     IN_RUNTIME;
     if (initialized)
-        report_fatal("MPI_Init was called twice");
+        report_fatal("MPI_Init was called twice; ask MPI_Initialized before the second call");
     *provided = thread_level = world_open(argc, argv, required);
     initialized = true;
     return MPI_SUCCESS;

@@ -160,7 +160,9 @@ struct comm *comm_find(MPI_Comm handle, const char *call) {
 struct comm *comm_of(MPI_Comm handle, const char *call) {
     struct comm *comm = comm_find(handle, call);
     if (!comm)
-        report_fatal("%s was given an invalid communicator", call);
+        report_fatal(
+            "%s was given an invalid communicator; look for one that is null, unset or freed",
+            call);
     return comm;
 }
 

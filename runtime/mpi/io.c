@@ -30,7 +30,8 @@ void io_start(void) {
 
 struct io_file *io_file_of(MPI_File handle, const char *call) {
     if (!heap_contains(handle))
-        report_fatal("%s was given a file that is not open", call);
+        report_fatal("%s was given a file that is not open; check the result of MPI_File_open",
+                     call);
     logger->forgo("rank %d called %s", job.rank, call);
     return (struct io_file *)handle;
 }

@@ -175,7 +175,9 @@ MPI_Datatype recipe_build(struct reader *recipe) {
     for (int i = 0; i < step->type_count; i++)
         types[i] = recipe_build(recipe);
     if (combine(step->combiner, integers, addresses, types, &type) != MPI_SUCCESS)
-        report_fatal("a datatype with combiner %d cannot be made again", step->combiner);
+        report_fatal("a datatype with combiner %d cannot be made again; build it with the "
+                     "constructors of MPI 3",
+                     step->combiner);
     for (int i = 0; i < step->type_count; i++)
         recipe_free_type(types[i]);
     free((void *)types);

@@ -117,8 +117,9 @@ void hidden_restore(struct reader reader, const struct landmarks *landmarks) {
     streams_set_formats(&saved.formats);
     char *directory = files_real_path(reader_take_sized(&reader).at);
     if (!enter_directory(directory))
-        report_fatal("cannot go back to the directory %s after a failure: %s", directory,
-                     strerror(errno));
+        report_fatal(
+            "cannot go back to the directory %s after a failure: %s; make it again, on every host",
+            directory, strerror(errno));
     free(directory);
 }
 
