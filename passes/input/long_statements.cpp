@@ -19,10 +19,11 @@ public:
 
     void operator()(const Token &token) {
         constexpr unsigned long_statement = 1000;
-        if (tokens_left_ && --tokens_left_ == 0)
-            resume_checks();
-        else if (tokens_left_)
+        if (tokens_left_ == 2)
             suspend_checks();
+        else if (tokens_left_ == 1)
+            resume_checks();
+        tokens_left_ -= tokens_left_ > 0;
         if (token.is(tok::semi) && length_ > long_statement) {
             tokens_left_ = 2;
             if (!compiler_.getLangOpts().CPlusPlus)

@@ -41,7 +41,8 @@ static void count_call(void) {
 void probes_start(void) {
     directory = getenv(PROFILE_VARIABLE);
     directory = directory ? quantity_scan_decimal(directory, &longest) : NULL;
-    resil_probes_wanted = directory && *directory++ == ' ' && job.rank != NO_RANK;
+    resil_probes_wanted = directory && *directory == ' ' && job.rank != NO_RANK;
+    directory = resil_probes_wanted ? directory + 1 : NULL;
     start = context_now();
     // With no spares there is no transfer that would need the hook.
     if (resil_probes_wanted && !settings.spares)

@@ -39,7 +39,8 @@ def compare(directory, command, options):
 
 def write_terms(count):
     terms = "+".join("i" * count)
-    return f"int main() {{\nlong s = 0;\n#pragma resil loop\nfor (int i = 0; i < 9; i++) s += {terms};}}"
+    loop = f"#pragma resil loop\nfor (int i = 0; i < 9; i++) s += {terms};"
+    return f"int main() {{\nlong s = 0;\n{loop}\n}}"
 
 
 def write_structs(count):

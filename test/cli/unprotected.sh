@@ -8,6 +8,8 @@ says() {
     for text; do grep -F -e "$text" messages; done
 }
 
+resil run -n 2 --spares 1 --every 1s ./gaps unmarked 33 2>late-messages &
+
 resil run -n 2 ./gaps marked --spares 1 2>messages
 says "--spares comes after the program's name" 'nothing protects this job' \
     '--spares was not applied' 'it had neither --spares nor --dir'
@@ -18,7 +20,7 @@ resil run -n 2 --spares 1 --every 2 --kill 1@5 --kill-at 0@commit ./gaps unmarke
 says 'rank 0 never reached' 'it never reached a marked loop' '--kill 1@5 never fired' \
     '--kill-at never fired for process 0'
 
-resil run -n 2 --spares 1 ./gaps brief 2>messages
+resil run -n 2 --spares 1 ./gaps marked 3 2>messages
 says 'gaps.c:13: the marked loop held only' 'was protected for only' 'a checkpoint is due about every' \
     'which Resil chose'
 
@@ -40,3 +42,6 @@ remarks='[host:12] Read -1, expected 8, errno = 3\n[host:12] Read -1, expected 8
 resil run -n 2 --spares 1 sh -c 'printf "$0" >&2; exec ./gaps marked' "$remarks" 2>messages
 says 'errno = 1'
 not grep 'errno = 3' messages
+
+wait $!
+grep 'no checkpoint after 30 s' late-messages

@@ -17,6 +17,7 @@
 #include "supervisor/record.h"
 #include "supervisor/shims.h"
 #include "supervisor/staging.h"
+#include "supervisor/summary.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -238,6 +239,7 @@ static void look_at_record(struct launch *launch) {
 
 static void supervise(struct launch *launch) {
     double next_look = clock_now() + record_poll_seconds;
+    double checkpoint_due = clock_now() + summary_first_checkpoint_due(launch->run);
     while (launch->launcher != 0 && clock_now() < launch->deadline) {
         take_signals(launch, launch->run->monitor ? monitor_poll_seconds : record_poll_seconds);
         if (process_poll(launch->launcher, &launch->outcome.launcher_status))
@@ -247,6 +249,10 @@ static void supervise(struct launch *launch) {
         if (clock_now() >= next_look) {
             look_at_record(launch);
             next_look = clock_now() + (record_poll_seconds / 2);
+        }
+        if (clock_now() >= checkpoint_due) {
+            summary_warn_if_no_checkpoint(launch->run);
+            checkpoint_due = HUGE_VAL;
         }
     }
     // Killed outright, srun would leave its step running.

@@ -6,9 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 
-// This remark is followed by an empty line, which comes in a write of its own.
-#define NONBLOCKING_COLLECTIVE "NBC_Progress:"
-
 // Error 3 is ESRCH, and 75 to 77 are those of ULFM. Any other is a fault, and is shown.
 static const char *const patterns[] = {
     "\\[*\\] Read -1, expected *, errno = 3\n",
@@ -18,7 +15,7 @@ static const char *const patterns[] = {
     "\\[*\\] OPAL ERROR: (null) in file runtime/ompi_mpi_finalize.c at line *\n",
     "\\[warn\\] Epoll * failed. *: Bad file descriptor\n",
     "Error in NBC_Start_round() (*)\n",
-    NONBLOCKING_COLLECTIVE " an error 7[5-7] was found during schedule * aborting the schedule\n",
+    "NBC_Progress: an error 7[5-7] was found during schedule * aborting the schedule\n",
 };
 
 static bool is_noise(const char *line, size_t size) {
@@ -43,7 +40,8 @@ void noise_drop(struct bytes *lines) {
             continue;
         }
         if (is_noise(line, size)) {
-            empty_lines_due += text_starts_with(line, NONBLOCKING_COLLECTIVE);
+            // This one is followed by an empty line, in a write of its own.
+            empty_lines_due += text_starts_with(line, "NBC_Progress:");
             continue;
         }
         memmove(lines->data + kept, line, size);

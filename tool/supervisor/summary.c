@@ -4,6 +4,7 @@
 #include "common/fail.h"
 #include "supervisor/record.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static bool has_fired(const struct run *run, const char *list, size_t entry) {
@@ -86,4 +87,20 @@ void summary_print(const struct run *run, int status, bool is_stopped, double se
             display_count(tally.header.differing_replays, "replay", "replays").text);
     if (run->job.options.events && tally.header.has_begun_events && !tally.header.has_lost_lock)
         say("`resil report` makes a page of the events in %s", run->job.options.events);
+}
+
+double summary_first_checkpoint_due(const struct run *run) {
+    static const double soonest = 30, usual = 600;
+    const struct options *options = &run->job.options;
+    if (run->launches > 1 || (!options->spares && !run->job.may_relaunch))
+        return HUGE_VAL;
+    return options->every.kind == INTERVAL_SECONDS ? fmax(soonest, options->every.seconds) : usual;
+}
+
+void summary_warn_if_no_checkpoint(const struct run *run) {
+    struct record_header header = record_read_header(run->record);
+    if (!header.totals.checkpoints && !header.resumed_from)
+        say("no checkpoint after %s, so a failure now loses all the work; if set-up is over, the "
+            "marked loop is not the one that runs, and `resil suggest` names that",
+            display_seconds(summary_first_checkpoint_due(run)).text);
 }

@@ -1,4 +1,4 @@
-// gaps [marked | unmarked | brief | crash]: which loop runs, and what follows it.
+// gaps marked | unmarked | crash [SECONDS]: whether the loop runs, and how long the rest takes.
 #include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +16,7 @@ int main(int argc, char **argv) {
                 abort();
         }
     }
-    if (strcmp(argv[1], "brief") == 0)
-        sleep(3);
+    if (argc > 2)
+        sleep((unsigned)strtoul(argv[2], NULL, 10));
     return MPI_Finalize();
 }
