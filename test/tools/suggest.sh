@@ -25,6 +25,10 @@ resilcc "$flag:name(steps)" -O2 -E "$PWD/unmarked.c" >expanded.c
 resilcc "$flag:name(steps)" -O2 expanded.c library.o -o app
 same-result -n 2 --kill 1@9 plain app 20
 
+sed 's/$/\r/' unmarked.c >'é b.c'
+RESIL_CC=clang resilcc "--resil-loop=é b.c:$line" 'é b.c' library.o -o app
+same-result -n 2 --kill 1@9 --plain-has-run plain app 20
+
 not resilcc --resil-loop=unmarked.c:$((line - 1)) -c unmarked.c 2>&1 | grep 'no loop begins on that line'
 not resilcc --resil-loop=unmarked.c -c unmarked.c 2>&1 | grep 'expected FILE:LINE'
 not resil suggest -n 2 ./plain 1 2>&1 | grep 'check that resilcc'

@@ -40,6 +40,12 @@ char *source_quote(const char *path) {
 char *source_file_name(const struct source_line *line) {
     char *name = text_format("%s", line->file), *end = name;
     for (const char *at = line->file + 1; *at && *at != '"'; at++) {
+        // Clang writes each byte outside ASCII in octal.
+        if (*at == '\\' && strspn(at + 1, "01234567") >= 3) {
+            *end++ = (char)strtol((char[]){at[1], at[2], at[3], '\0'}, NULL, 8);
+            at += 3;
+            continue;
+        }
         at += *at == '\\' && at[1];
         *end++ = *at;
     }
