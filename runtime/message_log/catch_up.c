@@ -45,7 +45,7 @@ static int while_waiting(void) {
     is_inside = true;
     double now = context_now();
     if (patience && now - last_step > patience)
-        local_give_up(OBJECTION_OBSTACLE, "the replay has stood still for %.0f s", patience);
+        local_give_up(OBJECTION_FAILED_REPLAY, "the replay has stood still for %.0f s", patience);
     else if (is_dozing)
         nap(now);
     is_inside = false;

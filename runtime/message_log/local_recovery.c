@@ -168,8 +168,8 @@ bool local_catch_up(void) {
     traffic_begin();
     message_log_mode = MESSAGE_LOG_CATCHING_UP;
     if (!message_log_begin()) {
-        local_give_up(OBJECTION_OBSTACLE, "the communicators of rank %d do not fit --message-limit",
-                      job.rank);
+        local_give_up(OBJECTION_FAILED_REPLAY,
+                      "the communicators of rank %d do not fit --message-limit", job.rank);
         return false;
     }
     if (!results_agree(false))

@@ -17,8 +17,9 @@ void local_forgo(const char *format, ...) PRINTF_LIKE(1);
 
 enum objection_kind {
     OBJECTION_OBSTACLE,
-    OBJECTION_VAGUE,      // another rank may know the cause
-    OBJECTION_DIFFERENCE, // between the replay and the first run
+    OBJECTION_VAGUE,         // another rank may know the cause
+    OBJECTION_FAILED_REPLAY, // which breaks the calls of other ranks, and so is named before those
+    OBJECTION_DIFFERENCE,    // between the replay and the first run
 };
 
 // Ends a local recovery that is under way. The next MPI call of every rank leads to a repair.

@@ -78,9 +78,11 @@ static void announce_fallback(const struct objection *objection) {
 
 static bool hear_objections(struct inquiry *inquiry) {
     const struct objection *objection = inquiry->objection;
-    int precedence = objection->kind == OBJECTION_DIFFERENCE ? 0
-                     : objection->kind == OBJECTION_OBSTACLE ? 1
-                                                             : 2;
+    static const int precedences[] = {[OBJECTION_DIFFERENCE] = 0,
+                                      [OBJECTION_FAILED_REPLAY] = 1,
+                                      [OBJECTION_OBSTACLE] = 2,
+                                      [OBJECTION_VAGUE] = 3};
+    int precedence = precedences[objection->kind];
     int first;
     if (!team_elect(problem_found(&objection->problem) ? precedence : NO_CLAIM, &first))
         return false;

@@ -45,7 +45,7 @@ static bool check(enum logged_collective_result result) {
         local_give_up(OBJECTION_DIFFERENCE,
                       "in the replay, a collective gave rank %d another result", job.rank);
     if (result == LOGGED_COLLECTIVE_NO_ROOM)
-        local_give_up(OBJECTION_OBSTACLE, "rank %d has no memory to repeat a collective in",
+        local_give_up(OBJECTION_FAILED_REPLAY, "rank %d has no memory to repeat a collective in",
                       job.rank);
     return result == LOGGED_COLLECTIVE_OK;
 }

@@ -208,7 +208,7 @@ static void record_receive(const struct request *request) {
 // So a free choice could take one from the future.
 static void refuse_free_choice(void) {
     if (is_catching_up() && receipts_are_ahead())
-        local_give_up(OBJECTION_OBSTACLE,
+        local_give_up(OBJECTION_FAILED_REPLAY,
                       "in the replay, rank %d came to a choice that its partner had not heard of",
                       job.rank);
 }

@@ -31,6 +31,10 @@
 // The replay waits for a message that the survivors never sent.
 // RUN: env RESIL_REPAIR_LIMIT=3s %{falls} wait && FileCheck %s --check-prefix=WAIT < %t.events
 // WAIT: "event":"fallback"{{.*}}the replay has stood still
+//
+// The survivors give up first, and the receive that they thereby break must not get the blame.
+// RUN: env RESIL_REPAIR_LIMIT=3s same-result --recovery local --expect global --every 8 \
+// RUN:   --kill 0@14 %t.plain %t late && FileCheck %s --check-prefix=WAIT < %t.events
 #include "Inputs/counted.h"
 
 #include <string.h>
@@ -41,10 +45,11 @@ static int is(const char *way, const char *name) {
     return strcmp(way, name) == 0;
 }
 
-// Rank 1 talks to rank 0, which would serve it whether or not it is odd.
+// Rank 1 talks to rank 0, which would serve it whether or not it is odd. "late" swaps them.
 static void talk(const char *way, int step, int is_odd) {
     MPI_Comm world = MPI_COMM_WORLD;
     int value = is_odd, unused;
+    int is_late = is(way, "late"), talker = is_late ? 0 : 1, server = 1 - talker;
     MPI_Status status;
     if (is(way, "input"))
         MPI_Wtime();
@@ -60,18 +65,20 @@ static void talk(const char *way, int step, int is_odd) {
             MPI_Send(&value, 1, MPI_INT, 0, 6, world);
         else if (own_rank() == 0 && step == 10)
             MPI_Recv(&value, 1, MPI_INT, 1, MPI_ANY_TAG, world, &status);
-    } else if (own_rank() == 1) {
+    } else if (own_rank() == talker) {
         if (is_odd && is(way, "test"))
-            MPI_Iprobe(0, 9, world, &unused, MPI_STATUS_IGNORE);
+            MPI_Iprobe(server, 9, world, &unused, MPI_STATUS_IGNORE);
+        if (is_odd && is_late)
+            sleep(1);
         value &= is(way, "message");
-        int tag = is_odd && is(way, "tag") ? 6 : is_odd && is(way, "wait") ? 7 : 5;
-        MPI_Send(&value, 1, MPI_INT, 0, tag, world);
+        int tag = is_odd && is(way, "tag") ? 6 : is_odd && (is(way, "wait") || is_late) ? 7 : 5;
+        MPI_Send(&value, 1, MPI_INT, server, tag, world);
         if (tag == 7)
-            MPI_Recv(&unused, 1, MPI_INT, 0, 8, world, MPI_STATUS_IGNORE);
-    } else if (own_rank() == 0) {
-        MPI_Recv(&value, 1, MPI_INT, 1, MPI_ANY_TAG, world, &status);
+            MPI_Recv(&unused, 1, MPI_INT, server, 8, world, MPI_STATUS_IGNORE);
+    } else if (own_rank() == server) {
+        MPI_Recv(&value, 1, MPI_INT, talker, MPI_ANY_TAG, world, &status);
         if (status.MPI_TAG == 7)
-            MPI_Send(&value, 1, MPI_INT, 1, 8, world);
+            MPI_Send(&value, 1, MPI_INT, talker, 8, world);
     }
 }
 
