@@ -172,10 +172,14 @@ const char *const point_names[POINT_COUNT] = {
 };
 
 static const char *scan_moment(const char *text, struct moment *moment) {
-    const char *rest = text + strcspn(text, ",");
+    // A time of 0 is a moment too, though it is no duration.
+    const char *rest = quantity_scan_decimal(text, &moment->seconds);
+    if (rest && moment->seconds == 0 && *rest == 's' && (!rest[1] || rest[1] == ','))
+        return rest + 1;
+    rest = text + strcspn(text, ",");
     char time[64];
     snprintf(time, sizeof time, "%.*s", (int)(rest - text), text);
-    if (quantity_parse_time(time, &moment->seconds) || strcmp(time, "0s") == 0)
+    if (quantity_parse_time(time, &moment->seconds))
         return rest;
     size_t length = strcspn(text, ":,");
     for (int point = 0; point < POINT_COUNT; point++)

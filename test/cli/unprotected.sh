@@ -20,6 +20,12 @@ resil run -n 2 --spares 1 --every 2 --kill 1@5 --kill-at 0@commit ./gaps unmarke
 says 'rank 0 never reached' 'it never reached a marked loop' '--kill 1@5 never fired' \
     '--kill-at never fired for process 0'
 
+# A time of 0 is taken however it is written, as the refusal of the process shows.
+for time in 0s 0.000000s; do
+    not resil run -n 2 --kill-at "7@$time" ./gaps marked 2>messages
+    says 'cannot kill process 7'
+done
+
 resil run -n 2 --spares 1 ./gaps marked 3 2>messages
 says 'gaps.c:13: the marked loop held only' 'was protected for only' 'a checkpoint is due about every' \
     'which Resil chose'

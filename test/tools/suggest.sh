@@ -18,6 +18,7 @@ resil suggest -n 2 --time 1s ./app 1000000 | tee brief.out
 grep 'the program was ended after' brief.out
 flag=$(grep -o -e '--resil-loop=.*' brief.out)
 test "$flag" = "--resil-loop=unmarked.c:$line"
+test "$(tail -n 1 brief.out | wc -l)" = 1
 
 mpicc -O2 -DLIBRARY -c unmarked.c -o plain.o
 mpicc -O2 unmarked.c plain.o -o plain

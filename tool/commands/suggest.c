@@ -102,6 +102,7 @@ static void print_advice(const struct measured_loop *best) {
          "rebuild with this flag for the wrapper, and then run `resil verify`:");
     fputs("    ", stdout);
     words_print(&option, stdout);
+    putchar('\n');
     words_free(&option);
 }
 

@@ -159,10 +159,19 @@ static bool is_ignored(const struct oracle *oracle, const char *file) {
     return is;
 }
 
+// Only by its name: a pattern such as `*` is meant for files.
+static bool is_output_ignored(const struct oracle *oracle) {
+    bool is = false;
+    BUFFER_EACH(&oracle->ignored, struct ignored, ignored)
+        if (text_equal(ignored->name, "stdout"))
+            is = ignored->has_matched = true;
+    return is;
+}
+
 char *oracle_output(const struct oracle *oracle, const char *reference, const char *output) {
-    return is_ignored(oracle, "stdout") ? NULL
-                                        : compare_lines(oracle, "stdout", lines_of(reference, true),
-                                                        lines_of(output, true), true);
+    return is_output_ignored(oracle) ? NULL
+                                     : compare_lines(oracle, "stdout", lines_of(reference, true),
+                                                     lines_of(output, true), true);
 }
 
 static char *compare_contents(const struct oracle *oracle, const struct changed_file *reference,
@@ -215,7 +224,7 @@ void oracle_ignore(struct oracle *oracle, const char *name) {
 const char *oracle_find_unmatched(const struct oracle *oracle, const struct trial *trial) {
     if (oracle->ignored.size)
         free(oracle_state(oracle, trial, trial, SNAPSHOT_AT_END));
-    is_ignored(oracle, "stdout");
+    is_output_ignored(oracle);
     BUFFER_EACH(&trial->files, const struct changed_file, file)
         is_ignored(oracle, file->name);
     BUFFER_EACH(&oracle->ignored, const struct ignored, ignored)
