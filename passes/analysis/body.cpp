@@ -116,6 +116,17 @@ const Stmt *directed_statement(const IfStmt *injected) {
     return without_labels(injected->getElse());
 }
 
+Span loop_body_span(const Unit &unit, const Stmt *loop) {
+    if (const auto *trailing = dyn_cast<DoStmt>(loop))
+        return {unit.end_offset(trailing->getDoLoc()),
+                unit.statement_span(trailing->getBody()).end};
+    SourceLocation parenthesis = isa<ForStmt>(loop) ? cast<ForStmt>(loop)->getRParenLoc()
+                                 : isa<WhileStmt>(loop)
+                                     ? cast<WhileStmt>(loop)->getRParenLoc()
+                                     : cast<CXXForRangeStmt>(loop)->getRParenLoc();
+    return {unit.end_offset(parenthesis), unit.statement_span(loop).end};
+}
+
 const Stmt *init_statement(const Stmt *statement) {
     if (const auto *loop = dyn_cast<ForStmt>(statement))
         return loop->getInit();

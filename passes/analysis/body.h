@@ -49,6 +49,8 @@ private:
 
 // The loop or block after a directive.
 const clang::Stmt *directed_statement(const clang::IfStmt *injected);
+// Cut at the loop's punctuation, so that a pragma stays with the body that it precedes.
+Span loop_body_span(const Unit &unit, const clang::Stmt *loop);
 // The init-statement of a loop, an `if` or a `switch`.
 const clang::Stmt *init_statement(const clang::Stmt *statement);
 const clang::Stmt *without_labels(const clang::Stmt *statement);

@@ -123,9 +123,8 @@ void read_range(const Unit &unit, const CXXForRangeStmt *statement, Locals &loca
     }
 }
 
-// The parts are cut at their punctuation, so that a pragma stays with the body that it precedes.
 void read_parts(const Unit &unit, const Stmt *statement, Loop &loop) {
-    unsigned end = loop.statement.end;
+    loop.body = is_loop(statement) ? loop_body_span(unit, statement) : unit.span(statement);
     if (const Stmt *init = init_statement(statement))
         loop.init = unit.statement_span(init);
     if (const auto *counted = dyn_cast<ForStmt>(statement)) {
@@ -135,21 +134,14 @@ void read_parts(const Unit &unit, const Stmt *statement, Loop &loop) {
         if (unit.source.text(loop.condition).ends_with(";"))
             loop.condition.end--;
         loop.increment = unit.span(counted->getInc());
-        loop.body = {unit.end_offset(counted->getRParenLoc()), end};
     } else if (const auto *conditional = dyn_cast<WhileStmt>(statement)) {
         loop.condition = {unit.end_offset(conditional->getLParenLoc()),
                           unit.offset(conditional->getRParenLoc())};
-        loop.body = {loop.condition.end + 1, end};
     } else if (const auto *trailing = dyn_cast<DoStmt>(statement)) {
         loop.form = Loop::Form::Do;
         loop.condition = unit.span(trailing->getCond());
-        loop.body = {unit.end_offset(trailing->getDoLoc()),
-                     unit.statement_span(trailing->getBody()).end};
-    } else if (const auto *range = dyn_cast<CXXForRangeStmt>(statement)) {
-        loop.body = {unit.end_offset(range->getRParenLoc()), end};
-    } else {
+    } else if (!is_loop(statement)) {
         loop.form = Loop::Form::Region;
-        loop.body = unit.span(statement);
     }
 }
 

@@ -17,17 +17,6 @@ bool is_run_whole(const Constructs &constructs, unsigned offset) {
             construct == constructs.outermost_parallel(offset));
 }
 
-Span body_span(const Unit &unit, const Stmt *loop) {
-    if (const auto *trailing = dyn_cast<DoStmt>(loop))
-        return {unit.end_offset(trailing->getDoLoc()),
-                unit.statement_span(trailing->getBody()).end};
-    SourceLocation parenthesis = isa<ForStmt>(loop) ? cast<ForStmt>(loop)->getRParenLoc()
-                                 : isa<WhileStmt>(loop)
-                                     ? cast<WhileStmt>(loop)->getRParenLoc()
-                                     : cast<CXXForRangeStmt>(loop)->getRParenLoc();
-    return {unit.end_offset(parenthesis), unit.statement_span(loop).end};
-}
-
 // As macros write it, to make one statement of several.
 bool runs_once(const Stmt *loop) {
     const auto *trailing = dyn_cast<DoStmt>(loop);
@@ -66,7 +55,7 @@ void find_probes(const Analysis &analysis, const Body &body, const Constructs &c
             continue;
         last = unit.source.position(offset);
         analysis.plan.probes.push_back(
-            {unit.statement_span(loop), body_span(unit, loop), plain_name(body.function)});
+            {unit.statement_span(loop), loop_body_span(unit, loop), plain_name(body.function)});
     }
 }
 

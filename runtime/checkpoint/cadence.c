@@ -144,6 +144,13 @@ void cadence_note(enum cadence_kind kind, uint64_t iteration, double cost) {
                                       cost > 0 ? cost : cadences[kind].cost, false};
 }
 
+static bool is_quiet(void) {
+    bool is = false;
+    if (record_is_watched())
+        record_read(offsetof(struct record_header, setting.is_quiet), &is, sizeof is);
+    return is;
+}
+
 void cadence_report(void) {
     static bool has_told;
     enum cadence_kind kind =
@@ -154,10 +161,7 @@ void cadence_report(void) {
     if (!job_can_act() || (has_told && interval.kind != INTERVAL_AUTO))
         return;
     RECORD_PROTECTION(interval, &interval);
-    bool is_quiet = false;
-    if (record_is_watched())
-        record_read(offsetof(struct record_header, setting.is_quiet), &is_quiet, sizeof is_quiet);
-    if (!has_told && !is_quiet && interval.kind == INTERVAL_AUTO && caches.epoch == 1)
+    if (!has_told && interval.kind == INTERVAL_AUTO && caches.epoch == 1 && !is_quiet())
         report_say("a checkpoint is due about every %.0f s, by its cost and --mtbf; --every sets "
                    "another interval",
                    ceil(interval.seconds));

@@ -61,7 +61,8 @@ const char *level_obstacle(void) {
                                   : NULL;
 }
 
-bool level_is_relied_on(void) {
+// Whether the user should hear when a failure is met with a global rollback.
+static bool level_is_relied_on(void) {
     return settings.recovery == RECOVERY_LOCAL || (shapes & HAS_THREADS);
 }
 

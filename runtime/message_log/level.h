@@ -16,8 +16,6 @@ void level_note_callbacks(void);
 void level_note_caller(void);
 // Null if this rank knows no reason why the level cannot be local.
 const char *level_obstacle(void);
-// Whether the user should hear when a failure is met with a global rollback.
-bool level_is_relied_on(void);
 
 // A checkpoint that the log has brought forward is part of its cost.
 void level_charge(double seconds);

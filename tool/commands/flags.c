@@ -65,22 +65,20 @@ const char *flags_take_switch(char ***cursor, const char *flag) {
     return "1";
 }
 
-const char *flags_take_ranks(char ***cursor) {
+const char *flags_take_ranks(char ***cursor, int *ranks) {
     // The others are mpirun's spellings.
     static const char *const spellings[] = {"--np", "-np", "-n"};
     const char *value = NULL;
     for (size_t i = 0; !value && i < sizeof spellings / sizeof *spellings; i++)
         value = flags_take(cursor, spellings[i]);
-    int ranks;
-    if (value && (!options_parse_count(value, &ranks) || ranks == 0))
+    if (value && (!options_parse_count(value, ranks) || *ranks == 0))
         fail_usage("-n: bad value '%s'; expected a number of ranks, such as 4", value);
     return value;
 }
 
 bool flags_take_trials(char ***cursor, struct trials *trials) {
     const char *value;
-    if ((value = flags_take_ranks(cursor))) {
-        trials->ranks = flags_count("-n", value);
+    if ((value = flags_take_ranks(cursor, &trials->ranks))) {
         WORDS_ADD(&trials->flags, "-n", value);
     } else if ((value = flags_take(cursor, "--input"))) {
         if (access(trials->input = value, R_OK) != 0)

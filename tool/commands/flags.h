@@ -17,7 +17,7 @@ const char *flags_take(char ***cursor, const char *flag);
 const char *flags_take_switch(char ***cursor, const char *flag);
 
 // The same for -n. Ends the program unless its value is a number above 0.
-const char *flags_take_ranks(char ***cursor);
+const char *flags_take_ranks(char ***cursor, int *ranks);
 
 // Takes -n, --input or --mpirun-args, for a command that makes trial runs.
 bool flags_take_trials(char ***cursor, struct trials *trials);

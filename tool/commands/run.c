@@ -37,11 +37,6 @@ static _Noreturn void print_help(bool is_whole) {
     exit(EXIT_SUCCESS);
 }
 
-static bool take_ranks(char ***cursor, int *ranks) {
-    const char *value = flags_take_ranks(cursor);
-    return value && options_parse_count(value, ranks);
-}
-
 static bool take_launcher_arguments(char ***cursor, struct words *launcher) {
     const char *value = flags_take(cursor, "--mpirun-args");
     if (value)
@@ -60,7 +55,7 @@ static char **take_flags(struct job *job, char **cursor, struct words *launcher_
         }
         if (flags_is_help(*cursor))
             print_help(text_equal(*cursor, "--help=all"));
-        if (!take_ranks(&cursor, &job->ranks) && !settings_take(&settings, &cursor) &&
+        if (!flags_take_ranks(&cursor, &job->ranks) && !settings_take(&settings, &cursor) &&
             !take_launcher_arguments(&cursor, launcher_arguments))
             fail_usage(
                 "unknown flag '%s'%s; `resil run --help=all` lists the flags, and --mpirun-args "

@@ -71,6 +71,16 @@ static struct source_form form_of(const struct fortran_unit *unit) {
                                 unit->given[MEANS_OPENMP] != NULL};
 }
 
+// `name` is what the user calls the file at `path`.
+static struct source read_marked(const struct fortran_unit *unit, const char *path,
+                                 const char *name) {
+    char *text = text_must_read(path, NULL);
+    struct source source = source_read(
+        chosen_loops_mark(&unit->invocation->line.loops, text, name, true), name, form_of(unit));
+    free(text);
+    return source;
+}
+
 static int read_source(struct fortran_unit *unit) {
     const char *path = unit->path;
     const char *choice = unit->given[MEANS_CPP];
@@ -83,14 +93,9 @@ static int read_source(struct fortran_unit *unit) {
         if (status != 0)
             return status;
     }
-    const struct command_line *line = &unit->invocation->line;
-    const char *name = unit->argument->words[0];
-    char *text = text_must_read(path, NULL);
-    unit->source =
-        source_read(chosen_loops_mark(&line->loops, text, name, true), name, form_of(unit));
-    free(text);
+    unit->source = read_marked(unit, path, unit->argument->words[0]);
     unit->constructs = constructs_find(&unit->source);
-    if (line->wants_probes && !unit->constructs.size)
+    if (unit->invocation->line.wants_probes && !unit->constructs.size)
         unit->probes = probes_find(&unit->source);
     return 0;
 }
@@ -275,10 +280,7 @@ static bool has_read(const struct fortran_unit *unit, const char *path) {
 }
 
 static void refuse_included_directive(const struct fortran_unit *unit, const char *path) {
-    char *text = text_must_read(path, NULL);
-    struct source included = source_read(
-        chosen_loops_mark(&unit->invocation->line.loops, text, path, true), path, form_of(unit));
-    free(text);
+    struct source included = read_marked(unit, path, path);
     for (size_t i = 0; i < source_statement_count(&included); i++)
         if (source_statement(&included, i)->is_directive)
             source_refuse(&included, i,
