@@ -37,7 +37,10 @@ temporaries_of() {
     (cd work && "$@" && find . -type f | sort && find . -name '*app.i' -exec grep -q resil_this_unit {} \; -print)
 }
 for arguments in '-c ../app.c' '-c ../app.c -o objects/other.o'; do
-    # shellcheck disable=SC2086 # a list
-    diff <(temporaries_of mpicc -save-temps $arguments) <(temporaries_of resilcc -save-temps $arguments)
+    for compiler in mpicc resilcc; do
+        # shellcheck disable=SC2086 # a list
+        temporaries_of $compiler -save-temps $arguments >$compiler.list
+    done
+    diff mpicc.list resilcc.list
 done
 temporaries_of resilcc -save-temps ../app.c ../work.c -o app | grep 'app\.i$'
