@@ -123,23 +123,40 @@ void traffic_begin(void) {
         request->logged = request->wildcard = 0;
 }
 
+// Returns the operation's number, or 0.
+static uint32_t add_send(struct operation send, const struct output *data) {
+    size_t size = payload_size(*data);
+    send.size = (uint32_t)size;
+    if (size <= INT32_MAX && send.is_near)
+        message_log_keep_briefly(&send);
+    else if (size > INT32_MAX || !(send.data = message_log_allocate(size)))
+        return overflow();
+    if (send.data)
+        payload_pack(*data, send.data);
+    return add(send);
+}
+
 static void record_send(struct request *request) {
     TIMED_FOR(request);
     struct operation send = message_of(OPERATION_SEND, request->comm, request->peer, request->tag);
-    size_t size = payload_size(request->data);
-    send.size = (uint32_t)size;
     send.is_synchronous = request->send == PMPI_Issend;
     sends_synchronously |= send.is_synchronous;
-    if (size <= INT32_MAX && send.is_near) {
-        message_log_keep_briefly(&send);
-    } else if (size > INT32_MAX || !(send.data = message_log_allocate(size))) {
-        overflow();
-        return;
-    }
-    if (send.data)
-        payload_pack(request->data, send.data);
     choices_send();
-    request->logged = add(send);
+    request->logged = add_send(send, &request->data);
+}
+
+static void prepare_send(void) {
+    TIMED_IF_SMALL(true);
+    choices_send();
+}
+
+static void on_sent(const struct comm *comm, const struct output *data, int to, int tag) {
+    if (!is_recording())
+        return;
+    TIMED_IF_SMALL(data->count <= LARGEST_SAMPLED);
+    struct operation send = message_of(OPERATION_SEND, comm, to, tag);
+    send.is_done = true;
+    add_send(send, data);
 }
 
 static bool is_delivered(const struct request *send) {
@@ -181,27 +198,45 @@ static void on_post(struct request *receive) {
         add(message_of(OPERATION_RECEIVE, receive->comm, receive->peer, receive->tag));
 }
 
-static void record_receive(const struct request *request) {
-    const MPI_Status *status = &request->status;
-    if (request->wildcard)
-        choices_note_match(request->wildcard, status->MPI_SOURCE);
-    // The sender of a synchronous message depends on what has led to its receive.
-    if (sends_synchronously)
-        choices_send();
-    if (!request->logged)
-        return;
+// Returns false if that has ended the log.
+static bool describe_receive(const struct comm *comm, const struct output *data, int tag,
+                             const MPI_Status *status, struct operation *receive) {
     MPI_Count size;
     PMPI_Get_elements_x(status, MPI_BYTE, &size);
-    if (size > INT32_MAX) {
-        overflow();
-        return;
-    }
-    struct operation *receive = message_log_at(request->logged);
-    *receive = message_of(OPERATION_RECEIVE, request->comm, status->MPI_SOURCE, status->MPI_TAG);
-    receive->is_any_tag = request->tag == MPI_ANY_TAG;
+    if (size > INT32_MAX)
+        return overflow();
+    *receive = message_of(OPERATION_RECEIVE, comm, status->MPI_SOURCE, status->MPI_TAG);
+    receive->is_any_tag = tag == MPI_ANY_TAG;
     receive->is_done = true;
     if (!receive->is_near)
-        receive->checksum = payload_checksum_of_first(request->data, (size_t)size);
+        receive->checksum = payload_checksum_of_first(*data, (size_t)size);
+    return true;
+}
+
+// The sender of a synchronous message depends on what has led to its receive.
+static void answer_synchronous_sender(void) {
+    if (sends_synchronously)
+        choices_send();
+}
+
+static void record_receive(const struct request *request) {
+    if (request->wildcard)
+        choices_note_match(request->wildcard, request->status.MPI_SOURCE);
+    answer_synchronous_sender();
+    if (request->logged)
+        describe_receive(request->comm, &request->data, request->tag, &request->status,
+                         message_log_at(request->logged));
+}
+
+static void on_received(const struct comm *comm, const struct output *data, int tag,
+                        const MPI_Status *status) {
+    if (!is_recording())
+        return;
+    TIMED_IF_SMALL(data->count <= LARGEST_SAMPLED);
+    answer_synchronous_sender();
+    struct operation receive;
+    if (describe_receive(comm, data, tag, status, &receive))
+        add(receive);
 }
 
 // The survivors have sent all their messages at once, those that answer this rank's later ones too.
@@ -413,6 +448,9 @@ const struct message_logger traffic_logger = {
     .choose_source = choose_source,
     .post = on_post,
     .done = on_done,
+    .prepare_send = prepare_send,
+    .sent = on_sent,
+    .received = on_received,
     .take = on_take,
     .probe = on_probe,
     .recall_outcome = recall_outcome,

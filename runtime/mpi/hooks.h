@@ -12,6 +12,7 @@ struct collective;
 struct comm;
 struct making;
 struct message;
+struct output;
 struct request;
 
 struct failure_handler {
@@ -61,6 +62,12 @@ struct message_logger {
     // The receive is given to MPI, and not answered from the checkpoint's messages.
     void (*post)(struct request *receive);
     void (*done)(const struct request *request);
+    // For blocking calls that have no request, and only while the log is recording. The first comes
+    // ahead of a send, and the others after a success.
+    void (*prepare_send)(void);
+    void (*sent)(const struct comm *comm, const struct output *data, int to, int tag);
+    void (*received)(const struct comm *comm, const struct output *data, int tag,
+                     const MPI_Status *status);
     void (*take)(const struct message *message);
     // A probe for `tag` has found a message.
     void (*probe)(const struct comm *comm, int tag, const MPI_Status *status);

@@ -59,18 +59,9 @@ static int start_buffered(const void *data, int count, MPI_Datatype type, int to
     return error ? error : PMPI_Isend(NULL, 0, MPI_BYTE, MPI_PROC_NULL, tag, comm, request);
 }
 
-static int start_live(struct request *request) {
-    if (request->kind == REQUEST_RECEIVE)
-        return call_check_start(transit_post(request));
-    struct output data = request->data;
-    int error = MPI_SUCCESS;
-    if (message_log_mode && !logger->send(request))
-        request_set_sent(request);
-    else
-        error = request->send(data.buffer, data.count, real_type(data.type), request->peer,
-                              request->tag, comm_real(request->comm), &request->real);
+static int count_start(struct request *request, int error) {
     error = call_check_start(error);
-    if (error || request->peer == MPI_PROC_NULL)
+    if (error || request->kind == REQUEST_RECEIVE || request->peer == MPI_PROC_NULL)
         return error;
     requests_message_balance++;
     if (request->send == PMPI_Issend)
@@ -78,6 +69,19 @@ static int start_live(struct request *request) {
     else
         synchronous_note_other(request->comm, request->peer, request->tag);
     return MPI_SUCCESS;
+}
+
+static int start_live(struct request *request) {
+    struct output data = request->data;
+    int error = MPI_SUCCESS;
+    if (request->kind == REQUEST_RECEIVE)
+        error = transit_post(request);
+    else if (message_log_mode && !logger->send(request))
+        request_set_sent(request);
+    else
+        error = request->send(data.buffer, data.count, real_type(data.type), request->peer,
+                              request->tag, comm_real(request->comm), &request->real);
+    return count_start(request, error);
 }
 
 // The envelope comes last in the log, so that the error of a later call is not taken for this
@@ -111,15 +115,15 @@ static int make_request(const char *call, starting_send *send, bool is_persisten
     return request_hand_out(is_persistent ? MPI_SUCCESS : start(request), request, out);
 }
 
-// Local recovery can take up a request again, and a thread can give way while it waits for one.
-static bool blocks_by_request(void) {
-    return message_log_mode || (mpi_lock_is_used && call_is_live());
+// Local recovery can take up a request again, and a thread can give way while it waits for one. An
+// ordinary call is quicker without, so it is logged when it is over.
+static bool blocks_by_request(bool is_ordinary) {
+    return (mpi_lock_is_used && call_is_live()) ||
+           (message_log_mode && !(is_ordinary && message_log_mode == MESSAGE_LOG_RECORDING));
 }
 
 // Closes the request.
-static int transfer(struct request *request, MPI_Status *status) {
-    request_activate(request);
-    int error = start_live(request);
+static int await_started(struct request *request, int error, MPI_Status *status) {
     if (error == MPI_SUCCESS) {
         request_wait(request);
         *status = request->status;
@@ -129,26 +133,50 @@ static int transfer(struct request *request, MPI_Status *status) {
     return error;
 }
 
-// This and receive_now make a `struct output` only where they need one, since copying it shows in
-// the time of a small message.
+static int transfer(struct request *request, MPI_Status *status) {
+    request_activate(request);
+    return await_started(request, start_live(request), status);
+}
+
+// A blocking call that has failed goes into the log as a request that has failed to start.
+static int take_up(struct request *request, int error, MPI_Status *status) {
+    request_activate(request);
+    if (request->kind == REQUEST_SEND)
+        logger->send(request);
+    else
+        logger->post(request);
+    return await_started(request, count_start(request, error), status);
+}
+
+static int send_directly(const char *call, blocking_send *real, const struct output *data, int to,
+                         int tag, struct comm *comm) {
+    bool is_logged = message_log_mode && to != MPI_PROC_NULL;
+    if (is_logged)
+        logger->prepare_send();
+    int error = call_is_live() ? real(data->buffer, data->count, real_type(data->type), to, tag,
+                                      comm_real(comm))
+                               : MPI_SUCCESS;
+    if (is_logged && error)
+        return take_up(open_request(call, PMPI_Isend, false, *data, to, tag, comm), error,
+                       &(MPI_Status){0});
+    if (is_logged)
+        logger->sent(comm, data, to, tag);
+    requests_message_balance += error == MPI_SUCCESS && to != MPI_PROC_NULL;
+    if (error == MPI_SUCCESS)
+        synchronous_note_other(comm, to, tag);
+    return call_check_start(error);
+}
+
 static int send_now(const char *call, blocking_send *real, starting_send *starting,
                     const void *buffer, int count, MPI_Datatype type, int to, int tag,
                     MPI_Comm handle) {
     IN_RUNTIME;
     struct comm *comm = COMM_OR_RAISE(handle, call);
-    int error;
-    if (blocks_by_request() && to != MPI_PROC_NULL) {
-        struct output data = output_of((void *)buffer, count, type);
-        error =
-            transfer(open_request(call, starting, false, data, to, tag, comm), &(MPI_Status){0});
-    } else {
-        error = call_is_live() ? real(buffer, count, real_type(type), to, tag, comm_real(comm))
-                               : MPI_SUCCESS;
-        requests_message_balance += error == MPI_SUCCESS && to != MPI_PROC_NULL;
-        if (error == MPI_SUCCESS)
-            synchronous_note_other(comm, to, tag);
-        error = call_check_start(error);
-    }
+    const struct output data = output_of((void *)buffer, count, type);
+    int error =
+        blocks_by_request(starting == PMPI_Isend) && to != MPI_PROC_NULL
+            ? transfer(open_request(call, starting, false, data, to, tag, comm), &(MPI_Status){0})
+            : send_directly(call, real, &data, to, tag, comm);
     error = call_check(call_result(error, call), comm, call);
     if (call_is_logged())
         call_log_bytes(call, envelope(comm, to, tag, count), NULL, 0);
@@ -197,18 +225,23 @@ int MPI_Start(MPI_Request *request) {
     return MPI_Startall(1, request);
 }
 
-static int receive_now(struct comm *comm, void *buffer, int count, MPI_Datatype type, int from,
-                       int tag, MPI_Status *status) {
-    if (blocks_by_request())
-        return transfer(
-            open_request("MPI_Recv", NULL, false, output_of(buffer, count, type), from, tag, comm),
-            status);
+static int receive_now(struct comm *comm, const struct output *data, int from, int tag,
+                       MPI_Status *status) {
     struct message **early = transit_find(comm, from, tag);
+    if (blocks_by_request(from >= 0 && !early))
+        return transfer(open_request("MPI_Recv", NULL, false, *data, from, tag, comm), status);
     if (early)
-        return transit_deliver(transit_unlink(early), output_of(buffer, count, type), status);
-    int error = REAL_CALL(Recv, buffer, count, real_type(type), from, tag, comm_real(comm), status);
+        return transit_deliver(transit_unlink(early), *data, status);
+    int error = REAL_CALL(Recv, data->buffer, data->count, real_type(data->type), from, tag,
+                          comm_real(comm), status);
+    if (error && message_log_mode && team_blames_failure(error))
+        return take_up(open_request("MPI_Recv", NULL, false, *data, from, tag, comm), error,
+                       status);
     requests_message_balance -= from != MPI_PROC_NULL && !(error && call_was_rejected(error));
-    return error;
+    if (error || !message_log_mode)
+        return error;
+    logger->received(comm, data, tag, status);
+    return call_check_start(MPI_SUCCESS);
 }
 
 int MPI_Recv(void *data, int count, MPI_Datatype type, int from, int tag, MPI_Comm handle,
@@ -216,11 +249,11 @@ int MPI_Recv(void *data, int count, MPI_Datatype type, int from, int tag, MPI_Co
     IN_RUNTIME;
     struct comm *comm = COMM_OR_RAISE(handle, __func__);
     MPI_Status status = {0};
-    int error = call_result(receive_now(comm, data, count, type, from, tag, &status), __func__);
+    const struct output into = output_of(data, count, type);
+    int error = call_result(receive_now(comm, &into, from, tag, &status), __func__);
     error = call_check_remote(error, comm, __func__);
     if (call_is_logged())
-        call_log_message(__func__, envelope(comm, from, tag, count), output_of(data, count, type),
-                         &status);
+        call_log_message(__func__, envelope(comm, from, tag, count), into, &status);
     call_give_status(wanted, status);
     return error;
 }
