@@ -16,13 +16,16 @@
 #include <emmintrin.h>
 #endif
 
-// For a block that lies in several pieces, or is on its way past the cache.
+// For a block that lies in several pieces, or on disk.
 static _Alignas(64) char stage[BLOCK_BYTES];
 
-struct sum sum_of(const void *bytes, size_t size) {
-    XXH128_hash_t hash = XXH3_128bits(bytes, size);
+static struct sum sum_from(XXH128_hash_t hash) {
     vectors_clear();
     return (struct sum){hash.low64, hash.high64 | 1};
+}
+
+struct sum sum_of(const void *bytes, size_t size) {
+    return sum_from(XXH3_128bits(bytes, size));
 }
 
 // The sum is always of the copy, since a thread may change the original meanwhile.
@@ -40,17 +43,27 @@ static struct sum copy_through_cache(char *to, const char *from, size_t size) {
     return sum_of(to, size);
 }
 
-// On x86, memcpy goes past the cache only for much longer runs.
+// On x86, memcpy goes past the cache only for much longer runs. Each piece is summed while the
+// memory is still taking it, so the sum costs no time.
 static struct sum copy_past_cache(char *to, const char *from, size_t size) {
 #ifdef __SSE2__
-    if ((uintptr_t)to % sizeof(__m128i) == 0 && size == BLOCK_BYTES) {
-        for (size_t done = 0; done < size; done += sizeof(__m128i)) {
-            __m128i part = _mm_loadu_si128((const __m128i *)(from + done));
-            _mm_store_si128((__m128i *)(stage + done), part);
-            _mm_stream_si128((__m128i *)(to + done), part);
+    enum { PIECE = 4096 };
+    static XXH3_state_t *state;
+    if ((uintptr_t)to % sizeof(__m128i) == 0 && size == BLOCK_BYTES &&
+        (state || (state = XXH3_createState()))) {
+        _Alignas(64) char piece[PIECE];
+        XXH3_128bits_reset(state);
+        for (const char *end = from + size; from < end; from += PIECE, to += PIECE) {
+            for (size_t done = 0; done < PIECE; done += sizeof(__m128i)) {
+                __m128i part = _mm_loadu_si128((const __m128i *)(from + done));
+                _mm_store_si128((__m128i *)(piece + done), part);
+                _mm_stream_si128((__m128i *)(to + done), part);
+            }
+            XXH3_128bits_update(state, piece, PIECE);
+            vectors_clear();
         }
         _mm_sfence();
-        return sum_of(stage, size);
+        return sum_from(XXH3_128bits_digest(state));
     }
 #endif
     return copy_through_cache(to, from, size);
