@@ -211,6 +211,9 @@ static bool is_reading(const struct lane *lane, const struct buffer *bytes) {
 
 void flush_let_go(struct copy *copy) {
     struct buffer *image = &copy->image;
+    // Who asks for this would rather wait than have one more image.
+    if (settings.transfer == TRANSFER_LEAN)
+        flush_await(image);
     size_t left = 0;
     BUFFER_EACH(&retired, struct buffer, old) {
         if (is_reading(&on_node, old) || is_reading(&shared, old))
@@ -226,9 +229,9 @@ void flush_let_go(struct copy *copy) {
     }
 }
 
-void flush_await(const struct buffer *log) {
+void flush_await(const struct buffer *bytes) {
     EACH_LANE(lane)
-    if (is_reading(lane, log))
+    if (is_reading(lane, bytes))
         tier_await_writing(&lane->tier);
 }
 

@@ -32,10 +32,10 @@ bool flush_prepare(const struct copy *own, const struct copy *held, uint64_t ite
 // After the commit.
 void flush_start(void);
 
-// Before an image is overwritten: takes its memory away if it is still being written.
+// Before an image is overwritten: if it is still being written, takes its memory away or waits.
 void flush_let_go(struct copy *copy);
 // Before a log or a cache is changed.
-void flush_await(const struct buffer *log);
+void flush_await(const struct buffer *bytes);
 
 // Waits for all writes. `newest` gets the last checkpoint that is whole in --dir, or 0.
 bool flush_finish(uint64_t *newest);
