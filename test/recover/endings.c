@@ -16,10 +16,12 @@
 // BOTH: resil: rank 1 died, and every copy of its state was lost with it
 // BOTH: status 1
 //
-// By default, a job that its spares cannot repair is relaunched from its first checkpoint or a
-// later.
+// By default, a job that its spares cannot repair is relaunched from the checkpoint that it wrote
+// after its last recovery. The second death waits until that is on disk.
 // RUN: mpicc %s -o %t.plain && mpirun -n 3 %t.plain | sort > %t.wanted
-// RUN: resil run -n 3 --every 4 --spares 1 --kill 1@5 --kill 0@10 --events %t.events %t | sort | diff %t.wanted -
+// RUN: rm -f %t.events %t.filed
+// RUN: timeout 60 sh -c 'until grep -qs "event.:.file.*iteration.:[1-9]" %t.events; do sleep 0.05; done; touch %t.filed' & \
+// RUN:   timeout 60 resil run -n 3 --every 4 --spares 1 --kill 1@5 --kill 0@10 --events %t.events %t await %t.filed | sort | diff %t.wanted - && wait $!
 // RUN: grep '"event":"kill"' %t.events | count 2
 // RUN: grep '"event":"resume".*"iteration":[1-9]}' %t.events | count 3
 
@@ -90,6 +92,8 @@ int main(int argc, char **argv) {
             exit(3);
         if (step == 5 && own_rank() == 1 && strcmp(mode, "pair") == 0 && !kill(pids[2], SIGKILL))
             raise(SIGKILL);
+        while (step == 9 && strcmp(mode, "await") == 0 && access(argv[2], F_OK) != 0)
+            usleep(1000);
         value = couple(value);
     }
     return finish(value);
