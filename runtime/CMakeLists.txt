@@ -74,7 +74,8 @@ add_library(resil SHARED ${core_sources}
   process/arguments.c process/conversions.c process/cxx_library.cpp process/cxx_streams.c
   process/deadline.c process/environment.c process/exit_handlers.c process/getopt.c
   process/hidden_variables.c process/libraries.c process/limits.c process/load_area.c
-  process/locale.c process/pointer.c process/process.c process/results.c process/saved_workers.c
+  process/locale.c process/openmp_settings.c process/pointer.c process/process.c
+  process/results.c process/saved_workers.c
   process/signals.c process/team_data.c process/thread_data.c process/thread_keys.c
   process/thread_state.c process/timers.c process/workers.c
   reconfigure/block_names.c reconfigure/changes.c reconfigure/reconfigure.c

@@ -187,7 +187,7 @@ static int work_at_head(struct resil_loop *loop, const void *places) {
     set_running(NULL);
     coverage_note_head(frames_site_of(loop), loop->exit);
     journal_mode = JOURNAL_OFF;
-    process_is_past_set_up = true;
+    process_end_set_up();
     frames_collect_roots(loop, places, &roots);
     parallel_loop_add_roots(&roots);
     protect_add_roots(&roots);

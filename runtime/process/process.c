@@ -15,10 +15,16 @@ void process_start(void) {
         &cxx_library_provider, &locale_provider,           &limits_provider,
         &getopt_provider,      &hidden_variables_provider, &thread_keys_provider,
         &signals_provider,     &exit_handlers_provider,    &thread_state_provider,
-        &timers_provider,      &conversions_provider,      &team_data_provider,
-        &workers_provider};
+        &timers_provider,      &conversions_provider,      &openmp_settings_provider,
+        &team_data_provider,   &workers_provider};
     for (size_t i = 0; i < sizeof providers / sizeof *providers; i++)
         providers_add(providers[i]);
+}
+
+void process_end_set_up(void) {
+    if (!process_is_past_set_up)
+        openmp_settings_note_set_up();
+    process_is_past_set_up = true;
 }
 
 void process_forget_heap(void) {

@@ -12,6 +12,8 @@
 extern _Atomic bool process_is_past_set_up;
 
 void process_start(void);
+// At each head with work.
+void process_end_set_up(void);
 // Comes before each restore, also from an image of a release that had none of these sections.
 void process_forget_heap(void);
 
@@ -22,10 +24,12 @@ void exit_handlers_run_for_mpi(void);
 
 void arguments_start(int argc, char **argv);
 void hidden_variables_forget_heap(void);
+void openmp_settings_note_set_up(void);
 
 extern const struct provider arguments_provider, conversions_provider, cxx_library_provider,
     environment_provider, exit_handlers_provider, getopt_provider, hidden_variables_provider,
-    limits_provider, locale_provider, results_provider, signals_provider, thread_keys_provider,
-    thread_state_provider, timers_provider, team_data_provider, workers_provider;
+    limits_provider, locale_provider, openmp_settings_provider, results_provider, signals_provider,
+    thread_keys_provider, thread_state_provider, timers_provider, team_data_provider,
+    workers_provider;
 
 #endif

@@ -11,6 +11,7 @@
 int team_data_at_head;
 
 // Null until there is an OpenMP library, which may come with one that the program loads.
+static void *library;
 static int (*thread_number)(void);
 static void (*run_in_parallel)(void (*body)(void *), void *argument, unsigned threads,
                                unsigned flags);
@@ -23,21 +24,21 @@ void team_data_count_threads(int change) {
     idle_threads += change;
 }
 
-static bool find_openmp(void) {
+void *team_data_openmp(void) {
     for (size_t i = 0; !run_in_parallel && i < module_count(); i++) {
-        void *library = module_at(i)->loaded && module_at(i)->is_openmp
-                            ? dlopen(module_at(i)->path, RTLD_LAZY | RTLD_NOLOAD)
-                            : NULL;
+        library = module_at(i)->loaded && module_at(i)->is_openmp
+                      ? dlopen(module_at(i)->path, RTLD_LAZY | RTLD_NOLOAD)
+                      : NULL;
         if (!library)
             continue;
         thread_number = (__typeof__(thread_number))dlsym(library, "omp_get_thread_num");
         run_in_parallel = (__typeof__(run_in_parallel))dlsym(library, "GOMP_parallel");
     }
-    return run_in_parallel;
+    return run_in_parallel ? library : NULL;
 }
 
 void team_data_visit(void (*body)(void *), void *argument, int least) {
-    if (!find_openmp())
+    if (!team_data_openmp())
         return;
     IN_PROGRAM;
     int known = idle_threads + 1;

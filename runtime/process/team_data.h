@@ -6,6 +6,8 @@
 
 enum { TEAM_LIMIT = 4096 };
 
+// The handle of the OpenMP library, or null while there is none.
+void *team_data_openmp(void);
 // Counts the threads that the OpenMP library has started for the main thread, and that still run.
 void team_data_count_threads(int change);
 // Runs `body` on every such thread, and on at least `least` with the main one. A smaller team than
