@@ -163,6 +163,31 @@ void module_classes_begin_mpi(void) {
             digests_before_mpi[i] = untyped_digest(module_at(i));
 }
 
+static bool binds_into(const struct module *user, long table, long size,
+                       const struct module *module) {
+    const ElfW(Rela) *relocations = (const void *)module_dynamic_address(user, table);
+    for (size_t i = 0; i < module_dynamic_value(user, size) / sizeof *relocations; i++) {
+        const void *target = NULL;
+        if (ELF64_R_SYM(relocations[i].r_info))
+            memcpy(&target, (const void *)(user->bias + relocations[i].r_offset), sizeof target);
+        if (range_holds(module->image, target))
+            return true;
+    }
+    return false;
+}
+
+// The loader takes a name from the first library that has it, whichever one the caller needs.
+static bool is_bound_by_system(const struct module *module) {
+    for (size_t i = 0; i < module_count(); i++) {
+        const struct module *user = module_at(i);
+        if (user->loaded && user->class == MODULE_SYSTEM &&
+            (binds_into(user, DT_JMPREL, DT_PLTRELSZ, module) ||
+             binds_into(user, DT_RELA, DT_RELASZ, module)))
+            return true;
+    }
+    return false;
+}
+
 // A restore must not take MPI's state from under it.
 void module_classes_end_mpi(void) {
     modules_refresh();
@@ -175,10 +200,11 @@ void module_classes_end_mpi(void) {
     for (size_t i = 0; i < module_count(); i++) {
         struct module *module = module_at(i);
         module->is_shared_with_mpi |= of_plug_ins[i] && module->class == MODULE_ADOPTED;
+        bool has_changed = may_be_shared(module) && digests_before_mpi[i] != untyped_digest(module);
+        module->is_shared_with_mpi |=
+            has_changed && module->class == MODULE_ADOPTED && is_bound_by_system(module);
         module->is_changed_by_mpi =
-            may_be_shared(module) &&
-            (module->class == MODULE_SYSTEM || module->is_shared_with_mpi) &&
-            digests_before_mpi[i] != untyped_digest(module);
+            has_changed && (module->class == MODULE_SYSTEM || module->is_shared_with_mpi);
         if (module->is_changed_by_mpi && module->class == MODULE_ADOPTED)
             module->class = MODULE_WATCHED;
     }
