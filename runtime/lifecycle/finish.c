@@ -87,7 +87,7 @@ static void fail_with_work_left(double seconds) {
 
 static const struct module *find_libgfortran(void) {
     for (size_t i = 1; i < module_count(); i++)
-        if (module_at(i)->loaded && strstr(module_at(i)->name, "libgfortran."))
+        if (module_at(i)->loaded && module_is_libgfortran(module_at(i)))
             return module_at(i);
     return NULL;
 }

@@ -9,10 +9,13 @@
 #include "job/record.h"
 #include "job/roster.h"
 #include "migrate/successor.h"
+#include "state/modules.h"
 
+#include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 static struct sigaction earlier[NSIG];
@@ -52,11 +55,30 @@ static bool may_blame_checkpoint(void) {
     return record_is_watched() && RECORD_GET(resumed_from) > RECORD_GET(set_aside);
 }
 
+// Other handlers may mend a fault and go on, as a garbage collector's does.
+static bool is_fatal(int signal) {
+    const struct module *handling = module_among_known(earlier[signal].sa_handler);
+    return signal == SIGABRT ||
+           (handling && (handling->class == MODULE_SYSTEM || module_is_libgfortran(handling)));
+}
+
+// The crash may have come while a lock was held, such as that of the C library's heap. A handler
+// that writes a backtrace would then wait for ever.
+static void limit_last_words(void) {
+    struct sigevent killing = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
+    struct itimerspec limit = {.it_value.tv_sec = (time_t)ceil(settings.freeze_limit)};
+    timer_t timer;
+    if (settings.freeze_limit && timer_create(CLOCK_MONOTONIC, &killing, &timer) == 0)
+        timer_settime(timer, 0, &limit, NULL);
+}
+
 static void on_crash(int signal, siginfo_t *details, void *unused) {
     (void)unused;
     IN_RUNTIME;
     bool was_sent = details->si_code <= 0;
     sigaction(signal, &earlier[signal], NULL);
+    if (is_fatal(signal))
+        limit_last_words();
     uint64_t iteration = schedule_iteration();
     if (phase_now() == PHASE_REPLAYING)
         mute_show_last_words();

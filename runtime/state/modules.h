@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 enum module_class {
     MODULE_WATCHED, // prebuilt and not saved, so its state must not change in a loop
@@ -89,6 +90,10 @@ void modules_set_inspector(void (*inspect)(const struct module *module));
 bool module_names(const struct module *module, const char *text);
 // The program or a library of its own that does so, or null.
 const struct module *modules_find_user_of(const char *text);
+
+static inline bool module_is_libgfortran(const struct module *module) {
+    return strstr(module->name, "libgfortran.");
+}
 
 // Whether the module's state is saved; true of all the program's code.
 static inline bool module_is_saved(const struct module *module) {
