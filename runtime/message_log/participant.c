@@ -3,6 +3,8 @@
 #include "checkpoint/schedule.h"
 #include "message_log/level.h"
 #include "message_log/local_recovery.h"
+#include "mpi/hooks.h"
+#include "state/heap.h"
 
 #include <math.h>
 
@@ -37,6 +39,10 @@ static void conclude(const struct round *round, struct outlook *outlook) {
 static void commit(const struct tally *all) {
     level_settle(all);
     local_begin_interval();
+    // Many programs send parts of a new array that they never set, such as its halo. A replay must
+    // send the same bytes, and finds zeros where nothing was in use.
+    if (message_log_mode == MESSAGE_LOG_RECORDING)
+        heap_clear_unused();
 }
 
 static void note_cost(double seconds) {

@@ -395,11 +395,17 @@ void heap_each_block(void (*visit)(const struct block *block, void *argument), v
     }
 }
 
+// An empty zone still counts its large blocks, which decides where the next one starts.
+static uint32_t pages_to_keep(unsigned index) {
+    uint32_t top = zone_top(index);
+    return top ? top : zone_mapped_pages[index] && zone_at(index)->large_blocks;
+}
+
 void heap_each_extent(void (*visit)(char *start, size_t size, void *argument), void *argument) {
     for (unsigned index = 0; index < HEAP_ZONES; index++) {
         struct zone *zone = zone_at(index);
         uint32_t top = zone_top(index);
-        if (!top)
+        if (!pages_to_keep(index))
             continue;
         visit((char *)zone, sizeof *zone + (top + 1) * sizeof(struct page), argument);
         for (uint32_t first = 1, end; first <= top; first = end) {
@@ -427,7 +433,7 @@ uint64_t heap_layout_digest(void) {
 
 void heap_get_outline(struct heap_outline *outline) {
     for (unsigned index = 0; index < HEAP_ZONES; index++)
-        outline->pages[index] = zone_top(index);
+        outline->pages[index] = pages_to_keep(index);
 }
 
 bool heap_prepare_restore(const struct heap_outline *outline) {
@@ -442,8 +448,11 @@ bool heap_prepare_restore(const struct heap_outline *outline) {
     return true;
 }
 
-void heap_finish_restore(void) {
-    for (unsigned index = 0; index < HEAP_ZONES; index++)
+void heap_clear_unused(void) {
+    for (unsigned index = 0; index < HEAP_ZONES; index++) {
+        lock_zone(index);
         if (zone_mapped_pages[index])
             zone_clear_unused(zone_at(index));
+        unlock_zone(index);
+    }
 }

@@ -97,8 +97,8 @@ struct heap_outline {
 };
 
 void heap_get_outline(struct heap_outline *outline);
-// To restore: prepare with the saved outline, copy the saved extents back, finish.
+// To restore: prepare with the saved outline, copy the saved extents back, clear the rest.
 bool heap_prepare_restore(const struct heap_outline *outline);
-void heap_finish_restore(void);
+void heap_clear_unused(void);
 
 #endif

@@ -328,7 +328,7 @@ void image_restore(struct reader image, const struct buffer *roots, const struct
         report_fatal("no memory to restore the heap; run fewer ranks and spares on each node");
     thread_locals_reset();
     restore_pieces(&restorer, sections[PIECES]);
-    heap_finish_restore();
+    heap_clear_unused();
     layout_restore_variables(sections[PROVIDED]);
     apply_fixups(&restorer, sections[FIXUPS]);
     hidden_restore(sections[HIDDEN], &restorer.landmarks);

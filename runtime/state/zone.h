@@ -95,7 +95,7 @@ void zone_unlink(struct zone *zone, uint32_t *list, uint32_t run);
 
 // Zeroes whole pages by giving them back to the system.
 void zone_clear_pages(struct zone *zone, uint32_t first, uint32_t count);
-// After a restore: clears all that is not in use, so that no later state shows through.
+// Clears all that is not in use, so that no other state shows through.
 void zone_clear_unused(struct zone *zone);
 
 #endif
