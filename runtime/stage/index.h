@@ -69,7 +69,7 @@ enum use { USE_READ, USE_LOAD = 1, USE_RUN = 2, USE_INTERPRET = 4 };
 struct content {
     struct stat status;
     uint32_t uses;
-    unsigned char hash[32];
+    unsigned char hash[16];
 };
 
 struct index {

@@ -1,8 +1,10 @@
 #include "stage/audit/search.h"
 
+#include "base/map.h"
 #include "stage/client/walk.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <link.h>
 #include <stdlib.h>
@@ -84,13 +86,37 @@ static const char *try_original(char *candidate, const char *path) {
     return answer;
 }
 
+// Most names are missing from a directory such as MPI's, which one call can tell, where a walk
+// takes one for each part of the path. These are hashes of such directories, which lie on this
+// host.
+static uint64_t local_directories[64];
+static size_t local_count;
+
+static uint64_t hash_of_directory(const char *path) {
+    return hash_bytes(path, (size_t)(basename(path) - path));
+}
+
+static bool is_in_local_directory(const char *path) {
+    uint64_t hash = hash_of_directory(path);
+    for (size_t i = 0; i < local_count; i++)
+        if (local_directories[i] == hash)
+            return true;
+    return false;
+}
+
 const char *search_try(char *candidate) {
     if (candidate == damaged && (!candidate[0] || !candidate[1]))
         memcpy(candidate, spared, sizeof spared);
     damaged = NULL;
     const char *path = client_original_of(candidate);
+    bool is_local = path == candidate && is_in_local_directory(path);
+    if (is_local && lstat(path, &(struct stat){0}) != 0 && errno == ENOENT)
+        return "";
     struct place place;
     walk(path, WALK_FOLLOW | WALK_TO_COPY, &place);
+    if (!is_local && !place.has_met_shared &&
+        local_count < sizeof local_directories / sizeof *local_directories)
+        local_directories[local_count++] = hash_of_directory(path);
     if (place.finding == MISSING) {
         answer_for_directory(candidate, place.has_directory);
         return "";

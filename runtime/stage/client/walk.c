@@ -147,6 +147,7 @@ static bool look_at_name(struct walker *walker, bool is_last, mode_t *mode) {
     place->status = NULL;
     place->has_directory |= is_last;
     bool is_cached = !walker->uncached_from && is_shared(place->path);
+    place->has_met_shared |= is_cached;
     if (is_cached && is_last && walker->is_for_write) {
         client_await_leave_to_write(place->path);
     } else if (is_cached) {
@@ -191,7 +192,7 @@ static bool take_step(struct walker *walker) {
 static bool walk_from(int directory, const char *path, struct walker *walker) {
     walker->place->finding = DIRECT;
     walker->place->status = NULL;
-    walker->place->has_directory = false;
+    walker->place->has_directory = walker->place->has_met_shared = false;
     walker->place->path[0] = '\0';
     walker->next = walker->rest;
     bool goes_on = walk_make_absolute(directory, path, walker->rest);
@@ -203,6 +204,7 @@ static bool walk_from(int directory, const char *path, struct walker *walker) {
 void walk(const char *path, enum walk_flags flags, struct place *place) {
     struct walker walker = {.place = place, .flags = flags};
     place->finding = DIRECT;
+    place->has_met_shared = false;
     if (client_may_read() && walk_from(AT_FDCWD, path, &walker) && place->status)
         place->finding = FOUND;
     if (flags & WALK_ONLY_DIRECTORY &&

@@ -13,6 +13,7 @@ enum walk_flags {
 struct place {
     enum finding finding;       // FOUND, MISSING or DIRECT
     bool has_directory;         // if MISSING: only the last name is
+    bool has_met_shared;        // a name in a shared directory
     const struct stat *status;  // if FOUND; the target of a link follows it
     char path[STAGE_PATH_SIZE]; // if FOUND
 };
