@@ -158,7 +158,7 @@ static void give_up_copy(struct draft *draft) {
 
 void cache_begin_copy(struct draft *draft, size_t size) {
     *draft = (struct draft){.file = -1, .reserved = rounded_up(size, PAGE)};
-    crypto_generichash_init(&draft->hash, NULL, 0, sizeof((struct content){0}).hash);
+    XXH3_128bits_reset(&draft->hash);
     if (draft->reserved <= cache.limit - cache.used) {
         draft->path = text_format("%s/draft-XXXXXX", cache.directory);
         draft->file = mkostemp(draft->path, O_CLOEXEC);
@@ -172,7 +172,7 @@ void cache_begin_copy(struct draft *draft, size_t size) {
 }
 
 void cache_extend_copy(struct draft *draft, const void *bytes, size_t size) {
-    crypto_generichash_update(&draft->hash, bytes, size);
+    XXH3_128bits_update(&draft->hash, bytes, size);
     if (draft->file >= 0 && write(draft->file, bytes, size) != (ssize_t)size)
         give_up_copy(draft);
 }
@@ -211,7 +211,8 @@ static bool publish(struct draft *draft, const char *path, const struct stat *or
 const struct entry *cache_finish_copy(struct draft *draft, const char *path,
                                       const struct content *content, bool sets_hash) {
     struct content seen = content ? *content : (struct content){0};
-    crypto_generichash_final(&draft->hash, seen.hash, sizeof seen.hash);
+    XXH128_hash_t hash = XXH3_128bits_digest(&draft->hash);
+    memcpy(seen.hash, &hash, sizeof seen.hash);
     bool is_good = content && draft->file >= 0 && !index_find(cache.index, SUBJECT_CONTENT, path);
     if (is_good && !sets_hash && memcmp(seen.hash, content->hash, sizeof seen.hash) != 0) {
         server_warn("a copy has come with the wrong hash, so that file is read directly");

@@ -4,7 +4,8 @@
 
 #include "stage/index.h"
 
-#include <sodium.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 extern struct cache {
     char *directory;
@@ -29,7 +30,7 @@ const struct entry *cache_next(const struct entry *entry);
 
 // A copy on its way in. A failure shows only at the end.
 struct draft {
-    crypto_generichash_state hash;
+    XXH3_state_t hash; // against damage; the links keep strangers out
     char *path;
     int file; // negative once it has failed
     size_t reserved;
