@@ -29,22 +29,19 @@ static int read_link(const char *path, char *target, size_t size) {
     return length < 0 ? -errno : 0;
 }
 
+// It keeps no descriptor, since the processes have more files mapped than one may have open.
 static int open_file(const char *path, struct fuse_file_info *file) {
-    int descriptor = openat(root, after_delay(path), O_RDONLY);
-    file->fh = (uint64_t)descriptor;
     file->keep_cache = 1;
-    return descriptor < 0 ? -errno : 0;
+    return outcome(faccessat(root, after_delay(path), R_OK, 0));
 }
 
 static int read_file(const char *path, char *bytes, size_t size, off_t offset,
                      struct fuse_file_info *file) {
-    after_delay(path);
-    return outcome(pread((int)file->fh, bytes, size, offset));
-}
-
-static int close_file(const char *path, struct fuse_file_info *file) {
-    (void)path;
-    return outcome(close((int)file->fh));
+    (void)file;
+    int descriptor = openat(root, after_delay(path), O_RDONLY);
+    int result = outcome(descriptor < 0 ? -1 : pread(descriptor, bytes, size, offset));
+    close(descriptor);
+    return result;
 }
 
 static int list(const char *path, void *buffer, fuse_fill_dir_t fill, off_t offset,
@@ -63,7 +60,6 @@ int main(int argc, char **argv) {
                                                       .readlink = read_link,
                                                       .open = open_file,
                                                       .read = read_file,
-                                                      .release = close_file,
                                                       .readdir = list};
     root = argc == 3 ? open(argv[1], O_DIRECTORY) : -1;
     if (root < 0)
