@@ -5,8 +5,10 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #if defined(__x86_64__)
 enum { STACK_POINTER = 7, FRAME_POINTER = 6 };
@@ -244,4 +246,27 @@ struct object object_read(const char *path) {
     add_hidden_lengths(&object);
     buffer_sort(&object.statics, sizeof(struct static_variable), larger_first);
     return object;
+}
+
+// GNU ld leaves an empty section of this name. The final link would take it for the one that it
+// makes itself, and then give no room to the large COMMON blocks of -mcmodel=medium.
+void object_mend_large_commons(const char *path) {
+    int descriptor = open(path, O_RDWR | O_CLOEXEC);
+    Elf *file = elf_begin(descriptor, ELF_C_RDWR, NULL);
+    size_t names;
+    // The output may be /dev/null.
+    for (Elf_Scn *section = NULL;
+         elf_getshdrstrndx(file, &names) == 0 && (section = elf_nextscn(file, section));) {
+        GElf_Shdr header;
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_strptr(file, names, header.sh_name) : NULL;
+        if (!name || !text_equal(name, "LARGE_COMMON"))
+            continue;
+        header.sh_name += strlen("LARGE");
+        elf_flagelf(file, ELF_C_SET, ELF_F_LAYOUT);
+        if (!gelf_update_shdr(section, &header) || elf_update(file, ELF_C_WRITE) < 0)
+            fail("cannot write %s: %s", path, elf_errmsg(-1));
+    }
+    elf_end(file);
+    close(descriptor);
 }

@@ -49,6 +49,9 @@ struct object {
 // Its texts and entries stay valid until the program ends.
 struct object object_read(const char *path);
 
+// For what `ld -r` has written.
+void object_mend_large_commons(const char *path);
+
 // NULL if the debug information has none.
 Dwarf_Die *object_find_local(const struct object *object, const char *procedure, const char *name);
 

@@ -262,7 +262,10 @@ static int add_tables(const struct fortran_unit *unit, struct object *object, co
     if (status != 0)
         return status;
     WORDS_ADD(&command, "ld", "-r", path, compiled, "-o", output);
-    return run_tool(&command);
+    status = run_tool(&command);
+    if (status == 0)
+        object_mend_large_commons(output);
+    return status;
 }
 
 static bool has_read(const struct fortran_unit *unit, const char *path) {
