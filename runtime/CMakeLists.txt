@@ -71,7 +71,8 @@ add_library(resil SHARED ${core_sources}
   mpi/dynamic_windows.c mpi/io_shared.c mpi/native_windows.c mpi/shared_windows.c
   mpi/large_counts.c mpi/local.c mpi/partitioned.c mpi/refused.c mpi/synchronous.c
   mpi/windows.c
-  process/arguments.c process/conversions.c process/cxx_library.cpp process/cxx_streams.c
+  process/arguments.c process/conversions.c process/cxx_hooks.c process/cxx_library.cpp
+  process/cxx_streams.c
   process/deadline.c process/environment.c process/exit_handlers.c process/getopt.c
   process/hidden_variables.c process/libraries.c process/limits.c process/load_area.c
   process/locale.c process/openmp_settings.c process/pointer.c process/process.c

@@ -1,9 +1,12 @@
-// The global locale of C++, and what the standard streams point to: buffers, ties and locales.
+// The global locale and the hooks of C++, and what the standard streams point to: buffers, ties and
+// locales.
 #include "process/cxx_library.h"
 
 #include <cstring>
+#include <exception>
 #include <iostream>
 #include <locale>
+#include <memory_resource>
 #include <new>
 
 namespace {
@@ -34,6 +37,7 @@ void set_locale(void *object, const std::locale &now, Set set) {
 }
 
 void *own_buffers[STANDARD_STREAMS];
+std::terminate_handler own_terminate_handler;
 
 template <class Visit>
 void each_stream(Visit visit) {
@@ -84,6 +88,7 @@ void set_stream(std::basic_ios<Char> &stream, int index, const cxx_stream &to) {
 } // namespace
 
 void cxx_library_start() {
+    own_terminate_handler = std::get_terminate();
     each_stream([](auto &stream, int index) { own_buffers[index] = stream.rdbuf(); });
 }
 
@@ -106,4 +111,21 @@ void cxx_library_set(const cxx_library *library) {
     set_locale(library->locale, std::locale(), std::locale::global);
     each_stream(
         [&](auto &stream, int index) { set_stream(stream, index, library->streams[index]); });
+}
+
+void cxx_library_get_hooks(void *hooks[CXX_HOOKS]) {
+    auto terminate = std::get_terminate();
+    auto *resource = std::pmr::get_default_resource();
+    hooks[CXX_NEW_HANDLER] = reinterpret_cast<void *>(std::get_new_handler());
+    hooks[CXX_TERMINATE_HANDLER] =
+        terminate == own_terminate_handler ? nullptr : reinterpret_cast<void *>(terminate);
+    hooks[CXX_MEMORY_RESOURCE] = resource == std::pmr::new_delete_resource() ? nullptr : resource;
+}
+
+void cxx_library_set_hooks(void *const hooks[CXX_HOOKS]) {
+    auto terminate = reinterpret_cast<std::terminate_handler>(hooks[CXX_TERMINATE_HANDLER]);
+    std::set_new_handler(reinterpret_cast<std::new_handler>(hooks[CXX_NEW_HANDLER]));
+    std::set_terminate(terminate ? terminate : own_terminate_handler);
+    std::pmr::set_default_resource(
+        static_cast<std::pmr::memory_resource *>(hooks[CXX_MEMORY_RESOURCE]));
 }

@@ -33,6 +33,12 @@ void cxx_library_get(struct cxx_library *library);
 // Takes over the references that the locales' counts include for these uses.
 void cxx_library_set(const struct cxx_library *library);
 
+// Each is null while it is the library's own.
+enum { CXX_NEW_HANDLER, CXX_TERMINATE_HANDLER, CXX_MEMORY_RESOURCE, CXX_HOOKS };
+
+void cxx_library_get_hooks(void *hooks[CXX_HOOKS]);
+void cxx_library_set_hooks(void *const hooks[CXX_HOOKS]);
+
 #ifdef __cplusplus
 }
 #endif

@@ -11,12 +11,12 @@ void process_start(void) {
     // Threads take their keys' values back once the keys exist.
     // Timers start when their signals' handlers are in place.
     const struct provider *providers[] = {
-        &results_provider,     &arguments_provider,        &environment_provider,
-        &cxx_library_provider, &locale_provider,           &limits_provider,
-        &getopt_provider,      &hidden_variables_provider, &thread_keys_provider,
-        &signals_provider,     &exit_handlers_provider,    &thread_state_provider,
-        &timers_provider,      &conversions_provider,      &openmp_settings_provider,
-        &team_data_provider,   &workers_provider};
+        &results_provider,         &arguments_provider,   &environment_provider,
+        &cxx_hooks_provider,       &cxx_library_provider, &locale_provider,
+        &limits_provider,          &getopt_provider,      &hidden_variables_provider,
+        &thread_keys_provider,     &signals_provider,     &exit_handlers_provider,
+        &thread_state_provider,    &timers_provider,      &conversions_provider,
+        &openmp_settings_provider, &team_data_provider,   &workers_provider};
     for (size_t i = 0; i < sizeof providers / sizeof *providers; i++)
         providers_add(providers[i]);
 }

@@ -26,10 +26,10 @@ void arguments_start(int argc, char **argv);
 void hidden_variables_forget_heap(void);
 void openmp_settings_note_set_up(void);
 
-extern const struct provider arguments_provider, conversions_provider, cxx_library_provider,
-    environment_provider, exit_handlers_provider, getopt_provider, hidden_variables_provider,
-    limits_provider, locale_provider, openmp_settings_provider, results_provider, signals_provider,
-    thread_keys_provider, thread_state_provider, timers_provider, team_data_provider,
-    workers_provider;
+extern const struct provider arguments_provider, conversions_provider, cxx_hooks_provider,
+    cxx_library_provider, environment_provider, exit_handlers_provider, getopt_provider,
+    hidden_variables_provider, limits_provider, locale_provider, openmp_settings_provider,
+    results_provider, signals_provider, thread_keys_provider, thread_state_provider,
+    timers_provider, team_data_provider, workers_provider;
 
 #endif
