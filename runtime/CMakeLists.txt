@@ -51,7 +51,7 @@ add_library(resil SHARED ${core_sources}
   libc/device_functions.c
   libc/allocation.c libc/chance.c libc/changes.c libc/file_calls.c libc/functions.c libc/imports.c
   libc/listings.c libc/mappings.c libc/new.cpp libc/open.c libc/opening.c libc/polls.c
-  libc/processes.c libc/profiling.c
+  libc/library_allocators.c libc/processes.c libc/profiling.c
   libc/refusals.c libc/results.c libc/scanf.c libc/set_up_reads.c libc/status.c
   libc/stdio.c libc/stdio_hooks.c libc/stubs.c libc/syscall.c libc/temporaries.c libc/threads.c
   libc/time.c libc/transfer.c libc/waits.c libc/walks.c

@@ -93,8 +93,11 @@ static void *map_memory(void *start, size_t size, int protection, int flags, int
     if (is_of_file && file.st_size - offset < (off_t)size)
         size = file.st_size > offset ? (size_t)(file.st_size - offset) : 0;
     bool may_change = (protection & PROT_READ) && (protection & PROT_WRITE);
-    if (mapped != MAP_FAILED && owner && allocation_is_audited(owner))
-        foreign_add((struct range){mapped, size}, owner, may_change, true);
+    // The system's memory is only noted, since the program may come to keep its data there.
+    if (mapped != MAP_FAILED && owner &&
+        (allocation_is_audited(owner) || (may_change && !is_of_file)))
+        foreign_add((struct range){mapped, size}, owner, may_change && allocation_is_audited(owner),
+                    true);
     return mapped;
 }
 

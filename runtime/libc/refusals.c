@@ -7,6 +7,7 @@
 #include "libc/device_functions.h"
 #include "libc/functions.h"
 #include "libc/imports.h"
+#include "libc/library_allocators.h"
 #include "libc/profiling.h"
 #include "libc/stubs.h"
 #include "lifecycle/start.h"
@@ -147,6 +148,10 @@ static bool is_unknown_to_mpi_layer(const char *symbol) {
 }
 
 static void guard_import(const struct import *import) {
+    const void *allocator =
+        module_is_saved(import->module) ? library_allocator_for(import->name) : NULL;
+    if (allocator && import_redirect(import, allocator))
+        return;
     const struct libc_group *group = import->version ? group_to_guard(import->name)
                                      : is_unknown_to_mpi_layer(import->name)
                                          ? &later_mpi

@@ -25,6 +25,7 @@ struct held_block {
     bool is_plain_data;
     uint64_t digest; // of plain data
     char place[256];
+    const char *owner;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -171,10 +172,17 @@ void foreign_exempt(const void *address, bool deeply) {
 
 void foreign_hold(struct audit *audit, const void *address, bool is_plain_data, const char *place) {
     const struct foreign_block *block = foreign_find(address);
-    if (!block || strncmp(block->owner->name, "libc.", strlen("libc.")) != 0 ||
-        foreign_is_trusted(block->owner->name) || (!is_plain_data && block->range.start != address))
+    if (!block || block->owner->class != MODULE_SYSTEM || foreign_is_trusted(block->owner->name))
         return;
-    struct held_block held = {block->range, block->serial, is_plain_data, 0, ""};
+    bool is_of_libc = strncmp(block->owner->name, "libc.", strlen("libc.")) == 0;
+    if (!is_plain_data && !(is_of_libc && block->range.start == address))
+        return;
+    struct held_block held = {block->range,
+                              block->serial,
+                              is_plain_data,
+                              0,
+                              "",
+                              is_of_libc ? "the C library" : block->owner->name};
     if (is_plain_data)
         held.digest = XXH3_64bits(block->range.start, block->range.size);
     snprintf(held.place, sizeof held.place, "%s", place);
@@ -190,10 +198,10 @@ static bool check_held(const struct held_block *held, struct problem *problem) {
     release();
     return (!is_freed && !has_changed) ||
            problem_set(problem,
-                       "%s points to memory of the C library that %s in the loop, out of Resil's "
+                       "%s points to memory of %s that %s in the loop, out of Resil's "
                        "sight; copy it into memory from malloc, make and free it within one "
                        "iteration, or name it in skip()",
-                       held->place, is_freed ? "is freed" : "changes");
+                       held->place, held->owner, is_freed ? "is freed" : "changes");
 }
 
 // MPI may change the variables of a library that it uses too.

@@ -40,9 +40,9 @@ struct audit {
     struct buffer held;    // what foreign_hold has added
 };
 
-// The program points to `address` from `place`. If that lies in a block of the C library's, the
-// audit is to check that the block stays allocated, and if it `is_plain_data` that it stays the
-// same.
+// The program points to `address` from `place`. If that is a block of the C library's, the audit is
+// to check that it stays allocated. If it `is_plain_data` in a block of any of the system's
+// libraries, the block must also stay the same.
 void foreign_hold(struct audit *audit, const void *address, bool is_plain_data, const char *place);
 
 // Records the audited blocks and the data of watched libraries.

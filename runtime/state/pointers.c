@@ -89,7 +89,7 @@ static struct location find_anchor(const struct scanner *scanner, char *slot, vo
 }
 
 // A closed stream's pointer is often left behind, and the C library reuses its block.
-static void hold_if_libcs(struct scanner *scanner, const void *value) {
+static void hold_if_systems(struct scanner *scanner, const void *value) {
     const struct type *pointee = scanner->pointee;
     if (!foreign_find(value) || (scanner->variable && foreign_is_trusted(scanner->variable)) ||
         (pointee && (strstr(pointee->name, "FILE") || strstr(pointee->name, "__dirstream"))))
@@ -339,5 +339,5 @@ void pointers_judge(struct scanner *scanner, char *slot, void *value, enum point
     else
         judge_foreign(scanner, slot, value);
     if (!location.kind && scanner->new_anchors && !scanner->answered_for)
-        hold_if_libcs(scanner, value);
+        hold_if_systems(scanner, value);
 }
