@@ -49,13 +49,16 @@ static bool is_mentioned(const char *dump, const char *name, const char *context
     return is_found;
 }
 
-// A procedure that has been given its address, as MPI_Irecv has, may have kept it.
+// A procedure that has been given its address, as MPI_Irecv has, may have kept it. And gfortran
+// lets no procedure assign to the counter of a loop that it is called in.
 static bool may_be_copied(const struct chooser *chooser, const struct symbol *symbol) {
     static const char *const pinning[] = {"DUMMY",    "TARGET", "VOLATILE",    "ASYNCHRONOUS",
                                           "FUNCTION", "RESULT", "CRAY-POINTER"};
     for (size_t i = 0; i < sizeof pinning / sizeof *pinning; i++)
         if (symbol_has(symbol, pinning[i]))
             return false;
+    if (symbol->is_of_host && is_mentioned(chooser->dump, symbol->name, "DO ", "="))
+        return false;
     return !is_mentioned(chooser->dump, symbol->name, "CALL", ")") &&
            !is_mentioned(chooser->dump, symbol->name, "[((", ")") &&
            !is_mentioned(chooser->dump, symbol->name, "Equivalence:", ",(\n");
@@ -171,8 +174,8 @@ static struct variable describe(const struct chooser *chooser, const struct symb
         .is_referent = is_argument || is_associated,
         .is_optional = symbol_has(symbol, "OPTIONAL"),
         .is_implicit = symbol_has(symbol, "IMPLICIT-TYPE") && symbol_has(symbol, "VARIABLE") &&
-                       !*symbol->array && !symbol_has(symbol, "DUMMY") && !is_allocatable(symbol) &&
-                       !is_pointer(symbol),
+                       !*symbol->array && !symbol_has(symbol, "DUMMY") && !symbol->is_of_host &&
+                       !is_allocatable(symbol) && !is_pointer(symbol),
         .is_of_numbers = !is_class(symbol) && !text_starts_with(symbol->type, "DERIVED ")};
     variable.description = describe_for_people(chooser, symbol);
     if (is_procedure_pointer(chooser, symbol)) {
