@@ -1,6 +1,7 @@
 #include "entry/fixed_addresses.h"
 
 #include "base/buffer.h"
+#include "base/context.h"
 #include "files/copy.h"
 #include "state/areas.h"
 
@@ -11,6 +12,7 @@
 #include <sys/mman.h>
 #include <sys/personality.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #define RESTARTED_VARIABLE "RESIL_RESTARTED"
@@ -39,9 +41,13 @@ static void restart(void) {
         BUFFER_PUSH(&variables, char *, *entry);
     BUFFER_PUSH(&variables, const char *, RESTARTED_VARIABLE "=1");
     BUFFER_PUSH(&variables, char *, NULL);
+    // With -pg this timer is already running, and would outlast its handler.
+    struct itimerval profiling = {0};
+    NEXT(setitimer)(ITIMER_PROF, &(struct itimerval){0}, &profiling);
     if (text.size)
         execve(own_path((char[PATH_MAX]){0}), BUFFER_AT(&words, char *, 0),
                BUFFER_AT(&variables, char *, 0));
+    NEXT(setitimer)(ITIMER_PROF, &profiling, NULL);
     buffer_release(&text);
     buffer_release(&words);
     buffer_release(&variables);
