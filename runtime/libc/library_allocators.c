@@ -14,7 +14,7 @@ enum { USUAL_ALIGNMENT = 64, PAGE_ALIGNMENT = 4096 };
 // memory follow, and the program's own are addresses.
 enum { LAST_OF_HOST = 8, LAST_PREDEFINED = 1024 };
 
-// By the default scope, since a library that the program has loaded may define it.
+// For a device's memory, and for a block that the library itself has given.
 #define ORIGINAL(name, type) ((type)dlsym(RTLD_DEFAULT, name))
 
 static void *allocate(size_t alignment, size_t count, size_t size, bool clears) {

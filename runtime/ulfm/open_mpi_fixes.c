@@ -103,6 +103,9 @@ void open_mpi_fixes_apply(void) {
     keep_segments_apart();
     // MPI_Finalize would wait for the dead.
     setenv("OMPI_MCA_async_mpi_finalize", "1", 0);
+    // In a deeper tree an agreement may never reach the children of a process that dies during it.
+    // This is the star, though Open MPI's help gives it another number.
+    setenv("OMPI_MCA_coll_ftagree_era_topology", "3", 0);
     // Emulated puts over TCP crash when their peer dies.
     setenv("OMPI_MCA_btl_tcp_flags", "send,inplace,need-ack,need-csum,hetero-rdma", 0);
     // These collectives add node by node, so a replacement on another node would change the
